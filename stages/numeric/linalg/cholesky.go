@@ -1,0 +1,97 @@
+package linalg
+
+import "math"
+
+// leaf is the size below which the recursive routines stop dividing.
+const leaf = 16
+
+func half(n int) int { return ceilDiv(n/2, leaf) * leaf }
+
+// Syrk sets the lower triangle of c to alpha·a·aᵀ + beta·c. It also writes
+// some entries above the diagonal.
+func Syrk[T Float](par Parallel, alpha T, a Matrix[T], beta T, c Matrix[T]) {
+	par.Chunks(c.Rows, 2*StripWidth, func(left, right int) {
+		Gemm(nil, alpha, a.Band(left, c.Rows), a.Band(left, right).T(), beta, c.Block(left, c.Rows, left, right))
+	})
+}
+
+// Mirror copies the lower triangle of m onto the upper.
+func Mirror[T Float](par Parallel, m Matrix[T]) {
+	par.Chunks(m.Rows, leaf, func(top, bottom int) {
+		m.Block(top, bottom, bottom, m.Rows).CopyFrom(m.Block(bottom, m.Rows, top, bottom).T())
+		for i := top; i < bottom; i++ {
+			for j := i + 1; j < bottom; j++ {
+				m.Row(i)[j] = m.Row(j)[i]
+			}
+		}
+	})
+}
+
+// Trsm replaces b by b·l⁻ᵀ, for lower-triangular l: it solves l·x = r for each row r of b.
+func Trsm[T Float](par Parallel, l, b Matrix[T]) {
+	par.Chunks(b.Rows, 192, func(top, bottom int) { trsm(l, b.Band(top, bottom)) })
+}
+
+func trsm[T Float](l, b Matrix[T]) {
+	n := l.Rows
+	if n > leaf {
+		h := half(n)
+		left, right := b.Block(0, b.Rows, 0, h), b.Block(0, b.Rows, h, n)
+		trsm(l.Block(0, h, 0, h), left)
+		Gemm(nil, -1, left, l.Block(h, n, 0, h).T(), 1, right)
+		trsm(l.Block(h, n, h, n), right)
+		return
+	}
+	// Transposed, the substitution runs along vectors.
+	var scratch Scratch[T]
+	defer scratch.Release()
+	x := scratch.Matrix(n, b.Rows)
+	x.CopyFrom(b.T())
+	for i := range n {
+		row := x.Row(i)
+		for j, factor := range l.Row(i)[:i] {
+			Axpy(row, x.Row(j), -factor)
+		}
+		Scale(row, row, 1/l.Row(i)[i])
+	}
+	b.CopyFrom(x.T())
+}
+
+// Cholesky replaces the lower triangle of a by l, with l·lᵀ = a, in n³/3
+// operations. It reports whether a is positive definite in working precision.
+func Cholesky[T Float](par Parallel, a Matrix[T]) bool {
+	n := a.Rows
+	if n > leaf {
+		h := half(n)
+		first, below, last := a.Block(0, h, 0, h), a.Block(h, n, 0, h), a.Block(h, n, h, n)
+		if !Cholesky(par, first) {
+			return false
+		}
+		Trsm(par, first, below)
+		Syrk(par, -1, below, 1, last)
+		return Cholesky(par, last)
+	}
+	for i := range n {
+		row := a.Row(i)
+		for j := range i {
+			row[j] = (row[j] - dot(row[:j], a.Row(j))) / a.Row(j)[j]
+		}
+		pivot := row[i] - dot(row[:i], row)
+		if !(pivot > 0) {
+			return false
+		}
+		row[i] = T(math.Sqrt(float64(pivot)))
+	}
+	return true
+}
+
+// CholeskySolve replaces x by (l·lᵀ)⁻¹·x.
+func CholeskySolve[T Float](l Matrix[T], x []T) {
+	for i := range x {
+		x[i] = (x[i] - T(Dot(x[:i], l.Row(i)))) / l.Row(i)[i]
+	}
+	for i := len(x) - 1; i >= 0; i-- {
+		x[i] /= l.Row(i)[i]
+		Axpy(x[:i], l.Row(i), -x[i])
+	}
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"slices"
+)
+
+// A machine writes instructions for one instruction set and one element size.
+// Vector registers are numbered from zero.
+type machine interface {
+	denseProduct()
+	sparseProduct()
+
+	registers() int
+	lanes() int
+	// enter loads the count, the slices and, into the first registers, the scalars.
+	enter(p *program, table string)
+	// repeat runs body while step elements remain, and advances the slices.
+	repeat(p *program, label string, step int, body func())
+	// load and store move the given vector of a slice, or one element if it is negative.
+	load(to, slice, vector int)
+	store(from, slice, vector int)
+	constant(to, index int)
+	zero(register int)
+	move(to, from int)
+	// arithmetic computes to = a op b; for "fma" it is to += a·b, and for "shift" b counts bits.
+	arithmetic(op string, to, a, b int)
+	// gather sums a register's lanes into its first.
+	gather(register, scratch int)
+	leave(p *program, result int)
+}
+
+// frame gives the offsets of a kernel's scalars and result, and its arguments' size.
+func (p *program) frame() (scalars, result, size int) {
+	scalars = 8 + 8*len(p.slices)
+	size = scalars + p.size*len(p.scalars)
+	result = (size + 7) &^ 7
+	if p.sums {
+		size = result + p.size
+	}
+	return scalars, result, size
+}
+
+func emitLoop(out *text, m machine, l loop, size int) {
+	p := compile(l, size)
+	name := fmt.Sprint(l.name, 8*size)
+	table := ""
+	if len(p.constants) > 0 {
+		table = name + "constants<>"
+		out.line("")
+		for i, pattern := range p.constants {
+			out.line("DATA %s+%d(SB)/%d, $%#x", table, i*size, size, pattern)
+		}
+		out.line("GLOBL %s(SB), RODATA|NOPTR, $%d", table, len(p.constants)*size)
+	}
+	_, _, argumentSize := p.frame()
+	out.line("\nTEXT ·%s(SB), NOSPLIT, $8-%d", name, argumentSize)
+	m.enter(p, table)
+
+	// Several vectors go through the body in step, to hide each other's latency.
+	// Each copy has its own share of the registers, the first of them for its sum.
+	pinned := len(p.scalars)
+	places, share := p.allocate()
+	copies := min(4, (m.registers()-pinned)/share)
+	if copies == 0 {
+		log.Fatalf("%s needs %d registers", name, share)
+	}
+	body := func(vectors ...int) func() {
+		return func() {
+			for at := range p.code {
+				for c, vector := range vectors {
+					p.emitInstruction(m, value(at), vector, func(v value) int {
+						if p.code[v].op == "scalar" {
+							return p.code[v].index
+						}
+						return pinned + c*share + places[v]
+					})
+				}
+			}
+		}
+	}
+	for c := 0; p.sums && c < copies; c++ {
+		m.zero(pinned + c*share)
+	}
+	if copies > 1 {
+		m.repeat(p, "several", copies*m.lanes(), body([]int{0, 1, 2, 3}[:copies]...))
+	}
+	m.repeat(p, "vector", m.lanes(), body(0))
+	if p.sums {
+		for c := 1; c < copies; c++ {
+			m.arithmetic("+", pinned, pinned, pinned+c*share)
+		}
+		m.gather(pinned, pinned+1)
+	}
+	m.repeat(p, "element", 1, body(-1))
+	m.leave(p, pinned)
+}
+
+func (p *program) emitInstruction(m machine, v value, vector int, register func(value) int) {
+	in, to := p.code[v], register(v)
+	switch in.op {
+	case "scalar", "sum":
+	case "load":
+		m.load(to, in.index, vector)
+	case "store":
+		m.store(register(in.args[0]), in.index, vector)
+	case "constant":
+		m.constant(to, in.index)
+	case "shift":
+		m.arithmetic(in.op, to, register(in.args[0]), in.index)
+	default:
+		if in.op == "fma" && register(in.args[2]) != to {
+			m.move(to, register(in.args[2]))
+		}
+		m.arithmetic(in.op, to, register(in.args[0]), register(in.args[min(1, len(in.args)-1)]))
+	}
+}
+
+// allocate gives each value a register, reusing those of dead values.
+func (p *program) allocate() (places []int, used int) {
+	lastUse := make([]int, len(p.code))
+	for at, in := range p.code {
+		for _, arg := range in.args {
+			lastUse[arg] = at
+		}
+	}
+	busy := make([]bool, 64)
+	busy[0] = p.sums
+	places = make([]int, len(p.code))
+	for at, in := range p.code {
+		dies := func(v value) bool { return lastUse[v] == at && p.code[v].op != "scalar" }
+		release := func() {
+			for _, arg := range in.args {
+				if dies(arg) {
+					busy[places[arg]] = false
+				}
+			}
+		}
+		if in.op != "fma" { // an fma may start by copying its addend, which must not overwrite a factor
+			release()
+		}
+		switch {
+		case in.op == "scalar" || in.op == "store":
+			continue
+		case in.op == "sum" || p.sums && value(at) == p.locals["sum"]:
+			places[at] = 0
+		case in.op == "fma" && dies(in.args[2]):
+			places[at] = places[in.args[2]]
+		default:
+			places[at] = slices.Index(busy, false)
+		}
+		release()
+		busy[places[at]] = true
+		used = max(used, places[at]+1)
+	}
+	return places, used
+}

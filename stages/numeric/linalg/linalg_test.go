@@ -1,0 +1,166 @@
+package linalg
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+func threads(n int, body func(int)) {
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() { body(i) })
+	}
+	group.Wait()
+}
+
+// random returns a matrix with a padded stride.
+func random[T Float](rng *rand.Rand, rows, cols int, transposed bool) Matrix[T] {
+	if transposed {
+		return random[T](rng, cols, rows, false).T()
+	}
+	m := New[T](rows, cols+3)
+	for i := range m.Data {
+		m.Data[i] = T(rng.NormFloat64())
+	}
+	return m.Block(0, rows, 1, cols+1)
+}
+
+func toGonum[T Float](m Matrix[T]) *mat.Dense {
+	return mat.NewDense(m.Rows, m.Cols, Convert[float64](m.Clone().Data))
+}
+
+func wantClose[T Float](t *testing.T, what string, got Matrix[T], want mat.Matrix, terms int) {
+	t.Helper()
+	if !mat.EqualApprox(toGonum(got), want, 8*Epsilon[T]()*float64(terms+4)) {
+		t.Fatalf("%s differs from gonum", what)
+	}
+}
+
+func bothPrecisions(t *testing.T, single, double func(*testing.T)) {
+	t.Run("float32", single)
+	t.Run("float64", double)
+}
+
+func TestGemm(t *testing.T) { bothPrecisions(t, testGemm[float32], testGemm[float64]) }
+
+func testGemm[T Float](t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	sizes := []int{1, 2, 5, 6, 7, 8, 9, 15, 16, 17, 33, 81}
+	shapes := [][3]int{{1025, 17, 3}, {7, 161, 385}, {130, 130, 130}}
+	for range 150 {
+		shapes = append(shapes, [3]int{sizes[rng.IntN(12)], sizes[rng.IntN(12)], sizes[rng.IntN(12)]})
+	}
+	for _, shape := range shapes {
+		m, n, k := shape[0], shape[1], shape[2]
+		a, b, c := random[T](rng, m, k, rng.IntN(2) == 0), random[T](rng, k, n, rng.IntN(2) == 0), random[T](rng, m, n, false)
+		beta := T(rng.IntN(3)) / 2
+		var want, kept mat.Dense
+		want.Mul(toGonum(a), toGonum(b))
+		want.Scale(-2, &want)
+		kept.Scale(float64(beta), toGonum(c))
+		want.Add(&want, &kept)
+		if beta == 0 {
+			c.Data[0] = T(math.NaN())
+		}
+		serial, before := c.Clone(), slices.Clone(c.Data)
+		Gemm(threads, -2, a, b, beta, c)
+		wantClose(t, fmt.Sprint("product ", shape), c, &want, k)
+		if Gemm(nil, -2, a, b, beta, serial); !slices.Equal(serial.Data, c.Clone().Data) {
+			t.Fatalf("%v: threads change the result", shape)
+		}
+		if m > 1 && !slices.Equal(before[n:n+3], c.Data[n:n+3]) {
+			t.Fatalf("%v: wrote between the rows", shape)
+		}
+	}
+}
+
+func TestWindows(t *testing.T) { bothPrecisions(t, testWindows[float32], testWindows[float64]) }
+
+func testWindows[T Float](t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	a := Windows[T]{Data: random[T](rng, 1, 200, false).Data, Starts: rng.Perm(13), Step: 2, Depth: 5, SegmentStep: 40, Segments: 3}
+	spelled := mat.NewDense(13, 15, nil)
+	spelled.Apply(func(i, j int, _ float64) float64 { return float64(a.Data[a.Starts[i]+j/5*40+j%5*2]) }, spelled)
+	for _, cols := range []int{19, 32} {
+		b, c := random[T](rng, 15, cols, false), New[T](13, cols)
+		var want mat.Dense
+		want.Mul(spelled, toGonum(b))
+		Product(1, a, InPlace(new(Scratch[T]), b), 0, c)
+		wantClose(t, "product", c, &want, 15)
+	}
+}
+
+func TestSparse(t *testing.T) { bothPrecisions(t, testSparse[float32], testSparse[float64]) }
+
+func testSparse[T Float](t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	a := random[T](rng, 9, sparseSpan+30, false)
+	for i := range a.Data {
+		a.Data[i] *= T(rng.IntN(8) / 7)
+	}
+	for groups := 1; groups <= sparseGroups+2; groups++ {
+		width := groups * Padded[T](1)
+		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: NewSparse(a), new(a.T()): NewSparse(a).Transpose()} {
+			b, c := random[T](rng, m.Cols, width, false), random[T](rng, m.Rows-2, width, false)
+			var want mat.Dense
+			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))
+			s.Mul(2, b, c)
+			wantClose(t, fmt.Sprint("width ", width), c, &want, 80)
+		}
+	}
+}
+
+func TestSymmetric(t *testing.T) { bothPrecisions(t, testSymmetric[float32], testSymmetric[float64]) }
+
+func testSymmetric[T Float](t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for _, n := range []int{1, 15, 16, 17, 48, 49, 131} {
+		a, c, half := random[T](rng, n, 2*n+9, false), random[T](rng, n, n, false), NewTriangle[T](n)
+		var gram, solution mat.Dense
+		gram.Mul(toGonum(a), toGonum(a).T())
+		Syrk(threads, 1, a, 0, c)
+		Mirror(threads, c)
+		wantClose(t, "Syrk", c, &gram, a.Cols)
+
+		for strip := range half.Strips() {
+			GramStrip(strip, 1, a, 0, half.Strip(strip))
+		}
+		whole := New[T](n, n)
+		for i := range whole.Data {
+			whole.Data[i] = half.At(i/n, i%n)
+		}
+		wantClose(t, "Triangle", whole, &gram, a.Cols)
+
+		x := random[T](rng, n, 1, false).Clone()
+		if err := solution.Solve(&gram, toGonum(x)); err != nil || !Cholesky(threads, c) {
+			t.Fatalf("n = %d: not positive definite (%v)", n, err)
+		}
+		CholeskySolve(c, x.Data)
+		wantClose(t, "CholeskySolve", x, &solution, 1)
+
+		if whole.Row(n - 1)[n-1] = -1; Cholesky(nil, whole) {
+			t.Fatalf("n = %d: factored an indefinite matrix", n)
+		}
+	}
+}
+
+func BenchmarkGemm(b *testing.B) {
+	b.Run("float32", benchmarkGemm[float32])
+	b.Run("float64", benchmarkGemm[float64])
+}
+
+func benchmarkGemm[T Float](b *testing.B) {
+	const n = 2000
+	rng := rand.New(rand.NewPCG(1, 1))
+	x, y, z := random[T](rng, n, n, false).Clone(), random[T](rng, n, n, false).Clone(), New[T](n, n)
+	for b.Loop() {
+		Gemm(threads, 1, x, y, 0, z)
+	}
+	b.ReportMetric(2*n*n*n*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
+}

@@ -1,0 +1,132 @@
+package linalg
+
+import "math"
+
+// These loops are the portable element-wise kernels, and also the source of the
+// assembly ones: ./gen translates each function that has a doc comment, and
+// exports it under the same name with a capital. A loop may use arithmetic, max,
+// min and the scalar functions at the end of this file.
+
+// axpy adds a·x to y.
+func axpy[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] += a * x[i]
+	}
+}
+
+// scale sets y to a·x.
+func scale[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] = a * x[i]
+	}
+}
+
+// add sets y to a + b.
+func add[T Float](y, a, b []T) {
+	for i := range y {
+		y[i] = a[i] + b[i]
+	}
+}
+
+// mul sets y to a∘b.
+func mul[T Float](y, a, b []T) {
+	for i := range y {
+		y[i] = a[i] * b[i]
+	}
+}
+
+// mulAdd adds (a + shift)∘b to y.
+func mulAdd[T Float](y, a, b []T, shift T) {
+	for i := range y {
+		y[i] += (a[i] + shift) * b[i]
+	}
+}
+
+// widen stretches the intervals [low, high] to contain x.
+func widen[T Float](low, high, x []T) {
+	for i := range low {
+		v := x[i]
+		low[i] = min(v, low[i])
+		high[i] = max(v, high[i])
+	}
+}
+
+// dot returns Σ x·y.
+func dot[T Float](x, y []T) (sum T) {
+	for i := range x {
+		sum += x[i] * y[i]
+	}
+	return sum
+}
+
+// manhattan returns Σ |x − y|.
+func manhattan[T Float](x, y []T) (sum T) {
+	for i := range x {
+		sum += abs(x[i] - y[i])
+	}
+	return sum
+}
+
+// softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
+// It takes 1/β as well as β.
+func softplus[T Float](h, slope []T, beta, inverse T) {
+	for i := range h {
+		x := h[i]
+		e := exp(abs(x) * (0 - beta))
+		slope[i] = max(e, ifPositive(x, 1)) / (1 + e)
+		h[i] = log1p(e)*inverse + max(x, 0)
+	}
+}
+
+// tanh replaces h by tanh h and stores its derivative in slope.
+func tanh[T Float](h, slope []T) {
+	for i := range h {
+		x := h[i]
+		m := expm1(abs(x) * -2)
+		t := m / (2 + m)
+		h[i] = copysign(t, x)
+		slope[i] = 1 - t*t
+	}
+}
+
+// errorFunction replaces h by erf h and stores its derivative in slope.
+func errorFunction[T Float](h, slope []T) {
+	for i := range h {
+		x := h[i]
+		slope[i] = 1.1283791670955126 * exp(0-x*x) // 2/√π
+		h[i] = erf(x)
+	}
+}
+
+// gelu replaces h by h·Φ(h) and stores its derivative in slope.
+func gelu[T Float](h, slope []T) {
+	for i := range h {
+		x := h[i]
+		below := erf(x*0.7071067811865476)*0.5 + 0.5
+		slope[i] = exp(x*x*-0.5)*(x*0.3989422804014327) + below // 1/√(2π)
+		h[i] = x * below
+	}
+}
+
+// relu replaces h by max(h, 0) and stores its derivative in slope.
+func relu[T Float](h, slope []T) {
+	for i := range h {
+		x := h[i]
+		slope[i] = ifPositive(x, 1)
+		h[i] = max(x, 0)
+	}
+}
+
+func abs[T Float](x T) T         { return T(math.Abs(float64(x))) }
+func exp[T Float](x T) T         { return T(math.Exp(float64(x))) }
+func expm1[T Float](x T) T       { return T(math.Expm1(float64(x))) }
+func log1p[T Float](x T) T       { return T(math.Log1p(float64(x))) } // the assembly needs 0 ≤ x ≤ 1
+func erf[T Float](x T) T         { return T(math.Erf(float64(x))) }
+func copysign[T Float](x, s T) T { return T(math.Copysign(float64(x), float64(s))) }
+
+func ifPositive[T Float](test, value T) T {
+	if test > 0 {
+		return value
+	}
+	return 0
+}

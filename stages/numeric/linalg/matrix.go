@@ -1,0 +1,116 @@
+// Package linalg is dense and sparse linear algebra in float32 and float64: one
+// matrix product, the factorizations on top of it, and element-wise kernels.
+//
+// No result depends on how many threads compute it. Mismatched shapes panic.
+package linalg
+
+//go:generate go run ./gen
+
+import "unsafe"
+
+// Float is the two precisions.
+type Float interface{ float32 | float64 }
+
+// sumRun is how many terms are summed in their own precision before float64 takes over.
+const sumRun = 1024
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// Bytes is the memory that count numbers take.
+func Bytes[T Float](count int) int64 { return int64(count) * int64(sizeOf[T]()) }
+
+// Epsilon is the spacing of T at 1.
+func Epsilon[T Float]() float64 {
+	if sizeOf[T]() == 4 {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}
+
+// Convert copies numbers into another precision.
+func Convert[To, From Float](from []From) []To {
+	to := make([]To, len(from))
+	for i, x := range from {
+		to[i] = To(x)
+	}
+	return to
+}
+
+// A Matrix is a row-major view of Data. Only products accept a transposed one.
+type Matrix[T Float] struct {
+	Rows, Cols, Stride int
+	Data               []T
+	transposed         bool
+}
+
+// New returns a matrix of zeros.
+func New[T Float](rows, cols int) Matrix[T] { return Shape(make([]T, rows*cols), rows, cols) }
+
+// Shape views the start of data as a matrix.
+func Shape[T Float](data []T, rows, cols int) Matrix[T] {
+	return Matrix[T]{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}
+}
+
+// Row returns row i, sharing its memory.
+func (m Matrix[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Cols] }
+
+// T returns the transpose, sharing its memory.
+func (m Matrix[T]) T() Matrix[T] {
+	m.Rows, m.Cols, m.transposed = m.Cols, m.Rows, !m.transposed
+	return m
+}
+
+// steps gives the distances in Data to the next row and to the next column.
+func (m Matrix[T]) steps() (down, across int) {
+	if m.transposed {
+		return 1, m.Stride
+	}
+	return m.Stride, 1
+}
+
+// Block views rows [top, bottom) and columns [left, right).
+func (m Matrix[T]) Block(top, bottom, left, right int) Matrix[T] {
+	down, across := m.steps()
+	m.Rows, m.Cols = bottom-top, right-left
+	if m.Rows == 0 || m.Cols == 0 {
+		m.Data = nil
+		return m
+	}
+	m.Data = m.Data[top*down+left*across : (bottom-1)*down+(right-1)*across+1]
+	return m
+}
+
+// Band views rows [top, bottom).
+func (m Matrix[T]) Band(top, bottom int) Matrix[T] { return m.Block(top, bottom, 0, m.Cols) }
+
+// CopyFrom overwrites m with from, which may be transposed.
+func (m Matrix[T]) CopyFrom(from Matrix[T]) {
+	if !from.transposed {
+		for i := range m.Rows {
+			copy(m.Row(i), from.Row(i))
+		}
+		return
+	}
+	// Four source rows at a time, so that each written cache line is visited less often.
+	source, j := from.T(), 0
+	for ; j+4 <= m.Cols; j += 4 {
+		a := source.Row(j)
+		b, c, d := source.Row(j + 1)[:len(a)], source.Row(j + 2)[:len(a)], source.Row(j + 3)[:len(a)]
+		for i := range a {
+			to := (*[4]T)(m.Data[i*m.Stride+j:])
+			to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
+		}
+	}
+	for ; j < m.Cols; j++ {
+		for i, x := range source.Row(j) {
+			m.Data[i*m.Stride+j] = x
+		}
+	}
+}
+
+// Clone returns a compact copy that is not transposed.
+func (m Matrix[T]) Clone() Matrix[T] {
+	clone := New[T](m.Rows, m.Cols)
+	clone.CopyFrom(m)
+	return clone
+}
