@@ -5,6 +5,9 @@ const tileRows = 6
 
 func tileCols[T Float]() int { return 64 / sizeOf[T]() }
 
+// Padded rounds a width up to whole tiles, which products are fastest on.
+func Padded[T Float](width int) int { return ceilDiv(width, tileCols[T]()) * tileCols[T]() }
+
 // A strip tells the dense micro-kernel where its operands lie, in elements.
 // The kernel sets a row of tiles of c to alpha·a·b + beta·c.
 type strip struct {

@@ -16,6 +16,11 @@ func (p Parallel) For(n int, body func(i int)) {
 	}
 }
 
+// Bands is Chunks with ranges of nearly equal size, cut to suit products.
+func (p Parallel) Bands(n, limit int, body func(from, to int)) {
+	p.Chunks(n, evenChunk(max(n, 1), limit, tileRows), body)
+}
+
 // Chunks calls body for consecutive ranges of at most size indices that cover [0, n).
 func (p Parallel) Chunks(n, size int, body func(from, to int)) {
 	p.For(ceilDiv(n, size), func(i int) { body(i*size, min(n, (i+1)*size)) })

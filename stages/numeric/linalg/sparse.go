@@ -72,9 +72,6 @@ func (s *Sparse[T]) Transpose() *Sparse[T] {
 	return t
 }
 
-// Padded rounds a width up to whole vectors, as Sparse.Mul needs.
-func Padded[T Float](width int) int { return ceilDiv(width, 32/sizeOf[T]()) * (32 / sizeOf[T]()) }
-
 // Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c is Padded.
 func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
 	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || top+c.Rows > s.rows {
@@ -83,7 +80,7 @@ func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
 	for i := range c.Rows {
 		clear(c.Row(i))
 	}
-	group := Padded[T](1)
+	group := 32 / sizeOf[T]()
 	width := evenChunk(c.Cols, sparseGroups*group, group)
 	for left := 0; left < c.Cols; left += width {
 		for run := top; run < len(s.starts)-1; run += s.rows {

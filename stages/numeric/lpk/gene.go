@@ -1,0 +1,73 @@
+package lpk
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/train"
+)
+
+// A GeneTerm holds Equation 5's ingredients at one checkpoint.
+type GeneTerm struct {
+	USGD      float64
+	Energy    float64 // the mean kernel over the batch, in the last interval
+	ProbeLoss float64
+}
+
+// Gene sums √(mean K on the batch · Tr K)/n over a run's intervals. The trace is scaled
+// up from the first probeRows rows. With standIn, they also take the batch's place.
+func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, standIn bool, progress func(float64)) ([]GeneTerm, error) {
+	rows, n := run.Examples.Slice(0, probeRows), float64(run.Examples.Len())
+	path := train.NewPath(par, run, nil)
+	probe, corner := path.See(run.Network.On(par, rows)), path.See(run.Network.On(par, pilot(rows)))
+	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance, Pilot: func(state []T) []float64 {
+		if standIn { // the mean gradient can decay faster than any row's
+			norms := probe.Norms(par, state)
+			return []float64{norms.Trace / float64(rows.Len()), norms.OfMean}
+		}
+		return []float64{corner.Norms(nil, state).Trace}
+	}}
+	var (
+		terms         []GeneTerm
+		energy        train.Energy[T]
+		closed, trace float64
+		norms         nn.Norms
+		measured      = math.NaN() // when norms were taken: one step's end is the next one's start
+	)
+	err := path.Walk(func(span *train.Span[T]) error {
+		if span.Opens {
+			trace, energy.Total = 0, 0
+		}
+		if !standIn {
+			energy.Enter(span)
+		}
+		quadrature.Integrate(span, func(node train.Node, state []T) {
+			if node.Time != measured {
+				norms, measured = probe.Norms(par, state), node.Time
+			}
+			if trace += node.Weight * norms.Trace * n / float64(rows.Len()); standIn {
+				energy.Total += node.Weight * norms.OfMean
+			} else {
+				energy.Add(span, node, state)
+			}
+		})
+		term := GeneTerm{closed + math.Sqrt(energy.Total*trace)/n, energy.Total, norms.Loss}
+		if span.Closes {
+			closed = term.USGD
+		}
+		if span.Checkpoint >= 0 {
+			if measured != span.To {
+				term.ProbeLoss = stat.Mean(probe.Evaluate(par, span.End).Losses, nil)
+			}
+			terms = append(terms, term)
+		}
+		if progress(span.To / run.End()); !train.Finite(term.USGD + term.ProbeLoss) {
+			return run.Diverged(span.To)
+		}
+		return nil
+	})
+	return terms, err
+}

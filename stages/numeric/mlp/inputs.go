@@ -1,0 +1,86 @@
+package mlp
+
+import (
+	"sync"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+// An entrance computes the first layer, which on wide inputs is most of the work.
+type entrance[T linalg.Float] interface {
+	// forward writes the pre-activations of h.Rows examples from top on, without the bias.
+	forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T])
+	// backward writes scale times the gradient for first, summed over the examples.
+	backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T])
+}
+
+// The sparse product is about three times slower for each entry that it visits.
+const (
+	sparseDensity = 0.3
+	sparseSize    = 64 // fewer rows or columns do not repay the conversion
+)
+
+// On folds the first layer's scale into the inputs.
+func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] {
+	v := &view[T]{network: n, examples: examples}
+	v.inputs = sync.OnceValue(func() linalg.Matrix[T] { return data.Matrix[T](par, examples, n.Scale(0)) })
+	if n.isSparse(examples) {
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		x := scratch.Matrix(examples.Len(), n.Widths[0])
+		data.ReadAll(par, examples, n.Scale(0), x)
+		rows := linalg.NewSparse(x)
+		v.plain = sparseInputs[T]{rows, sync.OnceValue(rows.Transpose)}
+	} else {
+		v.plain = denseInputs[T]{v.inputs()}
+	}
+	v.entrance = v.plain
+	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
+		h := linalg.New[T](examples.Len(), n.padded[1])
+		v.plain.forward(par, n.matrix(n.start, 0), 0, h)
+		return h
+	})
+	return v
+}
+
+// isSparse judges by rows spread over the examples.
+func (n *network[T]) isSparse(examples data.Examples) bool {
+	if min(examples.Len(), n.Widths[0]) < sparseSize {
+		return false
+	}
+	sample := linalg.New[T](16, n.Widths[0])
+	for i := range sample.Rows {
+		data.Read(examples, i*examples.Len()/sample.Rows, 1, sample.Row(i))
+	}
+	return float64(linalg.NonZeros(sample)) < sparseDensity*float64(len(sample.Data))
+}
+
+type denseInputs[T linalg.Float] struct{ x linalg.Matrix[T] }
+
+func (d denseInputs[T]) forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+	linalg.Gemm(par, 1, d.x.Band(top, top+h.Rows), first, 0, h)
+}
+
+func (d denseInputs[T]) backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+	linalg.Gemm(par, scale, d.x.T(), signal, 0, gradient)
+}
+
+type sparseInputs[T linalg.Float] struct {
+	rows    *linalg.Sparse[T]
+	columns func() *linalg.Sparse[T]
+}
+
+func (s sparseInputs[T]) forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+	s.rows.Mul(top, first, h)
+}
+
+func (s sparseInputs[T]) backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+	columns := s.columns()
+	par.Bands(gradient.Rows, 128, func(top, bottom int) {
+		band := gradient.Band(top, bottom)
+		columns.Mul(top, signal, band)
+		linalg.Scale(band.Data, band.Data, scale)
+	})
+}

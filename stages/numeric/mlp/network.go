@@ -1,0 +1,78 @@
+package mlp
+
+import (
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+// network is also its own plain coordinates. A state holds each layer's bias and
+// Wᵀ, padded with zeros to whole tiles. The first layer's Wᵀ comes last, so that
+// other coordinates can replace it.
+type network[T linalg.Float] struct {
+	Architecture
+	loss    nn.Loss
+	padded  []int // widths
+	offsets []int // of each layer's bias, which its matrix follows
+	start   []T
+}
+
+// New returns the network with the given initial weights.
+func New[T linalg.Float](a Architecture, loss nn.Loss, weights []float64) nn.Network[T] {
+	n := &network[T]{Architecture: a, loss: loss, padded: []int{a.Widths[0]}, offsets: make([]int, a.Depth())}
+	for _, width := range a.Widths[1:] {
+		n.padded = append(n.padded, linalg.Padded[T](width))
+	}
+	size := 0
+	for layer := a.Depth() - 1; layer >= 0; layer-- {
+		n.offsets[layer] = size
+		size += (1 + n.padded[layer]) * n.padded[layer+1]
+	}
+	n.start = make([]T, size)
+	for i, layer := range Layers(a, linalg.Convert[T](weights)) {
+		n.unpadded(n.start, i).CopyFrom(layer.Weight.T())
+		copy(n.bias(n.start, i), layer.Bias)
+	}
+	return n
+}
+
+func (n *network[T]) bias(state []T, layer int) []T {
+	return state[n.offsets[layer]:][:n.padded[layer+1]]
+}
+
+// matrix is a layer's padded Wᵀ, or whatever stands for the first layer's.
+func (n *network[T]) matrix(state []T, layer int) linalg.Matrix[T] {
+	rows, cols := n.padded[layer], n.padded[layer+1]
+	values := state[n.offsets[layer]+cols:]
+	if layer == 0 {
+		rows = len(values) / cols
+	}
+	return linalg.Shape(values, rows, cols)
+}
+
+func (n *network[T]) unpadded(state []T, layer int) linalg.Matrix[T] {
+	return n.matrix(state, layer).Block(0, n.Widths[layer], 0, n.Widths[layer+1])
+}
+
+// shared is the length of the part of a state that all coordinates have in common.
+func (n *network[T]) shared() int { return n.offsets[0] + n.padded[1] }
+
+func (n *network[T]) Start() []T { return n.start }
+
+func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
+	weights := make([]T, n.Parameters())
+	for i, layer := range Layers(n.Architecture, weights) {
+		layer.Weight.CopyFrom(n.unpadded(state, i).T())
+		copy(layer.Bias, n.bias(state, i))
+	}
+	return weights
+}
+
+func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
+
+func (n *network[T]) Bytes(rows int) int64 {
+	perRow := 0
+	for _, width := range n.padded {
+		perRow += 2 * width
+	}
+	return linalg.Bytes[T](rows * perRow)
+}

@@ -1,0 +1,177 @@
+package mlp
+
+import (
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+type view[T linalg.Float] struct {
+	*network[T]
+	examples        data.Examples
+	entrance, plain entrance[T]             // in the coordinates in use, and in the network's own
+	inputs, initial func() linalg.Matrix[T] // the features, and the first pre-activations at the start
+}
+
+// bandRows is how many examples go through all the layers together, in the cache.
+const bandRows = 256
+
+// A pass holds, for each layer, its outputs and the loss's gradient in its
+// pre-activations. Until back-propagation, a signal is the activation's slope.
+type pass[T linalg.Float] struct{ outputs, signals []linalg.Matrix[T] }
+
+func (v *view[T]) newPass(scratch *linalg.Scratch[T], rows int) (p pass[T]) {
+	for _, width := range v.padded[1:] {
+		p.outputs, p.signals = append(p.outputs, scratch.Matrix(rows, width)), append(p.signals, scratch.Matrix(rows, width))
+	}
+	return p
+}
+
+func (p pass[T]) band(top, bottom int) (band pass[T]) {
+	for layer, outputs := range p.outputs {
+		band.outputs, band.signals = append(band.outputs, outputs.Band(top, bottom)), append(band.signals, p.signals[layer].Band(top, bottom))
+	}
+	return band
+}
+
+// trim drops the padding from a matrix of a layer's units.
+func (v *view[T]) trim(m linalg.Matrix[T], layer int) linalg.Matrix[T] {
+	return m.Block(0, m.Rows, 0, v.Widths[layer+1])
+}
+
+func (v *view[T]) newFit() nn.Fit {
+	return nn.Fit{Losses: make([]float64, v.examples.Len()), Wrong: make([]bool, v.examples.Len())}
+}
+
+// inBands shares out bands of examples, or else lets a lone band share out its products.
+func (v *view[T]) inBands(par linalg.Parallel, body func(inner linalg.Parallel, top, bottom int)) {
+	var inner linalg.Parallel
+	if v.examples.Len() <= bandRows {
+		inner = par
+	}
+	par.Bands(v.examples.Len(), bandRows, func(top, bottom int) { body(inner, top, bottom) })
+}
+
+func (v *view[T]) forward(par linalg.Parallel, state []T, top int, p pass[T], fit nn.Fit) {
+	last := v.Depth() - 1
+	for layer, h := range p.outputs {
+		if layer == 0 {
+			v.entrance.forward(par, v.matrix(state, 0), top, h)
+		} else {
+			linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1), v.matrix(state, layer).Band(0, v.Widths[layer]), 0, h)
+		}
+		for i := 0; v.Bias && i < h.Rows; i++ {
+			linalg.Add(h.Row(i), h.Row(i), v.bias(state, layer))
+		}
+		if layer < last {
+			Activate(v.Architecture, h.Data, p.signals[layer].Data)
+		}
+	}
+	clear(p.signals[last].Data)
+	f, slopes := v.trim(p.outputs[last], last), p.signals[last]
+	for i := range f.Rows {
+		fit.Losses[top+i], fit.Wrong[top+i] = nn.Apply(v.loss, v.examples.Classes, v.examples.Targets[top+i], f.Row(i), slopes.Row(i))
+	}
+}
+
+func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
+	var scratch linalg.Scratch[T]
+	for layer := v.Depth() - 1; layer > 0; layer-- {
+		below := p.signals[layer-1]
+		carried := scratch.Matrix(below.Rows, below.Cols)
+		linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.signals[layer], layer), v.trim(v.matrix(state, layer), layer).T(), 0, carried)
+		linalg.Mul(below.Data, below.Data, carried.Data)
+		scratch.Release()
+	}
+}
+
+func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) (pass[T], nn.Fit) {
+	p, fit := v.newPass(scratch, v.examples.Len()), v.newFit()
+	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
+		band := p.band(top, bottom)
+		v.forward(inner, state, top, band, fit)
+		v.backward(inner, state, band)
+	})
+	return p, fit
+}
+
+func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
+	fit := v.newFit()
+	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		v.forward(inner, state, top, v.newPass(&scratch, bottom-top), fit)
+	})
+	return fit
+}
+
+func (v *view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	p, _ := v.propagate(par, state, &scratch)
+	v.meanGradient(par, v.entrance, p, scale, gradient)
+}
+
+func (v *view[T]) meanGradient(par linalg.Parallel, first entrance[T], p pass[T], scale T, gradient []T) {
+	scale /= T(v.examples.Len())
+	for layer, signal := range p.signals {
+		bias, matrix := v.bias(gradient, layer), v.matrix(gradient, layer)
+		clear(bias)
+		for i := 0; v.Bias && i < signal.Rows; i++ {
+			linalg.Axpy(bias, signal.Row(i), scale)
+		}
+		if layer == 0 {
+			first.backward(par, scale, signal, matrix)
+			continue
+		}
+		clear(matrix.Band(v.Widths[layer], matrix.Rows).Data)
+		linalg.Gemm(par, scale*T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1).T(), signal, 0, matrix.Band(0, v.Widths[layer]))
+	}
+}
+
+func (v *view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	p, fit := v.propagate(par, state, &scratch)
+	mean := scratch.Vector(len(v.start))
+	v.meanGradient(par, v.plain, p, 1, mean)
+	norms := nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: linalg.Dot(mean, mean)}
+	for _, term := range v.terms(p) {
+		for i := range term.Signal.Rows {
+			signal, input := term.Signal.Row(i), term.Input.Row(i)
+			norms.Trace += linalg.Dot(signal, signal) * (float64(term.Scale)*linalg.Dot(input, input) + float64(term.Shift))
+		}
+	}
+	return norms
+}
+
+// terms gives a term for each layer: an example's gradient there is its signal times its input.
+func (v *view[T]) terms(p pass[T]) []nn.Term[T] {
+	terms := []nn.Term[T]{{Signal: v.trim(p.signals[0], 0), Input: v.inputs(), Scale: 1, Shift: T(v.BiasTerm()), Fixed: true}}
+	for layer := 1; layer < v.Depth(); layer++ {
+		terms = append(terms, nn.Term[T]{
+			Signal: v.trim(p.signals[layer], layer), Input: v.trim(p.outputs[layer-1], layer-1),
+			Scale: T(v.Scale(layer) * v.Scale(layer)), Shift: T(v.BiasTerm()),
+		})
+	}
+	return terms
+}
+
+func (v *view[T]) Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []nn.Term[T] {
+	p, _ := v.propagate(par, state, scratch)
+	terms := v.terms(p)
+	// A single output's gradients are no longer than its inputs, and save a product.
+	if last := &terms[len(terms)-1]; last.Signal.Cols == 1 && !last.Fixed {
+		width, scale := last.Input.Cols, T(v.Scale(v.Depth()-1))
+		gradients := scratch.Matrix(last.Input.Rows, width+v.biases())
+		for i := range gradients.Rows {
+			row, slope := gradients.Row(i), last.Signal.Row(i)[0]
+			row[len(row)-1] = slope
+			linalg.Scale(row[:width], last.Input.Row(i), slope*scale)
+		}
+		*last = nn.Term[T]{Signal: gradients}
+	}
+	return terms
+}

@@ -1,0 +1,66 @@
+// Package nn says what solvers and estimators may ask of a network: losses,
+// gradients and tangent kernels. It also defines the losses.
+package nn
+
+import (
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// A Network is an architecture with its initial weights and its loss.
+type Network[T linalg.Float] interface {
+	// On prepares to evaluate the network on some examples.
+	On(par linalg.Parallel, examples data.Examples) View[T]
+	// Coordinates chooses how to hold the weights during training. If every step
+	// follows the gradient of one view, pass it, and cheaper coordinates may be
+	// found; otherwise pass nil.
+	Coordinates(par linalg.Parallel, only View[T]) Coordinates[T]
+	// Bytes estimates the memory that a gradient on so many rows takes.
+	Bytes(rows int) int64
+}
+
+// Coordinates represent weights as a state vector, which solvers add and scale but do not interpret.
+type Coordinates[T linalg.Float] interface {
+	// Start is the initial state. It must not be changed.
+	Start() []T
+	// Weights lists the weights of a state, in the order that the architecture documents.
+	Weights(par linalg.Parallel, state []T) []T
+	// See adapts a view from Network.On to states in these coordinates.
+	See(par linalg.Parallel, view View[T]) View[T]
+}
+
+// A View is a network on fixed examples. Several goroutines may share one.
+type View[T linalg.Float] interface {
+	Evaluate(par linalg.Parallel, state []T) Fit
+	// Gradient writes scale times the gradient of the mean loss, as a change of state.
+	Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
+	Norms(par linalg.Parallel, state []T) Norms
+}
+
+// A Fit says how well each example is predicted.
+type Fit struct {
+	Losses []float64
+	Wrong  []bool // the class is mistaken
+}
+
+// Norms summarizes the gradients of the examples' own losses.
+type Norms struct {
+	Loss   float64 // the mean
+	OfMean float64 // ‖mean gradient‖², the mean of the tangent kernel
+	Trace  float64 // Σ‖gradient‖², its trace
+}
+
+// A KernelView also gives the loss tangent kernel ⟨∇ℓ(z), ∇ℓ(z′)⟩, as a sum of terms.
+type KernelView[T linalg.Float] interface {
+	View[T]
+	// Tangent returns terms that live in scratch.
+	Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []Term[T]
+}
+
+// A Term is (Signal·Signalᵀ) ∘ (Scale·Input·Inputᵀ + Shift), with a row of each
+// matrix for each example. Without an Input it is Signal·Signalᵀ.
+type Term[T linalg.Float] struct {
+	Signal, Input linalg.Matrix[T]
+	Scale, Shift  T
+	Fixed         bool // Input is the same in every state; true of one term at most
+}
