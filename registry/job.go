@@ -1,0 +1,113 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/boundlab/boundlab/results"
+)
+
+// A Job is what the runner hands to a stage's function.
+type Job struct {
+	Context context.Context
+	Log     hclog.Logger
+	// Rehearsal is set while a spec is checked. The tables are then empty, and no function below is set.
+	Rehearsal bool
+	// Folder is the spec's, and Downloads one in the cache for files named by their digests.
+	Folder, Downloads string
+
+	// For calls body for each index below n, on up to Threads threads. It panics to abandon an interrupted job.
+	For     func(n int, body func(i int))
+	Threads int
+	// Progress reports the share of the work that is done.
+	Progress func(share float64)
+	// Reserve waits until so much more memory is free. If it never can be, the error says to lower what is named.
+	Reserve func(bytes int64, lower string) error
+	// Value returns the value of an input, or of an input's input. Use Input.Load.
+	Value func(Digest) (any, error)
+
+	Output Output
+}
+
+// Output is what a job leaves besides its value.
+type Output struct {
+	_      struct{} `cbor:",toarray"`
+	Tables []*results.Table
+	Files  map[string][]byte // by extension
+	// Fetched holds the digests of downloaded data, by name, for the lock file.
+	Fetched map[string]Digest
+}
+
+// Emit adds a table to the output. One without a name replaces the rows that the function returns.
+func (j *Job) Emit(table *results.Table) { j.Output.Tables = append(j.Output.Tables, table) }
+
+// Table returns an emitted table, or nil.
+func (j *Job) Table(name string) *results.Table {
+	for _, table := range j.Output.Tables {
+		if table.Name == name {
+			return table
+		}
+	}
+	return nil
+}
+
+// Save adds the file STAGE.extension to the output.
+func (j *Job) Save(extension string, content []byte) {
+	if j.Output.Files == nil {
+		j.Output.Files = map[string][]byte{}
+	}
+	j.Output.Files[extension] = content
+}
+
+// Parameter structs may have these methods.
+type (
+	// A Checker finds the mistakes that tags cannot, and may fill in defaults that depend on other
+	// parameters. It runs before any job, and sees its inputs' parameters in Link.Params.
+	Checker interface{ Check() error }
+	// A Shaper's tables depend on its parameters. It gets the declared ones, and must not change them.
+	Shaper interface {
+		Tables(declared []*results.Table) []*results.Table
+	}
+	// A Tolerant reader runs even if some jobs behind its tables failed.
+	Tolerant interface{ Tolerates() bool }
+	// A FileNamer uses files that only it can tell from other text. They join its key.
+	FileNamer interface {
+		NamedFiles(folder string) []*File
+	}
+)
+
+// A Fault is an error that one parameter causes, and is reported at its place in the spec.
+type Fault struct{ Param, Message string }
+
+func (f Fault) Error() string { return f.Param + ": " + f.Message }
+
+// Faultf returns a Fault.
+func Faultf(param, format string, args ...any) error {
+	return Fault{param, fmt.Sprintf(format, args...)}
+}
+
+// Suggest ends a message about an unknown name, with the nearest known one or else all of them.
+func Suggest(name string, known []string) string {
+	nearest, least := "", len(name)/3+2
+	for _, candidate := range known {
+		if len(name) > 100 {
+			break
+		}
+		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < min(least, len(name)) {
+			nearest, least = candidate, distance
+		}
+	}
+	switch {
+	case nearest != "":
+		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(known) == 0:
+		return "there are none"
+	case len(known) > 30:
+		known = append(known[:30:30], "…")
+	}
+	return "choose from " + strings.Join(known, ", ")
+}

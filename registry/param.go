@@ -1,0 +1,179 @@
+package registry
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/boundlab/boundlab/results"
+)
+
+// A Param is a field of a parameter struct, read from its tags:
+//
+//	Delta float64 `param:"delta" above:"0" below:"1" doc:"The chance that the bound fails."`
+//	Loss  string  `param:"loss,required" enum:"logistic,squared" doc:"…"`
+//
+// The limits are min, max, above and below. A field is a bool, int, float64, string, any, Input, File,
+// Source or Either, a pointer to one (it may then be absent), a slice or a slice of Named. Limits and
+// enum apply to the elements of a slice, and one element may stand for a list of one.
+type Param struct {
+	Name, Doc string
+	Required  bool
+	Default   json.RawMessage // nil if there is none
+	Enum      []string
+	Limits    []Limit
+	Type      reflect.Type
+	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count.
+	Match string
+
+	index []int
+}
+
+// A Limit is one end of a parameter's range.
+type Limit struct {
+	Tag   string
+	Value float64
+}
+
+// Allows reports whether x is within the limit.
+func (l Limit) Allows(x float64) bool {
+	switch l.Tag {
+	case "min":
+		return x >= l.Value
+	case "max":
+		return x <= l.Value
+	case "above":
+		return x > l.Value
+	}
+	return x < l.Value
+}
+
+func (l Limit) String() string {
+	return strings.NewReplacer("min", "at least", "max", "at most").Replace(l.Tag) + " " + results.Format(l.Value)
+}
+
+// Field returns the parameter within a pointer to its struct.
+func (p *Param) Field(params any) reflect.Value {
+	return reflect.ValueOf(params).Elem().FieldByIndex(p.index)
+}
+
+func describe(defaults reflect.Value) (params []Param) {
+	for _, f := range reflect.VisibleFields(defaults.Type()) {
+		if f.Anonymous || !f.IsExported() {
+			continue
+		}
+		tag := strings.Split(f.Tag.Get("param"), ",")
+		p := Param{Name: tag[0], Doc: f.Tag.Get("doc"), Required: slices.Contains(tag[1:], "required"), Type: f.Type, Match: f.Tag.Get("match"), index: f.Index}
+		if p.Name == "" || p.Name == "use" || p.Doc == "" {
+			panic(fmt.Sprintf("registry: %v.%s needs param and doc tags", defaults.Type(), f.Name))
+		}
+		if enum := f.Tag.Get("enum"); enum != "" {
+			p.Enum = strings.Split(enum, ",")
+		}
+		for _, tag := range []string{"min", "above", "max", "below"} {
+			if value, err := strconv.ParseFloat(f.Tag.Get(tag), 64); err == nil {
+				p.Limits = append(p.Limits, Limit{tag, value})
+			}
+		}
+		value := defaults.FieldByIndex(f.Index)
+		if scalar := value.CanInt() || value.CanFloat() || value.Kind() == reflect.Bool; !p.Required && (scalar || !value.IsZero()) {
+			p.Default, _ = json.Marshal(value.Interface())
+		}
+		params = append(params, p)
+	}
+	return params
+}
+
+// Either is a parameter that means one thing as a single value and another as a list.
+type Either[A, B any] struct {
+	One  *A
+	List []B
+}
+
+func (Either[A, B]) either() {}
+
+// MarshalJSON writes the form that was given.
+func (e Either[A, B]) MarshalJSON() ([]byte, error) {
+	if e.One != nil {
+		return json.Marshal(e.One)
+	}
+	return json.Marshal(e.List)
+}
+
+// Named is an entry of a mapping. A slice of them keeps the spec's order.
+type Named[T any] struct {
+	Name  string
+	Value T
+}
+
+func (Named[T]) named() {}
+
+// A Shape says how a parameter's type is written in a spec.
+type Shape int
+
+// The shapes. Optional, List and Mapping have an element type.
+const (
+	Boolean Shape = iota
+	Integer
+	Number
+	Text
+	Anything
+	StageName
+	TableName
+	Path
+	Optional
+	List
+	Mapping
+	OneOrList
+)
+
+var (
+	linkType   = reflect.TypeFor[Linker]()
+	eitherType = reflect.TypeFor[interface{ either() }]()
+	namedType  = reflect.TypeFor[interface{ named() }]()
+)
+
+// ShapeOf classifies a parameter's type.
+func ShapeOf(t reflect.Type) Shape {
+	switch t.Kind() {
+	case reflect.Bool:
+		return Boolean
+	case reflect.Int:
+		return Integer
+	case reflect.Float64:
+		return Number
+	case reflect.String:
+		return Text
+	case reflect.Interface:
+		return Anything
+	case reflect.Pointer:
+		return Optional
+	case reflect.Slice:
+		if t.Elem().Implements(namedType) {
+			return Mapping
+		}
+		return List
+	}
+	switch {
+	case t == reflect.TypeFor[File]():
+		return Path
+	case t == reflect.TypeFor[Source]():
+		return TableName
+	case t.Implements(eitherType):
+		return OneOrList
+	case reflect.PointerTo(t).Implements(linkType):
+		return StageName
+	}
+	panic(fmt.Sprintf("registry: %v cannot be a parameter", t))
+}
+
+// Element is the type within an Optional, List or Mapping.
+func Element(t reflect.Type) reflect.Type {
+	if ShapeOf(t) == Mapping {
+		return t.Elem().Field(1).Type
+	}
+	return t.Elem()
+}

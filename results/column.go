@@ -1,0 +1,214 @@
+// Package results holds typed tables, and stores them: as Parquet in an output folder, and in summary as a lock file.
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// A Type is what a column holds. The names are DuckDB's.
+type Type string
+
+// The column types.
+const (
+	Int   Type = "BIGINT"
+	Float Type = "DOUBLE"
+	Text  Type = "VARCHAR"
+	Bool  Type = "BOOLEAN"
+)
+
+// Numeric reports whether the type is a number.
+func (t Type) Numeric() bool { return t == Int || t == Float }
+
+// Unite returns the type that can hold both.
+func (t Type) Unite(other Type) Type {
+	switch {
+	case t == other || other == "":
+		return t
+	case t == "":
+		return other
+	case t.Numeric() && other.Numeric():
+		return Float
+	}
+	return Text
+}
+
+// TypeOf returns the type of a column value, or "" for NULL.
+func TypeOf(value any) Type {
+	switch value.(type) {
+	case nil:
+		return ""
+	case int, int64:
+		return Int
+	case float64:
+		return Float
+	case bool:
+		return Bool
+	}
+	return Text
+}
+
+// A Field declares a column.
+type Field struct {
+	_    struct{} `cbor:",toarray"`
+	Name string
+	Type Type
+	// The keys of a table together identify a row. Keys with the same Group move together, as paired axes do.
+	Key   bool
+	Group string
+	// Main marks the columns that a short printout keeps.
+	Main bool
+	// Noise is the absolute difference that rounding alone can cause between two processors.
+	Noise float64
+	Doc   string `cbor:"-"`
+}
+
+// A Column is a field and its values. It uses the one slice that its type needs.
+type Column struct {
+	_ struct{} `cbor:",toarray"`
+	Field
+	Null   []bool
+	Ints   []int64 // also 0 and 1 for Bool
+	Floats []float64
+	Texts  []string
+}
+
+// Len counts the values.
+func (c *Column) Len() int { return len(c.Null) }
+
+// Value returns an int64, a float64, a string, a bool or, for NULL, nil.
+func (c *Column) Value(row int) any {
+	switch {
+	case c.Null[row]:
+		return nil
+	case c.Type == Float:
+		return c.Floats[row]
+	case c.Type == Int:
+		return c.Ints[row]
+	case c.Type == Bool:
+		return c.Ints[row] != 0
+	}
+	return c.Texts[row]
+}
+
+// Number returns a value of any type but Text as a float64, and NULL as NaN.
+func (c *Column) Number(row int) float64 {
+	switch {
+	case c.Null[row]:
+		return math.NaN()
+	case c.Type == Float:
+		return c.Floats[row]
+	}
+	return float64(c.Ints[row])
+}
+
+// String returns a value in full, and NULL as nothing.
+func (c *Column) String(row int) string { return Format(c.Value(row)) }
+
+// Format writes a value so that it reads back the same.
+func Format(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case float64:
+		if size := math.Abs(v); size >= 1e-4 && size < 1e15 {
+			return strconv.FormatFloat(v, 'f', -1, 64)
+		}
+	}
+	return fmt.Sprint(value)
+}
+
+// Compare orders two rows, with NULL last.
+func (c *Column) Compare(a, b int) int {
+	switch {
+	case c.Null[a] && !c.Null[b]:
+		return 1
+	case c.Null[b] && !c.Null[a]:
+		return -1
+	case c.Type == Text:
+		return cmp.Compare(c.Texts[a], c.Texts[b])
+	}
+	return cmp.Compare(c.Number(a), c.Number(b))
+}
+
+// AppendFloat adds a number to a Float column. NaN becomes NULL, since readers disagree about NaN.
+func (c *Column) AppendFloat(x float64) {
+	null := math.IsNaN(x)
+	if null {
+		x = 0
+	}
+	c.Null, c.Floats = append(c.Null, null), append(c.Floats, x)
+}
+
+// Append adds a value of the column's type, or of one that unites to it.
+func (c *Column) Append(value any) {
+	var whole int64
+	number := math.NaN()
+	switch v := value.(type) {
+	case int:
+		whole, number = int64(v), float64(v)
+	case int64:
+		whole, number = v, float64(v)
+	case float64:
+		whole, number = int64(v), v
+	case bool:
+		if v {
+			whole = 1
+		}
+	}
+	switch c.Type {
+	case Float:
+		c.AppendFloat(number)
+		return
+	case Text:
+		c.Texts = append(c.Texts, Format(value))
+	default:
+		c.Ints = append(c.Ints, whole)
+	}
+	c.Null = append(c.Null, value == nil)
+}
+
+// Repeat adds a value count times.
+func (c *Column) Repeat(value any, count int) {
+	for range count {
+		c.Append(value)
+	}
+}
+
+// extend adds another column's values, widening the type if it must.
+func (c *Column) extend(from *Column) {
+	if united := c.Type.Unite(from.Type); united != c.Type {
+		old := *c
+		*c = Column{Field: old.Field}
+		c.Type = united
+		c.extend(&old)
+	}
+	if c.Type != from.Type {
+		for row := range from.Null {
+			c.Append(from.Value(row))
+		}
+		return
+	}
+	c.Null, c.Ints = append(c.Null, from.Null...), append(c.Ints, from.Ints...)
+	c.Floats, c.Texts = append(c.Floats, from.Floats...), append(c.Texts, from.Texts...)
+}
+
+// Take returns the given rows.
+func (c *Column) Take(rows []int) *Column {
+	return &Column{Field: c.Field, Null: take(c.Null, rows), Ints: take(c.Ints, rows), Floats: take(c.Floats, rows), Texts: take(c.Texts, rows)}
+}
+
+func take[T any](values []T, rows []int) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	taken := make([]T, len(rows))
+	for i, row := range rows {
+		taken[i] = values[row]
+	}
+	return taken
+}

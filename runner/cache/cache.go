@@ -1,0 +1,139 @@
+// Package cache stores the results of jobs under their keys.
+//
+// An entry is one file that carries its key and a checksum, and appears by
+// rename. A reader therefore sees a whole entry or a miss, and nothing needs a
+// lock or a sync: whatever a crash leaves is damaged, and so a miss.
+package cache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// A Cache is a folder that any number of runs and hosts may share.
+type Cache struct {
+	Dir string
+	// ReadOnly keeps Get from noting that an entry was used.
+	ReadOnly bool
+}
+
+// Default returns $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
+func Default() (string, error) {
+	if dir := os.Getenv("BOUNDLAB_CACHE"); dir != "" {
+		return dir, nil
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no cache folder (%w): set BOUNDLAB_CACHE or --cache", err)
+	}
+	return filepath.Join(dir, "boundlab"), nil
+}
+
+// An Entry is a job's small header and its value, which may be large.
+type Entry struct{ Header, Value []byte }
+
+// A file is magic, the key, the header's length, the header, the value and a checksum of all that.
+const magic = "boundlab entry 1\n"
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Downloads is the folder for fetched files, each named by its SHA-256.
+func (c Cache) Downloads() string { return filepath.Join(c.Dir, "downloads") }
+
+func (c Cache) entries() string        { return filepath.Join(c.Dir, "entries") }
+func (c Cache) path(key string) string { return filepath.Join(c.entries(), key[:2], key) }
+
+// Get returns an entry, if a sound one exists.
+func (c Cache) Get(key string) (Entry, bool) {
+	file, err := os.Open(c.path(key))
+	if err != nil {
+		return Entry{}, false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return Entry{}, false
+	}
+	content := make([]byte, info.Size())
+	if _, err := file.ReadAt(content, 0); err != nil {
+		return Entry{}, false
+	}
+	// The time of last use serves gc, which does not need it to the hour.
+	if now := time.Now(); !c.ReadOnly && now.Sub(info.ModTime()) > time.Hour {
+		_ = os.Chtimes(file.Name(), now, now)
+	}
+	return parse(key, content)
+}
+
+func parse(key string, content []byte) (Entry, bool) {
+	body, ok := bytes.CutPrefix(content, []byte(magic+key))
+	if !ok || len(body) < 12 {
+		return Entry{}, false
+	}
+	end := len(content) - 4
+	length, body := binary.LittleEndian.Uint64(body), body[8:len(body)-4]
+	if length > uint64(len(body)) || crc32.Checksum(content[:end], castagnoli) != binary.LittleEndian.Uint32(content[end:]) {
+		return Entry{}, false
+	}
+	return Entry{body[:length], body[length:]}, true
+}
+
+// Put stores an entry, replacing any other.
+func (c Cache) Put(key string, entry Entry) error {
+	start := append(binary.LittleEndian.AppendUint64([]byte(magic+key), uint64(len(entry.Header))), entry.Header...)
+	sum := binary.LittleEndian.AppendUint32(nil, crc32.Update(crc32.Checksum(start, castagnoli), castagnoli, entry.Value))
+	parts := [][]byte{start, entry.Value, sum}
+	if len(entry.Value) < 1<<16 { // copying is cheaper than two more system calls
+		parts = [][]byte{bytes.Join(parts, nil)}
+	}
+	if err := Publish(c.path(key), parts...); err != nil {
+		return fmt.Errorf("cannot write to the cache %s: %w", c.Dir, err)
+	}
+	return nil
+}
+
+// Publish makes a file appear whole, creating its folder if need be. It does not
+// sync, so the content must show by itself whether it is sound.
+func Publish(path string, parts ...[]byte) error {
+	temporary := fmt.Sprintf("%s.%016x.tmp", path, rand.Uint64())
+	create := func() (*os.File, error) { return os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) }
+	file, err := create()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+			file, err = create()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if err == nil {
+			_, err = file.Write(part)
+		}
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
+
+// Remove deletes an entry, if it exists.
+func (c Cache) Remove(key string) error { return remove(c.path(key)) }
+
+func remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// A File is an entry, a download, or what an interrupted write left.
+type File struct {
+	Path              string
+	Size              int64
+	Used              time.Time
+	Download, Partial bool
+}
+
+// ours matches the names that a cache gives to files. No other file is ever listed or removed.
+var ours = regexp.MustCompile(`^(?:entries/[0-9a-f]{2}|(downloads))/[0-9a-f]{64}(\.[0-9a-f]{16}\.tmp)?$`)
+
+// Files lists the cache, least recently used first.
+func (c Cache) Files() (files []File, err error) {
+	for _, top := range []string{"entries", "downloads"} {
+		err := fs.WalkDir(os.DirFS(c.Dir), top, func(name string, entry fs.DirEntry, err error) error {
+			match := ours.FindStringSubmatch(name)
+			if err == nil && match != nil && entry.Type().IsRegular() {
+				var info fs.FileInfo
+				if info, err = entry.Info(); err == nil {
+					files = append(files, File{filepath.Join(c.Dir, name), info.Size(), info.ModTime(), match[1] != "", match[2] != ""})
+				}
+			}
+			if errors.Is(err, fs.ErrNotExist) { // never made, or removed by another run
+				return nil
+			}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Dir, err)
+		}
+	}
+	slices.SortFunc(files, func(a, b File) int { return a.Used.Compare(b.Used) })
+	return files, nil
+}
+
+// Size adds up the files' sizes.
+func Size(files []File) (total int64) {
+	for _, f := range files {
+		total += f.Size
+	}
+	return total
+}
+
+// Surplus picks from Files those unused for longer than age, then the oldest until the rest fit in size.
+// A partial file may still be being written, and goes once it is an hour old.
+func Surplus(files []File, age time.Duration, size int64) (surplus []File) {
+	total := Size(files)
+	for _, f := range files {
+		if unused := time.Since(f.Used); f.Partial && unused > time.Hour || !f.Partial && (unused > age || total > size) {
+			surplus, total = append(surplus, f), total-f.Size
+		}
+	}
+	return surplus
+}
+
+// Damaged reports whether the file's content fails its check.
+func (f File) Damaged() (bool, error) {
+	content, err := os.ReadFile(f.Path)
+	switch {
+	case f.Partial || errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case f.Download:
+		return fmt.Sprintf("%x", sha256.Sum256(content)) != filepath.Base(f.Path), nil
+	}
+	_, sound := parse(filepath.Base(f.Path), content)
+	return !sound, nil
+}
+
+// Remove deletes the file. A run that still needs it computes it again.
+func (f File) Remove() error { return remove(f.Path) }

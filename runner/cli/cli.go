@@ -1,0 +1,137 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// A Program is the command line over some kinds of stage.
+type Program struct {
+	Stages registry.Registry
+	// Experiments holds the specs that init offers, as NAME.yaml, and their files in NAME/.
+	Experiments fs.FS
+}
+
+// Exit statuses.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// A failure is an error that is not the spec's or the command line's fault. It may have been reported already.
+type failure struct{ cause error }
+
+func (f failure) Error() string { return fmt.Sprint(f.cause) }
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+// Main runs the program on the process's arguments, and exits.
+func (p Program) Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal kills at once
+	os.Exit(p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// Run carries out one command, and returns the exit status.
+func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:     "boundlab",
+		Short:   "Run experiments on generalization bounds from a YAML file",
+		Example: "  boundlab init lpk-mnist\n  boundlab run lpk-mnist.yaml\n  boundlab show lpk-mnist.yaml lpk",
+		Version: runner.Version(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(p.commands()...)
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see `%s --help`", err, c.CommandPath())
+	})
+	err := root.ExecuteContext(ctx)
+	fault, isFailure := errors.AsType[failure](err)
+	mistakes, isMistakes := errors.AsType[*spec.Mistakes](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "Interrupted. Finished jobs are cached: the same command carries on.")
+		return exitInterrupted
+	case isMistakes:
+		fmt.Fprintln(stderr, mistakes)
+	case !isFailure || fault.cause != nil:
+		fmt.Fprintln(stderr, "boundlab:", err)
+	}
+	if isFailure {
+		return exitFailed
+	}
+	return exitUsage
+}
+
+func (p Program) commands() []*cobra.Command {
+	return []*cobra.Command{p.runCommand(), p.checkCommand(), p.showCommand(), p.stagesCommand(), p.schemaCommand()}
+}
+
+// withSpec makes a command load the spec that its first argument names, and which may be followed by so many more.
+func (p Program) withSpec(c *cobra.Command, more int, run func(e *spec.Experiment, args []string) error) *cobra.Command {
+	overrides := c.Flags().StringArray("set", nil, "replace a value of the spec, as in solvers.flow.time=500 (repeatable)")
+	c.Args = func(c *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > 1+more {
+			return fmt.Errorf("usage: %s", c.UseLine())
+		}
+		return nil
+	}
+	c.RunE = func(_ *cobra.Command, args []string) error {
+		e, err := spec.Load(args[0], p.Stages, *overrides...)
+		if err != nil {
+			return err
+		}
+		return run(e, args[1:])
+	}
+	c.ValidArgsFunction = func(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
+		}
+		return p.completeStage(c, args, typed)
+	}
+	return c
+}
+
+func (p Program) completeStage(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) == 1 {
+		if e, err := spec.Load(args[0], p.Stages); err == nil {
+			for _, stage := range e.Stages {
+				names = append(names, stage.Name)
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func examples(lines ...string) string { return "  boundlab " + strings.Join(lines, "\n  boundlab ") }
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}

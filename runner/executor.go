@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/boundlab/boundlab/spec"
+)
+
+// An Executor decides where the jobs that are not cached are computed.
+type Executor interface {
+	// Start is given each task whose inputs are cached, perhaps several at once. Now or within
+	// a later Wait, the executor must end the task by Run, Fail or a Collect that succeeds.
+	Start(task *Task)
+	// Wait is called when nothing else can start. It returns once some task has ended.
+	Wait(ctx context.Context) error
+	// Close is called last, and stops what is still running.
+	Close() error
+}
+
+// Local computes each task at once, on the thread that offers it.
+type Local struct{}
+
+// Start implements Executor.
+func (Local) Start(task *Task) { task.Run() }
+
+// Wait implements Executor.
+func (Local) Wait(context.Context) error { return errors.New("a task was started and never ended") }
+
+// Close implements Executor.
+func (Local) Close() error { return nil }
+
+// A Task is a job that must be computed.
+type Task struct {
+	Job   *spec.Job
+	Index int // the same in every process that loads the same spec
+	Key   string
+
+	run   *run
+	job   *job
+	lines []string
+}
+
+// Run computes the task in this process.
+func (t *Task) Run() {
+	made, value, err := t.run.execute(t.job, t.lines, false)
+	if err != nil {
+		t.Fail(err)
+		return
+	}
+	t.job.product.header, t.job.product.value = made, value
+	t.run.finish(t.job, Ran, nil)
+}
+
+// Collect ends the task if another process has put its result in the cache, and reports whether so.
+func (t *Task) Collect() bool { return t.collect(Ran) }
+
+func (t *Task) collect(status Status) bool {
+	found, _, ok := t.run.lookUp(t.Key)
+	if ok {
+		t.job.product.header = found.header
+		t.run.finish(t.job, status, nil)
+	}
+	return ok
+}
+
+// Fail ends the task with an error.
+func (t *Task) Fail(err error) { t.run.finish(t.job, Failed, err) }

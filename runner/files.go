@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// A fileState is a file as this run first saw it.
+type fileState struct {
+	digest registry.Digest
+	info   fs.FileInfo
+}
+
+func hash(path string) (state fileState, err error) {
+	if state.info, err = os.Stat(path); err != nil {
+		return state, err
+	}
+	if !state.info.Mode().IsRegular() {
+		return state, fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return state, err
+	}
+	defer func() { _ = file.Close() }()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	state.digest = registry.Digest(hex.EncodeToString(sum.Sum(nil)))
+	return state, err
+}
+
+// state reads each file once in a run. It never trusts a size or a time in place of the content.
+func (r *run) state(path string) (fileState, error) {
+	once, _ := r.digests.LoadOrStore(path, sync.OnceValues(func() (fileState, error) { return hash(path) }))
+	return once.(func() (fileState, error))()
+}
+
+// folderDepth is how far below a folder its files are looked for.
+const folderDepth = 3
+
+func (r *run) hashFile(file spec.FileUse) error {
+	file.Parts = []registry.Part{{Path: file.Path}}
+	if info, err := os.Stat(file.Path); err == nil && info.IsDir() && file.Param != nil {
+		file.Parts = nil
+		for depth := range folderDepth {
+			for pattern := range strings.SplitSeq(file.Param.Match, ",") {
+				names, _ := fs.Glob(os.DirFS(file.Path), strings.Repeat("*/", depth)+pattern)
+				for _, name := range names {
+					part := registry.Part{Path: filepath.Join(file.Path, name), Name: path.Base(name)}
+					if info, err := os.Stat(part.Path); err == nil && !info.IsDir() {
+						file.Parts = append(file.Parts, part)
+					}
+				}
+			}
+			if file.Parts != nil {
+				break
+			}
+		}
+		if file.Parts == nil {
+			return fmt.Errorf("%s holds no file named %s", file.Path, file.Param.Match)
+		}
+	}
+	for i, part := range file.Parts {
+		state, err := r.state(part.Path)
+		if err != nil {
+			return err
+		}
+		file.Parts[i].Digest = state.digest
+	}
+	return nil
+}
+
+// filesUnchanged guards the files that a job hands to another program, which does not read them through Part.Read.
+func (r *run) filesUnchanged(j *job) error {
+	if _, handsOver := j.Job.Params.(registry.FileNamer); !handsOver {
+		return nil
+	}
+	for _, file := range j.Job.Files {
+		for _, part := range file.Parts {
+			before, _ := r.state(part.Path)
+			if now, err := hash(part.Path); err != nil || now.digest != before.digest || !now.info.ModTime().Equal(before.info.ModTime()) {
+				return fmt.Errorf("%s changed during the run: run again", part.Path)
+			}
+		}
+	}
+	return nil
+}

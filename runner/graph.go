@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// A job is a node of the graph.
+type job struct {
+	Outcome
+	needs, dependants []*job // needs starts with one job for each of Job.Links
+	waiting           int    // needs that have not finished
+	// holders counts the job itself and its dependants, until they and all of theirs have
+	// finished. Until then its value may be asked for, since a value can refer to an input's.
+	holders int
+	product *product
+}
+
+// A product is the result that jobs with equal keys share.
+type product struct {
+	maker     *job
+	followers []*job // that wait for the maker
+	users     int
+
+	header
+	lock  sync.Mutex
+	value any // while it is in memory
+}
+
+// A stage gathers its jobs' tables.
+type stage struct {
+	*spec.Stage
+	jobs   []*job
+	forced bool
+	output func() registry.Output // once all its jobs have finished
+}
+
+func (r *run) buildGraph() {
+	var all []*job
+	nodes := map[*spec.Job]*job{}
+	for _, s := range r.experiment.Stages {
+		for _, declared := range s.Jobs {
+			j := &job{Outcome: Outcome{Job: declared, Index: len(all)}}
+			for _, need := range needsOf(declared) {
+				j.needs = append(j.needs, nodes[need])
+			}
+			nodes[declared], all = j, append(all, j)
+		}
+	}
+	// Jobs come after their needs, so one pass backwards finds all that the chosen ones need.
+	for _, j := range slices.Backward(all) {
+		chosen := (len(r.Only) == 0 || slices.Contains(r.Only, j.Job.Stage.Name)) && (r.Select == nil || r.Select(j.Index))
+		if !chosen && j.holders == 0 {
+			continue
+		}
+		j.holders, j.waiting, r.jobs = j.holders+1, len(j.needs), append(r.jobs, j)
+		for _, need := range j.needs {
+			need.holders, need.dependants = need.holders+1, append(need.dependants, j)
+		}
+	}
+	slices.Reverse(r.jobs)
+	r.stages = map[*spec.Stage]*stage{}
+	for _, j := range r.jobs {
+		s := r.stages[j.Job.Stage]
+		if s == nil {
+			s = &stage{Stage: j.Job.Stage, forced: slices.Contains(r.Force, j.Job.Stage.Name)}
+			s.output, r.stages[s.Stage] = sync.OnceValue(s.assemble), s
+		}
+		s.jobs = append(s.jobs, j)
+	}
+}
+
+func needsOf(j *spec.Job) (needs []*spec.Job) {
+	for _, link := range j.Links {
+		needs = append(needs, link.Job)
+	}
+	for _, source := range j.Sources {
+		for _, part := range source.Parts {
+			needs = append(needs, part.Stage.Jobs...)
+		}
+	}
+	return needs
+}
+
+// ancestor finds the input, or input's input, that has the given value.
+func (j *job) ancestor(digest registry.Digest) *job {
+	for _, input := range j.needs[:len(j.Job.Links)] {
+		if input.product.Value == digest {
+			return input
+		}
+		if found := input.ancestor(digest); found != nil {
+			return found
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// makeKey fills in the digests in a job's parameters, and hashes the lines that it returns.
+func (r *run) makeKey(j *job) ([]string, error) {
+	for i, link := range j.Job.Links {
+		link.Digest = j.needs[i].product.Value
+	}
+	for _, file := range j.Job.Files {
+		if err := r.hashFile(file); err != nil {
+			return nil, err
+		}
+	}
+	for _, source := range j.Job.Sources {
+		if err := r.fillSource(source, len(j.Job.Sources) > 1); err != nil {
+			return nil, err
+		}
+	}
+	lines := keyLines(j)
+	j.Key = string(registry.Sum([]byte(strings.Join(lines, "\n"))))
+	return lines, nil
+}
+
+// keyLines writes all that decides a job's result as "name value", so that the reason for a rerun is a difference of lines.
+func keyLines(j *job) []string {
+	kind := j.Job.Stage.Kind
+	code := kind.Code
+	if code == nil {
+		code = ExecutableDigest
+	}
+	lines := append(make([]string, 0, len(kind.Params)+2), "use "+string(kind.Section)+"/"+kind.Name, codeLine+" "+code())
+	for i := range kind.Params {
+		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Interface()) // a spec holds only what JSON can
+		lines = append(lines, kind.Params[i].Name+" "+string(value))
+	}
+	for _, file := range j.Job.Files {
+		if file.Param == nil {
+			lines = append(lines, fmt.Sprintf("%s%q %s", fileLine, file.Written, file.Parts[0].Digest))
+		}
+	}
+	return lines
+}
+
+const (
+	codeLine = "(code)"
+	fileLine = "(file)"
+)
+
+// ExecutableDigest identifies the running program.
+var ExecutableDigest = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	state, err := hash(path)
+	if err != nil { // no result can then be trusted to come from this code
+		return rand.Text()
+	}
+	return string(state.digest)
+})
+
+// fillSource hands a reader its table. A table's name counts only beside others, where it can name columns.
+func (r *run) fillSource(source spec.SourceUse, named bool) error {
+	source.Table = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].table(part.Table) })
+	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].missing() })
+	name := ""
+	if named {
+		name = source.Name
+	}
+	encoded, err := encode(name, source.Table, source.Missing)
+	source.Digest = registry.Sum(encoded)
+	return err
+}

@@ -1,0 +1,151 @@
+// Package runner computes an experiment's jobs, or finds them in the cache, and gathers their tables.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// Options says how to run an experiment. The zero value is ready to use.
+type Options struct {
+	Out      string   // for the results; default out/NAME
+	Cache    string   // default cache.Default()
+	Jobs     int      // threads; default all
+	Only     []string // compute just these stages, and what they need
+	Force    []string // compute these stages even if they are cached
+	FailFast bool     // start no job after one has failed
+	Executor Executor // default Local
+	Observer Observer
+	Log      hclog.Logger
+
+	// Select, if set, keeps just some jobs and what they need. Jobs are numbered as Task.Index is.
+	Select func(index int) bool
+	// Downloads is where fetched files are kept; default in the cache.
+	Downloads string
+}
+
+// An Observer follows a run. Its methods may be called from several goroutines at once.
+type Observer interface {
+	Begin(jobs int)
+	Progress(job *spec.Job, share float64)
+	Finish(outcome Outcome)
+}
+
+// A Status is how a job ended.
+type Status string
+
+// The statuses. A job is skipped if one that it needs has no result.
+const (
+	Ran     Status = "ran"
+	Cached  Status = "cached"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// An Outcome is what became of a job.
+type Outcome struct {
+	Job     *spec.Job
+	Index   int
+	Key     string
+	Status  Status
+	Seconds float64 // that computing it took, now or when it was cached
+	Err     error
+}
+
+func (s Status) succeeded() bool { return s == Ran || s == Cached }
+
+// Folder is where the experiment's results go.
+func (o Options) Folder(e *spec.Experiment) results.Folder {
+	return results.Folder{Path: cmp.Or(o.Out, filepath.Join("out", e.Name)), Experiment: e.Name}
+}
+
+// Check reports whether the options name only stages that the experiment has.
+func (o Options) Check(e *spec.Experiment) error {
+	for _, name := range slices.Concat(o.Only, o.Force) {
+		if _, err := e.Stage(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run computes what is not cached, and writes the tables, plots and report.
+// A job's failure is not an error: it is in the result.
+func Run(ctx context.Context, e *spec.Experiment, options Options) (*Result, error) {
+	r, err := newRun(e, options)
+	if err != nil {
+		return nil, err
+	}
+	folder := options.Folder(e)
+	if err := folder.Claim(r.fileNames()); err != nil {
+		return nil, err
+	}
+	result, err := r.compute(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return result, result.write(folder, len(options.Only) == 0)
+}
+
+// Compute is Run without writing anything but the cache.
+func Compute(ctx context.Context, e *spec.Experiment, options Options) (*Result, error) {
+	r, err := newRun(e, options)
+	if err != nil {
+		return nil, err
+	}
+	return r.compute(ctx)
+}
+
+// A run is the state of one call of Run, Compute or Plan.
+type run struct {
+	Options
+	experiment *spec.Experiment
+	cache      cache.Cache
+	jobs       []*job
+	stages     map[*spec.Stage]*stage
+	threads    *threads
+	memory     *memory
+	digests    sync.Map // of files, by path
+	queue
+
+	ctx   context.Context
+	abort context.CancelCauseFunc
+}
+
+func newRun(e *spec.Experiment, options Options) (r *run, err error) {
+	r = &run{Options: options, experiment: e, memory: newMemory()}
+	if r.Cache == "" {
+		if r.Cache, err = cache.Default(); err != nil {
+			return nil, err
+		}
+	}
+	r.cache = cache.Cache{Dir: r.Cache}
+	r.Downloads = cmp.Or(r.Downloads, r.cache.Downloads())
+	r.Jobs = cmp.Or(r.Jobs, runtime.GOMAXPROCS(0))
+	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())
+	r.Executor = cmp.Or(r.Executor, Executor(Local{}))
+	r.threads = newThreads(r.Jobs)
+	r.buildGraph()
+	return r, r.Check(e)
+}
+
+func (r *run) compute(ctx context.Context) (*Result, error) {
+	started := time.Now()
+	if err := r.schedule(ctx); err != nil {
+		return nil, err
+	}
+	result := r.gather()
+	result.Seconds = time.Since(started).Seconds()
+	return result, nil
+}

@@ -1,0 +1,207 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/boundlab/boundlab/registry"
+)
+
+// A queue hands out the jobs whose needs have finished, newest first, so that values are used soon and dropped.
+type queue struct {
+	lock             sync.Mutex
+	changed          sync.Cond
+	ready            []*job
+	busy, unfinished int
+	products         map[string]*product
+	stopping         bool // after a failure, with FailFast
+}
+
+// grace is how long an interrupted run waits for jobs to stop. The cache does not need them to.
+const grace = 600 * time.Millisecond
+
+func (r *run) schedule(ctx context.Context) error {
+	r.ctx, r.abort = context.WithCancelCause(ctx)
+	defer r.abort(nil)
+	r.changed.L, r.unfinished, r.products = &r.lock, len(r.jobs), map[string]*product{}
+	for _, j := range slices.Backward(r.jobs) {
+		if j.waiting == 0 {
+			r.ready = append(r.ready, j)
+		}
+	}
+	if r.Observer != nil {
+		r.Observer.Begin(len(r.jobs))
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var workers sync.WaitGroup
+		for range r.Jobs {
+			workers.Go(r.work)
+		}
+		workers.Wait()
+	}()
+	select {
+	case <-done:
+	case <-r.ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace):
+		}
+	}
+	return errors.Join(context.Cause(r.ctx), r.Executor.Close())
+}
+
+func (r *run) work() {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	defer r.changed.Broadcast()
+	unlocked := func(do func()) {
+		r.busy++
+		r.lock.Unlock()
+		do()
+		r.lock.Lock()
+		r.busy--
+	}
+	for r.unfinished > 0 && r.ctx.Err() == nil {
+		switch last := len(r.ready) - 1; {
+		case last >= 0:
+			j, stopping := r.ready[last], r.stopping
+			r.ready = r.ready[:last]
+			unlocked(func() { r.threads.occupy(func() { r.visit(j, stopping) }) })
+		case r.busy > 0:
+			r.changed.Wait()
+		default:
+			unlocked(func() {
+				if err := r.Executor.Wait(r.ctx); err != nil {
+					r.abort(err)
+				}
+			})
+		}
+	}
+}
+
+var errStopping = errors.New("another job failed, and --fail-fast is set")
+
+// visit finds a job's result, or starts computing it.
+func (r *run) visit(j *job, stopping bool) {
+	if err := j.blocked(); err != nil {
+		r.finish(j, Skipped, err)
+		return
+	}
+	lines, err := r.makeKey(j)
+	if err != nil {
+		r.finish(j, Failed, err)
+		return
+	}
+	if !r.claim(j) {
+		return
+	}
+	task := &Task{Job: j.Job, Index: j.Index, Key: j.Key, run: r, job: j, lines: lines}
+	switch {
+	case r.stages[j.Job.Stage].forced:
+		if !r.cache.ReadOnly {
+			_ = r.cache.Remove(j.Key) // an executor knows that a task is done by its entry; a cache that refuses will refuse the new entry too
+		}
+	case task.collect(Cached):
+		return
+	}
+	if stopping {
+		r.finish(j, Skipped, errStopping)
+		return
+	}
+	r.Executor.Start(task)
+}
+
+// blocked says why a job cannot run.
+func (j *job) blocked() error {
+	tolerant, ok := j.Job.Params.(registry.Tolerant)
+	for i, need := range j.needs {
+		switch {
+		case need.Status.succeeded():
+		case i < len(j.Job.Links) || !ok:
+			return fmt.Errorf("%s has no result", need.Job)
+		case !tolerant.Tolerates():
+			return fmt.Errorf("%s has no result (partial: true would go on without it)", need.Job)
+		}
+	}
+	return nil
+}
+
+// claim reports whether the job is the first with its key. Any other takes the first one's result.
+func (r *run) claim(j *job) bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if j.product = r.products[j.Key]; j.product == nil {
+		j.product = &product{maker: j}
+		r.products[j.Key] = j.product
+	}
+	switch j.product.users++; {
+	case j.product.maker == j:
+		return true
+	case j.product.maker.Status == "":
+		j.product.followers = append(j.product.followers, j)
+	default:
+		r.follow(j)
+	}
+	return false
+}
+
+func (r *run) follow(j *job) {
+	if maker := j.product.maker; maker.Status == Ran {
+		r.settle(j, Cached, nil)
+	} else {
+		r.settle(j, maker.Status, maker.Err)
+	}
+}
+
+func (r *run) finish(j *job, status Status, err error) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if r.ctx.Err() == nil {
+		r.settle(j, status, err)
+	}
+}
+
+func (r *run) settle(j *job, status Status, err error) {
+	j.Status, j.Err = status, err
+	r.unfinished--
+	r.stopping = r.stopping || r.FailFast && status == Failed
+	if status.succeeded() {
+		j.Seconds = j.product.Seconds
+	}
+	if r.Observer != nil {
+		r.Observer.Finish(j.Outcome)
+	}
+	for _, dependant := range j.dependants {
+		if dependant.waiting--; dependant.waiting == 0 {
+			r.ready = append(r.ready, dependant)
+		}
+	}
+	if j.product != nil && j.product.maker == j {
+		for _, follower := range j.product.followers {
+			r.follow(follower)
+		}
+	}
+	j.release()
+	r.changed.Broadcast()
+}
+
+// release drops a job's value once nothing can ask for it.
+func (j *job) release() {
+	if j.holders--; j.holders > 0 {
+		return
+	}
+	if p := j.product; p != nil {
+		if p.users--; p.users == 0 {
+			p.value = nil
+		}
+	}
+	for _, need := range j.needs {
+		need.release()
+	}
+}

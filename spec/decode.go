@@ -1,0 +1,216 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// A decoder fills in the parameters of one job.
+type decoder struct {
+	*loader
+	job    *Job
+	param  *registry.Param
+	inAxis *axis // whose value is being decoded, which is never substituted again
+	failed bool
+}
+
+func (d *decoder) fail(n *node, format string, args ...any) {
+	d.failed = true
+	if d.inAxis != nil {
+		format += " (it comes from the axis " + d.inAxis.name + ")"
+	}
+	d.add(n.position, "%s: %s", d.job.Stage.Name+"."+d.param.Name, fmt.Sprintf(format, args...))
+}
+
+func (d *decoder) decode(n *node, to reflect.Value) {
+	shape := registry.ShapeOf(to.Type())
+	if shape == registry.TableName {
+		d.readSource(n, to.Addr().Interface().(*registry.Source))
+		return
+	}
+	if d.inAxis == nil && !names(to.Type(), registry.TableName) {
+		if n, d.inAxis = d.substitute(n, d.job.cell); d.inAxis != nil {
+			defer func() { d.inAxis = nil }()
+		}
+	}
+	switch {
+	case n.null() && shape != registry.Anything:
+		d.fail(n, "the value is missing or null")
+	case shape == registry.Optional:
+		to.Set(reflect.New(to.Type().Elem()))
+		d.decode(n, to.Elem())
+	case shape == registry.OneOrList:
+		if to.SetZero(); n.kind == list {
+			d.decode(n, to.Field(1))
+		} else {
+			d.decode(n, to.Field(0))
+		}
+	case shape == registry.List:
+		items := n.elements()
+		to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
+		for i, item := range items {
+			d.decode(item, to.Index(i))
+		}
+	case shape == registry.Mapping:
+		d.decodeMapping(n, to)
+	case shape == registry.Anything:
+		if value := d.anything(n); value != nil {
+			to.Set(reflect.ValueOf(value))
+		}
+	case n.kind != scalar:
+		d.fail(n, "expected %s, not %s", expected(shape), n.described())
+	default:
+		d.decodeScalar(n, shape, to)
+	}
+}
+
+func expected(shape registry.Shape) string {
+	if shape == registry.Boolean || shape == registry.Text {
+		return shape.String()
+	}
+	return "a " + shape.String()
+}
+
+// names reports whether a parameter's type has the given shape at its core.
+func names(t reflect.Type, core registry.Shape) bool {
+	shape := registry.ShapeOf(t)
+	if shape == registry.Optional || shape == registry.List || shape == registry.Mapping {
+		return names(registry.Element(t), core)
+	}
+	return shape == core
+}
+
+// decodeMapping lets a list of stages stand for the mapping of their names to them.
+func (d *decoder) decodeMapping(n *node, to reflect.Value) {
+	keys, items := n.keys, n.items
+	if n.kind != mapping {
+		if !names(to.Type(), registry.StageName) {
+			d.fail(n, "expected a mapping, not %s", n.described())
+			return
+		}
+		keys, items = n.elements(), n.elements()
+	}
+	to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
+	for i, item := range items {
+		key, _ := d.substitute(keys[i], d.job.cell)
+		to.Index(i).Field(0).SetString(key.text)
+		d.decode(item, to.Index(i).Field(1))
+	}
+}
+
+func (d *decoder) anything(n *node) any {
+	if n.kind == scalar {
+		return n.value
+	}
+	items, entries := make([]any, len(n.items)), map[string]any{}
+	for i, item := range n.items {
+		if d.decode(item, reflect.ValueOf(&items[i]).Elem()); n.kind == mapping {
+			entries[n.keys[i].text] = items[i]
+		}
+	}
+	if n.kind == mapping {
+		return entries
+	}
+	return items
+}
+
+func (d *decoder) decodeScalar(n *node, shape registry.Shape, to reflect.Value) {
+	switch shape {
+	case registry.Boolean:
+		truth, ok := n.value.(bool)
+		if to.SetBool(truth); !ok {
+			d.fail(n, "expected true or false, not %s", n.described())
+		}
+	case registry.Integer, registry.Number:
+		d.decodeNumber(n, shape, to)
+	case registry.Text:
+		if to.SetString(n.text); d.param.Enum != nil && !slices.Contains(d.param.Enum, n.text) {
+			d.fail(n, "unknown value %q: %s", n.text, registry.Suggest(n.text, d.param.Enum))
+		}
+	case registry.Path:
+		d.readPath(n, to.Addr().Interface().(*registry.File))
+	default:
+		link, wants := to.Addr().Interface().(registry.Linker).Target()
+		d.readLink(n, link, wants)
+	}
+}
+
+func (d *decoder) decodeNumber(n *node, shape registry.Shape, to reflect.Value) {
+	x, ok := n.number()
+	if !ok || shape == registry.Integer && x != math.Trunc(x) {
+		d.fail(n, "expected a %s, not %s", shape, n.described())
+		return
+	}
+	for _, limit := range d.param.Limits {
+		if !limit.Allows(x) {
+			d.fail(n, "must be %s, not %s", limit, n.text)
+		}
+	}
+	kind := results.Float
+	if shape == registry.Number {
+		to.SetFloat(x)
+	} else if kind = results.Int; math.Abs(x) < 1<<53 {
+		to.SetInt(int64(x))
+	} else {
+		d.fail(n, "%s is too large", n.text)
+	}
+	if d.inAxis != nil {
+		d.inAxis.usedAs = d.inAxis.usedAs.Unite(kind)
+	}
+}
+
+func (d *decoder) readPath(n *node, file *registry.File) {
+	found, ok := d.paths[place{n.source, n.text}]
+	if !ok {
+		found = locate(n.text, n.source.folders)
+		d.paths[place{n.source, n.text}] = found
+	}
+	switch {
+	case found.err != nil:
+		d.fail(n, "cannot read %s: %v", found.path, found.err)
+	case found.folder && d.param.Match == "":
+		d.fail(n, "%s is a folder, not a file", found.path)
+	}
+	*file = registry.File{Written: n.text, Path: found.path}
+	d.job.Files = append(d.job.Files, FileUse{file, d.param})
+}
+
+// A place is a path as some source wrote it.
+type place struct {
+	source *source
+	path   string
+}
+
+type location struct {
+	path   string
+	folder bool
+	err    error
+}
+
+func locate(written string, folders []string) (first location) {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(written, "~/") {
+		written = filepath.Join(home, written[2:])
+	}
+	for _, folder := range folders {
+		path := written
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(folder, path)
+		}
+		info, err := os.Stat(path)
+		if err == nil {
+			return location{path: path, folder: info.IsDir()}
+		}
+		first = cmp.Or(first, location{path: path, err: errors.Unwrap(err)})
+	}
+	return first
+}

@@ -1,0 +1,178 @@
+package spec
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/boundlab/boundlab/registry"
+)
+
+// expand turns stages into jobs. It goes on past a mistake wherever that brings no false reports.
+func (l *loader) expand() {
+	for _, n := range l.unusable {
+		l.axesIn(n)
+	}
+	for _, stage := range l.Stages {
+		l.findAxes(stage)
+	}
+	for _, a := range l.axes {
+		if !a.used {
+			l.add(a.at, "no stage uses the axis %q: write $%[1]s in a parameter, or remove it", a.name)
+		}
+	}
+	if slices.ContainsFunc(l.groups, func(g *group) bool { return len(g.rows) == 0 }) || !l.withinLimit() {
+		return
+	}
+	for _, stage := range l.Stages {
+		l.findNeeds(stage)
+	}
+	l.Stages = l.order()
+	for _, stage := range l.Stages {
+		l.inheritAxes(stage)
+	}
+	if !l.withinLimit() {
+		return
+	}
+	for _, stage := range l.Stages {
+		l.makeJobs(stage)
+	}
+	l.Axes = fields(l.axes)
+	for _, stage := range l.Stages {
+		for _, a := range stage.axes {
+			stage.Axes = append(stage.Axes, l.Axes[a.index])
+		}
+		l.check(stage)
+	}
+}
+
+// findAxes finds the axes that a stage's own parameters use. Those in table names do not multiply its jobs.
+func (l *loader) findAxes(stage *Stage) {
+	for i, key := range stage.node.keys {
+		before := l.unknownAxes
+		axes := l.axesIn(stage.node.items[i])
+		at := slices.IndexFunc(stage.Kind.Params, func(p registry.Param) bool { return p.Name == key.text })
+		switch {
+		case at < 0:
+		case l.unknownAxes > before:
+			stage.values[at], stage.broken = nil, true
+		case names(stage.Kind.Params[at].Type, registry.TableName):
+			stage.reads, stage.stacked = true, unite(stage.stacked, axes)
+		default:
+			stage.axes = unite(stage.axes, axes)
+		}
+	}
+}
+
+// withinLimit counts jobs without listing them.
+func (l *loader) withinLimit() bool {
+	total := 0.0
+	for _, stage := range l.Stages {
+		own, deciding := l.groupsOf(unite(stage.axes, stage.stacked))
+		if total += combinations(own); total > maxJobs {
+			l.add(stage.at, "with %s the sweep has %.0f jobs, over the limit of %d", stage.Name, total, maxJobs)
+			return false
+		}
+		if combinations(own)*combinations(deciding)*float64(len(l.exclusions)) > 50*maxJobs {
+			l.add(stage.at, "exclude would need over %d comparisons for %s, the limit: pair the axes instead", 50*maxJobs, stage.Name)
+			return false
+		}
+	}
+	return true
+}
+
+// findNeeds decodes only the parameters that name stages, to learn the edges before the jobs.
+func (l *loader) findNeeds(stage *Stage) {
+	need := func(other *Stage, at position) {
+		if _, known := stage.needAt[other]; !known {
+			stage.needAt[other], stage.Needs = at, append(stage.Needs, other)
+		}
+	}
+	for i, p := range stage.Kind.Params {
+		if stage.values[i] == nil || !names(p.Type, registry.StageName) && !names(p.Type, registry.TableName) {
+			continue
+		}
+		for _, c := range l.cells(l.axesIn(stage.values[i])) {
+			d := decoder{loader: l, param: &p, job: &Job{Stage: stage, cell: c}}
+			d.decode(stage.values[i], p.Field(stage.Kind.NewParams()))
+			for _, link := range d.job.Links {
+				need(link.stage, link.at)
+				stage.inputs = append(stage.inputs, link.stage)
+			}
+			for _, source := range d.job.Sources {
+				for _, part := range source.Parts {
+					need(part.Stage, part.at)
+				}
+			}
+			if names(p.Type, registry.TableName) {
+				break
+			}
+		}
+	}
+}
+
+func (l *loader) inheritAxes(stage *Stage) {
+	for _, input := range stage.inputs {
+		stage.axes = unite(stage.axes, input.axes)
+	}
+	if stage.reads && len(stage.axes) > 0 {
+		l.add(stage.at, "%s reads whole tables and runs once, so it cannot vary with the axis %q: use the table's column of that name", stage.Name, stage.axes[0].name)
+		stage.broken = true
+	}
+}
+
+func (l *loader) makeJobs(stage *Stage) {
+	stage.byCell = map[string]*Job{}
+	for _, c := range l.cells(stage.axes) {
+		job := &Job{Stage: stage, Params: stage.Kind.NewParams(), Labels: labels(stage.axes, c), cell: c}
+		d := decoder{loader: l, job: job}
+		for i, value := range stage.values {
+			if d.param = &stage.Kind.Params[i]; value != nil {
+				d.decode(value, d.param.Field(job.Params))
+			}
+		}
+		stage.broken = stage.broken || d.failed
+		stage.Jobs, stage.byCell[c.project(stage.axes)] = append(stage.Jobs, job), job
+	}
+	if len(stage.Jobs) == 0 {
+		l.add(l.axes[0].at, "exclude removes every combination of the sweep")
+		stage.broken = true
+	}
+}
+
+// check links a stage's jobs to their inputs, runs their own checks, and declares the stage's tables.
+func (l *loader) check(stage *Stage) {
+	if stage.broken = stage.broken || slices.ContainsFunc(stage.Needs, func(need *Stage) bool { return need.broken }); stage.broken {
+		return
+	}
+	for _, job := range stage.Jobs {
+		for i := range job.Links {
+			link := &job.Links[i]
+			link.Job = link.stage.byCell[job.cell.project(link.stage.axes)]
+			link.Params = link.Job.Params
+		}
+		if namer, ok := job.Params.(registry.FileNamer); ok {
+			for _, file := range namer.NamedFiles(l.Folder) {
+				job.Files = append(job.Files, FileUse{File: file})
+			}
+		}
+		if checker, ok := job.Params.(registry.Checker); ok {
+			l.report(job, checker.Check())
+		}
+	}
+	if !stage.broken {
+		l.declareTables(stage)
+	}
+}
+
+// report places a stage's own errors in the spec.
+func (l *loader) report(job *Job, err error) {
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range several.Unwrap() {
+			l.report(job, one)
+		}
+	} else if err != nil {
+		fault, _ := errors.AsType[registry.Fault](err)
+		l.add(job.Stage.positionOf(fault.Param), "%s: %v", job, err)
+		job.Stage.broken = true
+	}
+}

@@ -1,0 +1,114 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// A Job is one stage at one combination of its axes. The runner fills in the digests in its parameters.
+type Job struct {
+	Stage   *Stage
+	Params  any
+	Labels  []any // the values of Stage.Axes
+	Links   []LinkUse
+	Files   []FileUse
+	Sources []SourceUse
+
+	cell cell
+}
+
+// A LinkUse is a link in a job's parameters, and the job that it leads to.
+type LinkUse struct {
+	*registry.Link
+	Job *Job
+
+	stage *Stage
+	at    position
+}
+
+// A FileUse is a file in a job's parameters. Param is nil for one from a registry.FileNamer.
+type FileUse struct {
+	*registry.File
+	Param *registry.Param
+}
+
+// A SourceUse is a source in a job's parameters, and the tables that stack up to it.
+type SourceUse struct {
+	*registry.Source
+	Parts []TablePart
+
+	axes []*axis
+}
+
+// A TablePart is one stage's table within a source.
+type TablePart struct {
+	Stage *Stage
+	Table string
+
+	labels []any
+	at     position
+}
+
+// Axes writes the job's place in the sweep, as "seed=1, noise=0.4".
+func (j *Job) Axes() string {
+	parts := make([]string, len(j.Labels))
+	for i, label := range j.Labels {
+		parts[i] = j.Stage.Axes[i].Name + "=" + results.Format(label)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (j *Job) String() string {
+	if len(j.Labels) == 0 {
+		return j.Stage.Name
+	}
+	return j.Stage.Name + " (" + j.Axes() + ")"
+}
+
+// Stack builds a source's table from each part's. Where axes name the parts, their values label the rows.
+func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table {
+	if len(s.axes) == 0 {
+		return tableOf(s.Parts[0])
+	}
+	stack := results.NewTable("", fields(s.axes)...)
+	for _, part := range s.Parts {
+		table := tableOf(part)
+		var added []results.Field
+		var labels []any
+		for i, field := range fields(s.axes) {
+			if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
+				table = table.Take(rowsWith(swept, part.labels[i]))
+			} else {
+				added, labels = append(added, field), append(labels, part.labels[i])
+			}
+		}
+		stack.Extend(table.Labelled(added, labels, part.Stage.Name))
+	}
+	return stack
+}
+
+func rowsWith(c *results.Column, label any) (rows []int) {
+	for row := range c.Len() {
+		if c.String(row) == results.Format(label) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func fields(axes []*axis) (declared []results.Field) {
+	for _, a := range axes {
+		declared = append(declared, a.field())
+	}
+	return declared
+}
+
+func labels(axes []*axis, c cell) []any {
+	values := make([]any, len(axes))
+	for i, a := range axes {
+		values[i] = a.values[c[a.index]].label()
+	}
+	return values
+}

@@ -1,0 +1,140 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// A Stage is one entry of a section.
+type Stage struct {
+	Name  string
+	Kind  *registry.Kind
+	Axes  []results.Field // those that it or its inputs use
+	Jobs  []*Job          // in sweep order
+	Needs []*Stage
+	// Tables declares its tables, axes included. They have no rows.
+	Tables []*results.Table
+
+	at      position
+	node    *node
+	values  []*node // of each of the kind's parameters; nil if not given
+	axes    []*axis
+	stacked []*axis // the axes that name its tables
+	inputs  []*Stage
+	needAt  map[*Stage]position
+	byCell  map[string]*Job
+	reads   bool
+	broken  bool
+}
+
+var stageName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]{0,80}$`)
+
+func (l *loader) readSection(section registry.Section, n *node) {
+	if !l.isMapping(n, string(section)) {
+		return
+	}
+	for i, key := range n.keys {
+		if len(l.stages) == maxStages {
+			l.add(n.position, "a spec may have %d stages at most: sweep instead", maxStages)
+			return
+		}
+		for other := range l.stages { // files of names that differ in case alone collide on macOS and Windows
+			if strings.EqualFold(other, key.text) {
+				l.add(key.position, "another stage is already named %q", other)
+			}
+		}
+		if !stageName.MatchString(key.text) {
+			l.add(key.position, "%q cannot name a stage: start with a letter, and use letters, digits, _ and -", key.text)
+		} else if strings.EqualFold(key.text, "jobs") {
+			l.add(key.position, "a stage cannot be named jobs, as jobs.parquet lists the run's jobs")
+		}
+		stage := l.readStage(section, key, n.items[i])
+		if l.stages[key.text] = stage; stage != nil {
+			l.Stages = append(l.Stages, stage)
+		} else {
+			l.unusable = append(l.unusable, n.items[i])
+		}
+	}
+}
+
+func (l *loader) readStage(section registry.Section, name, n *node) *Stage {
+	if !l.isMapping(n, "the stage "+name.text) {
+		return nil
+	}
+	kind := l.readKind(section, name, n.get("use"))
+	if kind == nil {
+		return nil
+	}
+	l.note(string(section)+"."+name.text, n)
+	stage := &Stage{Name: name.text, Kind: kind, at: name.position, node: n, needAt: map[*Stage]position{}}
+	var known, missing []string
+	for _, p := range kind.Params {
+		known, stage.values = append(known, p.Name), append(stage.values, n.get(p.Name))
+		if given := n.get(p.Name); p.Required && (given == nil || given.kind == list && len(given.items) == 0) {
+			missing = append(missing, p.Name)
+		}
+	}
+	for _, key := range n.keys {
+		if key.text != "use" && !slices.Contains(known, key.text) {
+			l.add(key.position, "%s has no parameter %q: %s", kind.Name, key.text, registry.Suggest(key.text, known))
+			stage.broken = true
+		}
+	}
+	if len(missing) > 0 {
+		l.add(name.position, "%s needs %s: see `boundlab stages %s`", name.text, strings.Join(missing, " and "), kind.Name)
+		stage.broken = true
+	}
+	return stage
+}
+
+func (l *loader) readKind(section registry.Section, name, use *node) *registry.Kind {
+	choices := l.registry.In(section).Names()
+	if use == nil {
+		l.add(name.position, "%s needs \"use\": %s", name.text, registry.Suggest("", choices))
+		return nil
+	}
+	kind := l.registry.Find(section, use.text)
+	switch elsewhere := l.registry.Where(func(k *registry.Kind) bool { return k.Name == use.text }); {
+	case kind != nil:
+	case strings.HasPrefix(use.text, "$"):
+		l.add(use.position, "use cannot be swept: declare a stage of each kind, and sweep over their names")
+	case len(elsewhere) > 0:
+		l.add(use.position, "%s belongs under %s, not %s", use.text, elsewhere[0].Section, section)
+	default:
+		l.add(use.position, "unknown kind of stage %s: %s", use.described(), registry.Suggest(use.text, choices))
+	}
+	return kind
+}
+
+// positionOf is where a parameter is written, or else where the stage is.
+func (s *Stage) positionOf(param string) position {
+	if n := s.node.get(param); n != nil {
+		return n.position
+	}
+	return s.at
+}
+
+// Table returns the declaration of one of the stage's tables, or nil.
+func (s *Stage) Table(name string) *results.Table {
+	for _, table := range s.Tables {
+		if table.Name == name {
+			return table
+		}
+	}
+	return nil
+}
+
+// Files names the files that the stage writes.
+func (s *Stage) Files() (names []string) {
+	for _, table := range s.Tables {
+		names = append(names, results.FileName(s.Name, table.Name))
+	}
+	for _, extension := range s.Kind.Files {
+		names = append(names, s.Name+"."+extension)
+	}
+	return names
+}
