@@ -15,7 +15,7 @@ import (
 type Job struct {
 	Context context.Context
 	Log     hclog.Logger
-	// Rehearsal is set while a spec is checked. The tables are then empty, and no function below is set.
+	// Rehearsal is set while a spec is checked. The tables are then empty, and For is the only function that is set.
 	Rehearsal bool
 	// Folder is the spec's, and Downloads one in the cache for files named by their digests.
 	Folder, Downloads string
@@ -61,6 +61,14 @@ func (j *Job) Save(extension string, content []byte) {
 		j.Output.Files = map[string][]byte{}
 	}
 	j.Output.Files[extension] = content
+}
+
+// NoteFetched records the digest of downloaded data.
+func (j *Job) NoteFetched(name string, digest Digest) {
+	if j.Output.Fetched == nil {
+		j.Output.Fetched = map[string]Digest{}
+	}
+	j.Output.Fetched[name] = digest
 }
 
 // Parameter structs may have these methods.

@@ -65,6 +65,11 @@ type Field struct {
 	Doc   string `cbor:"-"`
 }
 
+// MovesWith reports whether two keys are one, or of one group.
+func (f Field) MovesWith(other Field) bool {
+	return cmp.Or(f.Group, f.Name) == cmp.Or(other.Group, other.Name)
+}
+
 // A Column is a field and its values. It uses the one slice that its type needs.
 type Column struct {
 	_ struct{} `cbor:",toarray"`
@@ -179,15 +184,18 @@ func (c *Column) Repeat(value any, count int) {
 	}
 }
 
-// extend adds another column's values, widening the type if it must.
-func (c *Column) extend(from *Column) {
-	if united := c.Type.Unite(from.Type); united != c.Type {
+// Widen converts the column, if it must, so that it can also hold another type.
+func (c *Column) Widen(other Type) {
+	if united := c.Type.Unite(other); united != c.Type {
 		old := *c
 		*c = Column{Field: old.Field}
 		c.Type = united
 		c.extend(&old)
 	}
-	if c.Type != from.Type {
+}
+
+func (c *Column) extend(from *Column) {
+	if c.Widen(from.Type); c.Type != from.Type {
 		for row := range from.Null {
 			c.Append(from.Value(row))
 		}

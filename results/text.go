@@ -93,7 +93,7 @@ func (t *Table) Last() *Table {
 		return t
 	}
 	var rows []int
-	for _, group := range Groups(slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c == time }), t.Len()) {
+	for _, group := range Groups(slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c.MovesWith(time.Field) }), t.Len()) {
 		rows = append(rows, slices.MaxFunc(group, time.Compare))
 	}
 	return t.Take(rows)

@@ -60,9 +60,14 @@ func (l *loader) findSources(job *Job) (known bool) {
 func (l *loader) rehearse(job *Job, known bool) []*results.Table {
 	if known {
 		rehearsal := &registry.Job{Context: context.Background(), Log: hclog.NewNullLogger(), Rehearsal: true}
+		rehearsal.For = func(n int, body func(int)) {
+			for i := range n {
+				body(i)
+			}
+		}
 		_, err := job.Stage.Kind.Run(rehearsal, job.Params)
 		l.report(job, err)
-		return rehearsal.Output.Tables
+		return slices.SortedFunc(slices.Values(rehearsal.Output.Tables), func(a, b *results.Table) int { return strings.Compare(a.Name, b.Name) })
 	}
 	var open []*results.Table
 	for _, table := range job.Stage.Kind.Tables {

@@ -12,6 +12,8 @@ import (
 type Inputs struct {
 	Width   int
 	Numbers []float64
+	// Gradients holds the target's derivatives in the features, for as many of the first rows as have them.
+	Gradients []float64
 	// An image is planes of Side × Side pixels, and reads as (pixel − Mean)/Deviation of its plane.
 	Pixels          []byte
 	Side            int

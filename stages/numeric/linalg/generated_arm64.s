@@ -1711,6 +1711,330 @@ elementTest:
 	FMOVS F0, ret+24(FP)
 	RET
 
+DATA exponential32constants<>+0(SB)/4, $0xc2b00f34
+DATA exponential32constants<>+4(SB)/4, $0x42b00f34
+DATA exponential32constants<>+8(SB)/4, $0x3fb8aa3b
+DATA exponential32constants<>+12(SB)/4, $0x4b40007f
+DATA exponential32constants<>+16(SB)/4, $0x395e8083
+DATA exponential32constants<>+20(SB)/4, $0xbf318000
+DATA exponential32constants<>+24(SB)/4, $0x39500d01
+DATA exponential32constants<>+28(SB)/4, $0x3ab60b61
+DATA exponential32constants<>+32(SB)/4, $0x3c088889
+DATA exponential32constants<>+36(SB)/4, $0x3d2aaaab
+DATA exponential32constants<>+40(SB)/4, $0x3e2aaaab
+DATA exponential32constants<>+44(SB)/4, $0x3f000000
+DATA exponential32constants<>+48(SB)/4, $0x3f800000
+GLOBL exponential32constants<>(SB), RODATA|NOPTR, $52
+
+TEXT ·exponential32(SB), NOSPLIT, $8-28
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	FMOVS a+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $exponential32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
+	WORD $0x6e21dc01 // V1: V0 * V1
+	WORD $0x6e26dc06 // V6: V0 * V6
+	WORD $0x6e2bdc0b // V11: V0 * V11
+	WORD $0x6e30dc10 // V16: V0 * V16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	WORD $0x4e27f4c6 // V6: V6 max V7
+	WORD $0x4e2cf56b // V11: V11 max V12
+	WORD $0x4e31f610 // V16: V16 max V17
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V17.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	WORD $0x4ea7f4c6 // V6: V6 min V7
+	WORD $0x4eacf56b // V11: V11 min V12
+	WORD $0x4eb1f610 // V16: V16 min V17
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V17.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V18.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2ccd6d // V13: V11 fma V12
+	WORD $0x4e31ce12 // V18: V16 fma V17
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V17.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	WORD $0x4ea7d507 // V7: V8 - V7
+	WORD $0x4eacd5ac // V12: V13 - V12
+	WORD $0x4eb1d651 // V17: V18 - V17
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V19.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V20.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e2acce6 // V6: V7 fma V10
+	WORD $0x4e2fcd8b // V11: V12 fma V15
+	WORD $0x4e34ce30 // V16: V17 fma V20
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	WORD $0x4e29cce6 // V6: V7 fma V9
+	WORD $0x4e2ecd8b // V11: V12 fma V14
+	WORD $0x4e33ce30 // V16: V17 fma V19
+	VSHL $23, V3.S4, V2.S4
+	VSHL $23, V8.S4, V7.S4
+	VSHL $23, V13.S4, V12.S4
+	VSHL $23, V18.S4, V17.S4
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e26cd09 // V9: V8 fma V6
+	WORD $0x4e2bcdae // V14: V13 fma V11
+	WORD $0x4e30ce53 // V19: V18 fma V16
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V18.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e26cd28 // V8: V9 fma V6
+	WORD $0x4e2bcdcd // V13: V14 fma V11
+	WORD $0x4e30ce72 // V18: V19 fma V16
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e26cd09 // V9: V8 fma V6
+	WORD $0x4e2bcdae // V14: V13 fma V11
+	WORD $0x4e30ce53 // V19: V18 fma V16
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V18.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e26cd28 // V8: V9 fma V6
+	WORD $0x4e2bcdcd // V13: V14 fma V11
+	WORD $0x4e30ce72 // V18: V19 fma V16
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e26cd09 // V9: V8 fma V6
+	WORD $0x4e2bcdae // V14: V13 fma V11
+	WORD $0x4e30ce53 // V19: V18 fma V16
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V18.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e26cd28 // V8: V9 fma V6
+	WORD $0x4e2bcdcd // V13: V14 fma V11
+	WORD $0x4e30ce72 // V18: V19 fma V16
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x6e28dcc6 // V6: V6 * V8
+	WORD $0x6e2ddd6b // V11: V11 * V13
+	WORD $0x6e32de10 // V16: V16 * V18
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	WORD $0x4e26cce7 // V7: V7 fma V6
+	WORD $0x4e2bcd8c // V12: V12 fma V11
+	WORD $0x4e30ce31 // V17: V17 fma V16
+	FMOVQ F2, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F17, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x6e21dc01 // V1: V0 * V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	VSHL $23, V3.S4, V2.S4
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.S4]
+	WORD $0x6e21dc01 // V1: V0 * V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	VSHL $23, V3.S4, V2.S4
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	FMOVS F2, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 DATA softplus32constants<>+0(SB)/4, $0x7fffffff
 DATA softplus32constants<>+4(SB)/4, $0x0
 DATA softplus32constants<>+8(SB)/4, $0xc2b00f34
@@ -6722,6 +7046,444 @@ elementTest:
 	CMP $1, R0
 	BGE element
 	FMOVD F0, ret+24(FP)
+	RET
+
+DATA exponential64constants<>+0(SB)/8, $0xc08628b76e3a7b61
+DATA exponential64constants<>+8(SB)/8, $0x408628b76e3a7b61
+DATA exponential64constants<>+16(SB)/8, $0x3ff71547652b82fe
+DATA exponential64constants<>+24(SB)/8, $0x43380000000003ff
+DATA exponential64constants<>+32(SB)/8, $0x3f2bd0105c610ca8
+DATA exponential64constants<>+40(SB)/8, $0xbfe6300000000000
+DATA exponential64constants<>+48(SB)/8, $0x3de6124613a86d0a
+DATA exponential64constants<>+56(SB)/8, $0x3e21eed8eff8d898
+DATA exponential64constants<>+64(SB)/8, $0x3e5ae64567f544e4
+DATA exponential64constants<>+72(SB)/8, $0x3e927e4fb7789f5d
+DATA exponential64constants<>+80(SB)/8, $0x3ec71de3a556c734
+DATA exponential64constants<>+88(SB)/8, $0x3efa01a01a01a01a
+DATA exponential64constants<>+96(SB)/8, $0x3f2a01a01a01a01a
+DATA exponential64constants<>+104(SB)/8, $0x3f56c16c16c16c17
+DATA exponential64constants<>+112(SB)/8, $0x3f81111111111111
+DATA exponential64constants<>+120(SB)/8, $0x3fa5555555555555
+DATA exponential64constants<>+128(SB)/8, $0x3fc5555555555555
+DATA exponential64constants<>+136(SB)/8, $0x3fe0000000000000
+DATA exponential64constants<>+144(SB)/8, $0x3ff0000000000000
+GLOBL exponential64constants<>(SB), RODATA|NOPTR, $152
+
+TEXT ·exponential64(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	FMOVD a+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $exponential64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
+	WORD $0x6e61dc01 // V1: V0 * V1
+	WORD $0x6e66dc06 // V6: V0 * V6
+	WORD $0x6e6bdc0b // V11: V0 * V11
+	WORD $0x6e70dc10 // V16: V0 * V16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	WORD $0x4e67f4c6 // V6: V6 max V7
+	WORD $0x4e6cf56b // V11: V11 max V12
+	WORD $0x4e71f610 // V16: V16 max V17
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V17.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	WORD $0x4ee7f4c6 // V6: V6 min V7
+	WORD $0x4eecf56b // V11: V11 min V12
+	WORD $0x4ef1f610 // V16: V16 min V17
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V17.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6ccd6d // V13: V11 fma V12
+	WORD $0x4e71ce12 // V18: V16 fma V17
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V17.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	WORD $0x4ee7d507 // V7: V8 - V7
+	WORD $0x4eecd5ac // V12: V13 - V12
+	WORD $0x4ef1d651 // V17: V18 - V17
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V19.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V20.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e6acce6 // V6: V7 fma V10
+	WORD $0x4e6fcd8b // V11: V12 fma V15
+	WORD $0x4e74ce30 // V16: V17 fma V20
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	WORD $0x4e69cce6 // V6: V7 fma V9
+	WORD $0x4e6ecd8b // V11: V12 fma V14
+	WORD $0x4e73ce30 // V16: V17 fma V19
+	VSHL $52, V3.D2, V2.D2
+	VSHL $52, V8.D2, V7.D2
+	VSHL $52, V13.D2, V12.D2
+	VSHL $52, V18.D2, V17.D2
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e66cd28 // V8: V9 fma V6
+	WORD $0x4e6bcdcd // V13: V14 fma V11
+	WORD $0x4e70ce72 // V18: V19 fma V16
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x6e68dcc6 // V6: V6 * V8
+	WORD $0x6e6ddd6b // V11: V11 * V13
+	WORD $0x6e72de10 // V16: V16 * V18
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	WORD $0x4e66cce7 // V7: V7 fma V6
+	WORD $0x4e6bcd8c // V12: V12 fma V11
+	WORD $0x4e70ce31 // V17: V17 fma V16
+	FMOVQ F2, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F17, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x6e61dc01 // V1: V0 * V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	VSHL $52, V3.D2, V2.D2
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.D2]
+	WORD $0x6e61dc01 // V1: V0 * V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	VSHL $52, V3.D2, V2.D2
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	FMOVD F2, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
 	RET
 
 DATA softplus64constants<>+0(SB)/8, $0x7fffffffffffffff

@@ -62,6 +62,12 @@ func Manhattan[T Float](x, y []T) (sum float64) {
 	return sum
 }
 
+// Exponential sets y to e^(a·x).
+func Exponential[T Float](y, x []T, a T) {
+	n := len(y)
+	exponential(y[:n], x[:n], a)
+}
+
 // Softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
 // It takes 1/β as well as β.
 func Softplus[T Float](h, slope []T, beta, inverse T) {

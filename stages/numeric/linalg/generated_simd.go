@@ -168,6 +168,25 @@ func manhattan32(n int, x, y unsafe.Pointer) float32
 //go:noescape
 func manhattan64(n int, x, y unsafe.Pointer) float64
 
+// Exponential sets y to e^(a·x).
+func Exponential[T Float](y, x []T, a T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		exponential(y[:n], x[:n], a)
+	case sizeOf[T]() == 4:
+		exponential32(n, address(y[:n]), address(x[:n]), float32(a))
+	default:
+		exponential64(n, address(y[:n]), address(x[:n]), float64(a))
+	}
+}
+
+//go:noescape
+func exponential32(n int, y, x unsafe.Pointer, a float32)
+
+//go:noescape
+func exponential64(n int, y, x unsafe.Pointer, a float64)
+
 // Softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
 // It takes 1/β as well as β.
 func Softplus[T Float](h, slope []T, beta, inverse T) {

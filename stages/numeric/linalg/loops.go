@@ -67,6 +67,13 @@ func manhattan[T Float](x, y []T) (sum T) {
 	return sum
 }
 
+// exponential sets y to e^(a·x).
+func exponential[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] = exp(a * x[i])
+	}
+}
+
 // softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
 // It takes 1/β as well as β.
 func softplus[T Float](h, slope []T, beta, inverse T) {

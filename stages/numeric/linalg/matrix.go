@@ -6,7 +6,10 @@ package linalg
 
 //go:generate go run ./gen
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // Float is the two precisions.
 type Float interface{ float32 | float64 }
@@ -34,6 +37,19 @@ func Convert[To, From Float](from []From) []To {
 		to[i] = To(x)
 	}
 	return to
+}
+
+// Encode returns the numbers' bytes, little-endian.
+func Encode[T Float](numbers []T) []byte {
+	encoded, _ := binary.Append(nil, binary.LittleEndian, numbers) // it fails only on other types
+	return encoded
+}
+
+// Decode reverses Encode.
+func Decode[T Float](encoded []byte) []T {
+	numbers := make([]T, len(encoded)/sizeOf[T]())
+	_, _ = binary.Decode(encoded, binary.LittleEndian, numbers) // the lengths agree
+	return numbers
 }
 
 // A Matrix is a row-major view of Data. Only products accept a transposed one.

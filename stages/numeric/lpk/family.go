@@ -20,9 +20,11 @@ type Family[T linalg.Float] struct {
 	Run      train.Run[T]
 	Resample func(k int) data.Examples
 	Counts   []int // increasing numbers of resamples to report on
-	// U1 needs whole kernels, Trace only their diagonals and one entry, and U2 none.
-	U1, Trace, U2 bool
+	Terms
 }
+
+// Terms says what to estimate. U1 needs whole kernels, Trace only their diagonals and one entry, and U2 none.
+type Terms struct{ U1, Trace, U2 bool }
 
 // An Estimate is what a family shows at one checkpoint.
 type Estimate struct {

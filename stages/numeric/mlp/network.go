@@ -69,6 +69,8 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 
 func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
 
+func (n *network[T]) ViewBytes(rows int) int64 { return linalg.Bytes[T](2 * rows * n.Widths[0]) }
+
 func (n *network[T]) Bytes(rows int) int64 {
 	perRow := 0
 	for _, width := range n.padded {

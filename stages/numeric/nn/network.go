@@ -17,6 +17,8 @@ type Network[T linalg.Float] interface {
 	Coordinates(par linalg.Parallel, only View[T]) Coordinates[T]
 	// Bytes estimates the memory that a gradient on so many rows takes.
 	Bytes(rows int) int64
+	// ViewBytes estimates the memory that a view of so many rows holds.
+	ViewBytes(rows int) int64
 }
 
 // Coordinates represent weights as a state vector, which solvers add and scale but do not interpret.

@@ -164,7 +164,9 @@ func (p *Path[T]) descend(span *Span[T], visit func(*Span[T]) error) error {
 const StepLimit = 100_000
 
 // spanSteps is how many steps of a flow a span may keep. The longer it is, the fewer nodes it needs for its length.
-func spanSteps(stateBytes int64) int { return int(min(32, max(1, 32<<20/(ode.StepVectors*stateBytes)))) }
+func spanSteps(stateBytes int64) int {
+	return int(min(32, max(1, 32<<20/(ode.StepVectors*stateBytes))))
+}
 
 // flow integrates over one stride. Its steps do not depend on the checkpoints.
 func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
@@ -201,6 +203,20 @@ func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
 	}
 	p.odeStepSize = solver.Size
 	return nil
+}
+
+// Sample visits the states at the midpoint and end of each of a flow's steps, or at the end of a step of descent.
+func (s *Span[T]) Sample(visit func(state []T)) {
+	state := make([]T, len(s.End))
+	for _, step := range s.odeSteps {
+		for _, t := range []float64{(step.From + step.To) / 2, step.To} {
+			if s.From < t && t < s.To {
+				step.At(s.path.par, t, state)
+				visit(state)
+			}
+		}
+	}
+	visit(s.End)
 }
 
 // at writes a flow's state at a time within the span.

@@ -65,7 +65,7 @@ type Scores struct{ Train, Test []Score }
 // trailLimit is the most memory that a trail may take.
 const trailLimit = 1 << 30
 
-// TrailBytes is the size of the trail that Train keeps, if asked to.
+// TrailBytes is the size of the trail that Train keeps.
 func (r Run[T]) TrailBytes() int64 {
 	if size := r.StateBytes() * int64(r.Strides(r.End())); r.Descends() && size <= trailLimit {
 		return size
@@ -73,29 +73,28 @@ func (r Run[T]) TrailBytes() int64 {
 	return 0
 }
 
-// Train follows the path and fills in r.Weights, and r.Trail if that is wanted and fits.
-func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, keepTrail bool, progress func(share float64)) (scores Scores, err error) {
+// Train follows the path and fills in r.Weights, and r.Trail if that fits.
+func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores, err error) {
 	own := r.Network.On(par, r.Examples)
 	path := NewPath(par, *r, own)
-	views := map[*[]Score]nn.View[T]{&scores.Train: path.See(own)}
+	views := []nn.View[T]{path.See(own)}
 	if test.Len() > 0 {
-		views[&scores.Test] = path.See(r.Network.On(par, test))
+		views = append(views, path.See(r.Network.On(par, test)))
 	}
 	record := func(t float64, state []T) error {
-		r.Weights = append(r.Weights, path.Weights(state))
-		for list, view := range views {
-			s := score(view.Evaluate(par, state))
-			if !Finite(s.Loss) {
+		var now []Score
+		for i, view := range views {
+			if now = append(now, score(view.Evaluate(par, state))); !Finite(now[i].Loss) {
 				return r.Diverged(t)
 			}
-			*list = append(*list, s)
 		}
+		r.Weights, scores.Train, scores.Test = append(r.Weights, path.Weights(state)), append(scores.Train, now[0]), append(scores.Test, now[1:]...)
 		return nil
 	}
 	if err := record(0, path.state); err != nil {
 		return scores, err
 	}
-	keepTrail = keepTrail && r.TrailBytes() > 0
+	keepTrail := r.TrailBytes() > 0
 	err = path.Walk(func(span *Span[T]) error {
 		progress(span.To / r.End())
 		if keepTrail {

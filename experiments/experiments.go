@@ -1,0 +1,9 @@
+// Package experiments holds the shipped specs, for `boundlab init`.
+package experiments
+
+import "embed"
+
+// Files holds each spec as NAME.yaml, and the files that it reads in NAME/.
+//
+//go:embed *.yaml
+var Files embed.FS

@@ -1,0 +1,118 @@
+// Package analysis holds the stages that check a run, or turn tables into others.
+package analysis
+
+import (
+	"cmp"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/solver"
+)
+
+// KernelMachine checks Theorems 2 and 4 of Chen et al. (2023).
+var KernelMachine = registry.Define(registry.About{
+	Section: registry.Analyses, Name: "kernel_machine",
+	Doc: "A run's losses beside the kernel machine that should equal them (Chen et al., 2023, Theorems 2 and 4). " +
+		"It integrates the kernel, so on a flow its residual measures the numerical error of the solver and the kernel together.",
+	Example: "run: flow, rows: 2, matrix: true",
+	More:    []*results.Table{results.Rows[influenceRow]("influence", nil), results.Rows[kernelRow]("kernel", nil)},
+}, machineParams{Rows: 5}, runMachine)
+
+type machineParams struct {
+	Run    registry.Input[*solver.Run] `param:"run,required" doc:"The solver to explain."`
+	Rows   int                         `param:"rows" min:"1" doc:"How many of the first training rows, and of the first test rows, to follow."`
+	Matrix bool                        `param:"matrix" doc:"Also write the table kernel, which has n² rows."`
+}
+
+func (p *machineParams) Check() error {
+	facts := solver.FactsOf(p.Run)
+	return cmp.Or(facts.RequireMLP(), facts.RequireGradientPath())
+}
+
+func (p *machineParams) Tables(declared []*results.Table) []*results.Table {
+	if p.Matrix {
+		return declared
+	}
+	return declared[:2]
+}
+
+type followed struct {
+	solver.Time
+	Split string `column:"split,key" doc:"train or test."`
+	Row   int    `column:"row,key" doc:"The row in its split, from 0."`
+}
+
+type machineRow struct {
+	followed
+	Loss     float64 `column:"loss" doc:"The network's loss on the row."`
+	Machine  float64 `column:"kernel_machine" noise:"1e-4" doc:"ℓ(w₀, z) − Σ over intervals of the mean of K(z, z_i) over the batch."`
+	Residual float64 `column:"residual" noise:"1e-3" doc:"loss − kernel_machine."`
+}
+
+type influenceRow struct {
+	followed
+	TrainRow  int     `column:"train_row,key" doc:"A training row, from 0."`
+	Influence float64 `column:"influence" doc:"Its share of the sum at the last checkpoint. A positive one lowered the loss."`
+}
+
+type kernelRow struct {
+	solver.Time
+	Row    int     `column:"row,key" doc:"A training row."`
+	Other  int     `column:"other_row,key" doc:"Another."`
+	Kernel float64 `column:"kernel" doc:"K between them, from the start to the last checkpoint."`
+}
+
+func runMachine(job *registry.Job, p *machineParams) ([]machineRow, error) {
+	t, err := solver.Open(job, p.Run)
+	if err != nil {
+		return nil, err
+	}
+	if t.Double() {
+		return explain[float64](job, p, t)
+	}
+	return explain[float32](job, p, t)
+}
+
+func explain[T linalg.Float](job *registry.Job, p *machineParams, t *solver.Training) (rows []machineRow, err error) {
+	run, n := solver.Replay[T](t), t.Train.Len()
+	train := t.Train.Slice(0, p.Rows)
+	examples := train.Join(t.Test.Slice(0, p.Rows))
+	cells := examples.Len() * n
+	if p.Matrix {
+		cells += n * n
+	}
+	if err := job.Reserve(run.PathBytes()+400*int64(cells), "rows or n, or leave out matrix"); err != nil {
+		return nil, err
+	}
+	machine, err := lpk.KernelMachine(job.For, run, examples, job.Progress)
+	if err != nil {
+		return nil, err
+	}
+	name := func(time float64, z int) followed {
+		if z < train.Len() {
+			return followed{solver.Time{T: time}, "train", z}
+		}
+		return followed{solver.Time{T: time}, "test", z - train.Len()}
+	}
+	for c, time := range run.Checkpoints {
+		for z, loss := range machine.Loss[c] {
+			rows = append(rows, machineRow{name(time, z), loss, machine.Predicted[c][z], loss - machine.Predicted[c][z]})
+		}
+	}
+	influences := make([]influenceRow, len(machine.Influence.Data))
+	for at, influence := range machine.Influence.Data {
+		influences[at] = influenceRow{name(run.End(), at/n), at % n, influence}
+	}
+	if job.Emit(results.Rows("influence", influences)); !p.Matrix {
+		return rows, nil
+	}
+	kernel, err := lpk.Matrix(job.For, run)
+	entries := make([]kernelRow, n*n)
+	for at := range entries {
+		entries[at] = kernelRow{solver.Time{T: run.End()}, at / n, at % n, float64(kernel.At(at/n, at%n))}
+	}
+	job.Emit(results.Rows("kernel", entries))
+	return rows, err
+}

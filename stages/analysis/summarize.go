@@ -1,0 +1,68 @@
+package analysis
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// Summarize gives descriptive statistics.
+var Summarize = registry.DefineReader(registry.About{
+	Section: registry.Analyses, Name: "summarize",
+	Doc: "Statistics of each group of rows. For each column X it gives X_mean, X_std (of a sample, so NULL for one row), " +
+		"X_min, X_median and X_max, leaving out NULLs, and then count.",
+	Example: "from: flow, over: [t], columns: [train_loss]",
+}, summarizeParams{}, summarize)
+
+type summarizeParams struct {
+	reduceParams
+	Columns []string `param:"columns" doc:"What to summarize. Default: every column of numbers that is not a key."`
+}
+
+var statistics = []string{"mean", "std", "min", "median", "max"}
+
+func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
+	g, err := p.group()
+	if err != nil {
+		return nil, err
+	}
+	columns, err := g.Numbers("columns", p.Columns...)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		columns = slices.DeleteFunc(slices.Clone(g.Columns), func(c *results.Column) bool { return c.Key || !c.Type.Numeric() })
+	}
+	table, anyMain := &results.Table{}, slices.ContainsFunc(columns, func(c *results.Column) bool { return c.Main })
+	for _, c := range columns {
+		for i, statistic := range statistics {
+			main := i < 2 && p.Columns != nil || i == 0 && (c.Main || !anyMain)
+			table.Add(results.Field{Name: c.Name + "_" + statistic, Type: results.Float, Main: main, Noise: c.Noise})
+		}
+	}
+	job.For(len(columns), func(c int) {
+		for _, group := range g.groups {
+			for i, x := range describe(complete(group, columns[c])[0]) {
+				table.Columns[c*len(statistics)+i].AppendFloat(x)
+			}
+		}
+	})
+	count := table.Add(results.Field{Name: "count", Type: results.Int, Main: true})
+	for _, group := range g.groups {
+		count.Append(len(group))
+	}
+	return g.result(table), nil
+}
+
+func describe(values []float64) [5]float64 {
+	n := len(values)
+	if n == 0 {
+		return [5]float64{null, null, null, null, null}
+	}
+	mean, deviation := stat.MeanStdDev(values, nil)
+	slices.Sort(values)
+	return [5]float64{mean, deviation, values[0], (values[(n-1)/2] + values[n/2]) / 2, values[n-1]}
+}

@@ -1,0 +1,171 @@
+package bound
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/solver"
+)
+
+// LossPathKernel estimates Theorems 3 and 5 and Corollary 1 of Chen et al. (2023).
+var LossPathKernel = registry.Define(registry.About{
+	Section: registry.Bounds, Name: "loss_path_kernel",
+	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). It trains the run again on resamples of its data, " +
+		"and measures how far their kernels and losses differ: Theorem 3, or Theorem 5 on batches, and Corollary 1.",
+	Assumes: "The maxima are over a finite family of resamples, so they estimate the theorem's suprema from below. " +
+		"The theorem needs a bounded loss, and loss_range is only the largest that was seen. On a descent the kernel approximates a flow's.",
+	Example: "run: flow, resamples: [2, 4]",
+}, lpkParams{Terms: []string{"u1", "u2"}, Delta: 0.05}, estimateLPK)
+
+type lpkParams struct {
+	onRun
+	Resamples []int                              `param:"resamples" min:"1" max:"100000" doc:"How many to draw, 20 unless there are sets. Several counts give rows for each, at the cost of the largest."`
+	Sets      []registry.Input[*dataset.Dataset] `param:"sets" doc:"Datasets to use in place of resamples, each as large as the run's."`
+	Terms     []string                           `param:"terms" enum:"u1,u2,trace" doc:"What to compute. u2 alone needs no kernel. trace gives b, trace and entry without the n × n kernel that u1 needs."`
+	Delta     float64                            `param:"delta" above:"0" below:"1" doc:"The chance that the bound fails."`
+	LossRange *float64                           `param:"loss_range" above:"0" doc:"The loss's upper limit. Default: the largest loss seen, and at least 1."`
+	Seed      int                                `param:"seed" doc:"Chooses the resamples."`
+}
+
+func (p *lpkParams) Check() error {
+	switch {
+	case len(p.Sets) > 0 && p.Resamples != nil:
+		return registry.Faultf("sets", "give resamples or sets, not both")
+	case len(p.Terms) == 0:
+		return registry.Faultf("terms", "name at least one")
+	case len(p.Sets) > 0:
+		p.Resamples = []int{len(p.Sets)}
+	case len(p.Resamples) == 0:
+		p.Resamples = []int{20}
+	}
+	p.Resamples, p.Terms = slices.Compact(slices.Sorted(slices.Values(p.Resamples))), slices.Compact(slices.Sorted(slices.Values(p.Terms)))
+	for _, set := range p.Sets {
+		if err := dataset.RequireTargets("sets", set); err != nil {
+			return err
+		}
+	}
+	facts := p.facts()
+	switch {
+	case slices.Equal(p.Terms, []string{"u2"}):
+		return nil
+	case facts.MLP == nil:
+		return registry.Faultf("terms", "%s does not train an mlp, and other models give no kernel: set terms: [u2]", facts.Name)
+	case !slices.Contains(p.Terms, "u2"):
+		return facts.RequireGradientPath()
+	}
+	return nil
+}
+
+type lpkRow struct {
+	solver.Time
+	Resamples  int      `column:"resamples,key" doc:"Members of the family, besides the run itself."`
+	TrainLoss  float64  `column:"train_loss,main" doc:"The run's."`
+	TestLoss   *float64 `column:"test_loss,main" doc:"The run's."`
+	Gap        *float64 `column:"gap,main" noise:"1e-4" doc:"test_loss − train_loss, which the bound is for."`
+	B          *float64 `column:"b" doc:"√ of the largest mean kernel on a member's own rows."`
+	Trace      *float64 `column:"trace" doc:"The largest Σ K(z_i, z_i)."`
+	Spread     *float64 `column:"spread" doc:"Σ over i ≠ j of ½(max − min) of K(z_i, z_j)."`
+	Entry      *float64 `column:"entry" doc:"The largest K(z_1, z_2), with the term trace."`
+	U1         *float64 `column:"u1,main" doc:"b·√(trace + spread)/n. On batches it is the sum of that over the intervals, and its parts are NULL. NULL with momentum, weight decay or augmentation."`
+	U2         *float64 `column:"u2,main" doc:"The largest mean absolute difference between two members' losses."`
+	Rademacher *float64 `column:"rademacher,main" doc:"min(u1, u2), the bound on the Rademacher complexity."`
+	Lower      *float64 `column:"rademacher_lower" doc:"b·√(trace/2)/n (Theorem 7), a floor under u1 but not under u2."`
+	LossRange  float64  `column:"loss_range" doc:"As given, or max(1, the largest loss of any member on the training rows or of the run on the test rows)."`
+	Confidence float64  `column:"confidence" doc:"3·loss_range·√(ln(2/δ)/2n)."`
+	GapBound   *float64 `column:"gap_bound,main" doc:"2·rademacher + confidence."`
+	LossBound  *float64 `column:"loss_bound" doc:"train_loss + gap_bound, a bound on the population loss."`
+}
+
+func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
+	t, err := solver.Open(job, p.Run)
+	if err != nil {
+		return nil, err
+	}
+	resample, err := p.resampler(job, t)
+	if err != nil {
+		return nil, err
+	}
+	kernel := t.Schedule.FollowsGradient()
+	terms := lpk.Terms{
+		U1: kernel && slices.Contains(p.Terms, "u1"), U2: slices.Contains(p.Terms, "u2"),
+		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
+	}
+	estimate := estimateFamily[float32]
+	if t.Double() {
+		estimate = estimateFamily[float64]
+	}
+	estimates, err := estimate(job, t, resample, p.Resamples, terms)
+	var rows []lpkRow
+	for group, byCheckpoint := range estimates {
+		for checkpoint, e := range byCheckpoint {
+			row := p.row(t, checkpoint, e, terms)
+			row.Resamples = p.Resamples[group]
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
+}
+
+func estimateFamily[T linalg.Float](job *registry.Job, t *solver.Training, resample func(int) data.Examples, counts []int, terms lpk.Terms) ([][]lpk.Estimate, error) {
+	family := lpk.Family[T]{Run: solver.Replay[T](t), Resample: resample, Counts: counts, Terms: terms}
+	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
+		return nil, err
+	}
+	return family.Estimate(job.For, job.Progress)
+}
+
+func (p *lpkParams) resampler(job *registry.Job, t *solver.Training) (func(int) data.Examples, error) {
+	if len(p.Sets) == 0 {
+		return func(k int) data.Examples {
+			return t.Resample(data.Random("loss_path_kernel", p.Seed, k), t.Train.Len())
+		}, nil
+	}
+	sets := make([]data.Examples, len(p.Sets))
+	for k, input := range p.Sets {
+		set, err := dataset.Open(job, input)
+		if err != nil {
+			return nil, err
+		}
+		if sets[k], err = t.Conform(set); err != nil {
+			return nil, fmt.Errorf("the set %s: %w", input.Stage, err)
+		}
+	}
+	return func(k int) data.Examples { return sets[k] }, nil
+}
+
+func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, terms lpk.Terms) lpkRow {
+	n, at := t.Train.Len(), checkpoint+1
+	row := lpkRow{TrainLoss: t.Scores.Train[at].Loss, TestLoss: t.TestLoss(at), LossRange: max(1, e.Worst)}
+	row.T = t.Schedule.Checkpoints[checkpoint]
+	if row.TestLoss != nil {
+		row.Gap, row.LossRange = new(*row.TestLoss-row.TrainLoss), max(row.LossRange, t.Scores.Test[at].Worst)
+	}
+	row.LossRange = *cmp.Or(p.LossRange, &row.LossRange)
+	row.Confidence = lpk.Confidence(row.LossRange, p.Delta, n)
+	if (terms.U1 || terms.Trace) && !t.Schedule.Batched() {
+		row.B, row.Trace, row.Lower = &e.B, &e.Trace, new(e.Lower(n))
+		if terms.U1 {
+			row.Spread = &e.Spread
+		}
+	}
+	if terms.Trace {
+		row.Entry = &e.Entry
+	}
+	if terms.U1 {
+		row.U1, row.Rademacher = &e.U1, &e.U1
+	}
+	if terms.U2 {
+		row.U2, row.Rademacher = &e.U2, new(min(e.U2, *cmp.Or(row.U1, &e.U2)))
+	}
+	if row.Rademacher != nil {
+		row.GapBound = new(2**row.Rademacher + row.Confidence)
+		row.LossBound = new(row.TrainLoss + *row.GapBound)
+	}
+	return row
+}

@@ -1,0 +1,114 @@
+package dataset
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/boundlab/boundlab/registry"
+)
+
+// maxExpanded bounds what a compressed file may expand to.
+const maxExpanded = 2 << 30
+
+var gzipMagic = []byte{0x1f, 0x8b}
+
+// expand reads content, through gzip if it is compressed.
+func expand(content []byte) (io.Reader, error) {
+	if !bytes.HasPrefix(content, gzipMagic) {
+		return bytes.NewReader(content), nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(content))
+	return limited(reader), err
+}
+
+func limited(r io.Reader) io.Reader {
+	return io.MultiReader(io.LimitReader(r, maxExpanded), overflow{r})
+}
+
+// overflow fails if its reader has anything left.
+type overflow struct{ io.Reader }
+
+func (o overflow) Read([]byte) (int, error) {
+	if _, err := io.ReadFull(o.Reader, make([]byte, 1)); err != nil {
+		return 0, err
+	}
+	return 0, errors.New("it expands to over 2 GiB, the limit")
+}
+
+// members returns the files of a folder or an archive, by their names without the folders.
+func members(file registry.File, pattern string) (map[string][]byte, error) {
+	found := map[string][]byte{}
+	for _, part := range file.Parts {
+		content, err := part.Read()
+		if err != nil {
+			return nil, err
+		}
+		if part.Name == "" {
+			return unpack(content, file.Path, pattern)
+		}
+		if found[part.Name] != nil {
+			return nil, fmt.Errorf("%s holds %s twice: name the folder of one dataset", file.Path, part.Name)
+		}
+		found[part.Name] = content
+	}
+	return found, nil
+}
+
+// unpack returns the files of a zip or tar archive whose names match.
+func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
+	found, total := map[string][]byte{}, 0
+	keep := func(member string, r io.Reader) error {
+		base := path.Base(member)
+		if matches, _ := path.Match(pattern, base); !matches || strings.HasPrefix(base, ".") {
+			return nil
+		}
+		var buffer bytes.Buffer
+		_, err := buffer.ReadFrom(limited(r))
+		if total += buffer.Len(); total > maxExpanded || found[base] != nil {
+			return fmt.Errorf("it holds %s twice, or over 2 GiB in all", base)
+		}
+		found[base] = buffer.Bytes()
+		return err
+	}
+	walk := walkTar
+	if bytes.HasPrefix(content, []byte("PK")) {
+		walk = walkZip
+	}
+	if err := walk(content, keep); err != nil {
+		return nil, fmt.Errorf("%s is not a whole .tar, .tar.gz or .zip archive: %w", name, err)
+	}
+	return found, nil
+}
+
+func walkTar(content []byte, visit func(string, io.Reader) error) error {
+	stream, err := expand(content)
+	for archive := tar.NewReader(stream); err == nil; {
+		var header *tar.Header
+		if header, err = archive.Next(); errors.Is(err, io.EOF) {
+			_, err = io.Copy(io.Discard, stream) // gzip's checksum comes last
+			return err
+		} else if err == nil && header.Typeflag == tar.TypeReg {
+			err = visit(header.Name, archive)
+		}
+	}
+	return err
+}
+
+func walkZip(content []byte, visit func(string, io.Reader) error) error {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	for i := 0; err == nil && i < len(archive.File); i++ {
+		var member io.ReadCloser
+		if member, err = archive.File[i].Open(); err == nil && !archive.File[i].FileInfo().IsDir() {
+			err = errors.Join(visit(archive.File[i].Name, member), member.Close())
+		}
+	}
+	return err
+}

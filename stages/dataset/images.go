@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+)
+
+// imageParams are what the image datasets have in common.
+type imageParams struct {
+	Classes   []string `param:"classes" doc:"The classes to keep, by number or, for CIFAR-10, by name. Default: all."`
+	Normalize string   `param:"normalize" enum:"unit,standard" doc:"unit is pixel/255. standard gives each colour mean 0 and variance 1 over the training images."`
+}
+
+var imageDefaults = imageParams{Normalize: "unit"}
+
+// settle rewrites the classes as sorted numbers, so that every way to write them has one key.
+func (p *imageParams) settle(count int, names []string) error {
+	var numbers []int
+	for _, class := range p.Classes {
+		number, err := strconv.Atoi(class)
+		if err != nil {
+			number = slices.Index(names, class)
+		}
+		switch {
+		case number < 0 && names != nil:
+			return registry.Faultf("classes", "unknown class %q: %s", class, registry.Suggest(class, names))
+		case number < 0 || number >= count:
+			return registry.Faultf("classes", "%s is not a number from 0 to %d", class, count-1)
+		case slices.Contains(numbers, number):
+			return registry.Faultf("classes", "%s is there twice", class)
+		}
+		numbers = append(numbers, number)
+	}
+	if p.Classes == nil {
+		numbers = data.Range(0, count)
+	}
+	slices.Sort(numbers)
+	if p.Classes = nil; len(numbers) < 2 {
+		return registry.Faultf("classes", "at least two are needed")
+	}
+	for _, number := range numbers {
+		p.Classes = append(p.Classes, strconv.Itoa(number))
+	}
+	return nil
+}
+
+// images collects the images of one split.
+type images struct {
+	pixels  []byte
+	targets []float64
+}
+
+// add keeps an image, unless its class is −1.
+func (s *images) add(pixels []byte, class int) {
+	if class < 0 {
+		return
+	}
+	if len(s.pixels)+len(pixels) > cap(s.pixels) { // append alone grows large slices in small steps
+		s.pixels = slices.Grow(s.pixels, len(s.pixels))
+	}
+	s.pixels, s.targets = append(s.pixels, pixels...), append(s.targets, float64(class))
+}
+
+// classOf maps a file's labels to the kept classes, and the others to −1.
+func (p *imageParams) classOf() (classes [256]int) {
+	for label := range classes {
+		classes[label] = slices.Index(p.Classes, strconv.Itoa(label))
+	}
+	return classes
+}
+
+func (p *imageParams) dataset(train, test images, planes, side int) (*Dataset, []description, error) {
+	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
+		return nil, nil, errors.New("the training images have fewer than two of the classes")
+	}
+	inputs := &data.Inputs{Width: planes * side * side, Side: side, Pixels: append(train.pixels, test.pixels...)}
+	for plane := range planes {
+		mean, deviation := 0.0, 255.0
+		if p.Normalize == "standard" {
+			mean, deviation = moments(train.pixels, plane, planes, side*side)
+		}
+		inputs.Mean, inputs.Deviation = append(inputs.Mean, mean), append(inputs.Deviation, deviation)
+	}
+	n := len(train.targets)
+	d := &Dataset{
+		Inputs: inputs, Classes: p.Classes,
+		Train: Split{data.Range(0, n), train.targets}, Test: Split{data.Range(n, n+len(test.targets)), test.targets},
+	}
+	return d, d.describe(inputs.Width), nil
+}
+
+func moments(pixels []byte, plane, planes, area int) (mean, deviation float64) {
+	var sum, squares int
+	for start := plane * area; start < len(pixels); start += planes * area {
+		for _, pixel := range pixels[start : start+area] {
+			sum, squares = sum+int(pixel), squares+int(pixel)*int(pixel)
+		}
+	}
+	count := float64(len(pixels) / planes)
+	mean = float64(sum) / count
+	return mean, cmp.Or(math.Sqrt(max(0, float64(squares)/count-mean*mean)), 1)
+}

@@ -1,0 +1,215 @@
+// Package plot holds the stages that draw tables, as SVG and PNG.
+package plot
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"image/color"
+	"image/png"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/query"
+)
+
+// figureParams are what all plots have in common.
+type figureParams struct {
+	query.Params
+	Panel  string `param:"panel" doc:"Draw a panel for each value of this column."`
+	Title  string `param:"title" doc:"Above the figure."`
+	XLabel string `param:"x_label" doc:"Default: the column's name."`
+	YLabel string `param:"y_label" doc:"Default: the column's name."`
+	LogX   bool   `param:"log_x" doc:"Use a logarithmic scale, and leave out what is not positive."`
+	LogY   bool   `param:"log_y" doc:"The same for y."`
+}
+
+func about(name, doc, example string) registry.About {
+	return registry.About{Section: registry.Plots, Name: name, Doc: doc, Example: example, Files: []string{"svg", "png"}}
+}
+
+// A figure is panels in a grid, with a key to their right, clear of the data.
+type figure struct {
+	title  string
+	panels []*plot.Plot
+	key    key
+}
+
+// A key explains the colours.
+type key interface {
+	width() vg.Length
+	draw(c draw.Canvas)
+}
+
+const (
+	panelWidth  = 300
+	panelHeight = 225
+	margin      = 8
+	maxPanels   = 36
+	dpi         = 144
+)
+
+func style(size vg.Length) text.Style {
+	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+}
+
+func newPanel(title, x, y string) *plot.Plot {
+	p := plot.New()
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = title, style(11).Font, 5
+	p.X.Label.Text, p.Y.Label.Text = x, y
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = style(11).Font, style(10).Font
+		axis.Label.Padding, axis.Padding, axis.Tick.Length, axis.Tick.Marker = 4, 0, 4, plot.TickerFunc(linearTicks)
+	}
+	return p
+}
+
+// A level is the rows that share a value of a column, or all the rows if there is no column.
+type level struct {
+	label string
+	rows  []int
+}
+
+// levels puts numbers in order, and leaves text as it comes.
+func levels(c *results.Column, rows int) (found []level) {
+	if c == nil {
+		return []level{{rows: data.Range(0, rows)}}
+	}
+	groups := results.Groups([]*results.Column{c}, rows)
+	if c.Type.Numeric() {
+		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
+	}
+	for _, group := range groups {
+		name := c.Short(group[0])
+		if c.Type == results.Float && !c.Null[group[0]] {
+			name = label(c.Floats[group[0]], 4)
+		}
+		found = append(found, level{name, group})
+	}
+	return found
+}
+
+// optional finds a column, or nil if the parameter is empty.
+func optional(f *query.Frame, param, name string) (*results.Column, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return f.Find(param, name)
+}
+
+// panels returns each panel's title and rows.
+func (p *figureParams) panels(f *query.Frame) ([]level, error) {
+	c, err := optional(f, "panel", p.Panel)
+	if err != nil {
+		return nil, err
+	}
+	panels := levels(c, f.Len())
+	if len(panels) > maxPanels {
+		return nil, registry.Faultf("panel", "%s has %d values, and a figure has room for %d panels", p.Panel, len(panels), maxPanels)
+	}
+	for i := 0; c != nil && c.Type != results.Text && i < len(panels); i++ {
+		panels[i].label = p.Panel + " = " + panels[i].label
+	}
+	return panels, nil
+}
+
+func (p *figureParams) newFigure() *figure {
+	missing := 0
+	for _, source := range p.From {
+		missing += source.Missing.Len()
+	}
+	if missing > 0 {
+		return &figure{title: strings.TrimSpace(fmt.Sprintf("%s (failed jobs left out: %d)", p.Title, missing))}
+	}
+	return &figure{title: p.Title}
+}
+
+var errNothing = errors.New("there is nothing to draw: every value is NULL, or not positive on a log scale")
+
+// shareAxes gives all panels the same ranges, with some air round the data.
+func (f *figure) shareAxes(logX, logY bool) error {
+	for _, direction := range []struct {
+		log  bool
+		axis func(*plot.Plot) *plot.Axis
+	}{{logX, func(p *plot.Plot) *plot.Axis { return &p.X }}, {logY, func(p *plot.Plot) *plot.Axis { return &p.Y }}} {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, p := range f.panels {
+			low, high = min(low, direction.axis(p).Min), max(high, direction.axis(p).Max)
+		}
+		if low > high {
+			return errNothing
+		}
+		for _, p := range f.panels {
+			setRange(direction.axis(p), low, high, direction.log)
+		}
+	}
+	return nil
+}
+
+func (f *figure) layout() (columns, rows int, width, height vg.Length) {
+	columns = min(len(f.panels), 3)
+	if len(f.panels) == 4 {
+		columns = 2
+	}
+	rows = (len(f.panels) + columns - 1) / columns
+	width, height = vg.Length(columns*panelWidth+2*margin), vg.Length(rows*panelHeight+2*margin)
+	if f.key != nil {
+		width += f.key.width() + margin
+	}
+	if f.title != "" {
+		width, height = max(width, style(12).Width(f.title)+2*margin), height+20
+	}
+	return columns, rows, width, height
+}
+
+func (f *figure) draw(canvas vg.CanvasSizer) {
+	c := draw.New(canvas)
+	c.SetColor(color.White)
+	c.Fill(c.Rectangle.Path())
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+	if f.title != "" {
+		heading := style(12)
+		heading.XAlign, heading.YAlign = draw.XCenter, draw.YTop
+		c.FillText(heading, vg.Point{X: c.Center().X, Y: c.Max.Y}, f.title)
+		c.Max.Y -= 20
+	}
+	if f.key != nil {
+		side := c
+		side.Min.X, c.Max.X = c.Max.X-f.key.width(), c.Max.X-f.key.width()-margin
+		side.Min.Y = side.Max.Y - panelHeight
+		f.key.draw(side)
+	}
+	columns, rows, _, _ := f.layout()
+	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: 2 * margin, PadY: margin}
+	for i, p := range f.panels {
+		p.Draw(tiles.At(c, i%columns, i/columns))
+	}
+}
+
+// save draws the figure in both formats.
+func (f *figure) save(job *registry.Job) (*results.Table, error) {
+	_, _, width, height := f.layout()
+	vector, raster := vgsvg.New(width, height), vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
+	f.draw(vector)
+	f.draw(raster)
+	var svg, image bytes.Buffer
+	_, err := vector.WriteTo(&svg)
+	err = cmp.Or(err, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&image, raster.Image()))
+	// Where Liberation Sans is absent, Arial has the same widths.
+	job.Save("svg", bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,sans-serif;")))
+	job.Save("png", image.Bytes())
+	return nil, err
+}

@@ -1,0 +1,106 @@
+package plot
+
+import (
+	"cmp"
+	"errors"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/statistic"
+)
+
+// Histogram counts values in bins.
+var Histogram = registry.DefineReader(about("histogram", "How many rows fall in each bin of a column.", "from: flow, x: train_loss"),
+	histogramParams{}, drawHistogram)
+
+type histogramParams struct {
+	figureParams
+	X     string   `param:"x,required" doc:"The column to count."`
+	Color string   `param:"color" doc:"Count each value of this column apart."`
+	Bins  *int     `param:"bins" min:"1" max:"1000" doc:"How many. Default: twice the cube root of the number of rows."`
+	Over  []string `param:"over" doc:"Keys to pool. A histogram pools all that color and panel leave, so this only documents them."`
+}
+
+func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error) {
+	f, err := p.Read()
+	if err != nil {
+		return nil, err
+	}
+	x, noX := f.Numbers("x", p.X)
+	by, noColor := optional(f, "color", p.Color)
+	panels, noPanels := p.panels(f)
+	_, noKeys := f.KeysBesides(p.Over)
+	if err := errors.Join(noX, noColor, noPanels, noKeys); err != nil || job.Rehearsal {
+		return nil, err
+	}
+	scale, unscale := func(x float64) float64 { return x }, func(x float64) float64 { return x }
+	if p.LogX {
+		scale, unscale = math.Log, math.Exp
+	}
+	values := func(rows []int) (scaled []float64) {
+		for _, row := range rows {
+			if value := x[0].Number(row); drawable(value, p.LogX) {
+				scaled = append(scaled, scale(value))
+			}
+		}
+		return scaled
+	}
+	all := values(data.Range(0, f.Len()))
+	if len(all) == 0 {
+		return nil, errNothing
+	}
+	bins := statistic.NewHistogram(slices.Min(all), slices.Max(all), *cmp.Or(p.Bins, new(statistic.Bins(len(all)))))
+	figure, colors := p.newFigure(), levels(by, f.Len())
+	if by != nil {
+		figure.key = newLegend(p.Color, colors, nil, false)
+	}
+	colorOfRow := numbered(colors, f.Len())
+	for _, panel := range panels {
+		drawn := newPanel(panel.label, cmp.Or(p.XLabel, p.X), cmp.Or(p.YLabel, "count"))
+		drawn.Add(grid{})
+		for shade, rows := range split(panel.rows, colorOfRow, len(colors)) {
+			drawn.Add(p.outline(bins, bins.Counts(values(rows)), unscale, colorOf(shade, len(colors))))
+		}
+		figure.panels = append(figure.panels, drawn)
+	}
+	if err := figure.shareAxes(p.LogX, p.LogY); err != nil {
+		return nil, err
+	}
+	return figure.save(job)
+}
+
+// bars is a filled outline.
+type bars struct{ series }
+
+func (p *histogramParams) outline(bins statistic.Histogram, counts []float64, unscale func(float64) float64, shade color.NRGBA) (b bars) {
+	floor := 0.0
+	if b.color = shade; p.LogY {
+		floor = 0.5
+	}
+	heights := slices.Concat([]float64{0}, counts, []float64{0})
+	for edge := range bins.Count + 1 {
+		for _, height := range heights[edge : edge+2] {
+			y := max(floor, height)
+			b.marks = append(b.marks, mark{unscale(bins.Low + float64(edge)*bins.Width()), y, y, y})
+		}
+	}
+	return b
+}
+
+func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	var corners []vg.Point
+	for _, m := range b.marks {
+		corners = append(corners, vg.Point{X: toX(m.x), Y: toY(m.y)})
+	}
+	c.FillPolygon(faded(b.color, 70), corners)
+	c.StrokeLines(b.line(), corners)
+}

@@ -1,0 +1,216 @@
+package plot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/query"
+)
+
+// Line joins points in order of x.
+var Line = registry.DefineReader(about("line",
+	"Lines of one or more columns against another. With over, each is a mean, in a band of one standard deviation.",
+	"from: flow, x: t, y: [train_loss, test_loss]"),
+	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return p.draw(job, false) })
+
+// Scatter marks a point for each row.
+var Scatter = registry.DefineReader(about("scatter",
+	"A point for each row. With over, each is a mean, with a bar of one standard deviation.",
+	"from: flow, x: train_loss, y: test_loss"),
+	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return p.draw(job, true) })
+
+type seriesParams struct {
+	figureParams
+	X     string   `param:"x,required" doc:"The column along the bottom."`
+	Y     []string `param:"y,required" doc:"The columns to draw."`
+	Color string   `param:"color" doc:"Give each value of this column a colour."`
+	Over  []string `param:"over" doc:"The keys to average across."`
+}
+
+// A chart is the columns that the parameters name.
+type chart struct {
+	*seriesParams
+	x, color *results.Column
+	ys, keys []*results.Column // keys tell one point's rows from another's
+	xs       []float64
+	marker   bool
+}
+
+func (p *seriesParams) draw(job *registry.Job, marker bool) (*results.Table, error) {
+	f, err := p.Read()
+	if err != nil {
+		return nil, err
+	}
+	c, faults := chart{seriesParams: p, marker: marker}, make([]error, 5)
+	c.x, faults[0] = f.Find("x", p.X)
+	c.ys, faults[1] = f.Numbers("y", p.Y...)
+	c.color, faults[2] = optional(f, "color", p.Color)
+	c.keys, faults[3] = f.KeysBesides(p.Over)
+	var panels []level
+	panels, faults[4] = p.panels(f)
+	if err := errors.Join(faults...); err != nil || job.Rehearsal {
+		return nil, err
+	}
+	return c.render(job, f, panels)
+}
+
+func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*results.Table, error) {
+	figure, colors := c.newFigure(), levels(c.color, f.Len())
+	names := c.placeX()
+	if legend := newLegend(c.Color, colors, c.Y, c.marker); legend != nil {
+		figure.key = legend
+	}
+	yLabel := c.YLabel
+	if len(c.Y) == 1 {
+		yLabel = cmp.Or(yLabel, c.Y[0])
+	}
+	colorOfRow := numbered(colors, f.Len())
+	for _, panel := range panels {
+		p := newPanel(panel.label, cmp.Or(c.XLabel, c.X), yLabel)
+		if p.Add(grid{}); names != nil {
+			p.X.Tick.Marker = namedTicks(names, 8)
+		}
+		for shade, rows := range split(panel.rows, colorOfRow, len(colors)) {
+			points, err := c.points(rows)
+			if err != nil {
+				return nil, err
+			}
+			for form, y := range c.ys {
+				style := look{colorOf(shade, len(colors)), form, c.marker}
+				if c.color == nil {
+					style.color = colorOf(form, len(c.ys))
+				}
+				p.Add(c.series(points, y, style))
+			}
+		}
+		figure.panels = append(figure.panels, p)
+	}
+	if err := figure.shareAxes(c.LogX && names == nil, c.LogY); err != nil {
+		return nil, err
+	}
+	return figure.save(job)
+}
+
+// placeX gives each row its x. Text takes the positions 0, 1, …, whose names it returns.
+func (c *chart) placeX() (names []string) {
+	c.xs = make([]float64, c.x.Len())
+	if c.x.Type != results.Text {
+		for row := range c.xs {
+			c.xs[row] = c.x.Number(row)
+		}
+		return nil
+	}
+	for position, l := range levels(c.x, c.x.Len()) {
+		for _, row := range l.rows {
+			c.xs[row] = float64(position)
+		}
+		names = append(names, l.label)
+	}
+	return names
+}
+
+// numbered gives each row the index of its level.
+func numbered(levels []level, rows int) []int {
+	indices := make([]int, rows)
+	for index, l := range levels {
+		for _, row := range l.rows {
+			indices[row] = index
+		}
+	}
+	return indices
+}
+
+func split(rows, levelOf []int, count int) [][]int {
+	parts := make([][]int, count)
+	for _, row := range rows {
+		parts[levelOf[row]] = append(parts[levelOf[row]], row)
+	}
+	return parts
+}
+
+// points groups one series' rows into those of each point.
+func (c chart) points(rows []int) ([][]int, error) {
+	points := slices.Collect(slices.Chunk(rows, 1))
+	if len(c.Over) > 0 {
+		keys := c.keys
+		if c.x.Key {
+			keys = append(slices.Clip(keys), c.x)
+		}
+		points = groupRows(rows, keys)
+	}
+	if c.marker {
+		return points, nil
+	}
+	points = slices.DeleteFunc(points, func(point []int) bool { return math.IsNaN(c.xs[point[0]]) })
+	slices.SortFunc(points, func(a, b []int) int { return cmp.Compare(c.xs[a[0]], c.xs[b[0]]) })
+	for i := 1; i < len(points); i++ {
+		if a, b := points[i-1][0], points[i][0]; c.xs[a] == c.xs[b] {
+			return nil, severalRows(c.keys, a, b, "color, panel")
+		}
+	}
+	return points, nil
+}
+
+func groupRows(rows []int, keys []*results.Column) [][]int {
+	groups := results.Groups((&results.Table{Columns: keys}).Take(rows).Columns, len(rows))
+	for _, group := range groups {
+		for i, at := range group {
+			group[i] = rows[at]
+		}
+	}
+	return groups
+}
+
+// severalRows names the keys in which two rows of one point differ.
+func severalRows(keys []*results.Column, a, b int, places string) error {
+	differing := slices.DeleteFunc(slices.Clone(keys), func(key *results.Column) bool { return key.Compare(a, b) == 0 })
+	if len(differing) == 0 {
+		return errors.New("one point has several rows, and no key tells them apart: summarize them first, or use a scatter")
+	}
+	return fmt.Errorf("one point has several rows, which differ in %s: put that in %s or over, or fix it in where",
+		strings.Join((&results.Table{Columns: differing}).Names(), " and "), places)
+}
+
+// average returns the mean and deviation of the values that are not NULL.
+func average(rows []int, value func(row int) float64) (mean, deviation float64) {
+	if len(rows) == 1 {
+		return value(rows[0]), 0
+	}
+	var values []float64
+	for _, row := range rows {
+		if x := value(row); !math.IsNaN(x) {
+			values = append(values, x)
+		}
+	}
+	if mean, deviation = stat.MeanStdDev(values, nil); len(values) < 2 {
+		deviation = 0
+	}
+	return mean, deviation
+}
+
+func drawable(x float64, log bool) bool { return math.Abs(x) < 1e300 && (!log || x > 1e-300) }
+
+func (c chart) series(points [][]int, column *results.Column, style look) series {
+	s := series{look: style, marks: make([]mark, 0, len(points))}
+	for _, rows := range points {
+		x, _ := average(rows, func(row int) float64 { return c.xs[row] })
+		y, deviation := average(rows, column.Number)
+		if !drawable(x, c.LogX && c.x.Type != results.Text) || !drawable(y, c.LogY) || !drawable(deviation, false) {
+			continue
+		}
+		low := y - deviation
+		if c.LogY {
+			low = max(low, y/10)
+		}
+		s.marks = append(s.marks, mark{x, y, low, y + deviation})
+	}
+	return s
+}

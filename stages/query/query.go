@@ -1,0 +1,141 @@
+// Package query is what the stages that read tables have in common: from, where and over.
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// Params chooses the rows that a stage reads.
+type Params struct {
+	From    []registry.Source `param:"from,required" doc:"A table (STAGE or STAGE.TABLE), or several, joined on the keys that they share. Where names clash, write stage.column. $axis stacks the tables that the axis names."`
+	Where   string            `param:"where" doc:"Keep the rows for which this expression is true, as in t == 1000 && split == \"test\"."`
+	Partial bool              `param:"partial" doc:"Run even if some jobs behind the tables failed, and count them in the column missing."`
+}
+
+// Tolerates implements registry.Tolerant.
+func (p *Params) Tolerates() bool { return p.Partial }
+
+// A Frame is joined tables, whose columns can also be named as stage.column.
+type Frame struct {
+	*results.Table
+	qualified map[string]string // the column that each stage.column became
+	params    *Params
+}
+
+// Read joins the tables and filters their rows. Each pair of on is two more columns that must agree.
+func (p *Params) Read(on ...registry.Named[string]) (*Frame, error) {
+	f, err := join(p.From, on)
+	if err != nil {
+		return nil, err
+	}
+	if f.params = p; p.Where == "" {
+		return f, nil
+	}
+	keep, err := f.Evaluate(p.Where)
+	if err == nil && keep.Type != results.Bool {
+		err = fmt.Errorf("%s is not true or false: compare something, as in t == 1000", p.Where)
+	}
+	if err != nil {
+		return nil, registry.Faultf("where", "%v", err)
+	}
+	var rows []int
+	for row, truth := range keep.Ints {
+		if truth != 0 {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 && f.Len() > 0 {
+		return nil, registry.Faultf("where", "none of the %d rows has %s", f.Len(), p.Where)
+	}
+	f.Table = f.Take(rows)
+	return f, nil
+}
+
+func (f *Frame) find(name string) (*results.Column, error) {
+	for _, spelling := range []string{name, f.qualified[name], strings.ReplaceAll(name, ".", "_")} {
+		if c := f.Column(spelling); c != nil {
+			return c, nil
+		}
+	}
+	var owners []string
+	for qualified := range f.qualified {
+		if strings.HasSuffix(qualified, "."+name) {
+			owners = append(owners, qualified)
+		}
+	}
+	if slices.Sort(owners); owners != nil {
+		return nil, fmt.Errorf("several tables have %q: write %s", name, strings.Join(owners, " or "))
+	}
+	return nil, fmt.Errorf("there is no column %q: %s", name, registry.Suggest(name, f.Names()))
+}
+
+// Find returns the column that a parameter names.
+func (f *Frame) Find(param, name string) (*results.Column, error) {
+	c, err := f.find(name)
+	if err != nil {
+		return nil, registry.Faultf(param, "%v", err)
+	}
+	return c, nil
+}
+
+// Numbers returns the columns that a parameter names, none of which may be text.
+func (f *Frame) Numbers(param string, names ...string) (columns []*results.Column, err error) {
+	for _, name := range names {
+		c, err := f.Find(param, name)
+		if err != nil {
+			return nil, err
+		}
+		if c.Type == results.Text {
+			return nil, registry.Faultf(param, "%s holds text, not numbers", name)
+		}
+		columns = append(columns, c)
+	}
+	return columns, nil
+}
+
+// KeysBesides returns the keys that remain when the named ones, and those paired with them, are reduced across.
+func (f *Frame) KeysBesides(over []string) ([]*results.Column, error) {
+	keys := f.Keys()
+	for _, name := range over {
+		c, err := f.Find("over", name)
+		if err != nil {
+			return nil, err
+		}
+		if !c.Key {
+			return nil, registry.Faultf("over", "%s is not a key: %s", name, registry.Suggest("", (&results.Table{Columns: f.Keys()}).Names()))
+		}
+		keys = slices.DeleteFunc(keys, func(key *results.Column) bool { return key.MovesWith(c.Field) })
+	}
+	return keys, nil
+}
+
+// AddMissing gives a partial stage's table the number of failed jobs that each row should have drawn on.
+func (f *Frame) AddMissing(table *results.Table) *results.Table {
+	if !f.params.Partial {
+		return table
+	}
+	counts := make([]int, table.Len())
+	for _, source := range f.params.From {
+		var theirs, ours []*results.Column
+		for _, key := range source.Missing.Keys() {
+			if c := table.Column(key.Name); c != nil && c.Key {
+				theirs, ours = append(theirs, key), append(ours, c)
+			}
+		}
+		failed := index(theirs, source.Missing.Len())
+		for row := range counts {
+			counts[row] += len(failed[string(results.Identify(nil, ours, row))])
+		}
+	}
+	table.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(c *results.Column) bool { return c.Name == "missing" })
+	missing := table.Add(results.Field{Name: "missing", Type: results.Int, Main: slices.ContainsFunc(table.Columns, func(c *results.Column) bool { return c.Main })})
+	for _, count := range counts {
+		missing.Append(count)
+	}
+	return table
+}

@@ -1,0 +1,72 @@
+package solver
+
+import (
+	"errors"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/train"
+)
+
+// GradientFlow integrates w′ = −∇L(w).
+var GradientFlow = registry.DefineValue(registry.About{
+	Section: registry.Solvers, Name: "gradient_flow",
+	Doc:     "Training by w′ = −∇L(w) on all the training rows. An adaptive Runge–Kutta method integrates it, in 100,000 steps at most.",
+	Example: "model: net, data: points, loss: logistic, time: 2, checkpoints: 2",
+}, flowDefaults, func(job *registry.Job, p *flowParams) (*Run, []flowRow, error) { return p.flow(job, p.schedule()) })
+
+// StochasticGradientFlow follows the gradient of one batch after another.
+var StochasticGradientFlow = registry.DefineValue(registry.About{
+	Section: registry.Solvers, Name: "stochastic_gradient_flow",
+	Doc:     "Gradient flow on a new batch in each interval of time.",
+	Example: "model: net, data: points, loss: logistic, time: 2, batch_size: 4, interval: 0.5",
+}, stochasticParams{flowParams: flowDefaults, Interval: 1, batchParams: batchDefaults},
+	func(job *registry.Job, p *stochasticParams) (*Run, []flowRow, error) {
+		return p.flow(job, p.schedule())
+	})
+
+type flowParams struct {
+	trainingParams
+	Time      float64 `param:"time,required" min:"1e-12" max:"1e15" doc:"How long to train."`
+	Tolerance float64 `param:"tolerance" min:"1e-14" max:"0.01" doc:"The relative error allowed in a step, and in integrals along the path. The default keeps the bounds within 0.1%."`
+}
+
+var flowDefaults = flowParams{trainingParams: trainingDefaults, Tolerance: 1e-4}
+
+func (p *flowParams) schedule() train.Schedule {
+	return train.Schedule{Time: p.Time, Tolerance: p.Tolerance}
+}
+func (p *flowParams) facts() Facts { return p.factsWith(p.schedule()) }
+func (p *flowParams) Check() error { return p.checkFlow(p.schedule()) }
+
+func (p *flowParams) checkFlow(schedule train.Schedule) error {
+	var unfit error
+	if _, coupled := p.Model.Params.(model.BatchCoupled); coupled {
+		unfit = registry.Faultf("model", "%s normalizes over its batch and has kinks, so it has no flow to integrate: use gradient_descent", p.Model.Stage)
+	}
+	return errors.Join(unfit, p.check(schedule))
+}
+
+func (p *flowParams) flow(job *registry.Job, schedule train.Schedule) (*Run, []flowRow, error) {
+	t, rows, err := p.run(job, func(int) train.Schedule { return schedule })
+	if err != nil {
+		return nil, nil, err
+	}
+	return t.Run, rows, nil
+}
+
+type stochasticParams struct {
+	flowParams
+	BatchSize int     `param:"batch_size,required" min:"1" doc:"Rows in a batch."`
+	Interval  float64 `param:"interval" above:"0" doc:"How long each batch is followed."`
+	batchParams
+}
+
+func (p *stochasticParams) schedule() train.Schedule {
+	s := p.flowParams.schedule()
+	s.Stride, s.BatchSize, s.InOrder, s.Seed = p.Interval, p.BatchSize, p.Batches == "in_order", p.Seed
+	return s
+}
+
+func (p *stochasticParams) facts() Facts { return p.factsWith(p.schedule()) }
+func (p *stochasticParams) Check() error { return p.checkFlow(p.schedule()) }

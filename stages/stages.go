@@ -1,0 +1,33 @@
+// Package stages lists the built-in kinds of stage. Each is a thin file in a package
+// below: parameters in, a call into numeric, a table out.
+package stages
+
+import (
+	"sync"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/analysis"
+	"github.com/boundlab/boundlab/stages/bound"
+	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/plot"
+	"github.com/boundlab/boundlab/stages/solver"
+)
+
+// All returns the built-in stages. Add your own with its method With.
+var All = sync.OnceValue(func() registry.Registry {
+	all := registry.Registry{}.With(
+		dataset.MNIST, dataset.CIFAR10, dataset.CIFAR100, dataset.Table, dataset.Sample,
+		model.MLP,
+		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent,
+		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
+		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability,
+		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.ExtremeValue,
+		plot.Line, plot.Scatter, plot.Histogram,
+	)
+	code := newCode(source, libraryVersions())
+	for _, kind := range all {
+		kind.Code = sync.OnceValue(func() string { return code.digest(kind.Package()) })
+	}
+	return all
+})
