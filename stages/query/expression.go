@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 	"github.com/expr-lang/expr/vm/runtime"
 
@@ -63,12 +64,13 @@ func (f *Frame) compile(text string) (e expression, err error) {
 			function, new(func(int) float64)))
 	}
 	samples := map[results.Type]any{results.Int: 0, results.Float: 0.0, results.Text: "", results.Bool: false}
-	typed := map[string]any{}
+	typed, untyped := map[string]any{}, types.Map{}
 	e.columns = map[string]*results.Column{}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if e.columns[name], err = f.find(name); err != nil {
 			return e, err
 		}
+		untyped[name] = types.Any
 		typed[name], e.field.Noise = samples[e.columns[name].Type], max(e.field.Noise, e.columns[name].Noise)
 	}
 	// The typed program gives errors and the column's type. The untyped one runs, because values can be NULL.
@@ -76,9 +78,9 @@ func (f *Frame) compile(text string) (e expression, err error) {
 	if err != nil {
 		return e, firstLine(err)
 	}
-	types := map[reflect.Kind]results.Type{reflect.Int: results.Int, reflect.String: results.Text, reflect.Bool: results.Bool}
-	e.field.Type = cmp.Or(types[checked.Node().Type().Kind()], results.Float)
-	e.program, err = expr.Compile(text, options...)
+	kinds := map[reflect.Kind]results.Type{reflect.Int: results.Int, reflect.String: results.Text, reflect.Bool: results.Bool}
+	e.field.Type = cmp.Or(kinds[checked.Node().Type().Kind()], results.Float)
+	e.program, err = expr.Compile(text, append(options, expr.Env(untyped))...)
 	return e, err
 }
 

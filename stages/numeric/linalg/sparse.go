@@ -1,8 +1,8 @@
 package linalg
 
 // sparseSpan is how many columns make a block, so that the rows of the dense
-// operand that a block meets stay in the second-level cache.
-const sparseSpan = 512
+// operand that a block meets mostly stay in the first-level cache.
+const sparseSpan = 128
 
 // Sparse is a matrix that stores only what is not zero.
 type Sparse[T Float] struct {

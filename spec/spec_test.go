@@ -1,0 +1,196 @@
+package spec_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/spec"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected messages")
+
+type (
+	thing      struct{}
+	thingInput = registry.Input[*thing]
+	params     struct {
+		N      int            `param:"n" min:"1" doc:"."`
+		Y      float64        `param:"y" doc:"."`
+		Sizes  []int          `param:"sizes" doc:"."`
+		Text   string         `param:"text" doc:"."`
+		Mode   string         `param:"mode" enum:"fast,exact" doc:"."`
+		On     bool           `param:"on" doc:"."`
+		Path   *registry.File `param:"path" doc:"."`
+		Inputs []thingInput   `param:"inputs" doc:"."`
+	}
+	row struct {
+		Size int `column:"size"`
+	}
+	sinkParams struct {
+		Of thingInput `param:"of,required" doc:"."`
+	}
+	readParams struct {
+		From []registry.Source `param:"from,required" doc:"."`
+		N    int               `param:"n" doc:"."`
+	}
+)
+
+var kinds = registry.Registry{}.With(
+	registry.DefineValue(registry.About{Section: registry.Datasets, Name: "thing"}, params{N: 1}, func(*registry.Job, *params) (*thing, []row, error) { return nil, nil, nil }),
+	registry.Define(registry.About{Section: registry.Bounds, Name: "sink"}, sinkParams{}, func(*registry.Job, *sinkParams) ([]row, error) { return nil, nil }),
+	registry.DefineReader(registry.About{Section: registry.Analyses, Name: "read"}, readParams{}, func(_ *registry.Job, p *readParams) (*results.Table, error) { return p.From[0].Table, nil }),
+)
+
+// Each spec in the archive is followed by what loading it says.
+func TestMistakes(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/mistakes.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := 0; i < len(archive.Files); i += 2 {
+		input, want := archive.Files[i], &archive.Files[i+1]
+		fields := strings.Split(input.Name, " --set ")
+		_, err := spec.Parse(fields[0], string(input.Data), kinds, fields[1:]...)
+		if got := fmt.Sprintln(err); *update {
+			want.Data = []byte(got)
+		} else if got != string(want.Data) || err == nil {
+			t.Errorf("got\n%swant\n%s", got, want.Data)
+		}
+	}
+	if *update {
+		if err := os.WriteFile("testdata/mistakes.txtar", txtar.Format(archive), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func parse(t *testing.T, text string, overrides ...string) *spec.Experiment {
+	t.Helper()
+	e, err := spec.Parse("test.yaml", "version: 1\n"+text, kinds, overrides...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func jobs(e *spec.Experiment, name string) string {
+	stage, _ := e.Stage(name)
+	var all []string
+	for _, job := range stage.Jobs {
+		all = append(all, job.Axes())
+	}
+	return strings.Join(all, "; ")
+}
+
+func TestSweeps(t *testing.T) {
+	e := parse(t, `
+sweep:
+  seed: {range: [1, 3]}
+  width, time: [[10, 1], [40, 0.5], [40, 2]]
+  which: [a, b]
+exclude:
+  - {seed: 2, width: 40}
+  - {seed: [1, 2], time: 2}
+bounds:
+  s: {use: sink, of: $which}
+datasets:
+  a: {use: thing, n: $seed}
+  b: {use: thing, sizes: [$width, 3], y: $time, text: "w${width} $$1 $width"}
+  c: {use: thing}`)
+	for name, want := range map[string]string{
+		"a": "seed=1; seed=2", "b": "width=10, time=1; width=40, time=0.5", "c": "",
+		"s": "seed=1, width=10, time=1, which=a; seed=1, width=10, time=1, which=b; seed=1, width=40, time=0.5, which=a; " +
+			"seed=1, width=40, time=0.5, which=b; seed=2, width=10, time=1, which=a; seed=2, width=10, time=1, which=b",
+	} {
+		if got := jobs(e, name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+	s, _ := e.Stage("s")
+	if got := s.Jobs[3].Links[0].Params.(*params); got.Text != "w40 $1 40" || got.Sizes[0] != 40 || got.Y != 0.5 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAxisValuesAndTypes(t *testing.T) {
+	for _, c := range []struct {
+		axis, use, want string
+		kind            results.Type
+	}{
+		{"{range: [0, 0.4, 0.1]}", "y", "0 0.1 0.2 0.3", results.Float},
+		{"{range: [3, 0, -1]}", "n", "3 2 1", results.Int},
+		{"{linspace: [-0.3, 0.3, 3]}", "y", "-0.3 0 0.3", results.Float},
+		{"{logspace: [10, 1000, 3]}", "n", "10 100 1000", results.Int},
+		{"[1, 0.5]", "y", "1 0.5", results.Float},
+		{"[1, 2]", "y", "1 2", results.Float},
+		{"[1e2]", "n", "100", results.Int},
+		{"[[1], [2, 3]]", "sizes", "[1] [2, 3]", results.Text},
+		{"[true]", "on", "true", results.Bool},
+	} {
+		e := parse(t, fmt.Sprintf("sweep: {size: %s}\ndatasets: {a: {use: thing, %s: $size}}", c.axis, c.use))
+		table := e.Stages[0].Tables[0]
+		if got := strings.NewReplacer("size=", "", ";", "").Replace(jobs(e, "a")); got != c.want || table.Columns[0].Type != c.kind {
+			t.Errorf("%s: got %s of type %s", c.axis, got, table.Columns[0].Type)
+		}
+		if got := fmt.Sprint(table.Names()); got != "[size a_size]" {
+			t.Errorf("the columns are %s", got)
+		}
+	}
+}
+
+func TestSpecsAsPeopleWriteThem(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "mes données")
+	text := "\ufeff---\nversion: 1\ndatasets:\n  a: &base {use: thing, n: 1e4, y: 1e-3, sizes: [010], path: été 1.csv}\n  b:\n    <<: *base\n    y: 2\n---\n"
+	path := filepath.Join(dir, "my spec.yaml")
+	if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, "été 1.csv"), nil, 0o666),
+		os.WriteFile(path, []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	e, err := spec.Load(path, kinds, "datasets.a.sizes=[7]", "datasets.b.n=null")
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b := e.Stages[0].Jobs[0].Params.(*params), e.Stages[1].Jobs[0].Params.(*params)
+	if got := fmt.Sprint(a.N, a.Y, a.Sizes, b.N, b.Y, b.Sizes, e.Name); got != "10000 0.001 [7] 1 2 [10]my spec" {
+		t.Errorf("got %s", got)
+	}
+	if again, err := spec.Parse(path, e.Resolved, kinds); err != nil || again.Resolved != e.Resolved {
+		t.Errorf("the resolved spec does not load as JSON: %v", err)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	bomb := "version: 1\na0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n"
+	for i := range 30 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
+	}
+	for text, message := range map[string]string{bomb: "1000000 values", strings.Repeat("#", 1<<20+1): "1 MiB"} {
+		if _, err := spec.Parse("test.yaml", text, kinds); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
+func FuzzSpec(f *testing.F) {
+	archive, err := txtar.ParseFile("testdata/mistakes.txtar")
+	if err != nil {
+		f.Fatal(err)
+	}
+	for i := 0; i < len(archive.Files); i += 2 {
+		f.Add(string(archive.Files[i].Data))
+	}
+	f.Add("version: 1\nsweep: {k: [a, b], \"p, q\": [[1, 2]]}\nexclude: [{k: a}]\ndatasets: {a: {use: thing, n: $p}, b: {use: thing, y: $q}}\nanalyses: {r: {use: read, from: $k}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := spec.Parse("test.yaml", text, kinds); err != nil && !strings.HasPrefix(err.Error(), "test.yaml:") {
+			t.Fatalf("a message without a place: %v", err)
+		}
+	})
+}

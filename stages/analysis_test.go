@@ -1,0 +1,121 @@
+package stages_test
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"image/png"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// rows has a key for each axis, and the values in a.csv and b.csv.
+const rows = `
+sweep: {part: [a, b]}
+datasets:
+  rows: {use: table, path: "${part}.csv"}
+`
+
+func newRows(t *testing.T) lab {
+	l := newLab(t)
+	l.write("a.csv", []byte("x,y,name\n1,2,p\n2,,q\n3,8,r\n"))
+	l.write("b.csv", []byte("x,y,name\n5,1,p\n"))
+	return l
+}
+
+func TestAnalyses(t *testing.T) {
+	l := newRows(t)
+	l.write("names.csv", []byte("id,size\nr,30\nq,20\np,10\n"))
+	result := l.run(rows + `  names: {use: table, path: names.csv}
+analyses:
+  more: {use: compute, from: [rows, names], on: {name: id}, where: "x < 5", columns: {ratio: y / size, big: "size > 10", twice: 2 * x, root: sqrt(twice + 2)}}
+  stats: {use: summarize, from: rows, over: [part], columns: [y]}
+  best: {use: select, from: rows, over: [part], largest: y}`)
+	l.wantTable(result.Table("more"), `
+part,x,y,name,id,size,ratio,big,twice,root
+a,1,2,p,p,10,0.2,false,2,2
+a,2,,q,q,20,,true,4,2.449489742783178
+a,3,8,r,r,30,0.26666666666666666,true,6,2.8284271247461903
+`)
+	stats := result.Table("stats")
+	for name, want := range map[string]float64{"y_mean": 11. / 3, "y_std": 3.7859388972001824, "y_min": 1, "y_median": 2, "y_max": 8, "count": 4} {
+		l.wantClose(name, last(stats, name), want, 1e-12)
+	}
+	l.wantTable(result.Table("best"), "part,x,y,name\na,3,8,r\n")
+
+	l.write("names.csv", []byte("id,size\nr,30\n"))
+	l.refuses("no row of names has id = p", rows+"  names: {use: table, path: names.csv}\nanalyses: {m: {use: compute, from: [rows, names], on: {name: id}}}")
+}
+
+func TestJoinsAndStacks(t *testing.T) {
+	l := newLab(t)
+	result := l.run(network + `  descent: {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 30, checkpoints: 3}
+sweep: {method: [flow, descent]}
+analyses:
+  both: {use: compute, from: [flow, descent], columns: {difference: flow.train_loss - descent.train_loss}}
+  stack: {use: compute, from: $method, where: t == 3}`)
+	both, stack := result.Table("both"), result.Table("stack")
+	if both.Len() != 4 || stack.Len() != 2 || stack.Column("method").String(1) != "descent" {
+		t.Fatalf("got\n%s\n%s", csvOf(both), csvOf(stack))
+	}
+	losses := stack.Column("train_loss")
+	l.wantClose("difference", last(both, "difference"), losses.Number(0)-losses.Number(1), 0)
+}
+
+func TestWrongColumnsAreFoundAtCheck(t *testing.T) {
+	l := newLab(t)
+	for stage, message := range map[string]string{
+		"analyses: {a: {use: summarize, from: flow, over: [t], columns: [train_los]}}": `did you mean "train_loss"`,
+		"analyses: {a: {use: summarize, from: flow}}":                                  "any of t",
+		"analyses: {a: {use: summarize, from: flow, over: [test_loss]}}":               "not a key",
+		"analyses: {a: {use: compute, from: flow, where: t}}":                          "not true or false",
+		"analyses: {a: {use: compute, from: flow, columns: {b: t +}}}":                 "unexpected token",
+		"analyses: {a: {use: compute, from: flow.kernel}}":                             "no such table",
+		"plots: {a: {use: line, from: net, x: depth, y: activation}}":                  "holds text",
+	} {
+		if _, err := l.parse(network + stage); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%s: got %v, want %q", stage, err, message)
+		}
+	}
+}
+
+func TestFailuresAreNeverAveragedQuietly(t *testing.T) {
+	l := newRows(t)
+	l.write("b.csv", []byte("x,y,name\n"))
+	result, _ := l.try(rows + `analyses:
+  strict: {use: summarize, from: rows, over: [part], columns: [x]}
+  lenient: {use: summarize, from: rows, over: [part], columns: [x], partial: true}`)
+	if result.Failed != 1 || result.Skipped != 1 || result.Table("strict") != nil {
+		t.Errorf("got %+v", result.Counts)
+	}
+	l.wantTable(result.Table("lenient"), "x_mean,x_std,x_min,x_median,x_max,count,missing\n2,1,1,2,3,3,1\n")
+}
+
+func TestPlots(t *testing.T) {
+	l := newLab(t)
+	const swept = network + "sweep: {seed: {range: 3}}\n"
+	l.refuses("differ in seed", swept+"plots: {p: {use: line, from: flow, x: t, y: train_loss}}", "models.net.seed=$seed")
+	result := l.run(swept+`plots:
+  p: {use: line, from: flow, x: t, y: [train_loss, test_loss], over: [seed], log_x: true, title: "<script>&amp;"}`, "models.net.seed=$seed")
+	files := result.Stages[len(result.Stages)-1].Files
+	if size := must(png.DecodeConfig(bytes.NewReader(files["png"]))); size.Width < 600 || size.Height < 400 {
+		t.Errorf("the PNG is %d × %d", size.Width, size.Height)
+	}
+	var texts []string
+	for decoder := xml.NewDecoder(bytes.NewReader(files["svg"])); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if text, ok := must(token, err).(xml.CharData); ok {
+			texts = append(texts, string(text))
+		}
+	}
+	for _, want := range []string{"<script>&amp;", "train_loss", "test_loss", "t"} {
+		if !slices.Contains(texts, want) {
+			t.Errorf("the SVG has no text %q", want)
+		}
+	}
+}

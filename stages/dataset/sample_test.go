@@ -1,0 +1,58 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+)
+
+// sampleOf draws from a source whose every label is 0 of two classes.
+func sampleOf(t *testing.T, size int, p sampleParams) *Data {
+	values := map[registry.Digest]any{"source": &Dataset{
+		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: Split{data.Range(0, size), make([]float64, size)},
+	}}
+	job := &registry.Job{Value: func(digest registry.Digest) (any, error) { return values[digest], nil }}
+	p.From.Digest = "source"
+	var err error
+	if values[""], _, err = drawSample(job, &p); err != nil {
+		t.Fatal(err)
+	}
+	opened, _ := Open(job, registry.Input[*Dataset]{})
+	return opened
+}
+
+func TestTrainingAndTestRowsNeverOverlap(t *testing.T) {
+	for seed := range 20 {
+		d := sampleOf(t, 30, sampleParams{N: new(20), Replace: seed%2 == 0, Seed: seed})
+		drawn := slices.Compact(slices.Sorted(slices.Values(d.Train.Rows)))
+		if all := slices.Sorted(slices.Values(append(drawn, d.Test.Rows...))); !slices.Equal(all, data.Range(0, 30)) {
+			t.Fatalf("seed %d: trains on %v and tests on %v", seed, d.Train.Rows, d.Test.Rows)
+		}
+	}
+}
+
+func TestResamplesOfAWholeSourceDiffer(t *testing.T) {
+	d := sampleOf(t, 30, sampleParams{N: new(30)})
+	seen := [][]int{slices.Sorted(slices.Values(d.Train.Rows))}
+	for k := range 5 {
+		rows := slices.Sorted(slices.Values(d.Resample(data.Random("test", 0, k), 30).Rows))
+		if slices.ContainsFunc(seen, func(other []int) bool { return slices.Equal(rows, other) }) {
+			t.Fatalf("resample %d repeats a set", k)
+		}
+		seen = append(seen, rows)
+	}
+}
+
+func TestLabelNoiseReachesTestRowsAndResamples(t *testing.T) {
+	d := sampleOf(t, 20000, sampleParams{N: new(10000), LabelNoise: 0.4})
+	for name, examples := range map[string]data.Examples{"train": d.Train, "test": d.Test, "resample": d.Resample(data.Random("test", 0, 0), 10000)} {
+		if flipped := stat.Mean(examples.Targets, nil); math.Abs(flipped-0.2) > 0.015 {
+			t.Errorf("%s: %g of the labels changed, want 0.2", name, flipped)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package mlp
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+func examples(rng *rand.Rand, n, width, classes int, density float64) data.Examples {
+	e := data.Examples{Inputs: &data.Inputs{Width: width, Numbers: make([]float64, n*width)}, Rows: data.Range(0, n), Classes: classes}
+	for i := range e.Inputs.Numbers {
+		if rng.Float64() < density {
+			e.Inputs.Numbers[i] = rng.NormFloat64()
+		}
+	}
+	for range n {
+		e.Targets = append(e.Targets, float64(rng.IntN(max(classes, 2))))
+	}
+	return e
+}
+
+func gradient(a Architecture, loss nn.Loss, weights []float64, e data.Examples) []float64 {
+	net := New[float64](a, loss, weights)
+	plain := net.Coordinates(nil, nil)
+	g := slices.Repeat([]float64{math.NaN()}, len(plain.Start()))
+	net.On(nil, e).Gradient(nil, plain.Start(), 1, g)
+	return plain.Weights(nil, g)
+}
+
+func TestGradientsAndKernels(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, activation := range []Activation{Softplus, Tanh, Erf, Gelu, Relu} {
+		for _, task := range []struct {
+			loss    nn.Loss
+			classes int
+		}{{nn.Logistic, 2}, {nn.Sigmoid, 2}, {nn.CrossEntropy, 3}, {nn.Squared, 0}, {nn.Squared, 2}, {nn.Squared, 3}} {
+			widths := slices.Concat([]int{3}, []int{9, 4, 5}[:rng.IntN(4)], []int{task.loss.Outputs(task.classes)})
+			a, e := Architecture{widths, activation, 3, rng.IntN(2) == 0, rng.IntN(2) == 0}, examples(rng, 5, 3, task.classes, 1)
+			weights := a.Draw(rng)
+			floats.AddConst(0.05, weights) // so that biases are not zero
+			numeric := fd.Gradient(nil, func(w []float64) float64 {
+				net := New[float64](a, task.loss, w)
+				return stat.Mean(net.On(nil, e).Evaluate(nil, net.Coordinates(nil, nil).Start()).Losses, nil)
+			}, weights, &fd.Settings{Formula: fd.Central})
+			if !floats.EqualApprox(gradient(a, task.loss, weights, e), numeric, 1e-6) {
+				t.Errorf("%+v, %s: the gradient differs from finite differences", a, task.loss)
+			}
+			checkKernel(t, a, task.loss, weights, e)
+		}
+	}
+}
+
+func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, e data.Examples) {
+	net := New[float64](a, loss, weights)
+	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Coordinates(nil, nil).Start()
+	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{}
+	for i := range e.Len() {
+		for j := range e.Len() {
+			got, product := 0.0, floats.Dot(gradient(a, loss, weights, e.Slice(i, i+1)), gradient(a, loss, weights, e.Slice(j, j+1)))
+			for _, term := range terms {
+				inputs := 1.0
+				if term.Input.Rows > 0 {
+					inputs = term.Scale*floats.Dot(term.Input.Row(i), term.Input.Row(j)) + term.Shift
+				}
+				got += inputs * floats.Dot(term.Signal.Row(i), term.Signal.Row(j))
+			}
+			if math.Abs(got-product) > 1e-11*max(1, math.Abs(product)) {
+				t.Fatalf("%+v, %s: K(%d, %d) is %g, and the gradients' product %g", a, loss, i, j, got, product)
+			}
+			if want.OfMean += product / float64(e.Len()*e.Len()); i == j {
+				want.Trace += product
+			}
+		}
+	}
+	if got := view.Norms(nil, state); !floats.EqualApprox([]float64{got.OfMean, got.Trace}, []float64{want.OfMean, want.Trace}, 1e-11) {
+		t.Errorf("%+v, %s: the norms are %+v, want %+v", a, loss, got, want)
+	}
+}
+
+// Sparse inputs and the span of the rows are shortcuts: they must give what single dense rows do.
+func TestShortcuts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	a := Architecture{[]int{310, 21, 1}, Softplus, 10, true, true}
+	for _, density := range []float64{0.1, 1} {
+		e, weights := examples(rng, 300, 310, 2, density), a.Draw(rng)
+		want := slices.Clone(weights)
+		for i := range e.Len() {
+			floats.AddScaled(want, -2/float64(e.Len()), gradient(a, nn.Logistic, weights, e.Slice(i, i+1)))
+		}
+		net := New[float64](a, nn.Logistic, weights)
+		own := net.On(nil, e)
+		coordinates := net.Coordinates(nil, own)
+		_, isSparse := own.(*view[float64]).plain.(sparseInputs[float64])
+		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan == isSparse {
+			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
+		}
+		state := make([]float64, len(coordinates.Start()))
+		coordinates.See(nil, own).Gradient(nil, coordinates.Start(), -2, state)
+		floats.Add(state, coordinates.Start())
+		if !floats.EqualApprox(coordinates.Weights(nil, state), want, 1e-12) {
+			t.Errorf("density %g: a step gives other weights", density)
+		}
+		others, stepped := examples(rng, 4, 310, 2, 1), New[float64](a, nn.Logistic, want)
+		got := coordinates.See(nil, net.On(nil, others)).Evaluate(nil, state).Losses
+		if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates(nil, nil).Start()).Losses, 1e-12) {
+			t.Errorf("density %g: other rows see other losses", density)
+		}
+	}
+}
