@@ -33,6 +33,7 @@ analyses:
   more: {use: compute, from: [rows, names], on: {name: id}, where: "x < 5", columns: {ratio: y / size, big: "size > 10", twice: 2 * x, root: sqrt(twice + 2)}}
   stats: {use: summarize, from: rows, over: [part], columns: [y]}
   best: {use: select, from: rows, over: [part], largest: y}`)
+
 	l.wantTable(result.Table("more"), `
 part,x,y,name,id,size,ratio,big,twice,root
 a,1,2,p,p,10,0.2,false,2,2
@@ -118,4 +119,14 @@ func TestPlots(t *testing.T) {
 			t.Errorf("the SVG has no text %q", want)
 		}
 	}
+}
+
+func TestCrossover(t *testing.T) {
+	l := newRows(t)
+	const text = rows + "analyses: {c: {use: crossover, from: rows, over: [part], x: x, y: y, level: 5}}"
+	l.wantTable(l.run(text).Table("c"), "crossover,direction\n2,up\n")
+	l.wantTable(l.run(text, "analyses.c.level=8").Table("c"), "crossover,direction\n,below\n")
+	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142857,down\n")
+	l.write("b.csv", []byte("x,y,name\n1,1,p\n"))
+	l.refuses("several rows for one x", text)
 }

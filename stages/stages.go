@@ -17,13 +17,13 @@ import (
 // All returns the built-in stages. Add your own with its method With.
 var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
-		dataset.MNIST, dataset.CIFAR10, dataset.CIFAR100, dataset.Table, dataset.Sample,
-		model.MLP,
-		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent,
+		dataset.MNIST, dataset.CIFAR10, dataset.CIFAR100, dataset.Table, dataset.Function, dataset.Sample,
+		model.MLP, model.Gaussian, model.Matern52,
+		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.KernelRidge,
 		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
-		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability,
-		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.ExtremeValue,
-		plot.Line, plot.Scatter, plot.Histogram,
+		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Sobolev,
+		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.Crossover, analysis.ExtremeValue,
+		plot.Line, plot.Scatter, plot.Heatmap, plot.Histogram,
 	)
 	code := newCode(source, libraryVersions())
 	for _, kind := range all {

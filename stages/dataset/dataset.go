@@ -18,6 +18,7 @@ type Dataset struct {
 
 	Source     registry.Input[*Dataset] // of a sample
 	LabelNoise float64
+	Generator  *Generator // of a function
 }
 
 // A Split is rows of the inputs, and their targets.
@@ -54,6 +55,9 @@ func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
 	opened := &Data{Train: examples(d.Train), Test: examples(d.Test), Classes: d.Classes, Features: d.Features}
 	population := cmp.Or(source, opened).Train
 	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
+		if d.Generator != nil {
+			return d.Generator.draw(rng, n, &data.Inputs{})
+		}
 		drawn := population.Pick(data.WithReplacement(rng, population.Len(), n))
 		data.Corrupt(rng, drawn, d.LabelNoise)
 		return drawn

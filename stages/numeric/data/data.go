@@ -124,5 +124,24 @@ func ReadAll[T linalg.Float](par linalg.Parallel, e Examples, scale float64, x l
 	})
 }
 
+// HasGradients reports whether every example has the target's gradient.
+func (e Examples) HasGradients() bool {
+	return e.Len() > 0 && (slices.Max(e.Rows)+1)*e.Inputs.Width <= len(e.Inputs.Gradients)
+}
+
+// Observations returns a row for each example: its target, and then its gradient if they all have one.
+func (e Examples) Observations() linalg.Matrix[float64] {
+	width := 0
+	if e.HasGradients() {
+		width = e.Inputs.Width
+	}
+	observed := linalg.New[float64](e.Len(), 1+width)
+	for i, row := range e.Rows {
+		observed.Row(i)[0] = e.Targets[i]
+		copy(observed.Row(i)[1:], e.Inputs.Gradients[row*width:])
+	}
+	return observed
+}
+
 // Sign is the target of example i as −1 or +1, for two classes.
 func (e Examples) Sign(i int) float64 { return 2*e.Targets[i] - 1 }

@@ -1361,6 +1361,56 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·shift32(SB), NOSPLIT, $8-28
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	FMOVS a+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F3
+	FMOVQ 48(R4), F4
+	WORD $0x4e20d421 // V1: V1 + V0
+	WORD $0x4e20d442 // V2: V2 + V0
+	WORD $0x4e20d463 // V3: V3 + V0
+	WORD $0x4e20d484 // V4: V4 + V0
+	FMOVQ F1, 0(R3)
+	FMOVQ F2, 16(R3)
+	FMOVQ F3, 32(R3)
+	FMOVQ F4, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x4e20d421 // V1: V1 + V0
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20d421 // V1: V1 + V0
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·mul32(SB), NOSPLIT, $8-32
 	MOVD n+0(FP), R0
 	MOVD y+8(FP), R3
@@ -1424,7 +1474,7 @@ TEXT ·mulAdd32(SB), NOSPLIT, $8-36
 	MOVD y+8(FP), R3
 	MOVD a+16(FP), R4
 	MOVD b+24(FP), R5
-	FMOVS shift+32(FP), F0
+	FMOVS offset+32(FP), F0
 	VDUP V0.S[0], V0.S4
 	B severalTest
 several:
@@ -5342,6 +5392,623 @@ elementTest:
 	BGE element
 	RET
 
+DATA matern32constants<>+0(SB)/4, $0x0
+DATA matern32constants<>+4(SB)/4, $0x40a00000
+DATA matern32constants<>+8(SB)/4, $0xc2b00f34
+DATA matern32constants<>+12(SB)/4, $0x42b00f34
+DATA matern32constants<>+16(SB)/4, $0x3fb8aa3b
+DATA matern32constants<>+20(SB)/4, $0x4b40007f
+DATA matern32constants<>+24(SB)/4, $0x395e8083
+DATA matern32constants<>+28(SB)/4, $0xbf318000
+DATA matern32constants<>+32(SB)/4, $0x39500d01
+DATA matern32constants<>+36(SB)/4, $0x3ab60b61
+DATA matern32constants<>+40(SB)/4, $0x3c088889
+DATA matern32constants<>+44(SB)/4, $0x3d2aaaab
+DATA matern32constants<>+48(SB)/4, $0x3e2aaaab
+DATA matern32constants<>+52(SB)/4, $0x3f000000
+DATA matern32constants<>+56(SB)/4, $0x3f800000
+DATA matern32constants<>+60(SB)/4, $0x41055555
+DATA matern32constants<>+64(SB)/4, $0x3fd55555
+DATA matern32constants<>+68(SB)/4, $0x3eaaaaab
+GLOBL matern32constants<>(SB), RODATA|NOPTR, $72
+
+TEXT ·matern32(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD k0+8(FP), R3
+	MOVD k1+16(FP), R4
+	MOVD k2+24(FP), R5
+	MOVD $matern32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F18
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	WORD $0x4e27f4c6 // V6: V6 max V7
+	WORD $0x4e2df58c // V12: V12 max V13
+	WORD $0x4e33f652 // V18: V18 max V19
+	ADD $4, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x6e27dcc6 // V6: V6 * V7
+	WORD $0x6e2ddd8c // V12: V12 * V13
+	WORD $0x6e33de52 // V18: V18 * V19
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	WORD $0x6ea1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ea1f98c // V12: V12 sqrt V0
+	WORD $0x6ea1fa52 // V18: V18 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4ea0d421 // V1: V1 - V0
+	WORD $0x4ea6d4e7 // V7: V7 - V6
+	WORD $0x4eacd5ad // V13: V13 - V12
+	WORD $0x4eb2d673 // V19: V19 - V18
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V20.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	WORD $0x4e28f4e7 // V7: V7 max V8
+	WORD $0x4e2ef5ad // V13: V13 max V14
+	WORD $0x4e34f673 // V19: V19 max V20
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V20.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	WORD $0x4ea8f4e7 // V7: V7 min V8
+	WORD $0x4eaef5ad // V13: V13 min V14
+	WORD $0x4eb4f673 // V19: V19 min V20
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V20.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	WORD $0x4e28cce9 // V9: V7 fma V8
+	WORD $0x4e2ecdaf // V15: V13 fma V14
+	WORD $0x4e34ce75 // V21: V19 fma V20
+	ADD $20, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V20.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	WORD $0x4ea8d528 // V8: V9 - V8
+	WORD $0x4eaed5ee // V14: V15 - V14
+	WORD $0x4eb4d6b4 // V20: V21 - V20
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $24, R1, R2
+	VLD1R (R2), [V22.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V17.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V23.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e2bcd07 // V7: V8 fma V11
+	WORD $0x4e31cdcd // V13: V14 fma V17
+	WORD $0x4e37ce93 // V19: V20 fma V23
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	WORD $0x4e2acd07 // V7: V8 fma V10
+	WORD $0x4e30cdcd // V13: V14 fma V16
+	WORD $0x4e36ce93 // V19: V20 fma V22
+	VSHL $23, V3.S4, V2.S4
+	VSHL $23, V9.S4, V8.S4
+	VSHL $23, V15.S4, V14.S4
+	VSHL $23, V21.S4, V20.S4
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $32, R1, R2
+	VLD1R (R2), [V21.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V22.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e27cd2a // V10: V9 fma V7
+	WORD $0x4e2dcdf0 // V16: V15 fma V13
+	WORD $0x4e33ceb6 // V22: V21 fma V19
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $40, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e27cd49 // V9: V10 fma V7
+	WORD $0x4e2dce0f // V15: V16 fma V13
+	WORD $0x4e33ced5 // V21: V22 fma V19
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $44, R1, R2
+	VLD1R (R2), [V22.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e27cd2a // V10: V9 fma V7
+	WORD $0x4e2dcdf0 // V16: V15 fma V13
+	WORD $0x4e33ceb6 // V22: V21 fma V19
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $48, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e27cd49 // V9: V10 fma V7
+	WORD $0x4e2dce0f // V15: V16 fma V13
+	WORD $0x4e33ced5 // V21: V22 fma V19
+	ADD $52, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $52, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $52, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $52, R1, R2
+	VLD1R (R2), [V22.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e27cd2a // V10: V9 fma V7
+	WORD $0x4e2dcdf0 // V16: V15 fma V13
+	WORD $0x4e33ceb6 // V22: V21 fma V19
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x4e27cd49 // V9: V10 fma V7
+	WORD $0x4e2dce0f // V15: V16 fma V13
+	WORD $0x4e33ced5 // V21: V22 fma V19
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x6e29dce7 // V7: V7 * V9
+	WORD $0x6e2fddad // V13: V13 * V15
+	WORD $0x6e35de73 // V19: V19 * V21
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	WORD $0x4e27cd08 // V8: V8 fma V7
+	WORD $0x4e2dcdce // V14: V14 fma V13
+	WORD $0x4e33ce94 // V20: V20 fma V19
+	ADD $60, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $60, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $60, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $60, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x6e21dc41 // V1: V2 * V1
+	WORD $0x6e27dd07 // V7: V8 * V7
+	WORD $0x6e2dddcd // V13: V14 * V13
+	WORD $0x6e33de93 // V19: V20 * V19
+	FMOVQ F1, 0(R5)
+	FMOVQ F7, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F19, 48(R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	VMOV V8.B16, V7.B16
+	WORD $0x4e28ccc7 // V7: V6 fma V8
+	VMOV V14.B16, V13.B16
+	WORD $0x4e2ecd8d // V13: V12 fma V14
+	VMOV V20.B16, V19.B16
+	WORD $0x4e34ce53 // V19: V18 fma V20
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $64, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $64, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $64, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x6e29dce7 // V7: V7 * V9
+	WORD $0x6e2fddad // V13: V13 * V15
+	WORD $0x6e35de73 // V19: V19 * V21
+	FMOVQ F1, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F13, 32(R4)
+	FMOVQ F19, 48(R4)
+	ADD $68, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $68, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $68, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $68, R1, R2
+	VLD1R (R2), [V19.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e21cc03 // V3: V0 fma V1
+	WORD $0x4e27ccc9 // V9: V6 fma V7
+	WORD $0x4e2dcd8f // V15: V12 fma V13
+	WORD $0x4e33ce55 // V21: V18 fma V19
+	ADD $56, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V19.S4]
+	WORD $0x4e20cc61 // V1: V3 fma V0
+	WORD $0x4e26cd27 // V7: V9 fma V6
+	WORD $0x4e2ccded // V13: V15 fma V12
+	WORD $0x4e32ceb3 // V19: V21 fma V18
+	WORD $0x6e22dc20 // V0: V1 * V2
+	WORD $0x6e28dce6 // V6: V7 * V8
+	WORD $0x6e2eddac // V12: V13 * V14
+	WORD $0x6e34de72 // V18: V19 * V20
+	FMOVQ F0, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F18, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4ea0d421 // V1: V1 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	ADD $20, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	VSHL $23, V3.S4, V2.S4
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $52, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	ADD $60, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc41 // V1: V2 * V1
+	FMOVQ F1, 0(R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc21 // V1: V1 * V3
+	FMOVQ F1, 0(R4)
+	ADD $68, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc03 // V3: V0 fma V1
+	ADD $56, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e20cc61 // V1: V3 fma V0
+	WORD $0x6e22dc20 // V0: V1 * V2
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V0.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4ea0d421 // V1: V1 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22f421 // V1: V1 max V2
+	ADD $12, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2f421 // V1: V1 min V2
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	ADD $20, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4ea2d462 // V2: V3 - V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $28, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e25cc41 // V1: V2 fma V5
+	WORD $0x4e24cc41 // V1: V2 fma V4
+	VSHL $23, V3.S4, V2.S4
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $36, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $44, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $48, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	ADD $52, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc83 // V3: V4 fma V1
+	WORD $0x6e23dc21 // V1: V1 * V3
+	WORD $0x4e21cc42 // V2: V2 fma V1
+	ADD $60, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc41 // V1: V2 * V1
+	FMOVS F1, (R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc21 // V1: V1 * V3
+	FMOVS F1, (R4)
+	ADD $68, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e21cc03 // V3: V0 fma V1
+	ADD $56, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e20cc61 // V1: V3 fma V0
+	WORD $0x6e22dc20 // V0: V1 * V2
+	FMOVS F0, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·couple32(SB), NOSPLIT, $8-52
+	MOVD n+0(FP), R0
+	MOVD p+8(FP), R3
+	MOVD k0+16(FP), R4
+	MOVD k1+24(FP), R5
+	MOVD k2+32(FP), R6
+	MOVD a+40(FP), R7
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	B severalTest
+several:
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F17
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F18
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F19
+	WORD $0x6e22dc84 // V4: V4 * V2
+	WORD $0x6e27dd29 // V9: V9 * V7
+	WORD $0x6e2cddce // V14: V14 * V12
+	WORD $0x6e31de73 // V19: V19 * V17
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e26cd09 // V9: V8 fma V6
+	WORD $0x4e2bcdae // V14: V13 fma V11
+	WORD $0x4e30ce53 // V19: V18 fma V16
+	WORD $0x4e20d480 // V0: V4 + V0
+	WORD $0x4e25d525 // V5: V9 + V5
+	WORD $0x4e2ad5ca // V10: V14 + V10
+	WORD $0x4e2fd66f // V15: V19 + V15
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F19
+	WORD $0x6e21dc81 // V1: V4 * V1
+	WORD $0x6e26dd26 // V6: V9 * V6
+	WORD $0x6e2bddcb // V11: V14 * V11
+	WORD $0x6e30de70 // V16: V19 * V16
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	WORD $0x4e27cd06 // V6: V8 fma V7
+	WORD $0x4e2ccdab // V11: V13 fma V12
+	WORD $0x4e31ce50 // V16: V18 fma V17
+	FMOVQ F1, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F16, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R7), F2
+	FMOVQ 0(R5), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e22dc84 // V4: V4 * V2
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e20d480 // V0: V4 + V0
+	FMOVQ 0(R6), F4
+	WORD $0x6e21dc81 // V1: V4 * V1
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	WORD $0x4e25d400 // V0: V0 + V5
+	WORD $0x4e2ad400 // V0: V0 + V10
+	WORD $0x4e2fd400 // V0: V0 + V15
+	WORD $0x6e20d400 // V0: V0 pairs V0
+	WORD $0x6e20d400 // V0: V0 pairs V0
+	B elementTest
+element:
+	VLD1R (R3), [V1.S4]
+	VLD1R (R7), [V2.S4]
+	VLD1R (R5), [V3.S4]
+	VLD1R (R4), [V4.S4]
+	WORD $0x6e22dc84 // V4: V4 * V2
+	WORD $0x4e21cc64 // V4: V3 fma V1
+	WORD $0x4e20d480 // V0: V4 + V0
+	VLD1R (R6), [V4.S4]
+	WORD $0x6e21dc81 // V1: V4 * V1
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	FMOVS F0, ret+48(FP)
+	RET
+
 TEXT ·dense64(SB), NOSPLIT, $0-48
 	MOVD s+0(FP), R0
 	MOVD a+8(FP), R1
@@ -6700,6 +7367,56 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·shift64(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	FMOVD a+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F3
+	FMOVQ 48(R4), F4
+	WORD $0x4e60d421 // V1: V1 + V0
+	WORD $0x4e60d442 // V2: V2 + V0
+	WORD $0x4e60d463 // V3: V3 + V0
+	WORD $0x4e60d484 // V4: V4 + V0
+	FMOVQ F1, 0(R3)
+	FMOVQ F2, 16(R3)
+	FMOVQ F3, 32(R3)
+	FMOVQ F4, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x4e60d421 // V1: V1 + V0
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.D2]
+	WORD $0x4e60d421 // V1: V1 + V0
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·mul64(SB), NOSPLIT, $8-32
 	MOVD n+0(FP), R0
 	MOVD y+8(FP), R3
@@ -6763,7 +7480,7 @@ TEXT ·mulAdd64(SB), NOSPLIT, $8-40
 	MOVD y+8(FP), R3
 	MOVD a+16(FP), R4
 	MOVD b+24(FP), R5
-	FMOVD shift+32(FP), F0
+	FMOVD offset+32(FP), F0
 	VDUP V0.D[0], V0.D2
 	B severalTest
 several:
@@ -12320,4 +13037,734 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
+	RET
+
+DATA matern64constants<>+0(SB)/8, $0x0
+DATA matern64constants<>+8(SB)/8, $0x4014000000000000
+DATA matern64constants<>+16(SB)/8, $0xc08628b76e3a7b61
+DATA matern64constants<>+24(SB)/8, $0x408628b76e3a7b61
+DATA matern64constants<>+32(SB)/8, $0x3ff71547652b82fe
+DATA matern64constants<>+40(SB)/8, $0x43380000000003ff
+DATA matern64constants<>+48(SB)/8, $0x3f2bd0105c610ca8
+DATA matern64constants<>+56(SB)/8, $0xbfe6300000000000
+DATA matern64constants<>+64(SB)/8, $0x3de6124613a86d0a
+DATA matern64constants<>+72(SB)/8, $0x3e21eed8eff8d898
+DATA matern64constants<>+80(SB)/8, $0x3e5ae64567f544e4
+DATA matern64constants<>+88(SB)/8, $0x3e927e4fb7789f5d
+DATA matern64constants<>+96(SB)/8, $0x3ec71de3a556c734
+DATA matern64constants<>+104(SB)/8, $0x3efa01a01a01a01a
+DATA matern64constants<>+112(SB)/8, $0x3f2a01a01a01a01a
+DATA matern64constants<>+120(SB)/8, $0x3f56c16c16c16c17
+DATA matern64constants<>+128(SB)/8, $0x3f81111111111111
+DATA matern64constants<>+136(SB)/8, $0x3fa5555555555555
+DATA matern64constants<>+144(SB)/8, $0x3fc5555555555555
+DATA matern64constants<>+152(SB)/8, $0x3fe0000000000000
+DATA matern64constants<>+160(SB)/8, $0x3ff0000000000000
+DATA matern64constants<>+168(SB)/8, $0x4020aaaaaaaaaaab
+DATA matern64constants<>+176(SB)/8, $0x3ffaaaaaaaaaaaab
+DATA matern64constants<>+184(SB)/8, $0x3fd5555555555555
+GLOBL matern64constants<>(SB), RODATA|NOPTR, $192
+
+TEXT ·matern64(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD k0+8(FP), R3
+	MOVD k1+16(FP), R4
+	MOVD k2+24(FP), R5
+	MOVD $matern64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F18
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	WORD $0x4e67f4c6 // V6: V6 max V7
+	WORD $0x4e6df58c // V12: V12 max V13
+	WORD $0x4e73f652 // V18: V18 max V19
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x6e67dcc6 // V6: V6 * V7
+	WORD $0x6e6ddd8c // V12: V12 * V13
+	WORD $0x6e73de52 // V18: V18 * V19
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	WORD $0x6ee1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ee1f98c // V12: V12 sqrt V0
+	WORD $0x6ee1fa52 // V18: V18 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4ee0d421 // V1: V1 - V0
+	WORD $0x4ee6d4e7 // V7: V7 - V6
+	WORD $0x4eecd5ad // V13: V13 - V12
+	WORD $0x4ef2d673 // V19: V19 - V18
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V20.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	WORD $0x4e68f4e7 // V7: V7 max V8
+	WORD $0x4e6ef5ad // V13: V13 max V14
+	WORD $0x4e74f673 // V19: V19 max V20
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V20.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	WORD $0x4ee8f4e7 // V7: V7 min V8
+	WORD $0x4eeef5ad // V13: V13 min V14
+	WORD $0x4ef4f673 // V19: V19 min V20
+	ADD $32, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V20.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	WORD $0x4e68cce9 // V9: V7 fma V8
+	WORD $0x4e6ecdaf // V15: V13 fma V14
+	WORD $0x4e74ce75 // V21: V19 fma V20
+	ADD $40, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V20.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	WORD $0x4ee8d528 // V8: V9 - V8
+	WORD $0x4eeed5ee // V14: V15 - V14
+	WORD $0x4ef4d6b4 // V20: V21 - V20
+	ADD $48, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V22.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V17.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V23.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e6bcd07 // V7: V8 fma V11
+	WORD $0x4e71cdcd // V13: V14 fma V17
+	WORD $0x4e77ce93 // V19: V20 fma V23
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	WORD $0x4e6acd07 // V7: V8 fma V10
+	WORD $0x4e70cdcd // V13: V14 fma V16
+	WORD $0x4e76ce93 // V19: V20 fma V22
+	VSHL $52, V3.D2, V2.D2
+	VSHL $52, V9.D2, V8.D2
+	VSHL $52, V15.D2, V14.D2
+	VSHL $52, V21.D2, V20.D2
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V21.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $144, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	ADD $152, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $152, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $152, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $152, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e67cd2a // V10: V9 fma V7
+	WORD $0x4e6dcdf0 // V16: V15 fma V13
+	WORD $0x4e73ceb6 // V22: V21 fma V19
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x4e67cd49 // V9: V10 fma V7
+	WORD $0x4e6dce0f // V15: V16 fma V13
+	WORD $0x4e73ced5 // V21: V22 fma V19
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x6e69dce7 // V7: V7 * V9
+	WORD $0x6e6fddad // V13: V13 * V15
+	WORD $0x6e75de73 // V19: V19 * V21
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	WORD $0x4e67cd08 // V8: V8 fma V7
+	WORD $0x4e6dcdce // V14: V14 fma V13
+	WORD $0x4e73ce94 // V20: V20 fma V19
+	ADD $168, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $168, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $168, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $168, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x6e61dc41 // V1: V2 * V1
+	WORD $0x6e67dd07 // V7: V8 * V7
+	WORD $0x6e6dddcd // V13: V14 * V13
+	WORD $0x6e73de93 // V19: V20 * V19
+	FMOVQ F1, 0(R5)
+	FMOVQ F7, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F19, 48(R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	VMOV V8.B16, V7.B16
+	WORD $0x4e68ccc7 // V7: V6 fma V8
+	VMOV V14.B16, V13.B16
+	WORD $0x4e6ecd8d // V13: V12 fma V14
+	VMOV V20.B16, V19.B16
+	WORD $0x4e74ce53 // V19: V18 fma V20
+	ADD $176, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $176, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $176, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $176, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x6e69dce7 // V7: V7 * V9
+	WORD $0x6e6fddad // V13: V13 * V15
+	WORD $0x6e75de73 // V19: V19 * V21
+	FMOVQ F1, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F13, 32(R4)
+	FMOVQ F19, 48(R4)
+	ADD $184, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $184, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $184, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $184, R1, R2
+	VLD1R (R2), [V19.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e61cc03 // V3: V0 fma V1
+	WORD $0x4e67ccc9 // V9: V6 fma V7
+	WORD $0x4e6dcd8f // V15: V12 fma V13
+	WORD $0x4e73ce55 // V21: V18 fma V19
+	ADD $160, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e60cc61 // V1: V3 fma V0
+	WORD $0x4e66cd27 // V7: V9 fma V6
+	WORD $0x4e6ccded // V13: V15 fma V12
+	WORD $0x4e72ceb3 // V19: V21 fma V18
+	WORD $0x6e62dc20 // V0: V1 * V2
+	WORD $0x6e68dce6 // V6: V7 * V8
+	WORD $0x6e6eddac // V12: V13 * V14
+	WORD $0x6e74de72 // V18: V19 * V20
+	FMOVQ F0, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F18, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4ee0d421 // V1: V1 - V0
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	ADD $32, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	ADD $40, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	ADD $48, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	VSHL $52, V3.D2, V2.D2
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $152, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	ADD $168, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc41 // V1: V2 * V1
+	FMOVQ F1, 0(R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	ADD $176, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc21 // V1: V1 * V3
+	FMOVQ F1, 0(R4)
+	ADD $184, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc03 // V3: V0 fma V1
+	ADD $160, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e60cc61 // V1: V3 fma V0
+	WORD $0x6e62dc20 // V0: V1 * V2
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V0.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4ee0d421 // V1: V1 - V0
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62f421 // V1: V1 max V2
+	ADD $24, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2f421 // V1: V1 min V2
+	ADD $32, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	ADD $40, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4ee2d462 // V2: V3 - V2
+	ADD $48, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4e65cc41 // V1: V2 fma V5
+	WORD $0x4e64cc41 // V1: V2 fma V4
+	VSHL $52, V3.D2, V2.D2
+	ADD $64, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $80, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $88, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $96, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $104, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $112, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $120, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $128, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $136, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $144, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	ADD $152, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc83 // V3: V4 fma V1
+	WORD $0x6e63dc21 // V1: V1 * V3
+	WORD $0x4e61cc42 // V2: V2 fma V1
+	ADD $168, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc41 // V1: V2 * V1
+	FMOVD F1, (R5)
+	VMOV V2.B16, V1.B16
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	ADD $176, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc21 // V1: V1 * V3
+	FMOVD F1, (R4)
+	ADD $184, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $160, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e61cc03 // V3: V0 fma V1
+	ADD $160, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e60cc61 // V1: V3 fma V0
+	WORD $0x6e62dc20 // V0: V1 * V2
+	FMOVD F0, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·couple64(SB), NOSPLIT, $8-56
+	MOVD n+0(FP), R0
+	MOVD p+8(FP), R3
+	MOVD k0+16(FP), R4
+	MOVD k1+24(FP), R5
+	MOVD k2+32(FP), R6
+	MOVD a+40(FP), R7
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	B severalTest
+several:
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F17
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F18
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F19
+	WORD $0x6e62dc84 // V4: V4 * V2
+	WORD $0x6e67dd29 // V9: V9 * V7
+	WORD $0x6e6cddce // V14: V14 * V12
+	WORD $0x6e71de73 // V19: V19 * V17
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e66cd09 // V9: V8 fma V6
+	WORD $0x4e6bcdae // V14: V13 fma V11
+	WORD $0x4e70ce53 // V19: V18 fma V16
+	WORD $0x4e60d480 // V0: V4 + V0
+	WORD $0x4e65d525 // V5: V9 + V5
+	WORD $0x4e6ad5ca // V10: V14 + V10
+	WORD $0x4e6fd66f // V15: V19 + V15
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F19
+	WORD $0x6e61dc81 // V1: V4 * V1
+	WORD $0x6e66dd26 // V6: V9 * V6
+	WORD $0x6e6bddcb // V11: V14 * V11
+	WORD $0x6e70de70 // V16: V19 * V16
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	WORD $0x4e67cd06 // V6: V8 fma V7
+	WORD $0x4e6ccdab // V11: V13 fma V12
+	WORD $0x4e71ce50 // V16: V18 fma V17
+	FMOVQ F1, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F16, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R7), F2
+	FMOVQ 0(R5), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e62dc84 // V4: V4 * V2
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e60d480 // V0: V4 + V0
+	FMOVQ 0(R6), F4
+	WORD $0x6e61dc81 // V1: V4 * V1
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	WORD $0x4e65d400 // V0: V0 + V5
+	WORD $0x4e6ad400 // V0: V0 + V10
+	WORD $0x4e6fd400 // V0: V0 + V15
+	WORD $0x6e60d400 // V0: V0 pairs V0
+	B elementTest
+element:
+	VLD1R (R3), [V1.D2]
+	VLD1R (R7), [V2.D2]
+	VLD1R (R5), [V3.D2]
+	VLD1R (R4), [V4.D2]
+	WORD $0x6e62dc84 // V4: V4 * V2
+	WORD $0x4e61cc64 // V4: V3 fma V1
+	WORD $0x4e60d480 // V0: V4 + V0
+	VLD1R (R6), [V4.D2]
+	WORD $0x6e61dc81 // V1: V4 * V1
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	FMOVD F0, ret+48(FP)
 	RET

@@ -24,16 +24,22 @@ func Add[T Float](y, a, b []T) {
 	add(y[:n], a[:n], b[:n])
 }
 
+// Shift sets y to x + a.
+func Shift[T Float](y, x []T, a T) {
+	n := len(y)
+	shift(y[:n], x[:n], a)
+}
+
 // Mul sets y to a∘b.
 func Mul[T Float](y, a, b []T) {
 	n := len(y)
 	mul(y[:n], a[:n], b[:n])
 }
 
-// MulAdd adds (a + shift)∘b to y.
-func MulAdd[T Float](y, a, b []T, shift T) {
+// MulAdd adds (a + offset)∘b to y.
+func MulAdd[T Float](y, a, b []T, offset T) {
 	n := len(y)
-	mulAdd(y[:n], a[:n], b[:n], shift)
+	mulAdd(y[:n], a[:n], b[:n], offset)
 }
 
 // Widen stretches the intervals [low, high] to contain x.
@@ -97,4 +103,21 @@ func Gelu[T Float](h, slope []T) {
 func Relu[T Float](h, slope []T) {
 	n := len(h)
 	relu(h[:n], slope[:n])
+}
+
+// Matern replaces the squared distances in k0 by the Matérn 5/2 kernel. It
+// stores the kernel's first two derivatives in −r²/2 in k1 and k2.
+func Matern[T Float](k0, k1, k2 []T) {
+	n := len(k0)
+	matern(k0[:n], k1[:n], k2[:n])
+}
+
+// Couple replaces p by k1∘a + k2∘p, and returns Σ k0·a + k1·p for the old p.
+func Couple[T Float](p, k0, k1, k2, a []T) (sum float64) {
+	n := len(p)
+	for from := 0; from < n; from += sumRun {
+		to := min(n, from+sumRun)
+		sum += float64(couple(p[from:to], k0[from:to], k1[from:to], k2[from:to], a[from:to]))
+	}
+	return sum
 }

@@ -65,6 +65,25 @@ func add32(n int, y, a, b unsafe.Pointer)
 //go:noescape
 func add64(n int, y, a, b unsafe.Pointer)
 
+// Shift sets y to x + a.
+func Shift[T Float](y, x []T, a T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		shift(y[:n], x[:n], a)
+	case sizeOf[T]() == 4:
+		shift32(n, address(y[:n]), address(x[:n]), float32(a))
+	default:
+		shift64(n, address(y[:n]), address(x[:n]), float64(a))
+	}
+}
+
+//go:noescape
+func shift32(n int, y, x unsafe.Pointer, a float32)
+
+//go:noescape
+func shift64(n int, y, x unsafe.Pointer, a float64)
+
 // Mul sets y to a∘b.
 func Mul[T Float](y, a, b []T) {
 	n := len(y)
@@ -84,24 +103,24 @@ func mul32(n int, y, a, b unsafe.Pointer)
 //go:noescape
 func mul64(n int, y, a, b unsafe.Pointer)
 
-// MulAdd adds (a + shift)∘b to y.
-func MulAdd[T Float](y, a, b []T, shift T) {
+// MulAdd adds (a + offset)∘b to y.
+func MulAdd[T Float](y, a, b []T, offset T) {
 	n := len(y)
 	switch {
 	case !vectorized:
-		mulAdd(y[:n], a[:n], b[:n], shift)
+		mulAdd(y[:n], a[:n], b[:n], offset)
 	case sizeOf[T]() == 4:
-		mulAdd32(n, address(y[:n]), address(a[:n]), address(b[:n]), float32(shift))
+		mulAdd32(n, address(y[:n]), address(a[:n]), address(b[:n]), float32(offset))
 	default:
-		mulAdd64(n, address(y[:n]), address(a[:n]), address(b[:n]), float64(shift))
+		mulAdd64(n, address(y[:n]), address(a[:n]), address(b[:n]), float64(offset))
 	}
 }
 
 //go:noescape
-func mulAdd32(n int, y, a, b unsafe.Pointer, shift float32)
+func mulAdd32(n int, y, a, b unsafe.Pointer, offset float32)
 
 //go:noescape
-func mulAdd64(n int, y, a, b unsafe.Pointer, shift float64)
+func mulAdd64(n int, y, a, b unsafe.Pointer, offset float64)
 
 // Widen stretches the intervals [low, high] to contain x.
 func Widen[T Float](low, high, x []T) {
@@ -282,3 +301,46 @@ func relu32(n int, h, slope unsafe.Pointer)
 
 //go:noescape
 func relu64(n int, h, slope unsafe.Pointer)
+
+// Matern replaces the squared distances in k0 by the Matérn 5/2 kernel. It
+// stores the kernel's first two derivatives in −r²/2 in k1 and k2.
+func Matern[T Float](k0, k1, k2 []T) {
+	n := len(k0)
+	switch {
+	case !vectorized:
+		matern(k0[:n], k1[:n], k2[:n])
+	case sizeOf[T]() == 4:
+		matern32(n, address(k0[:n]), address(k1[:n]), address(k2[:n]))
+	default:
+		matern64(n, address(k0[:n]), address(k1[:n]), address(k2[:n]))
+	}
+}
+
+//go:noescape
+func matern32(n int, k0, k1, k2 unsafe.Pointer)
+
+//go:noescape
+func matern64(n int, k0, k1, k2 unsafe.Pointer)
+
+// Couple replaces p by k1∘a + k2∘p, and returns Σ k0·a + k1·p for the old p.
+func Couple[T Float](p, k0, k1, k2, a []T) (sum float64) {
+	n := len(p)
+	for from := 0; from < n; from += sumRun {
+		to := min(n, from+sumRun)
+		switch {
+		case !vectorized:
+			sum += float64(couple(p[from:to], k0[from:to], k1[from:to], k2[from:to], a[from:to]))
+		case sizeOf[T]() == 4:
+			sum += float64(couple32(to-from, address(p[from:to]), address(k0[from:to]), address(k1[from:to]), address(k2[from:to]), address(a[from:to])))
+		default:
+			sum += float64(couple64(to-from, address(p[from:to]), address(k0[from:to]), address(k1[from:to]), address(k2[from:to]), address(a[from:to])))
+		}
+	}
+	return sum
+}
+
+//go:noescape
+func couple32(n int, p, k0, k1, k2, a unsafe.Pointer) float32
+
+//go:noescape
+func couple64(n int, p, k0, k1, k2, a unsafe.Pointer) float64

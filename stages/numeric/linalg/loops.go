@@ -28,6 +28,13 @@ func add[T Float](y, a, b []T) {
 	}
 }
 
+// shift sets y to x + a.
+func shift[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] = x[i] + a
+	}
+}
+
 // mul sets y to a∘b.
 func mul[T Float](y, a, b []T) {
 	for i := range y {
@@ -35,10 +42,10 @@ func mul[T Float](y, a, b []T) {
 	}
 }
 
-// mulAdd adds (a + shift)∘b to y.
-func mulAdd[T Float](y, a, b []T, shift T) {
+// mulAdd adds (a + offset)∘b to y.
+func mulAdd[T Float](y, a, b []T, offset T) {
 	for i := range y {
-		y[i] += (a[i] + shift) * b[i]
+		y[i] += (a[i] + offset) * b[i]
 	}
 }
 
@@ -124,6 +131,31 @@ func relu[T Float](h, slope []T) {
 	}
 }
 
+// matern replaces the squared distances in k0 by the Matérn 5/2 kernel. It
+// stores the kernel's first two derivatives in −r²/2 in k1 and k2.
+func matern[T Float](k0, k1, k2 []T) {
+	for i := range k0 {
+		r := sqrt(max(k0[i], 0) * 5)
+		e := exp(0 - r)
+		k2[i] = e * 8.333333333333334
+		k1[i] = (r*e + e) * 1.6666666666666667
+		k0[i] = ((r*0.3333333333333333+1)*r + 1) * e
+	}
+}
+
+// couple replaces p by k1∘a + k2∘p, and returns Σ k0·a + k1·p for the old p.
+func couple[T Float](p, k0, k1, k2, a []T) (sum T) {
+	for i := range p {
+		x := p[i]
+		c := a[i]
+		k := k1[i]
+		sum += k*x + k0[i]*c
+		p[i] = k*c + k2[i]*x
+	}
+	return sum
+}
+
+func sqrt[T Float](x T) T        { return T(math.Sqrt(float64(x))) }
 func abs[T Float](x T) T         { return T(math.Abs(float64(x))) }
 func exp[T Float](x T) T         { return T(math.Exp(float64(x))) }
 func expm1[T Float](x T) T       { return T(math.Expm1(float64(x))) }

@@ -13,7 +13,8 @@ func kernels[T Float]() map[string][2]any {
 		"Axpy": {Axpy[T], axpy[float64]}, "Scale": {Scale[T], scale[float64]}, "Add": {Add[T], add[float64]},
 		"Mul": {Mul[T], mul[float64]}, "MulAdd": {MulAdd[T], mulAdd[float64]}, "Widen": {Widen[T], widen[float64]},
 		"Exponential": {Exponential[T], exponential[float64]},
-		"Dot":         {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
+		"Shift":       {Shift[T], shift[float64]}, "Matern": {Matern[T], matern[float64]}, "Couple": {Couple[T], couple[float64]},
+		"Dot": {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
 		"Softplus": {Softplus[T], softplus[float64]}, "Tanh": {Tanh[T], tanh[float64]}, "Relu": {Relu[T], relu[float64]},
 		"ErrorFunction": {ErrorFunction[T], errorFunction[float64]}, "Gelu": {Gelu[T], gelu[float64]},
 	}

@@ -101,6 +101,9 @@ func (m Matrix[T]) Band(top, bottom int) Matrix[T] { return m.Block(top, bottom,
 
 // CopyFrom overwrites m with from, which may be transposed.
 func (m Matrix[T]) CopyFrom(from Matrix[T]) {
+	if m.Rows == 0 || m.Cols == 0 {
+		return
+	}
 	if !from.transposed {
 		for i := range m.Rows {
 			copy(m.Row(i), from.Row(i))

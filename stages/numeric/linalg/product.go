@@ -34,6 +34,12 @@ func Pack[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	return p
 }
 
+// Padded counts the zeros that Pack added as columns, for a product into a matrix that has room for them.
+func (p Panels[T]) Padded() Panels[T] {
+	p.cols = Padded[T](p.cols)
+	return p
+}
+
 // InPlace is Pack without the copy, where m's shape allows. It suits narrow matrices.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	if m.transposed || m.Cols%tileCols[T]() != 0 {

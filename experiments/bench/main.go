@@ -1,0 +1,74 @@
+//go:build unix
+
+// Bench times boundlab beside its peers, one after the other, and prints a Markdown table.
+// Run it from the repository's root on an idle machine:
+//
+//	go run ./experiments/bench [-cifar ARCHIVE] [PATTERN]
+//
+// PATTERN is a regular expression that picks races by name; the default is the main ones.
+// The peers are installed from conda-forge by peers/setup, which needs micromamba.
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A race is the same work done by boundlab and by a peer.
+type race struct {
+	name string
+	run  func(b *bench) []lap
+}
+
+// A lap is one line of the table.
+type lap struct {
+	what, peer string
+	ours, its  timing
+}
+
+type bench struct {
+	dir, binary, python, cifar string
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{}
+	flag.StringVar(&b.cifar, "cifar", "", "an `archive` of CIFAR-10's binary version, for the races that need it")
+	flag.Parse()
+	pattern := regexp.MustCompile(cmp.Or(flag.Arg(0), "^(gemm|lpk-mnist)"))
+	b.dir = must(os.MkdirTemp("", "boundlab-bench"))
+	defer func() { _ = os.RemoveAll(b.dir) }()
+	b.binary = filepath.Join(b.dir, "boundlab")
+	execute("go", "build", "-o", b.binary, ".")
+	b.python = filepath.Join(strings.TrimSpace(execute(peer("setup")).output), "py", "bin", "python")
+
+	fmt.Println("| Race | Peer | boundlab | Peer's time | Ratio | Our memory | Peer's memory |\n| --- | --- | ---: | ---: | ---: | ---: | ---: |")
+	for _, r := range races() {
+		if !pattern.MatchString(r.name) {
+			continue
+		}
+		for _, l := range r.run(b) {
+			ratio := "–"
+			if l.its.seconds > 0 {
+				ratio = fmt.Sprintf("%.2f×", l.its.seconds/l.ours.seconds)
+			}
+			fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", strings.TrimSpace(r.name+" "+l.what), cmp.Or(l.peer, "–"),
+				l.ours.time(), l.its.time(), ratio, l.ours.memory(), l.its.memory())
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func peer(name string) string { return filepath.Join("experiments", "bench", "peers", name) }

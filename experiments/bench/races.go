@@ -1,0 +1,89 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+func races() []race {
+	return slices.Concat(
+		[]race{{"gemm float32", gemm[float32]}, {"gemm float64", gemm[float64]}, {"lpk-mnist", mainExperiment}},
+		lpkRaces(),
+		[]race{
+			{"sobolev n=3000 d=2", sobolev(3000, 2, "iterative")}, {"sobolev n=1000 d=8", sobolev(1000, 8, "iterative")},
+			{"sobolev n=2000 d=50", sobolev(2000, 50, "iterative")}, {"sobolev n=5000 d=100", sobolev(5000, 100, "iterative")},
+			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
+			{"sweep 1,000 jobs", sweep(1000, "snakemake")}, {"sweep 200 jobs", sweep(200, "dvc")},
+		},
+	)
+}
+
+func gemm[T linalg.Float](b *bench) []lap {
+	x, y, z := linalg.New[T](2000, 2000), linalg.New[T](2000, 2000), linalg.New[T](2000, 2000)
+	for i := range x.Data {
+		x.Data[i], y.Data[i] = T(rand.NormFloat64()), T(rand.NormFloat64())
+	}
+	allCores := func(n int, body func(int)) {
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i := range n {
+			group.Go(func() error { body(i); return nil })
+		}
+		must(0, group.Wait())
+	}
+	best := math.Inf(1)
+	for range 10 {
+		started := time.Now()
+		linalg.Gemm(allCores, 1, x, y, 0, z)
+		best = min(best, time.Since(started).Seconds())
+	}
+	return []lap{{"", "PyTorch (MKL)", timing{seconds: best}, timing{seconds: b.script("gemm_torch.py", fmt.Sprintf("%T", T(0))).seconds}}}
+}
+
+func sobolev(n, d int, style string) func(*bench) []lap {
+	return func(b *bench) []lap {
+		its := b.script("sobolev_peers.py", fmt.Sprint("--n=", n), fmt.Sprint("--d=", d), "--style="+style, "--save="+b.dir)
+		gradients := make([]string, d)
+		for i := range gradients {
+			gradients[i] = fmt.Sprint("g", i+1)
+		}
+		ours := b.cold(b.spec(`datasets: {data: {use: table, path: train.csv, test: test.csv, target: y, gradients: [%s]}}
+models: {kernel: {use: gaussian, length: %v}}
+solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-6}}`, strings.Join(gradients, ", "), math.Sqrt(float64(d))))
+		if rmse := b.result("fit", "rmse").Number(0); math.Abs(rmse/its.field("rmse")-1) > 1e-3 {
+			log.Fatalf("our rmse is %g, and the peer's %g", rmse, its.field("rmse"))
+		}
+		return []lap{{"", "PyTorch, matrix-free", ours, its}}
+	}
+}
+
+// sweep sets our small fits beside a peer's jobs that do nothing.
+func sweep(jobs int, tool string) func(*bench) []lap {
+	return func(b *bench) []lap {
+		if tool != "joblib" {
+			execute(peer("setup"), "runners")
+		}
+		spec := b.spec(`sweep: {seed: {range: %d}}
+datasets: {data: {use: function, name: styblinski_tang, n: 30, n_test: 20, seed: $seed}}
+models: {kernel: {use: gaussian}}
+solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-3}}`, jobs/2)
+		cold, warm := b.cold(spec), b.warm(spec)
+		its := execute(b.python, "-B", peer("runners.py"), fmt.Sprint(jobs), tool)
+		return []lap{{"cold", tool, cold, timing{seconds: its.field("cold")}}, {"warm", tool, warm, timing{seconds: its.field("warm")}}}
+	}
+}
+
+func experiment(name string) string { return filepath.Join("experiments", name+".yaml") }

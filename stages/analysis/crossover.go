@@ -1,0 +1,66 @@
+package analysis
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+)
+
+// Crossover finds where a curve passes a level.
+var Crossover = registry.DefineReader(registry.About{
+	Section: registry.Analyses, Name: "crossover",
+	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. It gives crossover, which is NULL if there is none, " +
+		"and direction, which is up or down, or else says on which side y stays: above or below.",
+	Example: "from: flow, over: [t], x: t, y: train_loss, level: 0.5",
+}, crossoverParams{Level: 1}, func(_ *registry.Job, p *crossoverParams) (*results.Table, error) {
+	repeated := false
+	table, err := reducePairs(&p.pairParams, func(x, y []float64) crossoverRow {
+		order := make([]int, len(x))
+		floats.Argsort(x, order)
+		repeated = repeated || len(slices.Compact(slices.Clone(x))) < len(x)
+		return cross(x, func(i int) float64 { return y[order[i]] - p.Level })
+	})
+	if repeated {
+		return nil, registry.Faultf("over", "a group has several rows for one %s: summarize them first, or take their key out of over", p.X)
+	}
+	return table, err
+})
+
+type crossoverParams struct {
+	pairParams
+	Level float64 `param:"level" doc:"The value of y to cross."`
+}
+
+type crossoverRow struct {
+	Crossover float64 `column:"crossover"`
+	Direction *string `column:"direction"`
+}
+
+// cross finds the first change of sign in excess. Touching the level is not crossing it.
+func cross(x []float64, excess func(i int) float64) crossoverRow {
+	last := -1 // off the level
+	for i := range x {
+		switch {
+		case excess(i) == 0:
+		case last >= 0 && (excess(i) > 0) != (excess(last) > 0):
+			share := excess(last) / (excess(last) - excess(last+1))
+			return crossoverRow{x[last] + share*(x[last+1]-x[last]), side(excess(i), "up", "down")}
+		default:
+			last = i
+		}
+	}
+	if last < 0 {
+		return crossoverRow{Crossover: null}
+	}
+	return crossoverRow{null, side(excess(last), "above", "below")}
+}
+
+func side(excess float64, positive, negative string) *string {
+	if excess > 0 {
+		return &positive
+	}
+	return &negative
+}

@@ -1,0 +1,79 @@
+package plot
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A colorBar maps values to colours, and shows how.
+type colorBar struct {
+	name      string
+	low, high float64
+	log       bool
+	level     *float64
+}
+
+func (b *colorBar) scaled(x float64) float64 {
+	if b.log {
+		return math.Log(x)
+	}
+	return x
+}
+
+// share is how far along the bar a value lies.
+func (b *colorBar) share(x float64) float64 {
+	if b.low == b.high {
+		return 0.5
+	}
+	return (b.scaled(x) - b.scaled(b.low)) / (b.scaled(b.high) - b.scaled(b.low))
+}
+
+func (b *colorBar) colorAt(share float64) color.NRGBA {
+	if b.level == nil {
+		return rising.at(share)
+	}
+	centre := b.share(*b.level)
+	return diverging.at(0.5 + (share-centre)/(2*max(centre, 1-centre)))
+}
+
+func (b *colorBar) color(x float64) color.NRGBA { return b.colorAt(b.share(x)) }
+
+func (b *colorBar) separates(x, y float64) bool {
+	return b.level != nil && !math.IsNaN(y) && (x > *b.level) != (y > *b.level)
+}
+
+func (b *colorBar) width() vg.Length { return max(55, style(10).Width(b.name)) }
+
+func (b *colorBar) draw(c draw.Canvas) {
+	const steps, thickness = 64, 12
+	text, bottom, top := style(10), c.Min.Y+32, c.Max.Y-22
+	text.YAlign = draw.YCenter
+	height := func(share float64) vg.Length { return bottom + vg.Length(share)*(top-bottom) }
+	c.FillText(text, vg.Point{X: c.Min.X, Y: c.Max.Y - 8}, b.name)
+	for i := range steps {
+		share := float64(i) / steps
+		fill(c, b.colorAt(share+0.5/steps), vg.Point{X: c.Min.X, Y: height(share)}, vg.Point{X: c.Min.X + thickness, Y: height(share + 1./steps)})
+	}
+	ticks := []plot.Tick{{Value: b.low, Label: label(b.low, 4)}}
+	if b.low < b.high && b.log {
+		ticks = logTicks(b.low, b.high)
+	} else if b.low < b.high {
+		ticks = linearTicks(b.low, b.high)
+	}
+	for _, tick := range ticks {
+		if y := height(b.share(tick.Value)); !tick.IsMinor() {
+			c.StrokeLine2(draw.LineStyle{Color: ink, Width: 0.5}, c.Min.X+thickness, y, c.Min.X+thickness+3, y)
+			c.FillText(text, vg.Point{X: c.Min.X + thickness + 5, Y: y + 1}, tick.Label)
+		}
+	}
+}
+
+// fill paints a rectangle a little too large, so that no seam shows beside the next.
+func fill(c draw.Canvas, shade color.Color, from, to vg.Point) {
+	c.SetColor(shade)
+	c.Fill(vg.Rectangle{Min: from, Max: to.Add(vg.Point{X: 0.4, Y: 0.4})}.Path())
+}
