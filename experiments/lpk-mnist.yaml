@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Experiment I of Chen et al. (2023), for one seed: a 784-100-1 network learns MNIST's ones and
+  Experiment I of Chen et al. (2023), the quick one: a 784-100-1 network learns MNIST's ones and
   sevens by gradient flow, and the loss path kernel bounds its generalization gap.
   It takes about 3 seconds on two cores.
 

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Theorems 4 and 5 of Chen et al. (2023), which the paper proves but does not plot: stochastic
+  Theorems 4 and 5 of Chen et al. (2023): stochastic
   gradient flow on MNIST's ones and sevens, in 200 intervals of 100 rows.
   It takes about 15 seconds on two cores.
 

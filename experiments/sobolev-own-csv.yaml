@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  A surrogate from your own CSV of simulation outputs and their gradients: its predictions, its errors,
+  A surrogate from your own CSV of outputs and gradients: its predictions, its errors,
   and whether the gradients helped (a ratio below 1). The files here are made up, from the formula for
   the deflection of a loaded beam. It takes under a second.
 

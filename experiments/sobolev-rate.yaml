@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  The measured learning rate of Sobolev training beside that of Theorem 1 of ul Abdeen et al., with
+  Theorem 1 of ul Abdeen et al.: its learning rate beside the measured one, with
   λ = n^(−q) and q = 1/((1 + 2r)(1 + s)) as in their Remark 4, for r = 1/2 and s = 0.1.
   It takes about 5 seconds on two cores.
 

@@ -26,7 +26,7 @@ type Param struct {
 	Enum      []string
 	Limits    []Limit
 	Type      reflect.Type
-	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count.
+	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count: ** is all of them, at any depth.
 	Match string
 
 	index []int
@@ -54,6 +54,18 @@ func (l Limit) Allows(x float64) bool {
 func (l Limit) String() string {
 	return strings.NewReplacer("min", "at least", "max", "at most").Replace(l.Tag) + " " + results.Format(l.Value)
 }
+
+// Holds reports whether the parameter is of the given shape, or a list, mapping or option of it.
+func (p *Param) Holds(core Shape) bool {
+	t := p.Type
+	for shape := ShapeOf(t); shape == Optional || shape == List || shape == Mapping; shape = ShapeOf(t) {
+		t = Element(t)
+	}
+	return ShapeOf(t) == core
+}
+
+// NamesStages reports whether the parameter is an edge of the graph.
+func (p *Param) NamesStages() bool { return p.Holds(StageName) || p.Holds(TableName) }
 
 // Field returns the parameter within a pointer to its struct.
 func (p *Param) Field(params any) reflect.Value {

@@ -18,6 +18,9 @@ func closed(properties object, required ...string) object {
 	return object{"type": "object", "properties": properties, "required": append([]string{}, required...), "additionalProperties": false}
 }
 
+// SchemaTitle tells our schema from another's.
+const SchemaTitle = "boundlab experiment"
+
 // Schema returns the JSON Schema of a spec, for editors.
 func (r Registry) Schema() []byte {
 	numbers := func(least, most int) object {
@@ -54,7 +57,7 @@ func (r Registry) Schema() []byte {
 		top[string(section)] = described(object{"type": "object", "additionalProperties": stage}, "The "+string(section)+", each under a name that is unique in the file.")
 	}
 	schema := closed(top, "version")
-	schema["$schema"], schema["title"], schema["definitions"] = "http://json-schema.org/draft-07/schema#", "boundlab experiment", definitions
+	schema["$schema"], schema["title"], schema["definitions"] = "http://json-schema.org/draft-07/schema#", SchemaTitle, definitions
 	text, _ := json.MarshalIndent(schema, "", " ")
 	return append(text, '\n')
 }

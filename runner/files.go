@@ -46,29 +46,40 @@ func (r *run) state(path string) (fileState, error) {
 	return once.(func() (fileState, error))()
 }
 
-// folderDepth is how far below a folder its files are looked for.
-const folderDepth = 3
+// partsOf lists a folder's files that match: those nearest the top, within three levels, or for ** all but hidden ones and Python's caches.
+func partsOf(folder, pattern string) (parts []registry.Part, err error) {
+	add := func(relative, name string) {
+		path := filepath.Join(folder, relative)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			parts = append(parts, registry.Part{Path: path, Name: name})
+		}
+	}
+	if pattern == "**" {
+		err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && name != "." && entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "__pycache__") {
+				return fs.SkipDir
+			}
+			add(name, name)
+			return err
+		})
+	}
+	for depth := 0; depth < 3 && parts == nil && err == nil; depth++ {
+		names, _ := fs.Glob(os.DirFS(folder), strings.Repeat("*/", depth)+pattern)
+		for _, name := range names {
+			add(name, path.Base(name))
+		}
+	}
+	if err == nil && parts == nil {
+		err = fmt.Errorf("%s holds no file named %s", folder, pattern)
+	}
+	return parts, err
+}
 
 func (r *run) hashFile(file spec.FileUse) error {
 	file.Parts = []registry.Part{{Path: file.Path}}
 	if info, err := os.Stat(file.Path); err == nil && info.IsDir() && file.Param != nil {
-		file.Parts = nil
-		for depth := range folderDepth {
-			for pattern := range strings.SplitSeq(file.Param.Match, ",") {
-				names, _ := fs.Glob(os.DirFS(file.Path), strings.Repeat("*/", depth)+pattern)
-				for _, name := range names {
-					part := registry.Part{Path: filepath.Join(file.Path, name), Name: path.Base(name)}
-					if info, err := os.Stat(part.Path); err == nil && !info.IsDir() {
-						file.Parts = append(file.Parts, part)
-					}
-				}
-			}
-			if file.Parts != nil {
-				break
-			}
-		}
-		if file.Parts == nil {
-			return fmt.Errorf("%s holds no file named %s", file.Path, file.Param.Match)
+		if file.Parts, err = partsOf(file.Path, file.Param.Match); err != nil {
+			return err
 		}
 	}
 	for i, part := range file.Parts {

@@ -24,7 +24,7 @@ func (r *run) makeKey(j *job) ([]string, error) {
 		}
 	}
 	for _, source := range j.Job.Sources {
-		if err := r.fillSource(source, len(j.Job.Sources) > 1); err != nil {
+		if err := r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses); err != nil {
 			return nil, err
 		}
 	}
@@ -33,21 +33,21 @@ func (r *run) makeKey(j *job) ([]string, error) {
 	return lines, nil
 }
 
-// keyLines writes all that decides a job's result as "name value", so that the reason for a rerun is a difference of lines.
+// keyLines writes all that decides a job's result as lines of a name, a tab and a value, so that the reason for a rerun is a difference of lines.
 func keyLines(j *job) []string {
 	kind := j.Job.Stage.Kind
 	code := kind.Code
 	if code == nil {
 		code = ExecutableDigest
 	}
-	lines := append(make([]string, 0, len(kind.Params)+2), "use "+string(kind.Section)+"/"+kind.Name, codeLine+" "+code())
+	lines := append(make([]string, 0, len(kind.Params)+3), "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+code())
 	for i := range kind.Params {
 		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Interface()) // a spec holds only what JSON can
-		lines = append(lines, kind.Params[i].Name+" "+string(value))
+		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
 	}
 	for _, file := range j.Job.Files {
 		if file.Param == nil {
-			lines = append(lines, fmt.Sprintf("%s%q %s", fileLine, file.Written, file.Parts[0].Digest))
+			lines = append(lines, fmt.Sprintf("%s%q\t%s", fileLine, file.Written, file.Parts[0].Digest))
 		}
 	}
 	return lines
@@ -68,7 +68,7 @@ var ExecutableDigest = sync.OnceValue(func() string {
 	return string(state.digest)
 })
 
-// fillSource hands a reader its table. A table's name counts only beside others, where it can name columns.
+// fillSource hands a reader its table. A table's name counts only where it can matter: beside others, or for a stage that is not a pure reader.
 func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	source.Table = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].table(part.Table) })
 	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].missing() })

@@ -20,7 +20,7 @@ import (
 // Options says how to run an experiment. The zero value is ready to use.
 type Options struct {
 	Out      string   // for the results; default out/NAME
-	Cache    string   // default cache.Default()
+	Cache    string   // as cache.At takes it
 	Jobs     int      // threads; default all
 	Only     []string // compute just these stages, and what they need
 	Force    []string // compute these stages even if they are cached
@@ -125,12 +125,9 @@ type run struct {
 
 func newRun(e *spec.Experiment, options Options) (r *run, err error) {
 	r = &run{Options: options, experiment: e, memory: newMemory()}
-	if r.Cache == "" {
-		if r.Cache, err = cache.Default(); err != nil {
-			return nil, err
-		}
+	if r.cache, err = cache.At(r.Cache); err != nil {
+		return nil, err
 	}
-	r.cache = cache.Cache{Dir: r.Cache}
 	r.Downloads = cmp.Or(r.Downloads, r.cache.Downloads())
 	r.Jobs = cmp.Or(r.Jobs, runtime.GOMAXPROCS(0))
 	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())

@@ -38,7 +38,7 @@ func (d *decoder) decode(n *node, to reflect.Value) {
 		d.readSource(n, to.Addr().Interface().(*registry.Source))
 		return
 	}
-	if d.inAxis == nil && !names(to.Type(), registry.TableName) {
+	if d.inAxis == nil && !d.param.Holds(registry.TableName) {
 		if n, d.inAxis = d.substitute(n, d.job.cell); d.inAxis != nil {
 			defer func() { d.inAxis = nil }()
 		}
@@ -81,20 +81,11 @@ func expected(shape registry.Shape) string {
 	return "a " + shape.String()
 }
 
-// names reports whether a parameter's type has the given shape at its core.
-func names(t reflect.Type, core registry.Shape) bool {
-	shape := registry.ShapeOf(t)
-	if shape == registry.Optional || shape == registry.List || shape == registry.Mapping {
-		return names(registry.Element(t), core)
-	}
-	return shape == core
-}
-
 // decodeMapping lets a list of stages stand for the mapping of their names to them.
 func (d *decoder) decodeMapping(n *node, to reflect.Value) {
 	keys, items := n.keys, n.items
 	if n.kind != mapping {
-		if !names(to.Type(), registry.StageName) {
+		if !d.param.Holds(registry.StageName) {
 			d.fail(n, "expected a mapping, not %s", n.described())
 			return
 		}

@@ -55,7 +55,7 @@ func (l *loader) findAxes(stage *Stage) {
 		case at < 0:
 		case l.unknownAxes > before:
 			stage.values[at], stage.broken = nil, true
-		case names(stage.Kind.Params[at].Type, registry.TableName):
+		case stage.Kind.Params[at].Holds(registry.TableName):
 			stage.reads, stage.stacked = true, unite(stage.stacked, axes)
 		default:
 			stage.axes = unite(stage.axes, axes)
@@ -88,7 +88,7 @@ func (l *loader) findNeeds(stage *Stage) {
 		}
 	}
 	for i, p := range stage.Kind.Params {
-		if stage.values[i] == nil || !names(p.Type, registry.StageName) && !names(p.Type, registry.TableName) {
+		if stage.values[i] == nil || !p.NamesStages() {
 			continue
 		}
 		for _, c := range l.cells(l.axesIn(stage.values[i])) {
@@ -103,7 +103,7 @@ func (l *loader) findNeeds(stage *Stage) {
 					need(part.Stage, part.at)
 				}
 			}
-			if names(p.Type, registry.TableName) {
+			if p.Holds(registry.TableName) {
 				break
 			}
 		}

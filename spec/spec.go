@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -38,8 +39,8 @@ type Experiment struct {
 	Resolved          string   // the spec as JSON, with aliases and overrides applied
 	Axes              []results.Field
 	Stages            []*Stage // each after those that it needs
-	// Settings maps each "section.stage.parameter" and "sweep.axis" that is written to its value, as JSON.
-	Settings map[string]string
+
+	root *node
 }
 
 // Stage returns the named stage.
@@ -83,7 +84,7 @@ func Load(path string, kinds registry.Registry, overrides ...string) (*Experimen
 // Parse is Load for a spec in memory. Its paths are relative to path's folder.
 func Parse(path, text string, kinds registry.Registry, overrides ...string) (*Experiment, error) {
 	l := &loader{
-		Experiment: &Experiment{Path: path, Folder: filepath.Dir(path), Text: text, Overrides: overrides, Settings: map[string]string{}},
+		Experiment: &Experiment{Path: path, Folder: filepath.Dir(path), Text: text, Overrides: overrides},
 		Mistakes:   &Mistakes{seen: map[position]bool{}},
 		registry:   kinds, stages: map[string]*Stage{}, paths: map[place]location{},
 	}
@@ -129,7 +130,7 @@ func (l *loader) readRoot() *node {
 var fileName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_ .+=,()-]{0,100}[\pL\pM\pN_)])?$`)
 
 func (l *loader) readTop(root *node) {
-	l.Resolved = root.String()
+	l.root, l.Resolved = root, root.String()
 	l.Name = strings.TrimSuffix(filepath.Base(l.Path), filepath.Ext(l.Path))
 	known := []string{"version", "name", "description", "sweep", "exclude"}
 	for _, section := range registry.Sections {
@@ -150,14 +151,12 @@ func (l *loader) readTop(root *node) {
 			}
 		case key.text == "sweep":
 			l.readSweep(value)
-			l.note("sweep", value)
 		case slices.Contains(registry.Sections, registry.Section(key.text)):
 			l.readSection(registry.Section(key.text), value)
 		}
 	}
 	if exclude := root.get("exclude"); exclude != nil && !exclude.null() {
 		l.readExclusions(exclude)
-		l.Settings["exclude"] = exclude.String()
 	}
 	if strings.Trim(l.Name, ".") == "" {
 		l.add(position{source: root.source}, "the file's name cannot name the experiment: add a name")
@@ -168,10 +167,11 @@ func (l *loader) readTop(root *node) {
 	l.expand()
 }
 
-func (l *loader) note(prefix string, n *node) {
-	for i, key := range n.keys {
-		l.Settings[prefix+"."+key.text] = n.items[i].String()
-	}
+// Description returns a spec's description, without checking the rest.
+func Description(text string) string {
+	var top struct{ Description string }
+	_ = yaml.Unmarshal([]byte(text), &top) // a spec with mistakes has none
+	return top.Description
 }
 
 func (l *loader) isMapping(n *node, what string) bool {

@@ -69,7 +69,6 @@ func (l *loader) readStage(section registry.Section, name, n *node) *Stage {
 	if kind == nil {
 		return nil
 	}
-	l.note(string(section)+"."+name.text, n)
 	stage := &Stage{Name: name.text, Kind: kind, at: name.position, node: n, needAt: map[*Stage]position{}}
 	var known, missing []string
 	for _, p := range kind.Params {

@@ -8,6 +8,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/analysis"
 	"github.com/boundlab/boundlab/stages/bound"
+	"github.com/boundlab/boundlab/stages/command"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/plot"
@@ -18,12 +19,13 @@ import (
 var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
 		dataset.MNIST, dataset.CIFAR10, dataset.CIFAR100, dataset.Table, dataset.Function, dataset.Sample,
-		model.MLP, model.Gaussian, model.Matern52,
+		model.MLP, model.NASBench201, model.Gaussian, model.Matern52,
 		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.KernelRidge,
 		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
 		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Sobolev,
 		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.Crossover, analysis.ExtremeValue,
 		plot.Line, plot.Scatter, plot.Heatmap, plot.Histogram,
+		command.Dataset, command.Bound, command.Analysis,
 	)
 	code := newCode(source, libraryVersions())
 	for _, kind := range all {

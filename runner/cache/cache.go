@@ -7,6 +7,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -25,16 +26,16 @@ type Cache struct {
 	ReadOnly bool
 }
 
-// Default returns $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
-func Default() (string, error) {
-	if dir := os.Getenv("BOUNDLAB_CACHE"); dir != "" {
-		return dir, nil
+// At returns the cache in dir. If that is empty it takes $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
+func At(dir string) (Cache, error) {
+	if dir = cmp.Or(dir, os.Getenv("BOUNDLAB_CACHE")); dir != "" {
+		return Cache{Dir: dir}, nil
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("no cache folder (%w): set BOUNDLAB_CACHE or --cache", err)
+		return Cache{}, fmt.Errorf("no cache folder (%w): set BOUNDLAB_CACHE or --cache", err)
 	}
-	return filepath.Join(dir, "boundlab"), nil
+	return Cache{Dir: filepath.Join(dir, "boundlab")}, nil
 }
 
 // An Entry is a job's small header and its value, which may be large.

@@ -88,7 +88,10 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 }
 
 func (p Program) commands() []*cobra.Command {
-	return []*cobra.Command{p.runCommand(), p.checkCommand(), p.showCommand(), p.stagesCommand(), p.schemaCommand()}
+	return []*cobra.Command{
+		p.initCommand(), p.checkCommand(), p.planCommand(), p.runCommand(), p.showCommand(), p.lockCommand(), p.verifyCommand(),
+		p.stagesCommand(), p.schemaCommand(), cacheCommand(),
+	}
 }
 
 // withSpec makes a command load the spec that its first argument names, and which may be followed by so many more.
@@ -128,6 +131,17 @@ func (p Program) completeStage(_ *cobra.Command, args []string, _ string) (names
 }
 
 func examples(lines ...string) string { return "  boundlab " + strings.Join(lines, "\n  boundlab ") }
+
+// printSome keeps a long list to a screenful or two.
+func printSome(w io.Writer, indent string, lines []string) {
+	const most = 40
+	for _, line := range lines[:min(len(lines), most)] {
+		fmt.Fprintln(w, indent+line)
+	}
+	if len(lines) > most {
+		fmt.Fprintf(w, "%s… and %d more\n", indent, len(lines)-most)
+	}
+}
 
 func plural(count int, noun string) string {
 	if count != 1 {

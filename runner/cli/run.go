@@ -127,19 +127,13 @@ func printResult(w io.Writer, result *runner.Result, out string) error {
 }
 
 func printFailures(w io.Writer, result *runner.Result) {
-	const most = 20
-	lines := 0
+	var lines []string
 	for _, status := range []runner.Status{runner.Failed, runner.Skipped} {
 		for _, o := range result.Outcomes {
-			if o.Status != status {
-				continue
-			}
-			if lines++; lines <= most {
-				fmt.Fprintf(w, "%s %s: %v\n", o.Job, status, o.Err)
+			if o.Status == status {
+				lines = append(lines, fmt.Sprintf("%s %s: %v", o.Job, status, o.Err))
 			}
 		}
 	}
-	if lines > most {
-		fmt.Fprintf(w, "… and %d more: see %s\n", lines-most, runner.JobsFile)
-	}
+	printSome(w, "", lines)
 }

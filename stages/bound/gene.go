@@ -24,8 +24,9 @@ type geneParams struct {
 type geneRow struct {
 	solver.Time
 	solver.Epoch
-	USGD *float64 `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
-	Gene *float64 `column:"gene" doc:"The training loss + 2·u_sgd."`
+	USGD    *float64       `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
+	Gene    *float64       `column:"gene" doc:"The training loss + 2·u_sgd."`
+	Outcome solver.Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The score is then NULL."`
 }
 
 func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
@@ -33,15 +34,26 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 	if err != nil {
 		return nil, err
 	}
-	terms, err := geneTerms(job, t, p.Probe, p.Estimator == "probe")
-	for checkpoint, term := range terms {
-		loss, time := t.Scores.Train[checkpoint+1].Loss, t.Schedule.Checkpoints[checkpoint]
-		if p.Estimator == "probe" {
-			loss = term.ProbeLoss
-		}
-		rows = append(rows, geneRow{solver.Time{T: time}, solver.Epoch{Epoch: t.Epoch(time)}, &term.USGD, new(loss + 2*term.USGD)})
+	var terms []lpk.GeneTerm
+	outcome, err := t.Judge(func() (err error) {
+		terms, err = geneTerms(job, t, p.Probe, p.Estimator == "probe")
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return rows, err
+	for checkpoint, time := range t.Schedule.Checkpoints {
+		row := geneRow{Time: solver.Time{T: time}, Epoch: solver.Epoch{Epoch: t.Epoch(time)}, Outcome: outcome}
+		if outcome == solver.Trained {
+			term, loss := terms[checkpoint], t.Scores.Train[checkpoint+1].Loss
+			if p.Estimator == "probe" {
+				loss = term.ProbeLoss
+			}
+			row.USGD, row.Gene = &term.USGD, new(loss+2*term.USGD)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 func geneTerms(job *registry.Job, t *solver.Training, probe int, standIn bool) ([]lpk.GeneTerm, error) {

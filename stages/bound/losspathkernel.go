@@ -100,7 +100,14 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 	if t.Double() {
 		estimate = estimateFamily[float64]
 	}
-	estimates, err := estimate(job, t, resample, p.Resamples, terms)
+	var estimates [][]lpk.Estimate
+	outcome, err := t.Judge(func() (err error) {
+		estimates, err = estimate(job, t, resample, p.Resamples, terms)
+		return err
+	})
+	if outcome != solver.Trained {
+		estimates, terms = slices.Repeat([][]lpk.Estimate{make([]lpk.Estimate, len(t.Schedule.Checkpoints))}, len(p.Resamples)), lpk.Terms{}
+	}
 	var rows []lpkRow
 	for group, byCheckpoint := range estimates {
 		for checkpoint, e := range byCheckpoint {

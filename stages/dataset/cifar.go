@@ -52,7 +52,7 @@ func (p *cifarParams) facts() Facts {
 	return Facts{Classes: len(p.Classes), Width: 3 * cifarSide * cifarSide, Planes: 3, Labels: true, NoGradients: true}
 }
 
-func (c cifar) read(job *registry.Job, p *cifarParams) (*Dataset, []description, error) {
+func (c cifar) read(job *registry.Job, p *cifarParams) (*Dataset, []Description, error) {
 	origin, files, err := c.files(job, p.Path)
 	if err != nil {
 		return nil, nil, err

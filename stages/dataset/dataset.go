@@ -65,19 +65,20 @@ func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
 	return opened, nil
 }
 
-type description struct {
+// Description is the row of a dataset.
+type Description struct {
 	N        int  `column:"n" doc:"Training rows."`
 	NTest    int  `column:"n_test" doc:"Test rows."`
 	Features int  `column:"features" doc:"Inputs of a row."`
 	Classes  *int `column:"classes" doc:"Classes, or NULL if the targets are numbers."`
 }
 
-func (d *Dataset) describe(width int) []description {
-	row := description{N: len(d.Train.Rows), NTest: len(d.Test.Rows), Features: width}
+func (d *Dataset) describe(width int) []Description {
+	row := Description{N: len(d.Train.Rows), NTest: len(d.Test.Rows), Features: width}
 	if len(d.Classes) > 0 {
 		row.Classes = new(len(d.Classes))
 	}
-	return []description{row}
+	return []Description{row}
 }
 
 // Facts is what a spec alone tells of a dataset. Zero means unknown.

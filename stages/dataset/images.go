@@ -75,7 +75,7 @@ func (p *imageParams) classOf() (classes [256]int) {
 	return classes
 }
 
-func (p *imageParams) dataset(train, test images, planes, side int) (*Dataset, []description, error) {
+func (p *imageParams) dataset(train, test images, planes, side int) (*Dataset, []Description, error) {
 	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
 		return nil, nil, errors.New("the training images have fewer than two of the classes")
 	}

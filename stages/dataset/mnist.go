@@ -46,7 +46,7 @@ var mnistDigests = map[string]registry.Digest{
 	"t10k-labels-idx1-ubyte.gz":  "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
 
-func readMNIST(job *registry.Job, p *mnistParams) (*Dataset, []description, error) {
+func readMNIST(job *registry.Job, p *mnistParams) (*Dataset, []Description, error) {
 	files, err := p.files(job)
 	if err != nil {
 		return nil, nil, err

@@ -49,7 +49,7 @@ func (p *sampleParams) fits(rows int, numbers bool) error {
 	return nil
 }
 
-func drawSample(job *registry.Job, p *sampleParams) (*Dataset, []description, error) {
+func drawSample(job *registry.Job, p *sampleParams) (*Dataset, []Description, error) {
 	source, err := Open(job, p.From)
 	if err != nil {
 		return nil, nil, err

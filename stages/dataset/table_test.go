@@ -36,7 +36,7 @@ func file(t testing.TB, content string) *registry.File {
 }
 
 func labelled(t *testing.T, train, test string) (*Dataset, error) {
-	p := &tableParams{Path: file(t, train), Label: "kind"}
+	p := &tableParams{Path: file(t, train), Roles: Roles{Label: "kind"}}
 	if test != "" {
 		p.Test = file(t, test)
 	}

@@ -31,8 +31,7 @@ type MLPParams struct {
 
 type mlpValue struct {
 	mlp.Architecture // with the hidden widths only
-	Seed             int
-	Given            map[string]Tensor
+	Initial
 }
 
 type mlpRow struct {
@@ -44,20 +43,13 @@ type mlpRow struct {
 }
 
 func declareMLP(_ *registry.Job, p *MLPParams) (*mlpValue, []mlpRow, error) {
-	m := &mlpValue{Seed: p.Seed, Architecture: mlp.Architecture{
+	m := &mlpValue{Architecture: mlp.Architecture{
 		Widths: p.Hidden, Activation: p.Activation, Sharpness: p.Sharpness, NTK: p.Parameterization == "ntk", Bias: p.Bias,
 	}}
-	if p.Weights != nil {
-		content, err := p.Weights.Read()
-		if err != nil {
-			return nil, nil, err
-		}
-		if m.Given, err = ReadSafetensors(content); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", p.Weights.Path, err)
-		}
-	}
+	var err error
+	m.Initial, err = newInitial(p.Seed, p.Weights)
 	hidden := strings.ReplaceAll(fmt.Sprint(p.Hidden), " ", ", ")
-	return m, []mlpRow{{hidden, len(p.Hidden) + 1, string(p.Activation), p.Parameterization, p.Bias}}, nil
+	return m, []mlpRow{{hidden, len(p.Hidden) + 1, string(p.Activation), p.Parameterization, p.Bias}}, err
 }
 
 func (m *mlpValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err error) {
@@ -69,16 +61,14 @@ func (m *mlpValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err
 			b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{a.Widths[layer+1]}})
 		}
 	}
-	start := func() []float64 { return a.Draw(data.Random("mlp", m.Seed, 0)) }
-	if m.Given != nil {
-		given, err := arrange(m.Given, b.Tensors)
-		if err != nil {
-			return b, fmt.Errorf("the model's weights: %w", err)
-		}
-		start = func() []float64 { return given }
+	start, err := m.weights("mlp", b.Tensors, a.Draw)
+	scales := make([]float64, a.Depth())
+	for layer := range scales {
+		scales[layer] = a.Scale(layer)
 	}
+	b.Description = map[string]any{"use": "mlp", "widths": a.Widths, "activation": a.Activation, "sharpness": a.Sharpness, "bias": a.Bias, "scales": scales}
 	b.MLP = &a
 	b.Float32 = func() nn.Network[float32] { return mlp.New[float32](a, loss, start()) }
 	b.Float64 = func() nn.Network[float64] { return mlp.New[float64](a, loss, start()) }
-	return b, nil
+	return b, err
 }

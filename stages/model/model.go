@@ -21,6 +21,10 @@ type Blueprint struct {
 	Float64 func() nn.Network[float64]
 	// Tensors says what a list of the network's weights holds, in order.
 	Tensors []Tensor
+	// Description holds what another program needs to rebuild the network.
+	Description map[string]any
+	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
+	Candidate, Disconnected bool
 	// MLP is nil for any other network.
 	MLP *mlp.Architecture
 }

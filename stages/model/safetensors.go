@@ -50,8 +50,8 @@ var tensorTypes = map[string]struct {
 	}},
 }
 
-// ReadSafetensors decodes a file: the header's length, a JSON header, and the values.
-func ReadSafetensors(content []byte) (map[string]Tensor, error) {
+// readSafetensors decodes a file: the header's length, a JSON header, and the values.
+func readSafetensors(content []byte) (map[string]Tensor, error) {
 	if len(content) < 8 || binary.LittleEndian.Uint64(content) > uint64(len(content)-8) {
 		return nil, errors.New("it is cut off, or not a safetensors file")
 	}

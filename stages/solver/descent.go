@@ -74,6 +74,7 @@ type descentRow struct {
 	Time
 	Epoch
 	scoreColumns
+	Outcome Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The scores are then NULL."`
 }
 
 func descend(job *registry.Job, p *descentParams) (*Run, []descentRow, error) {
@@ -83,7 +84,7 @@ func descend(job *registry.Job, p *descentParams) (*Run, []descentRow, error) {
 	}
 	var rows []descentRow
 	for _, row := range scores {
-		rows = append(rows, descentRow{row.Time, Epoch{t.Epoch(row.T)}, row.scoreColumns})
+		rows = append(rows, descentRow{row.Time, Epoch{t.Epoch(row.T)}, row.scoreColumns, t.Outcome})
 	}
 	return t.Run, rows, nil
 }

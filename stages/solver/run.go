@@ -2,6 +2,7 @@
 package solver
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
@@ -22,9 +23,33 @@ type Run struct {
 	Schedule  train.Schedule
 	Scores    train.Scores
 	Encoded   [][]byte // the weights, in the run's precision
+	// Outcome is always Trained, except for a candidate in a search. Otherwise the scores are NaN, and there are no weights.
+	Outcome Outcome
 
 	// trail spares the jobs that follow in this process from training again. It is not cached.
 	trail any
+}
+
+// An Outcome says how training went.
+type Outcome string
+
+// The outcomes.
+const (
+	Trained      Outcome = "trained"
+	Diverged     Outcome = "diverged"
+	Disconnected Outcome = "disconnected"
+)
+
+// Judge turns a candidate's divergence, in the run or in what follows it, into an outcome. Any other error stays one.
+func (t *Training) Judge(work func() error) (Outcome, error) {
+	if t.Outcome != Trained {
+		return t.Outcome, nil
+	}
+	err := work()
+	if _, diverged := errors.AsType[train.Divergence](err); diverged && t.Candidate {
+		return Diverged, nil
+	}
+	return Trained, err
 }
 
 // Training is a run with its data and model loaded.
@@ -142,7 +167,7 @@ func (f Facts) Refuse(format string, args ...any) error {
 // RequireMLP refuses other models.
 func (f Facts) RequireMLP() error {
 	if f.MLP == nil {
-		return f.Refuse("does not train an mlp, and this works on no other model")
+		return f.Refuse("does not train an mlp: on other models only gene and loss_path_kernel's u2 work")
 	}
 	return nil
 }

@@ -55,6 +55,9 @@ func (p *trainingParams) check(schedule train.Schedule) error {
 	if schedule.Augment && facts.NotImages {
 		faults = append(faults, errNotImages)
 	}
+	if _, convolutional := p.Model.Params.(model.BatchCoupled); convolutional && facts.NotImages {
+		faults = append(faults, registry.Faultf("data", "%s needs images", p.Model.Stage))
+	}
 	if schedule.Time > 0 {
 		faults = append(faults, p.complete(&schedule, facts.Rows))
 	}
@@ -126,10 +129,18 @@ func (p *trainingParams) run(job *registry.Job, plan func(rows int) train.Schedu
 	if err != nil {
 		return nil, nil, err
 	}
-	if t.Double() {
-		err = fit[float64](job, t)
-	} else {
-		err = fit[float32](job, t)
+	if t.Outcome = Trained; t.Disconnected {
+		t.Outcome = Disconnected
+	}
+	t.Outcome, err = t.Judge(func() error {
+		if t.Double() {
+			return fit[float64](job, t)
+		}
+		return fit[float32](job, t)
+	})
+	if t.Outcome != Trained {
+		unknown := slices.Repeat([]train.Score{{Loss: math.NaN(), Error: math.NaN()}}, 1+len(t.Schedule.Checkpoints))
+		t.Scores, t.Encoded, t.trail = train.Scores{Train: unknown, Test: unknown}, nil, nil
 	}
 	return t, t.rows(), err
 }

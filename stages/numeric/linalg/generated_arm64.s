@@ -6009,6 +6009,620 @@ elementTest:
 	FMOVS F0, ret+48(FP)
 	RET
 
+DATA rectify32constants<>+0(SB)/4, $0x0
+GLOBL rectify32constants<>(SB), RODATA|NOPTR, $4
+
+TEXT ·rectify32(SB), NOSPLIT, $8-24
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD $rectify32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F4
+	FMOVQ 48(R4), F6
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	WORD $0x4e23f442 // V2: V2 max V3
+	WORD $0x4e25f484 // V4: V4 max V5
+	WORD $0x4e27f4c6 // V6: V6 max V7
+	FMOVQ F0, 0(R3)
+	FMOVQ F2, 16(R3)
+	FMOVQ F4, 32(R3)
+	FMOVQ F6, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e21f400 // V0: V0 max V1
+	FMOVS F0, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA addWherePositive32constants<>+0(SB)/4, $0x0
+GLOBL addWherePositive32constants<>(SB), RODATA|NOPTR, $4
+
+TEXT ·addWherePositive32(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD test+24(FP), R5
+	MOVD $addWherePositive32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	WORD $0x6ea5e463 // V3: V3 > V5
+	WORD $0x6ea8e4c6 // V6: V6 > V8
+	WORD $0x6eabe529 // V9: V9 > V11
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V3.B16, V4.B16, V3.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V9.B16, V10.B16, V9.B16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4e21d400 // V0: V0 + V1
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e27d4c6 // V6: V6 + V7
+	WORD $0x4e2ad529 // V9: V9 + V10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // V0: V0 + V1
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R4), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e21d400 // V0: V0 + V1
+	FMOVS F0, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addMoments32(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD first+8(FP), R3
+	MOVD second+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD b+32(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4e21d401 // V1: V0 + V1
+	WORD $0x4e24d464 // V4: V3 + V4
+	WORD $0x4e27d4c7 // V7: V6 + V7
+	WORD $0x4e2ad52a // V10: V9 + V10
+	FMOVQ F1, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F7, 32(R3)
+	FMOVQ F10, 48(R3)
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F10
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F11, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d401 // V1: V0 + V1
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e21d401 // V1: V0 + V1
+	FMOVS F1, (R3)
+	VLD1R (R6), [V1.S4]
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVS F2, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addAffine32(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD b+32(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F9
+	WORD $0x4e20d440 // V0: V2 + V0
+	WORD $0x4e23d4a3 // V3: V5 + V3
+	WORD $0x4e26d506 // V6: V8 + V6
+	WORD $0x4e29d569 // V9: V11 + V9
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R6), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ 0(R3), F0
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R4), [V1.S4]
+	VLD1R (R6), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	VLD1R (R3), [V0.S4]
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVS F0, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·affine232(SB), NOSPLIT, $8-56
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD z+32(FP), R6
+	MOVD b+40(FP), R7
+	MOVD c+48(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F15
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F17
+	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F18
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F19
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e28cce9 // V9: V7 fma V8
+	WORD $0x4e2dcd8e // V14: V12 fma V13
+	WORD $0x4e32ce33 // V19: V17 fma V18
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	WORD $0x4e26cca9 // V9: V5 fma V6
+	WORD $0x4e2bcd4e // V14: V10 fma V11
+	WORD $0x4e30cdf3 // V19: V15 fma V16
+	FMOVQ F4, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R7), F2
+	FMOVQ 0(R6), F3
+	FMOVQ 0(R8), F4
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	FMOVQ F4, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R4), [V1.S4]
+	VLD1R (R7), [V2.S4]
+	VLD1R (R6), [V3.S4]
+	VLD1R (R8), [V4.S4]
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	FMOVS F4, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·mix332(SB), NOSPLIT, $8-60
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD w+40(FP), R7
+	FMOVS p+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS q+52(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS r+56(FP), F2
+	VDUP V2.S[0], V2.S4
+	B severalTest
+several:
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F16
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F17
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F18
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x6e2adc4a // V10: V2 * V10
+	WORD $0x6e2edc4e // V14: V2 * V14
+	WORD $0x6e32dc52 // V18: V2 * V18
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	WORD $0x4e29cc2a // V10: V1 fma V9
+	WORD $0x4e2dcc2e // V14: V1 fma V13
+	WORD $0x4e31cc32 // V18: V1 fma V17
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	WORD $0x4e28cc0a // V10: V0 fma V8
+	WORD $0x4e2ccc0e // V14: V0 fma V12
+	WORD $0x4e30cc12 // V18: V0 fma V16
+	WORD $0x6e26dc63 // V3: V3 * V6
+	WORD $0x6e2adce7 // V7: V7 * V10
+	WORD $0x6e2edd6b // V11: V11 * V14
+	WORD $0x6e32ddef // V15: V15 * V18
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	WORD $0x6e26dc63 // V3: V3 * V6
+	FMOVQ F3, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V3.S4]
+	VLD1R (R4), [V4.S4]
+	VLD1R (R5), [V5.S4]
+	VLD1R (R6), [V6.S4]
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	WORD $0x6e26dc63 // V3: V3 * V6
+	FMOVS F3, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addSum332(SB), NOSPLIT, $8-48
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD w+40(FP), R7
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e25d484 // V4: V4 + V5
+	WORD $0x4e28d4e7 // V7: V7 + V8
+	WORD $0x4e2bd54a // V10: V10 + V11
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e25d484 // V4: V4 + V5
+	WORD $0x4e28d4e7 // V7: V7 + V8
+	WORD $0x4e2bd54a // V10: V10 + V11
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ 0(R3), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.S4]
+	VLD1R (R4), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4e22d421 // V1: V1 + V2
+	VLD1R (R6), [V2.S4]
+	WORD $0x4e22d421 // V1: V1 + V2
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVS F2, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·dense64(SB), NOSPLIT, $0-48
 	MOVD s+0(FP), R0
 	MOVD a+8(FP), R1
@@ -13767,4 +14381,618 @@ elementTest:
 	CMP $1, R0
 	BGE element
 	FMOVD F0, ret+48(FP)
+	RET
+
+DATA rectify64constants<>+0(SB)/8, $0x0
+GLOBL rectify64constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·rectify64(SB), NOSPLIT, $8-24
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD $rectify64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F4
+	FMOVQ 48(R4), F6
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	WORD $0x4e63f442 // V2: V2 max V3
+	WORD $0x4e65f484 // V4: V4 max V5
+	WORD $0x4e67f4c6 // V6: V6 max V7
+	FMOVQ F0, 0(R3)
+	FMOVQ F2, 16(R3)
+	FMOVQ F4, 32(R3)
+	FMOVQ F6, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x4e61f400 // V0: V0 max V1
+	FMOVD F0, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA addWherePositive64constants<>+0(SB)/8, $0x0
+GLOBL addWherePositive64constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·addWherePositive64(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD test+24(FP), R5
+	MOVD $addWherePositive64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	WORD $0x6ee5e463 // V3: V3 > V5
+	WORD $0x6ee8e4c6 // V6: V6 > V8
+	WORD $0x6eebe529 // V9: V9 > V11
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V3.B16, V4.B16, V3.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V9.B16, V10.B16, V9.B16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4e61d400 // V0: V0 + V1
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e67d4c6 // V6: V6 + V7
+	WORD $0x4e6ad529 // V9: V9 + V10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4e61d400 // V0: V0 + V1
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R4), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	VLD1R (R3), [V1.D2]
+	WORD $0x4e61d400 // V0: V0 + V1
+	FMOVD F0, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addMoments64(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD first+8(FP), R3
+	MOVD second+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD b+32(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4e61d401 // V1: V0 + V1
+	WORD $0x4e64d464 // V4: V3 + V4
+	WORD $0x4e67d4c7 // V7: V6 + V7
+	WORD $0x4e6ad52a // V10: V9 + V10
+	FMOVQ F1, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F7, 32(R3)
+	FMOVQ F10, 48(R3)
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F10
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F11, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4e61d401 // V1: V0 + V1
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R3), [V1.D2]
+	WORD $0x4e61d401 // V1: V0 + V1
+	FMOVD F1, (R3)
+	VLD1R (R6), [V1.D2]
+	VLD1R (R4), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVD F2, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addAffine64(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD b+32(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F9
+	WORD $0x4e60d440 // V0: V2 + V0
+	WORD $0x4e63d4a3 // V3: V5 + V3
+	WORD $0x4e66d506 // V6: V8 + V6
+	WORD $0x4e69d569 // V9: V11 + V9
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R6), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ 0(R3), F0
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R4), [V1.D2]
+	VLD1R (R6), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	VLD1R (R3), [V0.D2]
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVD F0, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·affine264(SB), NOSPLIT, $8-56
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD x+16(FP), R4
+	MOVD a+24(FP), R5
+	MOVD z+32(FP), R6
+	MOVD b+40(FP), R7
+	MOVD c+48(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F15
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F17
+	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F18
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F19
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e68cce9 // V9: V7 fma V8
+	WORD $0x4e6dcd8e // V14: V12 fma V13
+	WORD $0x4e72ce33 // V19: V17 fma V18
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	WORD $0x4e66cca9 // V9: V5 fma V6
+	WORD $0x4e6bcd4e // V14: V10 fma V11
+	WORD $0x4e70cdf3 // V19: V15 fma V16
+	FMOVQ F4, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R7), F2
+	FMOVQ 0(R6), F3
+	FMOVQ 0(R8), F4
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	FMOVQ F4, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R4), [V1.D2]
+	VLD1R (R7), [V2.D2]
+	VLD1R (R6), [V3.D2]
+	VLD1R (R8), [V4.D2]
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	FMOVD F4, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·mix364(SB), NOSPLIT, $8-72
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD w+40(FP), R7
+	FMOVD p+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD q+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD r+64(FP), F2
+	VDUP V2.D[0], V2.D2
+	B severalTest
+several:
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F16
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F17
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F18
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x6e6adc4a // V10: V2 * V10
+	WORD $0x6e6edc4e // V14: V2 * V14
+	WORD $0x6e72dc52 // V18: V2 * V18
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	WORD $0x4e69cc2a // V10: V1 fma V9
+	WORD $0x4e6dcc2e // V14: V1 fma V13
+	WORD $0x4e71cc32 // V18: V1 fma V17
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	WORD $0x4e68cc0a // V10: V0 fma V8
+	WORD $0x4e6ccc0e // V14: V0 fma V12
+	WORD $0x4e70cc12 // V18: V0 fma V16
+	WORD $0x6e66dc63 // V3: V3 * V6
+	WORD $0x6e6adce7 // V7: V7 * V10
+	WORD $0x6e6edd6b // V11: V11 * V14
+	WORD $0x6e72ddef // V15: V15 * V18
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	WORD $0x6e66dc63 // V3: V3 * V6
+	FMOVQ F3, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V3.D2]
+	VLD1R (R4), [V4.D2]
+	VLD1R (R5), [V5.D2]
+	VLD1R (R6), [V6.D2]
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	WORD $0x6e66dc63 // V3: V3 * V6
+	FMOVD F3, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addSum364(SB), NOSPLIT, $8-48
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD w+40(FP), R7
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e65d484 // V4: V4 + V5
+	WORD $0x4e68d4e7 // V7: V7 + V8
+	WORD $0x4e6bd54a // V10: V10 + V11
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e65d484 // V4: V4 + V5
+	WORD $0x4e68d4e7 // V7: V7 + V8
+	WORD $0x4e6bd54a // V10: V10 + V11
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ 0(R3), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.D2]
+	VLD1R (R4), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	WORD $0x4e62d421 // V1: V1 + V2
+	VLD1R (R6), [V2.D2]
+	WORD $0x4e62d421 // V1: V1 + V2
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVD F2, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
 	RET

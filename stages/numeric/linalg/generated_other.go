@@ -121,3 +121,45 @@ func Couple[T Float](p, k0, k1, k2, a []T) (sum float64) {
 	}
 	return sum
 }
+
+// Rectify sets y to max(x, 0).
+func Rectify[T Float](y, x []T) {
+	n := len(y)
+	rectify(y[:n], x[:n])
+}
+
+// AddWherePositive adds x to y where test is positive.
+func AddWherePositive[T Float](y, x, test []T) {
+	n := len(y)
+	addWherePositive(y[:n], x[:n], test[:n])
+}
+
+// AddMoments adds a to first, and a∘b to second.
+func AddMoments[T Float](first, second, a, b []T) {
+	n := len(first)
+	addMoments(first[:n], second[:n], a[:n], b[:n])
+}
+
+// AddAffine adds a∘x + b to y.
+func AddAffine[T Float](y, x, a, b []T) {
+	n := len(y)
+	addAffine(y[:n], x[:n], a[:n], b[:n])
+}
+
+// Affine2 sets y to a∘x + b∘z + c.
+func Affine2[T Float](y, x, a, z, b, c []T) {
+	n := len(y)
+	affine2(y[:n], x[:n], a[:n], z[:n], b[:n], c[:n])
+}
+
+// Mix3 sets y to w∘(p·a + q·b + r·c).
+func Mix3[T Float](y, a, b, c, w []T, p, q, r T) {
+	n := len(y)
+	mix3(y[:n], a[:n], b[:n], c[:n], w[:n], p, q, r)
+}
+
+// AddSum3 adds w∘(a + b + c) to y.
+func AddSum3[T Float](y, a, b, c, w []T) {
+	n := len(y)
+	addSum3(y[:n], a[:n], b[:n], c[:n], w[:n])
+}

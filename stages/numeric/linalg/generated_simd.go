@@ -344,3 +344,136 @@ func couple32(n int, p, k0, k1, k2, a unsafe.Pointer) float32
 
 //go:noescape
 func couple64(n int, p, k0, k1, k2, a unsafe.Pointer) float64
+
+// Rectify sets y to max(x, 0).
+func Rectify[T Float](y, x []T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		rectify(y[:n], x[:n])
+	case sizeOf[T]() == 4:
+		rectify32(n, address(y[:n]), address(x[:n]))
+	default:
+		rectify64(n, address(y[:n]), address(x[:n]))
+	}
+}
+
+//go:noescape
+func rectify32(n int, y, x unsafe.Pointer)
+
+//go:noescape
+func rectify64(n int, y, x unsafe.Pointer)
+
+// AddWherePositive adds x to y where test is positive.
+func AddWherePositive[T Float](y, x, test []T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		addWherePositive(y[:n], x[:n], test[:n])
+	case sizeOf[T]() == 4:
+		addWherePositive32(n, address(y[:n]), address(x[:n]), address(test[:n]))
+	default:
+		addWherePositive64(n, address(y[:n]), address(x[:n]), address(test[:n]))
+	}
+}
+
+//go:noescape
+func addWherePositive32(n int, y, x, test unsafe.Pointer)
+
+//go:noescape
+func addWherePositive64(n int, y, x, test unsafe.Pointer)
+
+// AddMoments adds a to first, and a∘b to second.
+func AddMoments[T Float](first, second, a, b []T) {
+	n := len(first)
+	switch {
+	case !vectorized:
+		addMoments(first[:n], second[:n], a[:n], b[:n])
+	case sizeOf[T]() == 4:
+		addMoments32(n, address(first[:n]), address(second[:n]), address(a[:n]), address(b[:n]))
+	default:
+		addMoments64(n, address(first[:n]), address(second[:n]), address(a[:n]), address(b[:n]))
+	}
+}
+
+//go:noescape
+func addMoments32(n int, first, second, a, b unsafe.Pointer)
+
+//go:noescape
+func addMoments64(n int, first, second, a, b unsafe.Pointer)
+
+// AddAffine adds a∘x + b to y.
+func AddAffine[T Float](y, x, a, b []T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		addAffine(y[:n], x[:n], a[:n], b[:n])
+	case sizeOf[T]() == 4:
+		addAffine32(n, address(y[:n]), address(x[:n]), address(a[:n]), address(b[:n]))
+	default:
+		addAffine64(n, address(y[:n]), address(x[:n]), address(a[:n]), address(b[:n]))
+	}
+}
+
+//go:noescape
+func addAffine32(n int, y, x, a, b unsafe.Pointer)
+
+//go:noescape
+func addAffine64(n int, y, x, a, b unsafe.Pointer)
+
+// Affine2 sets y to a∘x + b∘z + c.
+func Affine2[T Float](y, x, a, z, b, c []T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		affine2(y[:n], x[:n], a[:n], z[:n], b[:n], c[:n])
+	case sizeOf[T]() == 4:
+		affine232(n, address(y[:n]), address(x[:n]), address(a[:n]), address(z[:n]), address(b[:n]), address(c[:n]))
+	default:
+		affine264(n, address(y[:n]), address(x[:n]), address(a[:n]), address(z[:n]), address(b[:n]), address(c[:n]))
+	}
+}
+
+//go:noescape
+func affine232(n int, y, x, a, z, b, c unsafe.Pointer)
+
+//go:noescape
+func affine264(n int, y, x, a, z, b, c unsafe.Pointer)
+
+// Mix3 sets y to w∘(p·a + q·b + r·c).
+func Mix3[T Float](y, a, b, c, w []T, p, q, r T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		mix3(y[:n], a[:n], b[:n], c[:n], w[:n], p, q, r)
+	case sizeOf[T]() == 4:
+		mix332(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(w[:n]), float32(p), float32(q), float32(r))
+	default:
+		mix364(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(w[:n]), float64(p), float64(q), float64(r))
+	}
+}
+
+//go:noescape
+func mix332(n int, y, a, b, c, w unsafe.Pointer, p, q, r float32)
+
+//go:noescape
+func mix364(n int, y, a, b, c, w unsafe.Pointer, p, q, r float64)
+
+// AddSum3 adds w∘(a + b + c) to y.
+func AddSum3[T Float](y, a, b, c, w []T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		addSum3(y[:n], a[:n], b[:n], c[:n], w[:n])
+	case sizeOf[T]() == 4:
+		addSum332(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(w[:n]))
+	default:
+		addSum364(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(w[:n]))
+	}
+}
+
+//go:noescape
+func addSum332(n int, y, a, b, c, w unsafe.Pointer)
+
+//go:noescape
+func addSum364(n int, y, a, b, c, w unsafe.Pointer)

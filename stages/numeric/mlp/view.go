@@ -41,10 +41,6 @@ func (v *view[T]) trim(m linalg.Matrix[T], layer int) linalg.Matrix[T] {
 	return m.Block(0, m.Rows, 0, v.Widths[layer+1])
 }
 
-func (v *view[T]) newFit() nn.Fit {
-	return nn.Fit{Losses: make([]float64, v.examples.Len()), Wrong: make([]bool, v.examples.Len())}
-}
-
 // inBands shares out bands of examples, or else lets a lone band share out its products.
 func (v *view[T]) inBands(par linalg.Parallel, body func(inner linalg.Parallel, top, bottom int)) {
 	var inner linalg.Parallel
@@ -88,7 +84,7 @@ func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 }
 
 func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) (pass[T], nn.Fit) {
-	p, fit := v.newPass(scratch, v.examples.Len()), v.newFit()
+	p, fit := v.newPass(scratch, v.examples.Len()), nn.NewFit(v.examples.Len())
 	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
 		band := p.band(top, bottom)
 		v.forward(inner, state, top, band, fit)
@@ -98,7 +94,7 @@ func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scra
 }
 
 func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
-	fit := v.newFit()
+	fit := nn.NewFit(v.examples.Len())
 	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
 		var scratch linalg.Scratch[T]
 		defer scratch.Release()

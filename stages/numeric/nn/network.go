@@ -45,6 +45,12 @@ type Fit struct {
 	Wrong  []bool // the class is mistaken
 }
 
+// NewFit has room for n examples.
+func NewFit(n int) Fit { return Fit{make([]float64, n), make([]bool, n)} }
+
+// From views the examples from first on.
+func (f Fit) From(first int) Fit { return Fit{f.Losses[first:], f.Wrong[first:]} }
+
 // Norms summarizes the gradients of the examples' own losses.
 type Norms struct {
 	Loss   float64 // the mean

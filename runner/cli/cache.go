@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/boundlab/boundlab/runner/cache"
+)
+
+func cacheCommand() *cobra.Command {
+	c := &cobra.Command{Use: "cache", Short: "Measure, trim or check the cache", Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c.AddCommand(
+		onCache(&cobra.Command{Use: "stats", Short: "Say where the cache is and how large", Example: examples("cache stats")}, printStats),
+		gcCommand(),
+		onCache(&cobra.Command{Use: "check", Short: "Read every file, and remove those that are damaged", Example: examples("cache check")}, checkFiles),
+	)
+	return c
+}
+
+func onCache(c *cobra.Command, run func(c *cobra.Command, store cache.Cache, files []cache.File) error) *cobra.Command {
+	var dir string
+	cacheFlag(c, &dir)
+	c.Args = cobra.NoArgs
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		store, err := cache.At(dir)
+		if err != nil {
+			return err
+		}
+		files, err := store.Files()
+		if err != nil {
+			return failed(err)
+		}
+		return run(c, store, files)
+	}
+	return c
+}
+
+func amount(files []cache.File, noun string) string {
+	return plural(len(files), noun) + ", " + humanize.Bytes(uint64(cache.Size(files)))
+}
+
+func printStats(c *cobra.Command, store cache.Cache, files []cache.File) error {
+	downloads := slices.DeleteFunc(slices.Clone(files), func(f cache.File) bool { return !f.Download || f.Partial })
+	entries := slices.DeleteFunc(slices.Clone(files), func(f cache.File) bool { return f.Download || f.Partial })
+	c.Printf("%s\n  %s\n  %s\n", store.Dir, amount(entries, "result"), amount(downloads, "download"))
+	if len(files) > 0 {
+		c.Printf("  the least recently used is from %s\n", humanize.Time(files[0].Used))
+	}
+	return nil
+}
+
+func checkFiles(c *cobra.Command, _ cache.Cache, files []cache.File) error {
+	damaged := 0
+	for _, f := range files {
+		bad, err := f.Damaged()
+		if bad {
+			c.Println("damaged:", f.Path)
+			damaged, err = damaged+1, f.Remove()
+		}
+		if err := cmp.Or(err, c.Context().Err()); err != nil {
+			return failed(err)
+		}
+	}
+	if damaged > 0 {
+		return failed(fmt.Errorf("removed %s of %d; the next run computes what it needs again", plural(damaged, "damaged file"), len(files)))
+	}
+	c.Printf("%s: all sound\n", amount(files, "file"))
+	return nil
+}
+
+func gcCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "gc", Short: "Remove what has not been used lately",
+		Long:    "Remove the files that no run has used for some time, and then the least recently used until the rest fit.\nWith neither limit, the age is 30 days. It is safe while runs are going.",
+		Example: examples("cache gc --older-than 7d --dry-run", "cache gc --max-size 5GB"),
+	}
+	olderThan := c.Flags().String("older-than", "", "remove what is unused for this `age`, such as 12h or 30d")
+	maxSize := c.Flags().String("max-size", "", "keep this `size` at most, such as 500MB")
+	dryRun := c.Flags().Bool("dry-run", false, "only say what would go")
+	return onCache(c, func(c *cobra.Command, _ cache.Cache, files []cache.File) error {
+		age, size, err := parseLimits(*olderThan, *maxSize)
+		if err != nil {
+			return err
+		}
+		surplus, verb := cache.Surplus(files, age, size), "Would remove"
+		if !*dryRun {
+			verb = "Removed"
+			for _, f := range surplus {
+				if err := cmp.Or(c.Context().Err(), f.Remove()); err != nil {
+					return failed(err)
+				}
+			}
+		}
+		c.Printf("%s %s, of %s\n", verb, amount(surplus, "file"), amount(files, "file"))
+		return nil
+	})
+}
+
+func parseLimits(age, size string) (time.Duration, int64, error) {
+	oldest, largest := time.Duration(math.MaxInt64), uint64(math.MaxInt64)
+	var err error
+	if size != "" {
+		if largest, err = humanize.ParseBytes(size); err != nil {
+			return 0, 0, fmt.Errorf("--max-size %s is not a size such as 500MB", size)
+		}
+	} else {
+		age = cmp.Or(age, "30d")
+	}
+	if days, notDays := strconv.ParseFloat(strings.TrimSuffix(age, "d"), 64); notDays == nil && strings.HasSuffix(age, "d") {
+		oldest, err = time.ParseDuration(fmt.Sprintf("%fh", 24*days))
+	} else if age != "" {
+		oldest, err = time.ParseDuration(age)
+	}
+	if err != nil || oldest < 0 {
+		return 0, 0, errors.New("--older-than " + age + " is not an age such as 12h or 30d")
+	}
+	return oldest, int64(min(largest, math.MaxInt64)), nil
+}

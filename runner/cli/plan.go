@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/spec"
+)
+
+func (p Program) planCommand() *cobra.Command {
+	var options runner.Options
+	c := &cobra.Command{
+		Use: "plan SPEC", Short: "Say what run would compute and why, and write nothing",
+		Example: examples("plan lpk-mnist.yaml --set bounds.lpk.resamples=50", "plan lpk-mnist.yaml --graph"),
+	}
+	cacheFlag(c, &options.Cache)
+	outFlag(c, &options.Out)
+	p.stageFlags(c, &options)
+	graph := c.Flags().Bool("graph", false, "print the stages as a Mermaid flowchart")
+	return p.withSpec(c, 0, func(e *spec.Experiment, _ []string) error {
+		if err := options.Check(e); err != nil {
+			return err
+		}
+		steps, err := runner.Plan(c.Context(), e, options)
+		if err != nil {
+			return failed(err)
+		}
+		if *graph {
+			printGraph(c, steps)
+		} else {
+			printPlan(c, steps)
+		}
+		return nil
+	})
+}
+
+// printPlan gives a line to the jobs of a stage that share a reason.
+func printPlan(c *cobra.Command, steps []runner.Step) {
+	for _, part := range []struct {
+		forecast runner.Forecast
+		heading  string
+	}{{runner.WillRun, "Will run:"}, {runner.MayRun, "May run, if their inputs come out differently:"}} {
+		var lines []string
+		jobs := map[string][]*spec.Job{}
+		for _, step := range steps {
+			if line := step.Job.Stage.Name + ": " + step.Reason; step.Forecast == part.forecast {
+				if jobs[line] = append(jobs[line], step.Job); len(jobs[line]) == 1 {
+					lines = append(lines, line)
+				}
+			}
+		}
+		for i, line := range lines {
+			if group := jobs[line]; len(group) > 1 {
+				lines[i] += fmt.Sprintf(" (%d jobs)", len(group))
+			} else if group[0].Axes() != "" {
+				lines[i] += " (" + group[0].Axes() + ")"
+			}
+		}
+		if len(lines) > 0 {
+			c.Println(part.heading)
+			printSome(c.OutOrStdout(), "  ", lines)
+		}
+	}
+	c.Println(tally(steps))
+}
+
+func tally(steps []runner.Step) string {
+	counts := map[runner.Forecast]int{}
+	for _, step := range steps {
+		counts[step.Forecast]++
+	}
+	var parts []string
+	for _, forecast := range []runner.Forecast{runner.WillRun, runner.MayRun, runner.IsCached} {
+		if counts[forecast] > 0 {
+			parts = append(parts, fmt.Sprint(counts[forecast], " ", forecast))
+		}
+	}
+	return plural(len(steps), "job") + ": " + strings.Join(parts, ", ")
+}
+
+// printGraph numbers the nodes, so that no stage's name can be a keyword. Names have no character that ends a label.
+func printGraph(c *cobra.Command, steps []runner.Step) {
+	c.Println("flowchart LR")
+	var stages []*spec.Stage
+	for len(steps) > 0 {
+		stage := steps[0].Job.Stage
+		own := steps
+		if end := slices.IndexFunc(steps, func(step runner.Step) bool { return step.Job.Stage != stage }); end >= 0 {
+			own = steps[:end]
+		}
+		c.Printf("  s%d[\"%s (%s)<br>%s\"]\n", len(stages), stage.Name, stage.Kind.Name, tally(own))
+		for _, need := range stage.Needs {
+			if from := slices.Index(stages, need); from >= 0 {
+				c.Printf("  s%d --> s%d\n", from, len(stages))
+			}
+		}
+		stages, steps = append(stages, stage), steps[len(own):]
+	}
+}

@@ -1,0 +1,140 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
+)
+
+// program is what to start, and what to hand it.
+type program struct {
+	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. An argument that names a file puts the file's content in the key."`
+	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file counts as such an argument does."`
+	Inputs  []registry.Named[registry.Input[any]] `param:"inputs" doc:"Datasets, models or solvers to hand over, as a list or under names of your choice."`
+	Files   []registry.File                       `param:"files" match:"**" doc:"Other files and folders that the result depends on, such as the modules that a script imports."`
+}
+
+func (p *program) check() error {
+	for _, input := range p.Inputs {
+		if dataset.FactsOf(registry.Input[*dataset.Dataset](input.Value)).Unlabelled {
+			return registry.Faultf("inputs", "%s has no label or target: hand over its rows with from", input.Value.Stage)
+		}
+	}
+	return nil
+}
+
+// NamedFiles implements registry.FileNamer.
+func (p *program) NamedFiles(folder string) (files []*registry.File) {
+	for _, text := range append(texts(p.Params), p.RunWith...) {
+		_, value, _ := strings.Cut(text, "=") // as in --config=file
+		for _, written := range []string{text, value} {
+			path := written
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(folder, path)
+			}
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				files = append(files, &registry.File{Written: written, Path: path})
+			}
+		}
+	}
+	return files
+}
+
+func texts(value any) (found []string) {
+	switch v := value.(type) {
+	case string:
+		return []string{v}
+	case []any:
+		for _, item := range v {
+			found = append(found, texts(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			found = append(found, texts(v[key])...)
+		}
+	}
+	return found
+}
+
+// A request is the JSON that the program reads.
+type request struct {
+	Params     any               `json:"params"`
+	Inputs     map[string]any    `json:"inputs"`
+	Tables     map[string]string `json:"tables"`
+	Output     string            `json:"output"`
+	TestOutput string            `json:"test_output"`
+}
+
+// run returns the program's files. test is nil if it wrote none.
+func (p *program) run(job *registry.Job, tables []registry.Source) (output, test *dataset.Content, err error) {
+	dir, err := os.MkdirTemp("", "boundlab-command")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	h := &handover{job: job, dir: dir}
+	r := request{p.Params, map[string]any{}, map[string]string{}, filepath.Join(dir, "output.parquet"), filepath.Join(dir, "test.parquet")}
+	if r.Params == nil {
+		r.Params = object{}
+	}
+	for _, input := range p.Inputs {
+		r.Inputs[input.Name] = h.input(input.Value)
+	}
+	for _, source := range tables {
+		r.Tables[source.Name] = h.table(source.Table)
+	}
+	stdin, err := json.Marshal(r)
+	if err := cmp.Or(h.err, err); err != nil {
+		return nil, nil, err
+	}
+	if err := p.start(job, stdin); err != nil {
+		return nil, nil, err
+	}
+	output = &dataset.Content{Name: "the program's output"}
+	if output.Bytes, err = os.ReadFile(r.Output); err != nil {
+		return nil, nil, fmt.Errorf("%s wrote no file at the path in its request's \"output\"", p)
+	}
+	if content, err := os.ReadFile(r.TestOutput); err == nil {
+		test = &dataset.Content{Name: "the program's test output", Bytes: content}
+	}
+	return output, test, nil
+}
+
+func (p *program) String() string { return strings.Join(p.RunWith, " ") }
+
+func (p *program) start(job *registry.Job, stdin []byte) error {
+	var stdout, stderr tail
+	command := exec.CommandContext(job.Context, p.RunWith[0], p.RunWith[1:]...)
+	command.Dir, command.Stdin, command.Stdout, command.Stderr = job.Folder, bytes.NewReader(stdin), &stdout, &stderr
+	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes
+	err := runWithChildren(command)
+	job.Log.Debug("command", "run_with", p.String(), "stdout", stdout.String(), "stderr", stderr.String())
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", p, err, &stderr)))
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 4000
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-keep):]
+	return len(p), nil
+}
+
+func (t *tail) String() string { return strings.ToValidUTF8(string(*t), "") }

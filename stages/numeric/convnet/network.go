@@ -1,0 +1,139 @@
+package convnet
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+// network is also its own coordinates. A state is the list of weights, with each convolution's as the matrix that window describes.
+type network[T linalg.Float] struct {
+	Architecture
+	*graph
+	loss  nn.Loss
+	start []T
+}
+
+// New returns the network with the given initial weights. Its cell must be connected.
+func New[T linalg.Float](a Architecture, loss nn.Loss, weights []float64) nn.Network[T] {
+	n := &network[T]{Architecture: a, graph: a.graph(), loss: loss, start: linalg.Convert[T](weights)}
+	n.eachTap(func(listed, held int) { n.start[held] = T(weights[listed]) })
+	return n
+}
+
+// eachTap pairs the place of each convolution weight in PyTorch's order with its place in a state.
+func (n *network[T]) eachTap(visit func(listed, held int)) {
+	for _, p := range n.parameters {
+		if len(p.Shape) < 4 {
+			continue
+		}
+		outs, ins, taps, listed := p.Shape[0], p.Shape[1], p.Shape[2]*p.Shape[3], p.offset
+		for out := range outs {
+			for in := range ins {
+				for tap := range taps {
+					visit(listed, p.offset+(tap*ins+in)*outs+out)
+					listed++
+				}
+			}
+		}
+	}
+}
+
+func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
+	weights := slices.Clone(state)
+	n.eachTap(func(listed, held int) { weights[listed] = state[held] })
+	return weights
+}
+
+func (n *network[T]) Coordinates(linalg.Parallel, nn.View[T]) nn.Coordinates[T] { return n }
+func (n *network[T]) Start() []T                                                { return n.start }
+func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T]         { return view }
+func (n *network[T]) ViewBytes(int) int64                                       { return 0 }
+
+func (n *network[T]) Bytes(rows int) int64 {
+	perImage := 4 * n.maps[1].size() // for the signals
+	for _, o := range n.ops {
+		if o.opens {
+			perImage += n.maps[o.to].size()
+		}
+		if o.norm >= 0 {
+			perImage += n.maps[o.to].size()
+		}
+	}
+	return linalg.Bytes[T](max(rows, scoringBatch/4)*perImage + (probeShares+3)*n.size)
+}
+
+func (n *network[T]) On(_ linalg.Parallel, examples data.Examples) nn.View[T] {
+	return view[T]{n, examples}
+}
+
+// prepared is a network in one state.
+type prepared[T linalg.Float] struct {
+	*network[T]
+	state   []T
+	filters []filter[T]
+	memory  linalg.Scratch[T]
+}
+
+func (n *network[T]) prepare(state []T) *prepared[T] {
+	p := &prepared[T]{network: n, state: state, filters: make([]filter[T], len(n.ops))}
+	for i, o := range n.ops {
+		if o.kind == convolve {
+			p.filters[i] = newFilter(&p.memory, o, state)
+		}
+	}
+	return p
+}
+
+type view[T linalg.Float] struct {
+	*network[T]
+	examples data.Examples
+}
+
+// scoringBatch is the most images that Evaluate normalizes together. The network keeps no running statistics.
+const scoringBatch = 256
+
+func (v view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
+	p, n := v.prepare(state), v.examples.Len()
+	defer p.memory.Release()
+	fit, forward, batches := nn.NewFit(n), p.newPass(par, nil), (n+scoringBatch-1)/scoringBatch
+	for batch := range batches {
+		from, to := batch*n/batches, (batch+1)*n/batches
+		forward.run(v.examples.Slice(from, to), fit.From(from))
+	}
+	return fit
+}
+
+func (v view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
+	p := v.prepare(state)
+	defer p.memory.Release()
+	clear(gradient)
+	p.newPass(par, gradient).run(v.examples, nn.NewFit(v.examples.Len()))
+	linalg.Scale(gradient, gradient, scale/T(v.examples.Len()))
+}
+
+// probeShares is how many parts Norms cuts the images into, each with its own sum of gradients.
+const probeShares = 12
+
+// Norms normalizes each image by itself. It never holds more of an image's gradient than one op's.
+func (v view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
+	p, n := v.prepare(state), v.examples.Len()
+	defer p.memory.Release()
+	shares := min(n, probeShares)
+	fit, sums, squares := nn.NewFit(n), p.memory.Matrix(shares, len(state)), make([]float64, shares)
+	par.For(shares, func(share int) {
+		clear(sums.Row(share))
+		single := p.newPass(nil, sums.Row(share))
+		for image := share * n / shares; image < (share+1)*n/shares; image++ {
+			single.run(v.examples.Slice(image, image+1), fit.From(image))
+		}
+		squares[share] = single.squares
+	})
+	sum := addRows(sums)
+	return nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: linalg.Dot(sum, sum) / float64(n*n), Trace: floats.Sum(squares)}
+}
