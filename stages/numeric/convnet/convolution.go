@@ -30,7 +30,7 @@ func weightMatrix[T linalg.Float](o op, state []T) linalg.Matrix[T] {
 }
 
 // A filter is a convolution's weights, packed for the pass forwards and the pass back.
-type filter[T linalg.Float] struct{ forward, back linalg.Panels[T] }
+type filter[T linalg.Float] struct{ forward, back []linalg.Panels[T] }
 
 func newFilter[T linalg.Float](scratch *linalg.Scratch[T], o op, state []T) filter[T] {
 	weights := weightMatrix(o, state)
@@ -43,7 +43,10 @@ func newFilter[T linalg.Float](scratch *linalg.Scratch[T], o op, state []T) filt
 			back.Band(tap*o.out.channels, (tap+1)*o.out.channels).CopyFrom(weights.Band(mirror*o.in.channels, (mirror+1)*o.in.channels).T())
 		}
 	}
-	return filter[T]{linalg.Pack(scratch, weights), linalg.Pack(scratch, back)}
+	if o.winograd() {
+		return filter[T]{packComponents(scratch, weights), packComponents(scratch, back)}
+	}
+	return filter[T]{[]linalg.Panels[T]{linalg.Pack(scratch, weights)}, []linalg.Panels[T]{linalg.Pack(scratch, back)}}
 }
 
 // interior returns row y of a padded map, without its border.
@@ -76,14 +79,23 @@ func pad[T linalg.Float](scratch *linalg.Scratch[T], w *window, x []T, rectify b
 	return padded
 }
 
-// slide sets out to the convolution of a padded map, plus keep times out.
-func slide[T linalg.Float](w *window, padded []T, weights linalg.Panels[T], keep T, out []T) {
+// slide sets out to the convolution of a map.
+func slide[T linalg.Float](scratch *linalg.Scratch[T], w *window, x []T, rectify bool, weights []linalg.Panels[T], out []T) {
+	padded := pad(scratch, w, x, rectify)
+	if w.winograd() {
+		slideByComponents(scratch, w, padded, weights, out)
+		return
+	}
 	rows := linalg.Windows[T]{Data: padded, Starts: w.pixels, Step: 1, Depth: w.run(), SegmentStep: w.padded.row(), Segments: w.size}
-	linalg.Product(1, rows, weights, keep, linalg.Shape(out, len(w.pixels), w.out.channels))
+	linalg.Product(1, rows, weights[0], 0, linalg.Shape(out, len(w.pixels), w.out.channels))
 }
 
 // weightGradient sets gradient to one image's gradient for the weights, plus keep times itself.
 func weightGradient[T linalg.Float](scratch *linalg.Scratch[T], w *window, padded, signal []T, keep T, gradient []T) {
+	if w.winograd() {
+		componentGradient(scratch, w, padded, signal, keep, gradient)
+		return
+	}
 	rows := linalg.Windows[T]{
 		Data: padded, Starts: w.inputs, Step: w.stride * w.in.channels, Depth: w.out.side,
 		SegmentStep: w.stride * w.padded.row(), Segments: w.out.side,
@@ -95,15 +107,15 @@ func weightGradient[T linalg.Float](scratch *linalg.Scratch[T], w *window, padde
 // inputGradient adds one image's gradient for the input x to below.
 func inputGradient[T linalg.Float](scratch *linalg.Scratch[T], o op, f filter[T], x, signal, below []T) {
 	carried := scratch.Vector(o.in.size())
+	signals := linalg.Shape(signal, len(o.pixels), o.out.channels).Windows()
 	switch {
 	case o.size == 1:
-		signals := linalg.Shape(signal, len(o.pixels), o.out.channels)
-		linalg.Product(1, signals.Windows(), f.back, 0, linalg.Shape(carried, len(o.pixels), o.in.channels))
+		linalg.Product(1, signals, f.back[0], 0, linalg.Shape(carried, len(o.pixels), o.in.channels))
 	case o.stride == 1: // and then the input and output have one shape
-		slide(o.window, pad(scratch, o.window, signal, false), f.back, 0, carried)
+		slide(scratch, o.window, signal, false, f.back, carried)
 	default:
 		windows, padded := scratch.Matrix(len(o.pixels), len(o.inputs)), scratch.Zeros(o.padded.size())
-		linalg.Product(1, linalg.Shape(signal, len(o.pixels), o.out.channels).Windows(), f.back, 0, windows)
+		linalg.Product(1, signals, f.back[0], 0, windows)
 		for pixel, start := range o.pixels {
 			for y := range o.size {
 				run := padded[start+y*o.padded.row():][:o.run()]

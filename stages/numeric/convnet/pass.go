@@ -122,7 +122,9 @@ func (p *pass[T]) forward(i int, o op) {
 		case o.norm >= 0:
 			normalized(y, x)
 		case o.kind == convolve:
-			slide(o.window, pad(scratch, o.window, x, o.rectify), p.filters[i].forward, 1, y)
+			z := scratch.Vector(len(y))
+			slide(scratch, o.window, x, o.rectify, p.filters[i].forward, z)
+			linalg.Add(y, y, z)
 		default:
 			addLinear(scratch, o.kind, s, y, x, false)
 		}
@@ -139,7 +141,7 @@ func (p *pass[T]) beforeNorm(i int, o op) *stack[T] {
 	}
 	p.moments[i] = newMoments(p.total(s, func(scratch *linalg.Scratch[T], image int) (a, b []T) {
 		if o.kind == convolve {
-			slide(o.window, pad(scratch, o.window, p.values[o.from].Row(image), o.rectify), p.filters[i].forward, 0, z.Row(image))
+			slide(scratch, o.window, p.values[o.from].Row(image), o.rectify, p.filters[i].forward, z.Row(image))
 		}
 		return target(z, image, o.kind == constant), z.Row(image)
 	}), p.pixels(s))
@@ -187,7 +189,7 @@ func (p *pass[T]) backward(i int, o op) {
 	}
 	var parts linalg.Matrix[T]
 	if o.kind == convolve {
-		parts = memory.Matrix(p.groups(), len(o.inputs)*s.channels)
+		parts = memory.Matrix(p.groups(), o.gradientSize())
 	}
 	p.each(func(scratch *linalg.Scratch[T], image int) {
 		signal := signals.Row(image)
@@ -206,7 +208,7 @@ func (p *pass[T]) backward(i int, o op) {
 		}
 	})
 	if o.kind == convolve {
-		p.deposit(o.weights, addRows(parts))
+		p.deposit(o.weights, finishGradient(o.window, addRows(parts)))
 	}
 }
 

@@ -6623,6 +6623,1043 @@ elementTest:
 	BGE element
 	RET
 
+DATA winogradEnd32constants<>+0(SB)/4, $0x40800000
+DATA winogradEnd32constants<>+4(SB)/4, $0xc0a00000
+GLOBL winogradEnd32constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·winogradEnd32(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD v+8(FP), R3
+	MOVD d0+16(FP), R4
+	MOVD d2+24(FP), R5
+	MOVD d4+32(FP), R6
+	MOVD $winogradEnd32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F15
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V16.S4]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F17
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V18.S4]
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F19
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e28cce9 // V9: V7 fma V8
+	WORD $0x4e2dcd8e // V14: V12 fma V13
+	WORD $0x4e32ce33 // V19: V17 fma V18
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	WORD $0x4e26cca9 // V9: V5 fma V6
+	WORD $0x4e2bcd4e // V14: V10 fma V11
+	WORD $0x4e30cdf3 // V19: V15 fma V16
+	FMOVQ F4, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	FMOVQ 0(R5), F2
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	FMOVQ 0(R6), F4
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	FMOVQ F4, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VLD1R (R6), [V4.S4]
+	WORD $0x4e23cc44 // V4: V2 fma V3
+	WORD $0x4e21cc04 // V4: V0 fma V1
+	FMOVS F4, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradMiddle32constants<>+0(SB)/4, $0xc0800000
+DATA winogradMiddle32constants<>+4(SB)/4, $0x40000000
+DATA winogradMiddle32constants<>+8(SB)/4, $0xc0000000
+GLOBL winogradMiddle32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·winogradMiddle32(SB), NOSPLIT, $8-72
+	MOVD n+0(FP), R0
+	MOVD v1+8(FP), R3
+	MOVD v2+16(FP), R4
+	MOVD v3+24(FP), R5
+	MOVD v4+32(FP), R6
+	MOVD d1+40(FP), R7
+	MOVD d2+48(FP), R8
+	MOVD d3+56(FP), R9
+	MOVD d4+64(FP), R10
+	MOVD $winogradMiddle32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F21
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F22
+	FMOVQ 0(R9), F2
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F16
+	FMOVQ 48(R9), F23
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F17
+	FMOVQ 48(R10), F24
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.S4]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	VMOV V10.B16, V12.B16
+	WORD $0x4e2bcd0c // V12: V8 fma V11
+	VMOV V17.B16, V19.B16
+	WORD $0x4e32cdf3 // V19: V15 fma V18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e39ceda // V26: V22 fma V25
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.S4]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	VMOV V9.B16, V13.B16
+	WORD $0x4e2bcced // V13: V7 fma V11
+	VMOV V16.B16, V20.B16
+	WORD $0x4e32cdd4 // V20: V14 fma V18
+	VMOV V23.B16, V27.B16
+	WORD $0x4e39cebb // V27: V21 fma V25
+	WORD $0x4e26d4a4 // V4: V5 + V6
+	WORD $0x4e2dd58b // V11: V12 + V13
+	WORD $0x4e34d672 // V18: V19 + V20
+	WORD $0x4e3bd759 // V25: V26 + V27
+	FMOVQ F4, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F18, 32(R3)
+	FMOVQ F25, 48(R3)
+	WORD $0x4ea6d4a4 // V4: V5 - V6
+	WORD $0x4eadd58b // V11: V12 - V13
+	WORD $0x4eb4d672 // V18: V19 - V20
+	WORD $0x4ebbd759 // V25: V26 - V27
+	FMOVQ F4, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F18, 32(R4)
+	FMOVQ F25, 48(R4)
+	WORD $0x4ea1d461 // V1: V3 - V1
+	WORD $0x4ea8d548 // V8: V10 - V8
+	WORD $0x4eafd62f // V15: V17 - V15
+	WORD $0x4eb6d716 // V22: V24 - V22
+	WORD $0x4ea0d440 // V0: V2 - V0
+	WORD $0x4ea7d527 // V7: V9 - V7
+	WORD $0x4eaed60e // V14: V16 - V14
+	WORD $0x4eb5d6f5 // V21: V23 - V21
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V23.S4]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	VMOV V8.B16, V10.B16
+	WORD $0x4e29ccea // V10: V7 fma V9
+	VMOV V15.B16, V17.B16
+	WORD $0x4e30cdd1 // V17: V14 fma V16
+	VMOV V22.B16, V24.B16
+	WORD $0x4e37ceb8 // V24: V21 fma V23
+	FMOVQ F3, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F17, 32(R5)
+	FMOVQ F24, 48(R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V23.S4]
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	WORD $0x4e29cce8 // V8: V7 fma V9
+	WORD $0x4e30cdcf // V15: V14 fma V16
+	WORD $0x4e37ceb6 // V22: V21 fma V23
+	FMOVQ F1, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F15, 32(R6)
+	FMOVQ F22, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	FMOVQ 0(R9), F2
+	FMOVQ 0(R10), F3
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	WORD $0x4e26d4a4 // V4: V5 + V6
+	FMOVQ F4, 0(R3)
+	WORD $0x4ea6d4a4 // V4: V5 - V6
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea1d461 // V1: V3 - V1
+	WORD $0x4ea0d440 // V0: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	FMOVQ F3, 0(R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.S4]
+	VLD1R (R8), [V1.S4]
+	VLD1R (R9), [V2.S4]
+	VLD1R (R10), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e24cc06 // V6: V0 fma V4
+	WORD $0x4e26d4a4 // V4: V5 + V6
+	FMOVS F4, (R3)
+	WORD $0x4ea6d4a4 // V4: V5 - V6
+	FMOVS F4, (R4)
+	WORD $0x4ea1d461 // V1: V3 - V1
+	WORD $0x4ea0d440 // V0: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	FMOVS F3, (R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc01 // V1: V0 fma V2
+	FMOVS F1, (R6)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradOutput32constants<>+0(SB)/4, $0x40000000
+DATA winogradOutput32constants<>+4(SB)/4, $0x40800000
+DATA winogradOutput32constants<>+8(SB)/4, $0x41000000
+GLOBL winogradOutput32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·winogradOutput32(SB), NOSPLIT, $8-88
+	MOVD n+0(FP), R0
+	MOVD y0+8(FP), R3
+	MOVD y1+16(FP), R4
+	MOVD y2+24(FP), R5
+	MOVD y3+32(FP), R6
+	MOVD m0+40(FP), R7
+	MOVD m1+48(FP), R8
+	MOVD m2+56(FP), R9
+	MOVD m3+64(FP), R10
+	MOVD m4+72(FP), R11
+	MOVD m5+80(FP), R12
+	MOVD $winogradOutput32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F18
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F13
+	FMOVQ 48(R9), F19
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F20
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F21
+	WORD $0x4e21d404 // V4: V0 + V1
+	WORD $0x4e27d4ca // V10: V6 + V7
+	WORD $0x4e2dd590 // V16: V12 + V13
+	WORD $0x4e33d656 // V22: V18 + V19
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	WORD $0x4eadd58c // V12: V12 - V13
+	WORD $0x4eb3d652 // V18: V18 - V19
+	WORD $0x4e23d441 // V1: V2 + V3
+	WORD $0x4e29d507 // V7: V8 + V9
+	WORD $0x4e2fd5cd // V13: V14 + V15
+	WORD $0x4e35d693 // V19: V20 + V21
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4ea9d508 // V8: V8 - V9
+	WORD $0x4eafd5ce // V14: V14 - V15
+	WORD $0x4eb5d694 // V20: V20 - V21
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F21
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e2ad529 // V9: V9 + V10
+	WORD $0x4e30d5ef // V15: V15 + V16
+	WORD $0x4e36d6b5 // V21: V21 + V22
+	WORD $0x4e21d463 // V3: V3 + V1
+	WORD $0x4e27d529 // V9: V9 + V7
+	WORD $0x4e2dd5ef // V15: V15 + V13
+	WORD $0x4e33d6b5 // V21: V21 + V19
+	FMOVQ F3, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F15, 32(R3)
+	FMOVQ F21, 48(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V21.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	VMOV V6.B16, V11.B16
+	WORD $0x4e29cd0b // V11: V8 fma V9
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2fcdd1 // V17: V14 fma V15
+	VMOV V18.B16, V23.B16
+	WORD $0x4e35ce97 // V23: V20 fma V21
+	FMOVQ F5, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F17, 32(R4)
+	FMOVQ F23, 48(R4)
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V21.S4]
+	WORD $0x4e23cc24 // V4: V1 fma V3
+	WORD $0x4e29ccea // V10: V7 fma V9
+	WORD $0x4e2fcdb0 // V16: V13 fma V15
+	WORD $0x4e35ce76 // V22: V19 fma V21
+	FMOVQ F4, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F16, 32(R5)
+	FMOVQ F22, 48(R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V19.S4]
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F21
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e29d4c6 // V6: V6 + V9
+	WORD $0x4e2fd58c // V12: V12 + V15
+	WORD $0x4e35d652 // V18: V18 + V21
+	WORD $0x4e21cc40 // V0: V2 fma V1
+	WORD $0x4e27cd06 // V6: V8 fma V7
+	WORD $0x4e2dcdcc // V12: V14 fma V13
+	WORD $0x4e33ce92 // V18: V20 fma V19
+	FMOVQ F0, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F18, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R8), F0
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R10), F2
+	FMOVQ 0(R11), F3
+	WORD $0x4e21d404 // V4: V0 + V1
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4e23d441 // V1: V2 + V3
+	WORD $0x4ea3d442 // V2: V2 - V3
+	FMOVQ 0(R7), F3
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e21d463 // V3: V3 + V1
+	FMOVQ F3, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	FMOVQ F5, 0(R4)
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e23cc24 // V4: V1 fma V3
+	FMOVQ F4, 0(R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	FMOVQ 0(R12), F3
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e21cc40 // V0: V2 fma V1
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R8), [V0.S4]
+	VLD1R (R9), [V1.S4]
+	VLD1R (R10), [V2.S4]
+	VLD1R (R11), [V3.S4]
+	WORD $0x4e21d404 // V4: V0 + V1
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4e23d441 // V1: V2 + V3
+	WORD $0x4ea3d442 // V2: V2 - V3
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e21d463 // V3: V3 + V1
+	FMOVS F3, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	FMOVS F5, (R4)
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e23cc24 // V4: V1 fma V3
+	FMOVS F4, (R5)
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	VLD1R (R12), [V3.S4]
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e21cc40 // V0: V2 fma V1
+	FMOVS F0, (R6)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradSignal32constants<>+0(SB)/4, $0x40800000
+DATA winogradSignal32constants<>+4(SB)/4, $0x40000000
+DATA winogradSignal32constants<>+8(SB)/4, $0xc0000000
+GLOBL winogradSignal32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·winogradSignal32(SB), NOSPLIT, $8-88
+	MOVD n+0(FP), R0
+	MOVD m0+8(FP), R3
+	MOVD m1+16(FP), R4
+	MOVD m2+24(FP), R5
+	MOVD m3+32(FP), R6
+	MOVD m4+40(FP), R7
+	MOVD m5+48(FP), R8
+	MOVD y0+56(FP), R9
+	MOVD y1+64(FP), R10
+	MOVD y2+72(FP), R11
+	MOVD y3+80(FP), R12
+	MOVD $winogradSignal32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F21
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F22
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F23
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F10
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F24
+	FMOVQ F0, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F21, 48(R3)
+	FMOVQ F3, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F17, 32(R8)
+	FMOVQ F24, 48(R8)
+	WORD $0x4e22d404 // V4: V0 + V2
+	WORD $0x4e29d4eb // V11: V7 + V9
+	WORD $0x4e30d5d2 // V18: V14 + V16
+	WORD $0x4e37d6b9 // V25: V21 + V23
+	WORD $0x4e23d425 // V5: V1 + V3
+	WORD $0x4e2ad50c // V12: V8 + V10
+	WORD $0x4e31d5f3 // V19: V15 + V17
+	WORD $0x4e38d6da // V26: V22 + V24
+	WORD $0x4e25d486 // V6: V4 + V5
+	WORD $0x4e2cd56d // V13: V11 + V12
+	WORD $0x4e33d654 // V20: V18 + V19
+	WORD $0x4e3ad73b // V27: V25 + V26
+	FMOVQ F6, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F20, 32(R4)
+	FMOVQ F27, 48(R4)
+	WORD $0x4ea5d484 // V4: V4 - V5
+	WORD $0x4eacd56b // V11: V11 - V12
+	WORD $0x4eb3d652 // V18: V18 - V19
+	WORD $0x4ebad739 // V25: V25 - V26
+	FMOVQ F4, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F18, 32(R5)
+	FMOVQ F25, 48(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.S4]
+	WORD $0x4e24cc40 // V0: V2 fma V4
+	WORD $0x4e2bcd27 // V7: V9 fma V11
+	WORD $0x4e32ce0e // V14: V16 fma V18
+	WORD $0x4e39cef5 // V21: V23 fma V25
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V23.S4]
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	WORD $0x4e29cd48 // V8: V10 fma V9
+	WORD $0x4e30ce2f // V15: V17 fma V16
+	WORD $0x4e37cf16 // V22: V24 fma V23
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V23.S4]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	VMOV V7.B16, V10.B16
+	WORD $0x4e29cd0a // V10: V8 fma V9
+	VMOV V14.B16, V17.B16
+	WORD $0x4e30cdf1 // V17: V15 fma V16
+	VMOV V21.B16, V24.B16
+	WORD $0x4e37ced8 // V24: V22 fma V23
+	FMOVQ F3, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F17, 32(R6)
+	FMOVQ F24, 48(R6)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V23.S4]
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	WORD $0x4e29cd07 // V7: V8 fma V9
+	WORD $0x4e30cdee // V14: V15 fma V16
+	WORD $0x4e37ced5 // V21: V22 fma V23
+	FMOVQ F0, 0(R7)
+	FMOVQ F7, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F21, 48(R7)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R9), F0
+	FMOVQ 0(R10), F1
+	FMOVQ 0(R11), F2
+	FMOVQ 0(R12), F3
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 0(R8)
+	WORD $0x4e22d404 // V4: V0 + V2
+	WORD $0x4e23d425 // V5: V1 + V3
+	WORD $0x4e25d486 // V6: V4 + V5
+	FMOVQ F6, 0(R4)
+	WORD $0x4ea5d484 // V4: V4 - V5
+	FMOVQ F4, 0(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e24cc40 // V0: V2 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	FMOVQ F3, 0(R6)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	FMOVQ F0, 0(R7)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R9), [V0.S4]
+	VLD1R (R10), [V1.S4]
+	VLD1R (R11), [V2.S4]
+	VLD1R (R12), [V3.S4]
+	FMOVS F0, (R3)
+	FMOVS F3, (R8)
+	WORD $0x4e22d404 // V4: V0 + V2
+	WORD $0x4e23d425 // V5: V1 + V3
+	WORD $0x4e25d486 // V6: V4 + V5
+	FMOVS F6, (R4)
+	WORD $0x4ea5d484 // V4: V4 - V5
+	FMOVS F4, (R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e24cc40 // V0: V2 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc61 // V1: V3 fma V2
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	FMOVS F3, (R6)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	FMOVS F0, (R7)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradFilter32constants<>+0(SB)/4, $0x3f000000
+DATA winogradFilter32constants<>+4(SB)/4, $0x3e2aaaab
+DATA winogradFilter32constants<>+8(SB)/4, $0xbe2aaaab
+DATA winogradFilter32constants<>+12(SB)/4, $0x3e800000
+DATA winogradFilter32constants<>+16(SB)/4, $0x3d2aaaab
+GLOBL winogradFilter32constants<>(SB), RODATA|NOPTR, $20
+
+TEXT ·winogradFilter32(SB), NOSPLIT, $8-56
+	MOVD n+0(FP), R0
+	MOVD u0+8(FP), R3
+	MOVD u1+16(FP), R4
+	MOVD u2+24(FP), R5
+	MOVD u3+32(FP), R6
+	MOVD u4+40(FP), R7
+	MOVD u5+48(FP), R8
+	MOVD $winogradFilter32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F21
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F22
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F23
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F24
+	WORD $0x4ea3d444 // V4: V2 - V3
+	WORD $0x4eaad52b // V11: V9 - V10
+	WORD $0x4eb1d612 // V18: V16 - V17
+	WORD $0x4eb8d6f9 // V25: V23 - V24
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V26.S4]
+	WORD $0x4ea0d426 // V6: V1 - V0
+	WORD $0x4ea7d50d // V13: V8 - V7
+	WORD $0x4eaed5f4 // V20: V15 - V14
+	WORD $0x4eb5d6db // V27: V22 - V21
+	WORD $0x4e25cc86 // V6: V4 fma V5
+	WORD $0x4e2ccd6d // V13: V11 fma V12
+	WORD $0x4e33ce54 // V20: V18 fma V19
+	WORD $0x4e3acf3b // V27: V25 fma V26
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V25.S4]
+	WORD $0x6e24dcc4 // V4: V6 * V4
+	WORD $0x6e2bddab // V11: V13 * V11
+	WORD $0x6e32de92 // V18: V20 * V18
+	WORD $0x6e39df79 // V25: V27 * V25
+	FMOVQ F4, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F18, 32(R4)
+	FMOVQ F25, 48(R4)
+	WORD $0x4e21d400 // V0: V0 + V1
+	WORD $0x4e28d4e7 // V7: V7 + V8
+	WORD $0x4e2fd5ce // V14: V14 + V15
+	WORD $0x4e36d6b5 // V21: V21 + V22
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V22.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x6e28dce7 // V7: V7 * V8
+	WORD $0x6e2fddce // V14: V14 * V15
+	WORD $0x6e36deb5 // V21: V21 * V22
+	WORD $0x4e23d441 // V1: V2 + V3
+	WORD $0x4e2ad528 // V8: V9 + V10
+	WORD $0x4e31d60f // V15: V16 + V17
+	WORD $0x4e38d6f6 // V22: V23 + V24
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F16
+	FMOVQ 48(R3), F23
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V17.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V24.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V25.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2bcd0c // V12: V8 fma V11
+	VMOV V14.B16, V19.B16
+	WORD $0x4e32cdf3 // V19: V15 fma V18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e39ceda // V26: V22 fma V25
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	WORD $0x4e2acd2c // V12: V9 fma V10
+	WORD $0x4e31ce13 // V19: V16 fma V17
+	WORD $0x4e38cefa // V26: V23 fma V24
+	FMOVQ F5, 0(R3)
+	FMOVQ F12, 16(R3)
+	FMOVQ F19, 32(R3)
+	FMOVQ F26, 48(R3)
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V16.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V23.S4]
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F17
+	FMOVQ 48(R8), F24
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e2ad4e7 // V7: V7 + V10
+	WORD $0x4e31d5ce // V14: V14 + V17
+	WORD $0x4e38d6b5 // V21: V21 + V24
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	WORD $0x4e29cd07 // V7: V8 fma V9
+	WORD $0x4e30cdee // V14: V15 fma V16
+	WORD $0x4e37ced5 // V21: V22 fma V23
+	FMOVQ F0, 0(R5)
+	FMOVQ F7, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F21, 48(R5)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4ea3d444 // V4: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea0d426 // V6: V1 - V0
+	WORD $0x4e25cc86 // V6: V4 fma V5
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6e24dcc4 // V4: V6 * V4
+	FMOVQ F4, 0(R4)
+	WORD $0x4e21d400 // V0: V0 + V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x4e23d441 // V1: V2 + V3
+	FMOVQ 0(R3), F2
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	FMOVQ F5, 0(R3)
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	FMOVQ 0(R8), F3
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	FMOVQ F0, 0(R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.S4]
+	VLD1R (R5), [V1.S4]
+	VLD1R (R6), [V2.S4]
+	VLD1R (R7), [V3.S4]
+	WORD $0x4ea3d444 // V4: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea0d426 // V6: V1 - V0
+	WORD $0x4e25cc86 // V6: V4 fma V5
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6e24dcc4 // V4: V6 * V4
+	FMOVS F4, (R4)
+	WORD $0x4e21d400 // V0: V0 + V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x4e23d441 // V1: V2 + V3
+	VLD1R (R3), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.S4]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e24cc25 // V5: V1 fma V4
+	WORD $0x4e23cc45 // V5: V2 fma V3
+	FMOVS F5, (R3)
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	VLD1R (R8), [V3.S4]
+	WORD $0x4e23d400 // V0: V0 + V3
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	FMOVS F0, (R5)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·dense64(SB), NOSPLIT, $0-48
 	MOVD s+0(FP), R0
 	MOVD a+8(FP), R1
@@ -14991,6 +16028,1043 @@ element:
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradEnd64constants<>+0(SB)/8, $0x4010000000000000
+DATA winogradEnd64constants<>+8(SB)/8, $0xc014000000000000
+GLOBL winogradEnd64constants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·winogradEnd64(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD v+8(FP), R3
+	MOVD d0+16(FP), R4
+	MOVD d2+24(FP), R5
+	MOVD d4+32(FP), R6
+	MOVD $winogradEnd64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F15
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V16.D2]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F17
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V18.D2]
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F19
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e68cce9 // V9: V7 fma V8
+	WORD $0x4e6dcd8e // V14: V12 fma V13
+	WORD $0x4e72ce33 // V19: V17 fma V18
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	WORD $0x4e66cca9 // V9: V5 fma V6
+	WORD $0x4e6bcd4e // V14: V10 fma V11
+	WORD $0x4e70cdf3 // V19: V15 fma V16
+	FMOVQ F4, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	FMOVQ 0(R5), F2
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	FMOVQ 0(R6), F4
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	FMOVQ F4, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e63cc44 // V4: V2 fma V3
+	WORD $0x4e61cc04 // V4: V0 fma V1
+	FMOVD F4, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradMiddle64constants<>+0(SB)/8, $0xc010000000000000
+DATA winogradMiddle64constants<>+8(SB)/8, $0x4000000000000000
+DATA winogradMiddle64constants<>+16(SB)/8, $0xc000000000000000
+GLOBL winogradMiddle64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·winogradMiddle64(SB), NOSPLIT, $8-72
+	MOVD n+0(FP), R0
+	MOVD v1+8(FP), R3
+	MOVD v2+16(FP), R4
+	MOVD v3+24(FP), R5
+	MOVD v4+32(FP), R6
+	MOVD d1+40(FP), R7
+	MOVD d2+48(FP), R8
+	MOVD d3+56(FP), R9
+	MOVD d4+64(FP), R10
+	MOVD $winogradMiddle64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F21
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F22
+	FMOVQ 0(R9), F2
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F16
+	FMOVQ 48(R9), F23
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F17
+	FMOVQ 48(R10), F24
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.D2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	VMOV V10.B16, V12.B16
+	WORD $0x4e6bcd0c // V12: V8 fma V11
+	VMOV V17.B16, V19.B16
+	WORD $0x4e72cdf3 // V19: V15 fma V18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e79ceda // V26: V22 fma V25
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.D2]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	VMOV V9.B16, V13.B16
+	WORD $0x4e6bcced // V13: V7 fma V11
+	VMOV V16.B16, V20.B16
+	WORD $0x4e72cdd4 // V20: V14 fma V18
+	VMOV V23.B16, V27.B16
+	WORD $0x4e79cebb // V27: V21 fma V25
+	WORD $0x4e66d4a4 // V4: V5 + V6
+	WORD $0x4e6dd58b // V11: V12 + V13
+	WORD $0x4e74d672 // V18: V19 + V20
+	WORD $0x4e7bd759 // V25: V26 + V27
+	FMOVQ F4, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F18, 32(R3)
+	FMOVQ F25, 48(R3)
+	WORD $0x4ee6d4a4 // V4: V5 - V6
+	WORD $0x4eedd58b // V11: V12 - V13
+	WORD $0x4ef4d672 // V18: V19 - V20
+	WORD $0x4efbd759 // V25: V26 - V27
+	FMOVQ F4, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F18, 32(R4)
+	FMOVQ F25, 48(R4)
+	WORD $0x4ee1d461 // V1: V3 - V1
+	WORD $0x4ee8d548 // V8: V10 - V8
+	WORD $0x4eefd62f // V15: V17 - V15
+	WORD $0x4ef6d716 // V22: V24 - V22
+	WORD $0x4ee0d440 // V0: V2 - V0
+	WORD $0x4ee7d527 // V7: V9 - V7
+	WORD $0x4eeed60e // V14: V16 - V14
+	WORD $0x4ef5d6f5 // V21: V23 - V21
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V23.D2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69ccea // V10: V7 fma V9
+	VMOV V15.B16, V17.B16
+	WORD $0x4e70cdd1 // V17: V14 fma V16
+	VMOV V22.B16, V24.B16
+	WORD $0x4e77ceb8 // V24: V21 fma V23
+	FMOVQ F3, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F17, 32(R5)
+	FMOVQ F24, 48(R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V23.D2]
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	WORD $0x4e69cce8 // V8: V7 fma V9
+	WORD $0x4e70cdcf // V15: V14 fma V16
+	WORD $0x4e77ceb6 // V22: V21 fma V23
+	FMOVQ F1, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F15, 32(R6)
+	FMOVQ F22, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	FMOVQ 0(R9), F2
+	FMOVQ 0(R10), F3
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	WORD $0x4e66d4a4 // V4: V5 + V6
+	FMOVQ F4, 0(R3)
+	WORD $0x4ee6d4a4 // V4: V5 - V6
+	FMOVQ F4, 0(R4)
+	WORD $0x4ee1d461 // V1: V3 - V1
+	WORD $0x4ee0d440 // V0: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	FMOVQ F3, 0(R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.D2]
+	VLD1R (R8), [V1.D2]
+	VLD1R (R9), [V2.D2]
+	VLD1R (R10), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V2.B16, V6.B16
+	WORD $0x4e64cc06 // V6: V0 fma V4
+	WORD $0x4e66d4a4 // V4: V5 + V6
+	FMOVD F4, (R3)
+	WORD $0x4ee6d4a4 // V4: V5 - V6
+	FMOVD F4, (R4)
+	WORD $0x4ee1d461 // V1: V3 - V1
+	WORD $0x4ee0d440 // V0: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	FMOVD F3, (R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc01 // V1: V0 fma V2
+	FMOVD F1, (R6)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradOutput64constants<>+0(SB)/8, $0x4000000000000000
+DATA winogradOutput64constants<>+8(SB)/8, $0x4010000000000000
+DATA winogradOutput64constants<>+16(SB)/8, $0x4020000000000000
+GLOBL winogradOutput64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·winogradOutput64(SB), NOSPLIT, $8-88
+	MOVD n+0(FP), R0
+	MOVD y0+8(FP), R3
+	MOVD y1+16(FP), R4
+	MOVD y2+24(FP), R5
+	MOVD y3+32(FP), R6
+	MOVD m0+40(FP), R7
+	MOVD m1+48(FP), R8
+	MOVD m2+56(FP), R9
+	MOVD m3+64(FP), R10
+	MOVD m4+72(FP), R11
+	MOVD m5+80(FP), R12
+	MOVD $winogradOutput64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F18
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F13
+	FMOVQ 48(R9), F19
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F20
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F21
+	WORD $0x4e61d404 // V4: V0 + V1
+	WORD $0x4e67d4ca // V10: V6 + V7
+	WORD $0x4e6dd590 // V16: V12 + V13
+	WORD $0x4e73d656 // V22: V18 + V19
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	WORD $0x4eedd58c // V12: V12 - V13
+	WORD $0x4ef3d652 // V18: V18 - V19
+	WORD $0x4e63d441 // V1: V2 + V3
+	WORD $0x4e69d507 // V7: V8 + V9
+	WORD $0x4e6fd5cd // V13: V14 + V15
+	WORD $0x4e75d693 // V19: V20 + V21
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4ee9d508 // V8: V8 - V9
+	WORD $0x4eefd5ce // V14: V14 - V15
+	WORD $0x4ef5d694 // V20: V20 - V21
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F21
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e6ad529 // V9: V9 + V10
+	WORD $0x4e70d5ef // V15: V15 + V16
+	WORD $0x4e76d6b5 // V21: V21 + V22
+	WORD $0x4e61d463 // V3: V3 + V1
+	WORD $0x4e67d529 // V9: V9 + V7
+	WORD $0x4e6dd5ef // V15: V15 + V13
+	WORD $0x4e73d6b5 // V21: V21 + V19
+	FMOVQ F3, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F15, 32(R3)
+	FMOVQ F21, 48(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V21.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	VMOV V6.B16, V11.B16
+	WORD $0x4e69cd0b // V11: V8 fma V9
+	VMOV V12.B16, V17.B16
+	WORD $0x4e6fcdd1 // V17: V14 fma V15
+	VMOV V18.B16, V23.B16
+	WORD $0x4e75ce97 // V23: V20 fma V21
+	FMOVQ F5, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F17, 32(R4)
+	FMOVQ F23, 48(R4)
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V21.D2]
+	WORD $0x4e63cc24 // V4: V1 fma V3
+	WORD $0x4e69ccea // V10: V7 fma V9
+	WORD $0x4e6fcdb0 // V16: V13 fma V15
+	WORD $0x4e75ce76 // V22: V19 fma V21
+	FMOVQ F4, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F16, 32(R5)
+	FMOVQ F22, 48(R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V19.D2]
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F15
+	FMOVQ 48(R12), F21
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e69d4c6 // V6: V6 + V9
+	WORD $0x4e6fd58c // V12: V12 + V15
+	WORD $0x4e75d652 // V18: V18 + V21
+	WORD $0x4e61cc40 // V0: V2 fma V1
+	WORD $0x4e67cd06 // V6: V8 fma V7
+	WORD $0x4e6dcdcc // V12: V14 fma V13
+	WORD $0x4e73ce92 // V18: V20 fma V19
+	FMOVQ F0, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F18, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R8), F0
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R10), F2
+	FMOVQ 0(R11), F3
+	WORD $0x4e61d404 // V4: V0 + V1
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4e63d441 // V1: V2 + V3
+	WORD $0x4ee3d442 // V2: V2 - V3
+	FMOVQ 0(R7), F3
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e61d463 // V3: V3 + V1
+	FMOVQ F3, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	FMOVQ F5, 0(R4)
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e63cc24 // V4: V1 fma V3
+	FMOVQ F4, 0(R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	FMOVQ 0(R12), F3
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e61cc40 // V0: V2 fma V1
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R8), [V0.D2]
+	VLD1R (R9), [V1.D2]
+	VLD1R (R10), [V2.D2]
+	VLD1R (R11), [V3.D2]
+	WORD $0x4e61d404 // V4: V0 + V1
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4e63d441 // V1: V2 + V3
+	WORD $0x4ee3d442 // V2: V2 - V3
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e61d463 // V3: V3 + V1
+	FMOVD F3, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	FMOVD F5, (R4)
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4e63cc24 // V4: V1 fma V3
+	FMOVD F4, (R5)
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	VLD1R (R12), [V3.D2]
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e61cc40 // V0: V2 fma V1
+	FMOVD F0, (R6)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradSignal64constants<>+0(SB)/8, $0x4010000000000000
+DATA winogradSignal64constants<>+8(SB)/8, $0x4000000000000000
+DATA winogradSignal64constants<>+16(SB)/8, $0xc000000000000000
+GLOBL winogradSignal64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·winogradSignal64(SB), NOSPLIT, $8-88
+	MOVD n+0(FP), R0
+	MOVD m0+8(FP), R3
+	MOVD m1+16(FP), R4
+	MOVD m2+24(FP), R5
+	MOVD m3+32(FP), R6
+	MOVD m4+40(FP), R7
+	MOVD m5+48(FP), R8
+	MOVD y0+56(FP), R9
+	MOVD y1+64(FP), R10
+	MOVD y2+72(FP), R11
+	MOVD y3+80(FP), R12
+	MOVD $winogradSignal64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F21
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F22
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F23
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F10
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F24
+	FMOVQ F0, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F21, 48(R3)
+	FMOVQ F3, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F17, 32(R8)
+	FMOVQ F24, 48(R8)
+	WORD $0x4e62d404 // V4: V0 + V2
+	WORD $0x4e69d4eb // V11: V7 + V9
+	WORD $0x4e70d5d2 // V18: V14 + V16
+	WORD $0x4e77d6b9 // V25: V21 + V23
+	WORD $0x4e63d425 // V5: V1 + V3
+	WORD $0x4e6ad50c // V12: V8 + V10
+	WORD $0x4e71d5f3 // V19: V15 + V17
+	WORD $0x4e78d6da // V26: V22 + V24
+	WORD $0x4e65d486 // V6: V4 + V5
+	WORD $0x4e6cd56d // V13: V11 + V12
+	WORD $0x4e73d654 // V20: V18 + V19
+	WORD $0x4e7ad73b // V27: V25 + V26
+	FMOVQ F6, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F20, 32(R4)
+	FMOVQ F27, 48(R4)
+	WORD $0x4ee5d484 // V4: V4 - V5
+	WORD $0x4eecd56b // V11: V11 - V12
+	WORD $0x4ef3d652 // V18: V18 - V19
+	WORD $0x4efad739 // V25: V25 - V26
+	FMOVQ F4, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F18, 32(R5)
+	FMOVQ F25, 48(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V25.D2]
+	WORD $0x4e64cc40 // V0: V2 fma V4
+	WORD $0x4e6bcd27 // V7: V9 fma V11
+	WORD $0x4e72ce0e // V14: V16 fma V18
+	WORD $0x4e79cef5 // V21: V23 fma V25
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V23.D2]
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	WORD $0x4e69cd48 // V8: V10 fma V9
+	WORD $0x4e70ce2f // V15: V17 fma V16
+	WORD $0x4e77cf16 // V22: V24 fma V23
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V23.D2]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	VMOV V7.B16, V10.B16
+	WORD $0x4e69cd0a // V10: V8 fma V9
+	VMOV V14.B16, V17.B16
+	WORD $0x4e70cdf1 // V17: V15 fma V16
+	VMOV V21.B16, V24.B16
+	WORD $0x4e77ced8 // V24: V22 fma V23
+	FMOVQ F3, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F17, 32(R6)
+	FMOVQ F24, 48(R6)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V23.D2]
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	WORD $0x4e69cd07 // V7: V8 fma V9
+	WORD $0x4e70cdee // V14: V15 fma V16
+	WORD $0x4e77ced5 // V21: V22 fma V23
+	FMOVQ F0, 0(R7)
+	FMOVQ F7, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F21, 48(R7)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R9), F0
+	FMOVQ 0(R10), F1
+	FMOVQ 0(R11), F2
+	FMOVQ 0(R12), F3
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 0(R8)
+	WORD $0x4e62d404 // V4: V0 + V2
+	WORD $0x4e63d425 // V5: V1 + V3
+	WORD $0x4e65d486 // V6: V4 + V5
+	FMOVQ F6, 0(R4)
+	WORD $0x4ee5d484 // V4: V4 - V5
+	FMOVQ F4, 0(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e64cc40 // V0: V2 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	FMOVQ F3, 0(R6)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	FMOVQ F0, 0(R7)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R9), [V0.D2]
+	VLD1R (R10), [V1.D2]
+	VLD1R (R11), [V2.D2]
+	VLD1R (R12), [V3.D2]
+	FMOVD F0, (R3)
+	FMOVD F3, (R8)
+	WORD $0x4e62d404 // V4: V0 + V2
+	WORD $0x4e63d425 // V5: V1 + V3
+	WORD $0x4e65d486 // V6: V4 + V5
+	FMOVD F6, (R4)
+	WORD $0x4ee5d484 // V4: V4 - V5
+	FMOVD F4, (R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e64cc40 // V0: V2 fma V4
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc61 // V1: V3 fma V2
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	VMOV V0.B16, V3.B16
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	FMOVD F3, (R6)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	FMOVD F0, (R7)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradFilter64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA winogradFilter64constants<>+8(SB)/8, $0x3fc5555555555555
+DATA winogradFilter64constants<>+16(SB)/8, $0xbfc5555555555555
+DATA winogradFilter64constants<>+24(SB)/8, $0x3fd0000000000000
+DATA winogradFilter64constants<>+32(SB)/8, $0x3fa5555555555555
+GLOBL winogradFilter64constants<>(SB), RODATA|NOPTR, $40
+
+TEXT ·winogradFilter64(SB), NOSPLIT, $8-56
+	MOVD n+0(FP), R0
+	MOVD u0+8(FP), R3
+	MOVD u1+16(FP), R4
+	MOVD u2+24(FP), R5
+	MOVD u3+32(FP), R6
+	MOVD u4+40(FP), R7
+	MOVD u5+48(FP), R8
+	MOVD $winogradFilter64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F21
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F22
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F23
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F24
+	WORD $0x4ee3d444 // V4: V2 - V3
+	WORD $0x4eead52b // V11: V9 - V10
+	WORD $0x4ef1d612 // V18: V16 - V17
+	WORD $0x4ef8d6f9 // V25: V23 - V24
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V26.D2]
+	WORD $0x4ee0d426 // V6: V1 - V0
+	WORD $0x4ee7d50d // V13: V8 - V7
+	WORD $0x4eeed5f4 // V20: V15 - V14
+	WORD $0x4ef5d6db // V27: V22 - V21
+	WORD $0x4e65cc86 // V6: V4 fma V5
+	WORD $0x4e6ccd6d // V13: V11 fma V12
+	WORD $0x4e73ce54 // V20: V18 fma V19
+	WORD $0x4e7acf3b // V27: V25 fma V26
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V25.D2]
+	WORD $0x6e64dcc4 // V4: V6 * V4
+	WORD $0x6e6bddab // V11: V13 * V11
+	WORD $0x6e72de92 // V18: V20 * V18
+	WORD $0x6e79df79 // V25: V27 * V25
+	FMOVQ F4, 0(R4)
+	FMOVQ F11, 16(R4)
+	FMOVQ F18, 32(R4)
+	FMOVQ F25, 48(R4)
+	WORD $0x4e61d400 // V0: V0 + V1
+	WORD $0x4e68d4e7 // V7: V7 + V8
+	WORD $0x4e6fd5ce // V14: V14 + V15
+	WORD $0x4e76d6b5 // V21: V21 + V22
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V15.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V22.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x6e68dce7 // V7: V7 * V8
+	WORD $0x6e6fddce // V14: V14 * V15
+	WORD $0x6e76deb5 // V21: V21 * V22
+	WORD $0x4e63d441 // V1: V2 + V3
+	WORD $0x4e6ad528 // V8: V9 + V10
+	WORD $0x4e71d60f // V15: V16 + V17
+	WORD $0x4e78d6f6 // V22: V23 + V24
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F16
+	FMOVQ 48(R3), F23
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V17.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V24.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V25.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	VMOV V7.B16, V12.B16
+	WORD $0x4e6bcd0c // V12: V8 fma V11
+	VMOV V14.B16, V19.B16
+	WORD $0x4e72cdf3 // V19: V15 fma V18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e79ceda // V26: V22 fma V25
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	WORD $0x4e6acd2c // V12: V9 fma V10
+	WORD $0x4e71ce13 // V19: V16 fma V17
+	WORD $0x4e78cefa // V26: V23 fma V24
+	FMOVQ F5, 0(R3)
+	FMOVQ F12, 16(R3)
+	FMOVQ F19, 32(R3)
+	FMOVQ F26, 48(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V23.D2]
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F17
+	FMOVQ 48(R8), F24
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e6ad4e7 // V7: V7 + V10
+	WORD $0x4e71d5ce // V14: V14 + V17
+	WORD $0x4e78d6b5 // V21: V21 + V24
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	WORD $0x4e69cd07 // V7: V8 fma V9
+	WORD $0x4e70cdee // V14: V15 fma V16
+	WORD $0x4e77ced5 // V21: V22 fma V23
+	FMOVQ F0, 0(R5)
+	FMOVQ F7, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F21, 48(R5)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4ee3d444 // V4: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4ee0d426 // V6: V1 - V0
+	WORD $0x4e65cc86 // V6: V4 fma V5
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6e64dcc4 // V4: V6 * V4
+	FMOVQ F4, 0(R4)
+	WORD $0x4e61d400 // V0: V0 + V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x4e63d441 // V1: V2 + V3
+	FMOVQ 0(R3), F2
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	FMOVQ F5, 0(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	FMOVQ 0(R8), F3
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	FMOVQ F0, 0(R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.D2]
+	VLD1R (R5), [V1.D2]
+	VLD1R (R6), [V2.D2]
+	VLD1R (R7), [V3.D2]
+	WORD $0x4ee3d444 // V4: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	WORD $0x4ee0d426 // V6: V1 - V0
+	WORD $0x4e65cc86 // V6: V4 fma V5
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6e64dcc4 // V4: V6 * V4
+	FMOVD F4, (R4)
+	WORD $0x4e61d400 // V0: V0 + V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V1.D2]
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x4e63d441 // V1: V2 + V3
+	VLD1R (R3), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	VMOV V0.B16, V5.B16
+	WORD $0x4e64cc25 // V5: V1 fma V4
+	WORD $0x4e63cc45 // V5: V2 fma V3
+	FMOVD F5, (R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	VLD1R (R8), [V3.D2]
+	WORD $0x4e63d400 // V0: V0 + V3
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	FMOVD F0, (R5)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

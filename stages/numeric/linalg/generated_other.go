@@ -163,3 +163,33 @@ func AddSum3[T Float](y, a, b, c, w []T) {
 	n := len(y)
 	addSum3(y[:n], a[:n], b[:n], c[:n], w[:n])
 }
+
+// WinogradEnd sets v to the first or last row of Bᵀ·d in Winograd's F(4, 3), from every other row of d.
+func WinogradEnd[T Float](v, d0, d2, d4 []T) {
+	n := len(v)
+	winogradEnd(v[:n], d0[:n], d2[:n], d4[:n])
+}
+
+// WinogradMiddle sets the four middle rows of Bᵀ·d.
+func WinogradMiddle[T Float](v1, v2, v3, v4, d1, d2, d3, d4 []T) {
+	n := len(v1)
+	winogradMiddle(v1[:n], v2[:n], v3[:n], v4[:n], d1[:n], d2[:n], d3[:n], d4[:n])
+}
+
+// WinogradOutput sets y to Aᵀ·m.
+func WinogradOutput[T Float](y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T) {
+	n := len(y0)
+	winogradOutput(y0[:n], y1[:n], y2[:n], y3[:n], m0[:n], m1[:n], m2[:n], m3[:n], m4[:n], m5[:n])
+}
+
+// WinogradSignal sets m to A·y.
+func WinogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
+	n := len(m0)
+	winogradSignal(m0[:n], m1[:n], m2[:n], m3[:n], m4[:n], m5[:n], y0[:n], y1[:n], y2[:n], y3[:n])
+}
+
+// WinogradFilter replaces the first three rows of u by Gᵀ·u.
+func WinogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
+	n := len(u0)
+	winogradFilter(u0[:n], u1[:n], u2[:n], u3[:n], u4[:n], u5[:n])
+}

@@ -477,3 +477,98 @@ func addSum332(n int, y, a, b, c, w unsafe.Pointer)
 
 //go:noescape
 func addSum364(n int, y, a, b, c, w unsafe.Pointer)
+
+// WinogradEnd sets v to the first or last row of Bᵀ·d in Winograd's F(4, 3), from every other row of d.
+func WinogradEnd[T Float](v, d0, d2, d4 []T) {
+	n := len(v)
+	switch {
+	case !vectorized:
+		winogradEnd(v[:n], d0[:n], d2[:n], d4[:n])
+	case sizeOf[T]() == 4:
+		winogradEnd32(n, address(v[:n]), address(d0[:n]), address(d2[:n]), address(d4[:n]))
+	default:
+		winogradEnd64(n, address(v[:n]), address(d0[:n]), address(d2[:n]), address(d4[:n]))
+	}
+}
+
+//go:noescape
+func winogradEnd32(n int, v, d0, d2, d4 unsafe.Pointer)
+
+//go:noescape
+func winogradEnd64(n int, v, d0, d2, d4 unsafe.Pointer)
+
+// WinogradMiddle sets the four middle rows of Bᵀ·d.
+func WinogradMiddle[T Float](v1, v2, v3, v4, d1, d2, d3, d4 []T) {
+	n := len(v1)
+	switch {
+	case !vectorized:
+		winogradMiddle(v1[:n], v2[:n], v3[:n], v4[:n], d1[:n], d2[:n], d3[:n], d4[:n])
+	case sizeOf[T]() == 4:
+		winogradMiddle32(n, address(v1[:n]), address(v2[:n]), address(v3[:n]), address(v4[:n]), address(d1[:n]), address(d2[:n]), address(d3[:n]), address(d4[:n]))
+	default:
+		winogradMiddle64(n, address(v1[:n]), address(v2[:n]), address(v3[:n]), address(v4[:n]), address(d1[:n]), address(d2[:n]), address(d3[:n]), address(d4[:n]))
+	}
+}
+
+//go:noescape
+func winogradMiddle32(n int, v1, v2, v3, v4, d1, d2, d3, d4 unsafe.Pointer)
+
+//go:noescape
+func winogradMiddle64(n int, v1, v2, v3, v4, d1, d2, d3, d4 unsafe.Pointer)
+
+// WinogradOutput sets y to Aᵀ·m.
+func WinogradOutput[T Float](y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T) {
+	n := len(y0)
+	switch {
+	case !vectorized:
+		winogradOutput(y0[:n], y1[:n], y2[:n], y3[:n], m0[:n], m1[:n], m2[:n], m3[:n], m4[:n], m5[:n])
+	case sizeOf[T]() == 4:
+		winogradOutput32(n, address(y0[:n]), address(y1[:n]), address(y2[:n]), address(y3[:n]), address(m0[:n]), address(m1[:n]), address(m2[:n]), address(m3[:n]), address(m4[:n]), address(m5[:n]))
+	default:
+		winogradOutput64(n, address(y0[:n]), address(y1[:n]), address(y2[:n]), address(y3[:n]), address(m0[:n]), address(m1[:n]), address(m2[:n]), address(m3[:n]), address(m4[:n]), address(m5[:n]))
+	}
+}
+
+//go:noescape
+func winogradOutput32(n int, y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 unsafe.Pointer)
+
+//go:noescape
+func winogradOutput64(n int, y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 unsafe.Pointer)
+
+// WinogradSignal sets m to A·y.
+func WinogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
+	n := len(m0)
+	switch {
+	case !vectorized:
+		winogradSignal(m0[:n], m1[:n], m2[:n], m3[:n], m4[:n], m5[:n], y0[:n], y1[:n], y2[:n], y3[:n])
+	case sizeOf[T]() == 4:
+		winogradSignal32(n, address(m0[:n]), address(m1[:n]), address(m2[:n]), address(m3[:n]), address(m4[:n]), address(m5[:n]), address(y0[:n]), address(y1[:n]), address(y2[:n]), address(y3[:n]))
+	default:
+		winogradSignal64(n, address(m0[:n]), address(m1[:n]), address(m2[:n]), address(m3[:n]), address(m4[:n]), address(m5[:n]), address(y0[:n]), address(y1[:n]), address(y2[:n]), address(y3[:n]))
+	}
+}
+
+//go:noescape
+func winogradSignal32(n int, m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 unsafe.Pointer)
+
+//go:noescape
+func winogradSignal64(n int, m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 unsafe.Pointer)
+
+// WinogradFilter replaces the first three rows of u by Gᵀ·u.
+func WinogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
+	n := len(u0)
+	switch {
+	case !vectorized:
+		winogradFilter(u0[:n], u1[:n], u2[:n], u3[:n], u4[:n], u5[:n])
+	case sizeOf[T]() == 4:
+		winogradFilter32(n, address(u0[:n]), address(u1[:n]), address(u2[:n]), address(u3[:n]), address(u4[:n]), address(u5[:n]))
+	default:
+		winogradFilter64(n, address(u0[:n]), address(u1[:n]), address(u2[:n]), address(u3[:n]), address(u4[:n]), address(u5[:n]))
+	}
+}
+
+//go:noescape
+func winogradFilter32(n int, u0, u1, u2, u3, u4, u5 unsafe.Pointer)
+
+//go:noescape
+func winogradFilter64(n int, u0, u1, u2, u3, u4, u5 unsafe.Pointer)

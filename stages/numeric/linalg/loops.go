@@ -2,7 +2,7 @@ package linalg
 
 import "math"
 
-// These loops are the portable element-wise kernels, and also the source of the
+// The loops in this file and in loops_image.go are the portable element-wise kernels, and also the source of the
 // assembly ones: ./gen translates each function that has a doc comment, and
 // exports it under the same name with a capital. A loop may use arithmetic, max,
 // min and the scalar functions at the end of this file.
@@ -153,57 +153,6 @@ func couple[T Float](p, k0, k1, k2, a []T) (sum T) {
 		p[i] = k*c + k2[i]*x
 	}
 	return sum
-}
-
-// rectify sets y to max(x, 0).
-func rectify[T Float](y, x []T) {
-	for i := range y {
-		y[i] = max(x[i], 0)
-	}
-}
-
-// addWherePositive adds x to y where test is positive.
-func addWherePositive[T Float](y, x, test []T) {
-	for i := range y {
-		y[i] += ifPositive(test[i], x[i])
-	}
-}
-
-// addMoments adds a to first, and a∘b to second.
-func addMoments[T Float](first, second, a, b []T) {
-	for i := range first {
-		x := a[i]
-		first[i] += x
-		second[i] += x * b[i]
-	}
-}
-
-// addAffine adds a∘x + b to y.
-func addAffine[T Float](y, x, a, b []T) {
-	for i := range y {
-		y[i] += a[i]*x[i] + b[i]
-	}
-}
-
-// affine2 sets y to a∘x + b∘z + c.
-func affine2[T Float](y, x, a, z, b, c []T) {
-	for i := range y {
-		y[i] = a[i]*x[i] + (b[i]*z[i] + c[i])
-	}
-}
-
-// mix3 sets y to w∘(p·a + q·b + r·c).
-func mix3[T Float](y, a, b, c, w []T, p, q, r T) {
-	for i := range y {
-		y[i] = w[i] * (p*a[i] + (q*b[i] + r*c[i]))
-	}
-}
-
-// addSum3 adds w∘(a + b + c) to y.
-func addSum3[T Float](y, a, b, c, w []T) {
-	for i := range y {
-		y[i] += w[i] * (a[i] + b[i] + c[i])
-	}
 }
 
 func sqrt[T Float](x T) T        { return T(math.Sqrt(float64(x))) }

@@ -17,7 +17,10 @@ func kernels[T Float]() map[string][2]any {
 		"Rectify": {Rectify[T], rectify[float64]}, "AddWherePositive": {AddWherePositive[T], addWherePositive[float64]},
 		"AddMoments": {AddMoments[T], addMoments[float64]}, "AddAffine": {AddAffine[T], addAffine[float64]},
 		"Affine2": {Affine2[T], affine2[float64]}, "Mix3": {Mix3[T], mix3[float64]}, "AddSum3": {AddSum3[T], addSum3[float64]},
-		"Dot": {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
+		"WinogradEnd": {WinogradEnd[T], winogradEnd[float64]}, "WinogradMiddle": {WinogradMiddle[T], winogradMiddle[float64]},
+		"WinogradOutput": {WinogradOutput[T], winogradOutput[float64]}, "WinogradSignal": {WinogradSignal[T], winogradSignal[float64]},
+		"WinogradFilter": {WinogradFilter[T], winogradFilter[float64]},
+		"Dot":            {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
 		"Softplus": {Softplus[T], softplus[float64]}, "Tanh": {Tanh[T], tanh[float64]}, "Relu": {Relu[T], relu[float64]},
 		"ErrorFunction": {ErrorFunction[T], errorFunction[float64]}, "Gelu": {Gelu[T], gelu[float64]},
 	}

@@ -12,7 +12,7 @@ func newAVX2(out *text, size int) machine {
 	return avx2{out, size, pick(size, "PS", "PD"), pick(size, "SS", "SD")}
 }
 
-var avx2Pointers = []string{"R8", "R9", "R10", "R11", "R12", "R13", "SI", "DI"}
+var avx2Pointers = []string{"R8", "R9", "R10", "R11", "R12", "R13", "SI", "DI", "BX", "R14"}
 
 func (m avx2) registers() int { return 16 }
 func (m avx2) lanes() int     { return 32 / m.size }

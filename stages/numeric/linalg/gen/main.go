@@ -25,7 +25,7 @@ func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", ar
 func (t *text) op(format string, args ...any) { t.line("\t"+format, args...) }
 
 func main() {
-	loops := parseLoops("loops.go")
+	loops := append(parseLoops("loops.go"), parseLoops("loops_image.go")...)
 	for name, target := range map[string]func(*text, int) machine{"amd64": newAVX2, "arm64": newNEON} {
 		var out text
 		out.line(banner + "#include \"go_asm.h\"\n#include \"textflag.h\"")

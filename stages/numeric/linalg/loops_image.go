@@ -1,0 +1,132 @@
+package linalg
+
+// These loops serve convolutional networks. See loops.go for what they may contain.
+
+// rectify sets y to max(x, 0).
+func rectify[T Float](y, x []T) {
+	for i := range y {
+		y[i] = max(x[i], 0)
+	}
+}
+
+// addWherePositive adds x to y where test is positive.
+func addWherePositive[T Float](y, x, test []T) {
+	for i := range y {
+		y[i] += ifPositive(test[i], x[i])
+	}
+}
+
+// addMoments adds a to first, and a∘b to second.
+func addMoments[T Float](first, second, a, b []T) {
+	for i := range first {
+		x := a[i]
+		first[i] += x
+		second[i] += x * b[i]
+	}
+}
+
+// addAffine adds a∘x + b to y.
+func addAffine[T Float](y, x, a, b []T) {
+	for i := range y {
+		y[i] += a[i]*x[i] + b[i]
+	}
+}
+
+// affine2 sets y to a∘x + b∘z + c.
+func affine2[T Float](y, x, a, z, b, c []T) {
+	for i := range y {
+		y[i] = a[i]*x[i] + (b[i]*z[i] + c[i])
+	}
+}
+
+// mix3 sets y to w∘(p·a + q·b + r·c).
+func mix3[T Float](y, a, b, c, w []T, p, q, r T) {
+	for i := range y {
+		y[i] = w[i] * (p*a[i] + (q*b[i] + r*c[i]))
+	}
+}
+
+// addSum3 adds w∘(a + b + c) to y.
+func addSum3[T Float](y, a, b, c, w []T) {
+	for i := range y {
+		y[i] += w[i] * (a[i] + b[i] + c[i])
+	}
+}
+
+// winogradEnd sets v to the first or last row of Bᵀ·d in Winograd's F(4, 3), from every other row of d.
+func winogradEnd[T Float](v, d0, d2, d4 []T) {
+	for i := range v {
+		v[i] = d0[i]*4 + (d2[i]*-5 + d4[i])
+	}
+}
+
+// winogradMiddle sets the four middle rows of Bᵀ·d.
+func winogradMiddle[T Float](v1, v2, v3, v4, d1, d2, d3, d4 []T) {
+	for i := range v1 {
+		a := d1[i]
+		b := d2[i]
+		c := d3[i]
+		d := d4[i]
+		even := b*-4 + d
+		odd := a*-4 + c
+		v1[i] = even + odd
+		v2[i] = even - odd
+		even = d - b
+		odd = c - a
+		v3[i] = odd*2 + even
+		v4[i] = odd*-2 + even
+	}
+}
+
+// winogradOutput sets y to Aᵀ·m.
+func winogradOutput[T Float](y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T) {
+	for i := range y0 {
+		a := m1[i]
+		b := m2[i]
+		c := m3[i]
+		d := m4[i]
+		even := a + b
+		odd := a - b
+		twiceEven := c + d
+		twiceOdd := c - d
+		y0[i] = m0[i] + even + twiceEven
+		y1[i] = twiceOdd*2 + odd
+		y2[i] = twiceEven*4 + even
+		y3[i] = twiceOdd*8 + (odd + m5[i])
+	}
+}
+
+// winogradSignal sets m to A·y.
+func winogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
+	for i := range m0 {
+		a := y0[i]
+		b := y1[i]
+		c := y2[i]
+		d := y3[i]
+		m0[i] = a
+		m5[i] = d
+		even := a + c
+		odd := b + d
+		m1[i] = even + odd
+		m2[i] = even - odd
+		even = c*4 + a
+		odd = d*4 + b
+		m3[i] = odd*2 + even
+		m4[i] = odd*-2 + even
+	}
+}
+
+// winogradFilter replaces the first three rows of u by Gᵀ·u.
+func winogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
+	for i := range u0 {
+		a := u1[i]
+		b := u2[i]
+		c := u3[i]
+		d := u4[i]
+		u1[i] = ((c-d)*0.5 + (b - a)) * 0.16666666666666666
+		near := (a + b) * -0.16666666666666666
+		far := c + d
+		u0[i] = u0[i]*0.25 + (far*0.041666666666666664 + near)
+		u2[i] = far*0.16666666666666666 + (near + u5[i])
+	}
+}
