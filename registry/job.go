@@ -80,6 +80,8 @@ type (
 	Shaper interface {
 		Tables(declared []*results.Table) []*results.Table
 	}
+	// A Quicker says of one job what About.Quick says of all.
+	Quicker interface{ Quick() bool }
 	// A Tolerant reader runs even if some jobs behind its tables failed.
 	Tolerant interface{ Tolerates() bool }
 	// A FileNamer uses files that only it can tell from other text. They join its key.

@@ -40,6 +40,8 @@ type About struct {
 	Files []string
 	// Downloads keeps its jobs off a cluster's nodes, which may have no network.
 	Downloads bool
+	// Quick says that its jobs take moments, so that a cluster gets many in one task.
+	Quick bool
 }
 
 // A Kind is a kind of stage, made by one of the Define functions.

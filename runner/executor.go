@@ -14,8 +14,8 @@ type Executor interface {
 	Start(task *Task)
 	// Wait is called when nothing else can start. It returns once some task has ended.
 	Wait(ctx context.Context) error
-	// Close is called last, and stops what is still running.
-	Close() error
+	// Close is called last. If the run was interrupted, it stops what is still running.
+	Close(interrupted bool) error
 }
 
 // Local computes each task at once, on the thread that offers it.
@@ -28,7 +28,7 @@ func (Local) Start(task *Task) { task.Run() }
 func (Local) Wait(context.Context) error { return errors.New("a task was started and never ended") }
 
 // Close implements Executor.
-func (Local) Close() error { return nil }
+func (Local) Close(bool) error { return nil }
 
 // A Task is a job that must be computed.
 type Task struct {

@@ -53,7 +53,7 @@ func (r *run) schedule(ctx context.Context) error {
 		case <-time.After(grace):
 		}
 	}
-	return errors.Join(context.Cause(r.ctx), r.Executor.Close())
+	return errors.Join(context.Cause(r.ctx), r.Executor.Close(ctx.Err() != nil))
 }
 
 func (r *run) work() {

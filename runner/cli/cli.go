@@ -47,7 +47,7 @@ func failed(err error) error {
 
 // Main runs the program on the process's arguments, and exits.
 func (p Program) Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 	os.Exit(p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
@@ -90,7 +90,7 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 func (p Program) commands() []*cobra.Command {
 	return []*cobra.Command{
 		p.initCommand(), p.checkCommand(), p.planCommand(), p.runCommand(), p.showCommand(), p.lockCommand(), p.verifyCommand(),
-		p.stagesCommand(), p.schemaCommand(), cacheCommand(),
+		p.stagesCommand(), p.schemaCommand(), cacheCommand(), p.taskCommand(),
 	}
 }
 

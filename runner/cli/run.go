@@ -69,17 +69,29 @@ func (f *runFlags) compute(c *cobra.Command, e *spec.Experiment, do func(runner.
 func (p Program) runCommand() *cobra.Command {
 	var flags runFlags
 	c := &cobra.Command{
-		Use:     "run SPEC",
-		Short:   "Compute what is not cached, and write the tables and the report",
-		Example: examples("run lpk-mnist.yaml", "run lpk-mnist.yaml --set solvers.flow.time=500 --out out/short", "run lpk-mnist.yaml --only flow --force flow"),
+		Use:   "run SPEC",
+		Short: "Compute what is not cached, and write the tables and the report",
+		Example: examples("run lpk-mnist.yaml", "run lpk-mnist.yaml --set solvers.flow.time=500 --out out/short", "run lpk-mnist.yaml --only flow --force flow",
+			"run nas-paper.yaml --on slurm --partition cpu --time 4:00:00 --cores 4"),
 	}
 	flags.declare(c)
 	outFlag(c, &flags.Out)
 	p.stageFlags(c, &flags.Options)
 	c.Flags().BoolVar(&flags.FailFast, "fail-fast", false, "start no job after one has failed")
 	asJSON := c.Flags().Bool("json", false, "print only the counts of jobs, as JSON")
+	var cluster clusterFlags
+	cluster.declare(c)
+	c.Flags().SortFlags = false
 	return p.withSpec(c, 0, func(e *spec.Experiment, _ []string) error {
-		result, err := flags.compute(c, e, func(options runner.Options) (*runner.Result, error) { return runner.Run(c.Context(), e, options) })
+		if err := cluster.settle(); err != nil {
+			return err
+		}
+		result, err := flags.compute(c, e, func(options runner.Options) (_ *runner.Result, err error) {
+			if options.Executor, err = cluster.executor(e, options); err != nil {
+				return nil, err
+			}
+			return runner.Run(c.Context(), e, options)
+		})
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 
 // VCDimension computes the bound of Bartlett et al. (2019).
 var VCDimension = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "vc_dimension",
+	Section: registry.Bounds, Name: "vc_dimension", Quick: true,
 	Doc:     "The VC-dimension bound L·p·ln p/√n, for L weight matrices and p parameters, as Chen et al. (2023) tabulate it.",
 	Assumes: "It leaves out constants, and is proved for piecewise-linear activations.",
 	Example: "run: flow",
@@ -100,7 +100,7 @@ func tracesByNorms[T linalg.Float](job *registry.Job, t *solver.Training) ([]flo
 
 // Stability computes Theorem 8 of Chen et al. (2023).
 var Stability = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "stability",
+	Section: registry.Bounds, Name: "stability", Quick: true,
 	Doc:     "A bound on the Rademacher complexity from the stability of training (Chen et al., 2023, Theorem 8). It is (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).",
 	Assumes: "L, β and c are taken as given, not measured. It covers a share 1 − δ of the training sets.",
 	Example: "run: flow, lipschitz: 1, smoothness: 0.5",

@@ -14,7 +14,7 @@ import (
 
 // Function samples a test function and its gradient.
 var Function = registry.DefineValue(registry.About{
-	Section: registry.Datasets, Name: "function",
+	Section: registry.Datasets, Name: "function", Quick: true,
 	Doc:     "Values and exact gradients of amplitude·f(stretch·x) at uniform random points. Noise goes on the training rows alone, so test errors are distances from the true function.",
 	Example: "name: branin, n: 20, domain: [0, 2]",
 }, functionParams{Domain: []float64{-1, 1}, N: 30, NTest: 100, Amplitude: 1, Stretch: 1}, sampleFunction)

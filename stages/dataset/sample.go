@@ -11,7 +11,7 @@ import (
 
 // Sample draws a training set from another dataset.
 var Sample = registry.DefineValue(registry.About{
-	Section: registry.Datasets, Name: "sample",
+	Section: registry.Datasets, Name: "sample", Quick: true,
 	Doc: "A random training set from another dataset, perhaps with noisy labels. It is tested on the source's test rows, " +
 		"or else on the rows that it did not draw. The source is the population that resamples come from.",
 	Example: "from: points, n: 8, label_noise: 0.2",

@@ -32,7 +32,7 @@ type kernelRow struct {
 }
 
 func defineKernel(name, doc string, matern bool) *registry.Kind {
-	return registry.DefineValue(registry.About{Section: registry.Models, Name: name, Doc: doc, Example: "length: 0.7"}, KernelParams{Length: []float64{1}},
+	return registry.DefineValue(registry.About{Section: registry.Models, Name: name, Quick: true, Doc: doc, Example: "length: 0.7"}, KernelParams{Length: []float64{1}},
 		func(_ *registry.Job, p *KernelParams) (*rkhs.Kernel, []kernelRow, error) {
 			lengths := make([]string, len(p.Length))
 			for i, length := range p.Length {

@@ -13,7 +13,7 @@ import (
 
 // MLP declares a fully connected network.
 var MLP = registry.DefineValue(registry.About{
-	Section: registry.Models, Name: "mlp",
+	Section: registry.Models, Name: "mlp", Quick: true,
 	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
 }, MLPParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10, Parameterization: "ntk"}, declareMLP)

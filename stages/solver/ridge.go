@@ -67,6 +67,12 @@ func (p *RidgeParams) suits(facts dataset.Facts, lengths int) error {
 	return nil
 }
 
+// Quick implements registry.Quicker.
+func (p *RidgeParams) Quick() bool {
+	facts := dataset.FactsOf(p.Data)
+	return facts.Rows > 0 && facts.Width > 0 && facts.Rows*(facts.Width+1) <= 2000
+}
+
 // LambdaAt is λ for n rows.
 func (p *RidgeParams) LambdaAt(n int) float64 { return p.Lambda * math.Pow(float64(n), -p.LambdaPower) }
 

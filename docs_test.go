@@ -1,0 +1,161 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"image/png"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// python has pandas, DuckDB, Polars and safetensors. Without it, what needs them is skipped.
+var python = os.Getenv("BOUNDLAB_TEST_PYTHON")
+
+// A shell runs commands in an empty folder, with a cache of its own.
+type shell struct {
+	*testing.T
+	dir, home string
+}
+
+func newShell(t *testing.T) shell { return shell{t, t.TempDir(), t.TempDir()} }
+
+func (s shell) run(name string, args ...string) string {
+	s.Helper()
+	command := exec.Command(name, args...)
+	command.Dir, command.Env = s.dir, append(os.Environ(), "BOUNDLAB_CACHE="+s.home, "GORACE=atexit_sleep_ms=0")
+	if python != "" {
+		command.Env = append(command.Env, "PATH="+filepath.Dir(must(exec.LookPath("boundlab")))+":"+filepath.Dir(python)+":"+os.Getenv("PATH"))
+	}
+	output, err := command.CombinedOutput()
+	if err != nil {
+		s.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	return string(output)
+}
+
+// A block is fenced code, with the file name that the line before it ends in, if any.
+var block = regexp.MustCompile("(?s)(?:`([\\w.-]+)`:\n\n)?```(\\w+)\n(.*?)```")
+
+// The pages' named blocks are saved, and their sh, python and sql blocks are run in order. Each line of
+// a text block must be in the output of the block before. Console blocks, which need a network or take long, are not run.
+func TestThePagesWork(t *testing.T) {
+	for _, page := range must(filepath.Glob("docs/*.md")) {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			s, output := newShell(t), ""
+			for _, b := range block.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+				switch file, language, code := b[1], b[2], b[3]; {
+				case strings.Contains(file, "."):
+					must(0, os.WriteFile(filepath.Join(s.dir, file), []byte(code), 0o666))
+				case language == "sh" && strings.Contains(code, "--on slurm") && os.Getenv("BOUNDLAB_TEST_SLURM") == "":
+					t.Skip("the rest needs .ci/with-slurm")
+				case language == "sh":
+					output = s.run("sh", "-ec", code)
+				case language == "text":
+					for line := range strings.Lines(code) {
+						if !strings.Contains(output, strings.TrimSpace(line)) {
+							t.Errorf("the page shows %q, and the output is\n%s", line, output)
+						}
+					}
+				case language == "python" && python != "":
+					s.run(python, "-c", code)
+				case language == "sql" && python != "":
+					s.run(python, "-c", "import duckdb, sys; assert duckdb.sql(sys.argv[1]).fetchall()", code)
+				}
+			}
+		})
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, page := range append(must(filepath.Glob("docs/*.md")), "README.md") {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+func TestTheGoPlugin(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a program")
+	}
+	s, root := newShell(t), must(os.Getwd())
+	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/go-bound")))
+	s.run("cp", root+"/go.mod", root+"/go.sum", ".") // so that no version needs looking up
+	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0", "-replace="+module[:len(module)-1]+"="+root)
+	s.run("go", "build", "-o", "mylab", ".")
+	for _, c := range [][2]string{
+		{"./mylab run distance.yaml", "moved (distance)"},
+		{"./mylab run distance.yaml --json", `"ran":0`},
+		{`go run -C "$0" . run "$PWD/distance.yaml" --out "$PWD/plain" --set bounds=null --json`, `"ran":0`}, // built-in stages share the cache across programs
+		{"! ./mylab check distance.yaml --set bounds.moved.power=0.5", "must be at least 1"},
+		{"./mylab schema", "The p of the p-norm."},
+		{"./mylab stages distance", "default 2"},
+	} {
+		if output := s.run("sh", "-c", c[0], root); !strings.Contains(output, c[1]) {
+			t.Errorf("%s: got %s", c[0], output)
+		}
+	}
+}
+
+func needPython(t *testing.T) shell {
+	if python == "" {
+		t.Skip("set BOUNDLAB_TEST_PYTHON, as .ci/run does")
+	}
+	return newShell(t)
+}
+
+func TestThePythonPlugin(t *testing.T) {
+	s := needPython(t)
+	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/python-bound")))
+	s.run("boundlab", "run", "path-norm.yaml")
+	if rows := s.run("boundlab", "show", "path-norm.yaml", "agreement", "--csv"); strings.Count(rows, ",true\n") != 5 {
+		t.Errorf("the rebuilt network has other losses:\n%s", rows)
+	}
+	if output := s.run("sh", "-c", "! boundlab run path-norm.yaml --set models.net.activation=tanh"); !strings.Contains(output, "needs a relu network") {
+		t.Errorf("got %s", output)
+	}
+}
+
+func TestPandasAndDuckDB(t *testing.T) {
+	needPython(t).run(python, must(filepath.Abs("results/testdata/exchange.py")))
+}
+
+func TestTheReportInABrowser(t *testing.T) {
+	if _, absent := exec.LookPath("chromium"); absent != nil || testing.Short() {
+		t.Skip("it needs chromium")
+	}
+	s := newShell(t)
+	s.run("boundlab", "init", "sobolev-own-csv")
+	s.run("boundlab", "run", "sobolev-own-csv.yaml", "--set", "description=<img src=x>")
+	s.run("mv", "out/sobolev-own-csv/report.html", s.home) // it must stand alone
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + s.dir + "/profile", "--screenshot=page.png", "--dump-dom", "file://" + s.home + "/report.html",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	page := s.run("chromium", args...)
+	for _, want := range []string{"<p>&lt;img src=x&gt;</p>", "<td>0.2333</td>", "pandas.read_parquet(", "use: kernel_ridge"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+	picture, blue := must(png.Decode(bytes.NewReader(must(os.ReadFile(s.dir+"/page.png"))))), 0
+	for at := range picture.Bounds().Dx() * picture.Bounds().Dy() {
+		if r, g, b, _ := picture.At(at%picture.Bounds().Dx(), at/picture.Bounds().Dx()).RGBA(); r>>8 == 0 && g>>8 == 0x72 && b>>8 == 0xb2 {
+			blue++
+		}
+	}
+	if blue < 50 {
+		t.Error("the plot's line does not show")
+	}
+}

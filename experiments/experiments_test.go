@@ -1,0 +1,112 @@
+package experiments_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/boundlab/boundlab/experiments"
+	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/spec"
+	"github.com/boundlab/boundlab/stages"
+	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/numeric/convnet"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestTheSchemaAcceptsEverySpec(t *testing.T) {
+	schema := must(jsonschema.NewCompiler().Compile("../schema.json"))
+	validate := func(text string) error {
+		return schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text))))
+	}
+	for _, path := range append(must(filepath.Glob("*.yaml")), must(filepath.Glob("../stages/testdata/reference/*/spec.yaml"))...) {
+		if err := validate(must(spec.Load(path, stages.All())).Resolved); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	for _, stage := range []string{`{"use": "mpl"}`, `{"use": "mlp", "hiden": 3}`, `{"use": "mlp", "activation": "sine"}`, `{"use": "mlp", "hidden": [0]}`} {
+		if validate(`{"version": 1, "models": {"net": `+stage+`}}`) == nil {
+			t.Errorf("the schema accepts %s", stage)
+		}
+	}
+}
+
+// tiny shrinks whichever of these settings a spec has.
+var tiny = map[string]string{
+	"sweep.seed": "[0, 1]", "sweep.family": "{range: 4}", "sweep.width": "[3, 5]", "sweep.pool": "[0]", "sweep.draw": "{range: 3}", "sweep.n": "[5, 9]",
+	"datasets.train.n": "12", "datasets.train.n_test": "4", "models.net.cells": "1", "bounds.maxima.resamples": "2", "bounds.score.probe": "4",
+	"solvers.flow.time": "20", "solvers.descent.time": "20", "solvers.flow.batch_size": "5", "solvers.sgd.batch_size": "8",
+}
+
+func TestEverySpecRunsAtATinySize(t *testing.T) {
+	dir := t.TempDir()
+	datatest.WriteImages(t, dir)
+	accuracies := bytes.NewBufferString("ArchitectureString,CIFAR10TestAccuracy200Epochs,CIFAR100TestAccuracy200Epochs\n")
+	for n := range convnet.Cells {
+		fmt.Fprintf(accuracies, "%s,%d,%d\n", convnet.NthCell(n), 50+n%43, n%71)
+	}
+	must(0, os.WriteFile(filepath.Join(dir, "table"), accuracies.Bytes(), 0o666))
+
+	for _, name := range must(fs.Glob(experiments.Files, "*.yaml")) {
+		t.Run(name, func(t *testing.T) {
+			whole, out := must(spec.Load(name, stages.All())), filepath.Join(dir, name)
+			if !strings.Contains(whole.Description, "It takes") && !strings.Contains(whole.Description, "it takes") {
+				t.Error("its description does not say how long it takes")
+			}
+			e := must(spec.Load(name, stages.All(), shrink(whole, dir)...))
+			result := must(runner.Run(t.Context(), e, runner.Options{Cache: filepath.Join(dir, "cache"), Out: out}))
+			for _, o := range result.Outcomes {
+				if o.Err != nil {
+					t.Errorf("%s: %v", o.Job, o.Err)
+				}
+			}
+			for _, stage := range e.Stages {
+				for _, file := range stage.Files() {
+					if table := result.Tables()[file]; must(os.Stat(filepath.Join(out, file))).Size() == 0 || table != nil && table.Len() == 0 {
+						t.Errorf("%s is empty", file)
+					}
+				}
+			}
+		})
+	}
+}
+
+// shrink also gives every dataset that would be downloaded a local stand-in.
+func shrink(e *spec.Experiment, dir string) (overrides []string) {
+	var written map[string]any
+	must(0, json.Unmarshal([]byte(e.Resolved), &written))
+	has := func(path string) bool {
+		var value any = written
+		for key := range strings.SplitSeq(path, ".") {
+			inner, _ := value.(map[string]any)
+			value = inner[key]
+		}
+		return value != nil
+	}
+	for path, value := range tiny {
+		if has(path) {
+			overrides = append(overrides, path+"="+value)
+		}
+	}
+	for _, stage := range e.Stages {
+		if path := "datasets." + stage.Name + ".path"; stage.Kind.Downloads && !has(path) {
+			overrides = append(overrides, fmt.Sprintf("%s=%q", path, filepath.Join(dir, stage.Kind.Name)))
+		} else if stage.Kind.Name == "nas_bench_201" {
+			overrides = append(overrides, "models."+stage.Name+".channels=2")
+		}
+	}
+	return overrides
+}

@@ -1,0 +1,87 @@
+package results
+
+import (
+	"math"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+type row struct {
+	T     float64  `column:"t,key"`
+	Seed  int      `column:"seed,key"`
+	Loss  *float64 `column:"loss"`
+	Name  string   `column:"name"`
+	Fine  bool     `column:"fine"`
+	Noisy float64  `column:"noisy" noise:"0.1"`
+}
+
+func sample() *Table {
+	third := 0.1
+	return Rows("", []row{{3 * third, 0, new(0.0), "", false, 0.01}, {1, -7, nil, "=1+é", true, 0.02}, {2, 1, new(math.NaN()), "-5", true, 0}, {3, 1, new(8.0), "x", true, 0}})
+}
+
+func csvOf(t *Table) string {
+	var text strings.Builder
+	_ = t.WriteCSV(&text)
+	return text.String()
+}
+
+func TestZeroAndNullSurvive(t *testing.T) {
+	const want = "t,seed,loss,name,fine,noisy\n0.3,0,0,,false,0.01\n1,-7,,'=1+é,true,0.02\n2,1,,-5,true,0\n3,1,8,x,true,0\n"
+	for _, table := range []*Table{sample(), sample().Take(nil)} {
+		content, err := table.Parquet(map[string]string{"spec": "{}"})
+		read, footer, unread := ReadParquet(content)
+		if err != nil || unread != nil || footer["spec"] != "{}" {
+			t.Fatal(err, unread, footer)
+		}
+		if got := csvOf(read); got != csvOf(table) || table.Len() > 0 && (got != want || !reflect.DeepEqual(read.Columns[3].Null, table.Columns[3].Null)) {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
+func lockOf(table *Table) *Lock {
+	return NewLock("v0", map[string]string{"solvers.a.time": "1"}, map[string]string{"a.csv": "abc"}, map[string]*Table{"a.parquet": table})
+}
+
+// The lock and the table in testdata are of format 1. Every later version must open them as they are.
+func TestFormatOne(t *testing.T) {
+	content, _ := os.ReadFile("testdata/format1.lock")
+	locked, err := DecodeLock(content)
+	table, _, unread := Folder{Path: "testdata"}.Read("format1.parquet")
+	if err != nil || unread != nil {
+		t.Fatal(err, unread)
+	}
+	if differences := locked.Differences(lockOf(sample()), 1e-7); differences != nil || csvOf(table) != csvOf(sample()) {
+		t.Errorf("got %q and\n%s", differences, csvOf(table))
+	}
+}
+
+func TestLockDifferences(t *testing.T) {
+	for want, edit := range map[string]func(*Table){
+		"":                 func(t *Table) { t.Column("loss").Floats[3] *= 1.0005; t.Column("noisy").Floats[0] = 0.05 },
+		"loss: its max":    func(t *Table) { t.Column("loss").Floats[3] *= 1.002 },
+		"weighted mean":    func(t *Table) { f := t.Column("loss").Floats; f[0], f[3] = f[3], f[0] },
+		"(nulls 1":         func(t *Table) { t.Column("loss").Null[1] = false },
+		"name: it was":     func(t *Table) { t.Column("name").Texts[3] = "y" },
+		"4 rows and has 1": func(t *Table) { *t = *t.Take([]int{0}) },
+	} {
+		table := sample()
+		edit(table)
+		if got := strings.Join(lockOf(sample()).Differences(lockOf(table), 1e-3), "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func FuzzParquet(f *testing.F) {
+	content, _ := sample().Parquet(nil)
+	f.Add(content)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if table, _, err := ReadParquet(content); err == nil && strings.Count(csvOf(table), "\n") < table.Len() {
+			t.Fatal("rows are missing")
+		}
+	})
+}

@@ -1,0 +1,74 @@
+package cache
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var key = strings.Repeat("ab", 32)
+
+func stored(t testing.TB) (Cache, []byte) {
+	c := Cache{Dir: t.TempDir()}
+	err := c.Put(key, Entry{[]byte("header"), []byte("value")})
+	content, unread := os.ReadFile(c.path(key))
+	if err != nil || unread != nil {
+		t.Fatal(err, unread)
+	}
+	return c, content
+}
+
+func TestAnyDamageIsAMiss(t *testing.T) {
+	c, content := stored(t)
+	if entry, ok := c.Get(key); !ok || string(entry.Header)+"/"+string(entry.Value) != "header/value" {
+		t.Fatalf("got %q", entry)
+	}
+	for bit := range 8 * len(content) {
+		flipped := slices.Clone(content)
+		flipped[bit/8] ^= 1 << (bit % 8)
+		_, flippedIsSound := parse(key, flipped)
+		if _, cutIsSound := parse(key, content[:bit/8]); flippedIsSound || cutIsSound {
+			t.Fatalf("damage at bit %d went unnoticed", bit)
+		}
+	}
+	if _, ok := parse(strings.Repeat("cd", 32), content); ok {
+		t.Error("an entry was read under another key")
+	}
+}
+
+func TestSurplus(t *testing.T) {
+	c := Cache{Dir: t.TempDir()}
+	ages := map[string]time.Duration{
+		"entries/aa/" + strings.Repeat("a", 64): 100 * time.Hour, "downloads/" + strings.Repeat("b", 64): 10 * time.Hour, "entries/cc/" + strings.Repeat("c", 64): 0,
+		"entries/ab/" + key + ".0123456789abcdef.tmp": 0, "entries/ab/" + key + ".fedcba9876543210.tmp": 2 * time.Hour,
+		"thesis.tex": 999 * time.Hour, "entries/ab/notes.txt": 999 * time.Hour, "downloads/paper.pdf": 999 * time.Hour,
+	}
+	for name, age := range ages {
+		path, when := filepath.Join(c.Dir, name), time.Now().Add(-age)
+		if err := errors.Join(Publish(path, []byte("0123456789")), os.Chtimes(path, when, when)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files, err := c.Files()
+	if err != nil || len(files) != 5 {
+		t.Fatalf("listed %v, %v", files, err)
+	}
+	if byAge, bySize := Surplus(files, 50*time.Hour, 999), Surplus(files, 999*time.Hour, 35); len(byAge) != 2 || len(bySize) != 3 || !bySize[1].Download {
+		t.Errorf("by age %v, and by size %v", byAge, bySize)
+	}
+}
+
+func FuzzEntry(f *testing.F) {
+	_, content := stored(f)
+	f.Add(content)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if entry, ok := parse(key, content); ok && !bytes.Contains(content, slices.Concat(entry.Header, entry.Value)) {
+			t.Fatal("the entry is not the file's")
+		}
+	})
+}

@@ -1,0 +1,147 @@
+package slurm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/spec"
+)
+
+// TaskCommand is the command that an array task starts, which must call Work.
+const TaskCommand = "slurm-task"
+
+const (
+	programName = "boundlab"
+	planName    = "plan.json"
+)
+
+// A plan is all that an array's tasks need. Later edits to the spec do not reach them.
+type plan struct {
+	Program       string // the executable's digest
+	Folder, Cache string
+	Path, Text    string
+	Overrides     []string
+	Cores         int
+	Shares        []assignment
+}
+
+type assignment struct {
+	Indices []int
+	Keys    []string
+}
+
+func assign(tasks []*runner.Task) (a assignment) {
+	for _, task := range tasks {
+		a.Indices, a.Keys = append(a.Indices, task.Index), append(a.Keys, task.Key)
+	}
+	return a
+}
+
+// write makes an array's folder. The program is copied beside it, where the nodes can see it and no rebuild changes it.
+func (p plan) write(dir string) (array string, err error) {
+	program := filepath.Join(dir, programName)
+	if _, absent := os.Stat(program); absent != nil {
+		self, _ := os.Executable()
+		content, err := os.ReadFile(self)
+		if err == nil {
+			err = cache.Publish(program, content)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	content, _ := json.Marshal(p)
+	array = filepath.Join(dir, time.Now().Format("20060102-150405.000000"))
+	return array, errors.Join(os.Chmod(program, 0o755), cache.Publish(filepath.Join(array, planName), content))
+}
+
+func readPlan(array string) (p plan, err error) {
+	content, err := os.ReadFile(filepath.Join(array, planName))
+	if err == nil {
+		err = json.Unmarshal(content, &p)
+	}
+	return p, err
+}
+
+func failurePath(array, key string) string { return filepath.Join(array, key+".failed") }
+
+// Work computes an array task's share, in whose folder it starts. A job that fails leaves a record there.
+func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error {
+	array, _ := os.Getwd()
+	p, err := readPlan(array)
+	if err != nil {
+		return err
+	}
+	index, err := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_ID"))
+	if err != nil || index < 0 || index >= len(p.Shares) {
+		return errors.New("this command is for the tasks that `run --on slurm` submits")
+	}
+	w := &worker{array: array, log: log, keys: map[int]string{}}
+	for i, job := range p.Shares[index].Indices {
+		w.keys[job] = p.Shares[index].Keys[i]
+	}
+	if err = w.compute(ctx, p, kinds); err != nil && ctx.Err() == nil { // another attempt would fare no better
+		for _, key := range w.keys {
+			w.fail(key, err)
+		}
+	}
+	return err
+}
+
+type worker struct {
+	array string
+	log   hclog.Logger
+	keys  map[int]string // that the submitter expects, by index
+}
+
+func (w *worker) compute(ctx context.Context, p plan, kinds registry.Registry) error {
+	if runner.ExecutableDigest() != p.Program {
+		return errors.New("the node's program is not the one that made the plan: run again")
+	}
+	if err := os.Chdir(p.Folder); err != nil {
+		return fmt.Errorf("the node cannot see the experiment's folder: %w", err)
+	}
+	e, err := spec.Parse(p.Path, p.Text, kinds, p.Overrides...)
+	if err != nil {
+		return fmt.Errorf("on the node: %w", err)
+	}
+	_, err = runner.Compute(ctx, e, runner.Options{
+		Cache: p.Cache, Jobs: p.Cores, Log: w.log, Observer: w, Select: func(index int) bool { return w.keys[index] != "" },
+	})
+	return err
+}
+
+func (w *worker) fail(key string, cause error) {
+	if err := cache.Publish(failurePath(w.array, key), []byte(cause.Error())); err != nil {
+		w.log.Error("cannot record a failure", "error", err)
+	}
+}
+
+func (w *worker) Begin(int)                   {}
+func (w *worker) Progress(*spec.Job, float64) {}
+
+func (w *worker) Finish(o runner.Outcome) {
+	key := w.keys[o.Index]
+	if key != "" && o.Err == nil && o.Key != key {
+		o.Err = errors.New("its data or inputs on the node are not those that it was planned with: run again")
+	}
+	switch {
+	case o.Err != nil:
+		if w.log.Error("no result", "job", o.Job.String(), "error", o.Err); key != "" {
+			w.fail(key, o.Err)
+		}
+	case key != "":
+		w.log.Info(string(o.Status), "job", o.Job.String(), "seconds", o.Seconds)
+	}
+}

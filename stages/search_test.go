@@ -1,0 +1,56 @@
+package stages_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const search = `
+sweep:
+  arch, rate:
+    - ["|nor_conv_3x3~0|+|skip_connect~0|avg_pool_3x3~1|+|none~0|none~1|nor_conv_1x1~2|", 0.01]
+    - ["|skip_connect~0|+|none~0|none~1|+|skip_connect~0|none~1|none~2|", 1e12]
+    - ["|nor_conv_3x3~0|+|none~0|none~1|+|none~0|none~1|nor_conv_1x1~2|", 0.01]
+datasets:
+  images: {use: mnist, path: mnist, normalize: standard}
+models:
+  net: {use: nas_bench_201, arch: $arch, cells: 1, channels: 2}
+solvers:
+  sgd: {use: gradient_descent, model: net, data: images, loss: cross_entropy, rate: $rate, epochs: 2, checkpoints: 1,
+    batch_size: 17, momentum: 0.9, weight_decay: 0.01, augment: true}
+bounds:
+  score: {use: gene, run: sgd, probe: 9}
+  spread: {use: loss_path_kernel, run: sgd, resamples: 2, terms: [u2]}
+analyses:
+  pick: {use: select, from: score, over: [arch, t], smallest: gene}
+`
+
+func TestASearchSurvivesBadCells(t *testing.T) {
+	l := newLab(t)
+	result := l.run(search)
+	score, u2 := result.Table("score"), result.Table("spread").Column("u2")
+	for row, want := range []string{"trained", "diverged", "disconnected"} {
+		if got := score.Column("outcome").String(row); got != want || score.Column("gene").Null[row] != (row > 0) || u2.Null[row] != (row > 0) {
+			t.Errorf("row %d: want %s in\n%s", row, want, csvOf(score))
+		}
+	}
+	l.wantClose("the pick's rate", last(result.Table("pick"), "rate"), 0.01, 0)
+	l.wantClose("epoch", last(score, "epoch"), 2, 0)
+
+	// Here the run comes from the cache, so gene trains again and does not follow the trail in memory.
+	fresh := newLab(t)
+	fresh.run(search, "bounds=null", "analyses=null")
+	l.wantTable(fresh.run(search).Table("score"), csvOf(score))
+}
+
+func TestStagesThatNeedAnMLPSaySoAtCheck(t *testing.T) {
+	l := newLab(t)
+	for _, override := range []string{
+		"bounds.spread.terms=null", "bounds.b={use: spectral_norm, run: sgd}", "bounds.b={use: ntk_cao_gu, run: sgd}",
+		"analyses.a={use: kernel_machine, run: sgd}", "solvers.f={use: gradient_flow, model: net, data: images, loss: cross_entropy, time: 1}",
+	} {
+		if _, err := l.parse(search, override); err == nil || !strings.Contains(err.Error(), "mlp") && !strings.Contains(err.Error(), "use gradient_descent") {
+			t.Errorf("%s: got %v", override, err)
+		}
+	}
+}
