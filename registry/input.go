@@ -71,7 +71,7 @@ func (f File) MarshalJSON() ([]byte, error) {
 	if len(f.Parts) == 1 && f.Parts[0].Name == "" {
 		return json.Marshal(f.Parts[0].Digest)
 	}
-	return json.Marshal(f.Parts)
+	return json.Marshal(append([]Part{}, f.Parts...))
 }
 
 // Read returns the content of a file that is not a folder.

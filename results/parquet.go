@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
 )
 
@@ -103,7 +104,7 @@ func ReadParquet(content []byte) (t *Table, footer map[string]string, err error)
 		if !field.Leaf() || field.Repeated() {
 			return nil, nil, fmt.Errorf("column %q is nested: save one value in each cell", field.Name())
 		}
-		kind, add := converter(field.Type())
+		kind, add := converter(field.Type(), file.Metadata().Schema[1+index].LogicalType)
 		c := t.Add(Field{Name: field.Name(), Type: kind})
 		for _, group := range file.RowGroups() {
 			if err := readChunk(group.ColumnChunks()[index], c, add, int(file.NumRows())); err != nil {
@@ -140,14 +141,14 @@ func readChunk(chunk parquet.ColumnChunk, c *Column, add func(*Column, parquet.V
 }
 
 // converter chooses the column type for a Parquet type, and how to append its values.
-func converter(t parquet.Type) (Type, func(*Column, parquet.Value)) {
+func converter(t parquet.Type, logical format.LogicalType) (Type, func(*Column, parquet.Value)) {
 	name := t.String()
 	var precision, scale int
 	_, notDecimal := fmt.Sscanf(name, "DECIMAL(%d,%d)", &precision, &scale)
 	switch kind := t.Kind(); {
 	case notDecimal == nil:
 		return Float, func(c *Column, v parquet.Value) { c.AppendFloat(unscaled(v) / math.Pow10(scale)) }
-	case name == "FLOAT16":
+	case logical.String() == "FLOAT16": // the library's own type does not say so
 		return Float, func(c *Column, v parquet.Value) {
 			c.AppendFloat(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()))
 		}

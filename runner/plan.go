@@ -99,7 +99,7 @@ func (r *run) explain(j *job, last map[[2]string]lastJob) (Forecast, string) {
 	switch {
 	case changes != nil:
 		return WillRun, strings.Join(changes, "; ")
-	case !known && (after == nil || len(last) > 0):
+	case !known:
 		return WillRun, "new"
 	case after != nil:
 		return MayRun, "after " + strings.Join(after, ", ")

@@ -23,7 +23,7 @@ type geneParams struct {
 
 type geneRow struct {
 	solver.Time
-	solver.Epoch
+	solver.Passes
 	USGD    *float64       `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
 	Gene    *float64       `column:"gene" doc:"The training loss + 2·u_sgd."`
 	Outcome solver.Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The score is then NULL."`
@@ -43,7 +43,7 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 		return nil, err
 	}
 	for checkpoint, time := range t.Schedule.Checkpoints {
-		row := geneRow{Time: solver.Time{T: time}, Epoch: solver.Epoch{Epoch: t.Epoch(time)}, Outcome: outcome}
+		row := geneRow{Time: solver.Time{T: time}, Passes: solver.Passes{Epoch: t.Epoch(time)}, Outcome: outcome}
 		if outcome == solver.Trained {
 			term, loss := terms[checkpoint], t.Scores.Train[checkpoint+1].Loss
 			if p.Estimator == "probe" {
