@@ -54,6 +54,7 @@ analyses:
     use: compute
     from: [by_gene, by_size, best, tau, size_tau]
     columns:
+      epoch: by_gene.epoch
       gene_tau: tau.kendall
       size_tau: size_tau.kendall
       gene_pick: by_gene.accuracy
@@ -61,7 +62,7 @@ analyses:
       size_pick: by_size.accuracy
       size_short_by: best.accuracy - size_pick
       cell: by_gene.arch
-  table: {use: summarize, from: picks, over: [pool], columns: [gene_pick, gene_short_by, size_pick, size_short_by, gene_tau]}
+  table: {use: summarize, from: picks, over: [pool], columns: [epoch, gene_pick, gene_short_by, size_pick, size_short_by, gene_tau]}
 plots:
   gene:
     use: scatter

@@ -51,6 +51,7 @@ analyses:
     use: compute
     from: [by_gene, by_size, best, tau, size_tau]
     columns:
+      epoch: by_gene.epoch
       gene_tau: tau.kendall
       size_tau: size_tau.kendall
       gene_pick: by_gene.accuracy

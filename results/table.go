@@ -119,7 +119,7 @@ func (t *Table) Labelled(labels []Field, values []any, prefix string) *Table {
 //	T    float64  `column:"t,key" doc:"Training time."`
 //	Loss *float64 `column:"test_loss,main" noise:"1e-6"`
 //
-// A nil pointer is NULL. See Field for key, main, group and noise.
+// A nil pointer is NULL. See Field for key, main and noise.
 func Rows[Row any](name string, rows []Row) *Table {
 	t, all := &Table{Name: name}, reflect.ValueOf(rows)
 	for _, declared := range declare(reflect.TypeFor[Row]()) {
@@ -180,7 +180,7 @@ func declare(row reflect.Type) (fields []declaredField) {
 		noise, _ := strconv.ParseFloat(f.Tag.Get("noise"), 64)
 		fields = append(fields, declaredField{Field{
 			Name: tag[0], Type: types[f.Type.Kind()], Key: slices.Contains(tag[1:], "key"), Main: slices.Contains(tag[1:], "main"),
-			Group: f.Tag.Get("group"), Noise: noise, Doc: f.Tag.Get("doc"),
+			Noise: noise, Doc: f.Tag.Get("doc"),
 		}, f.Index})
 	}
 	declarations.Store(row, fields)

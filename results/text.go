@@ -89,11 +89,11 @@ func (t *Table) Brief() *Table {
 // Last keeps the row with the largest key t, among those that agree in the other keys.
 func (t *Table) Last() *Table {
 	time := t.Column("t")
-	if time == nil || !time.Key {
+	if time == nil || !time.Key || time.Group != "" { // an axis named t is no path
 		return t
 	}
 	var rows []int
-	for _, group := range Groups(slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c.MovesWith(time.Field) }), t.Len()) {
+	for _, group := range Groups(slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c == time }), t.Len()) {
 		rows = append(rows, slices.MaxFunc(group, time.Compare))
 	}
 	return t.Take(rows)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -62,14 +63,15 @@ func partsOf(folder, pattern string) (parts []registry.Part, err error) {
 			add(name, name)
 			return err
 		})
+		return parts, err
 	}
-	for depth := 0; depth < 3 && parts == nil && err == nil; depth++ {
+	for depth := 0; depth < 3 && parts == nil; depth++ {
 		names, _ := fs.Glob(os.DirFS(folder), strings.Repeat("*/", depth)+pattern)
 		for _, name := range names {
 			add(name, path.Base(name))
 		}
 	}
-	if err == nil && parts == nil {
+	if parts == nil {
 		err = fmt.Errorf("%s holds no file named %s", folder, pattern)
 	}
 	return parts, err
@@ -77,8 +79,8 @@ func partsOf(folder, pattern string) (parts []registry.Part, err error) {
 
 func (r *run) hashFile(file spec.FileUse) error {
 	file.Parts = []registry.Part{{Path: file.Path}}
-	if info, err := os.Stat(file.Path); err == nil && info.IsDir() && file.Param != nil {
-		if file.Parts, err = partsOf(file.Path, file.Param.Match); err != nil {
+	if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
+		if file.Parts, err = partsOf(file.Path, cmp.Or(file.Param, &registry.Param{Match: "**"}).Match); err != nil {
 			return err
 		}
 	}

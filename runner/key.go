@@ -47,7 +47,8 @@ func keyLines(j *job) []string {
 	}
 	for _, file := range j.Job.Files {
 		if file.Param == nil {
-			lines = append(lines, fmt.Sprintf("%s%q\t%s", fileLine, file.Written, file.Parts[0].Digest))
+			content, _ := json.Marshal(file.File)
+			lines = append(lines, fmt.Sprintf("%s%q\t%s", fileLine, file.Written, content))
 		}
 	}
 	return lines

@@ -65,6 +65,17 @@ analyses:
 	l.wantClose("difference", last(both, "difference"), losses.Number(0)-losses.Number(1), 0)
 }
 
+func TestEpochsFollowTheirOwnRun(t *testing.T) {
+	l := newLab(t)
+	result := l.run(network + `  full: &gd {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 10, checkpoints: 1}
+  part: {<<: *gd, batch_size: $size}
+sweep: {size: [4, 10]}
+analyses:
+  both: {use: compute, from: [full, part], where: t > 0, columns: {ratio: full.epoch / part.epoch}}
+  mean: {use: summarize, from: both, over: [size], columns: [ratio]}`)
+	l.wantTable(result.Table("mean").Brief(), "t,ratio_mean,ratio_std,count\n1,3.5,2.1213203435596424,2\n")
+}
+
 func TestWrongColumnsAreFoundAtCheck(t *testing.T) {
 	l := newLab(t)
 	for stage, message := range map[string]string{
@@ -126,7 +137,7 @@ func TestCrossover(t *testing.T) {
 	const text = rows + "analyses: {c: {use: crossover, from: rows, over: [part], x: x, y: y, level: 5}}"
 	l.wantTable(l.run(text).Table("c"), "crossover,direction\n2,up\n")
 	l.wantTable(l.run(text, "analyses.c.level=8").Table("c"), "crossover,direction\n,below\n")
-	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142858,down\n")
+	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142857,down\n")
 	l.write("b.csv", []byte("x,y,name\n1,1,p\n"))
 	l.refuses("several rows for one x", text)
 }

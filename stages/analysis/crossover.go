@@ -13,7 +13,7 @@ import (
 var Crossover = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "crossover",
 	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. It gives crossover, which is NULL if there is none, " +
-		"and direction, which is up or down, or else says on which side y stays: above or below.",
+		"and direction, which is up or down, or else says on which side y stays: above or below, or NULL if it never leaves the level.",
 	Example: "from: flow, over: [t], x: t, y: train_loss, level: 0.5",
 }, crossoverParams{Level: 1}, func(_ *registry.Job, p *crossoverParams) (*results.Table, error) {
 	repeated := false
@@ -46,7 +46,7 @@ func cross(x []float64, excess func(i int) float64) crossoverRow {
 		switch {
 		case excess(i) == 0:
 		case last >= 0 && (excess(i) > 0) != (excess(last) > 0):
-			share := excess(last) / (excess(last) - excess(last+1))
+			share := 1 / (1 - excess(last+1)/excess(last)) // in this form, one of them may be infinite
 			return crossoverRow{x[last] + share*(x[last+1]-x[last]), side(excess(i), "up", "down")}
 		default:
 			last = i

@@ -36,7 +36,7 @@ func defineTable(section registry.Section, example string) *registry.Kind {
 
 // declaration is the columns that a program must write.
 type declaration struct {
-	Columns []registry.Named[string] `param:"columns" enum:"int,float,string,bool,integer,double,text,boolean,int64,float64" doc:"The table's columns and their types: int, float, string or bool."`
+	Columns []registry.Named[string] `param:"columns" enum:"int,float,string,bool,integer,double,text,boolean,int64,float64" doc:"The table's columns and their types: int, float, string or bool. Required, except for a dataset with a label or a target."`
 	Keys    []string                 `param:"keys" doc:"The columns that tell one job's rows apart, which tables are joined on. Default: t, if there is one."`
 }
 

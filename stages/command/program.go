@@ -20,13 +20,16 @@ import (
 
 // program is what to start, and what to hand it.
 type program struct {
-	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. An argument that names a file puts the file's content in the key."`
-	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file counts as such an argument does."`
+	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. An argument that names a file, or a folder below the spec's, puts its content in the key."`
+	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file puts its content in the key too."`
 	Inputs  []registry.Named[registry.Input[any]] `param:"inputs" doc:"Datasets, models or solvers to hand over, as a list or under names of your choice."`
 	Files   []registry.File                       `param:"files" match:"**" doc:"Other files and folders that the result depends on, such as the modules that a script imports."`
 }
 
 func (p *program) check() error {
+	if len(p.RunWith) == 1 && strings.Contains(p.RunWith[0], " ") && !strings.Contains(strings.Fields(p.RunWith[0] + "x")[0], "/") {
+		return registry.Faultf("run_with", "no shell splits it, so write a list: [%s]", strings.Join(strings.Fields(p.RunWith[0]), ", "))
+	}
 	for _, input := range p.Inputs {
 		if dataset.FactsOf(registry.Input[*dataset.Dataset](input.Value)).Unlabelled {
 			return registry.Faultf("inputs", "%s has no label or target: hand over its rows with from", input.Value.Stage)
@@ -37,16 +40,26 @@ func (p *program) check() error {
 
 // NamedFiles implements registry.FileNamer.
 func (p *program) NamedFiles(folder string) (files []*registry.File) {
-	for _, text := range append(texts(p.Params), p.RunWith...) {
-		_, value, _ := strings.Cut(text, "=") // as in --config=file
-		for _, written := range []string{text, value} {
-			path := written
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(folder, path)
-			}
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				files = append(files, &registry.File{Written: written, Path: path})
-			}
+	add := func(written string, orFolder bool) {
+		path := written
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(folder, path)
+		}
+		// A folder counts only below the spec's: any other may hold the results, or a whole installation.
+		orFolder = orFolder && filepath.IsLocal(written) && filepath.Clean(written) != "."
+		if info, err := os.Stat(path); err == nil && (info.Mode().IsRegular() || orFolder && info.IsDir()) {
+			files = append(files, &registry.File{Written: written, Path: path})
+		}
+	}
+	for _, text := range texts(p.Params) {
+		add(text, false)
+	}
+	for i, argument := range p.RunWith {
+		_, value, _ := strings.Cut(argument, "=") // as in --config=file
+		add(argument, i > 0)
+		add(value, true)
+		if i > 0 && p.RunWith[i-1] == "-m" { // a Python module
+			add(strings.ReplaceAll(argument, ".", "/")+".py", false)
 		}
 	}
 	return files

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -57,9 +58,15 @@ func classify(d *Dataset, labels []string, training bool, where func(row int) st
 	if training {
 		d.Classes = slices.Compact(slices.SortedFunc(maps.Values(names), compareClasses))
 	}
-	indices := map[string]int{}
+	indices, spellings := map[string]int{}, map[string]string{}
 	for index, name := range d.Classes {
-		indices[name] = index
+		// Single letters are exempt, since a and A can be two classes of handwriting.
+		plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(name)), ".")
+		if other, taken := spellings[plain]; taken && utf8.RuneCountInString(plain) > 1 {
+			row := slices.IndexFunc(labels, func(label string) bool { return names[label] == name })
+			return nil, fmt.Errorf("%s: %q and %q may be one class or two: spell them alike, or further apart", where(row), name, other)
+		}
+		indices[name], spellings[plain] = index, name
 	}
 	targets := make([]float64, len(labels))
 	for row, label := range labels {

@@ -91,11 +91,16 @@ func (s *csvSheet) readChunk(c *chunk, numeric [][]int, textual []int) error {
 	}
 	reader, width := newReader(c.text, s.separator), used(s.header)
 	for reader.ReuseRecord = true; ; {
+		start := reader.InputOffset()
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("%s, below row %d: %w", s, c.firstLine, err)
+		}
+		line, _ := reader.FieldPos(0)
+		if line += c.firstLine - 1; swallowsRows(c.text[start:reader.InputOffset()], s.separator) {
+			return fmt.Errorf("%s, row %d: a quote opens here and is not closed", s, line)
 		}
 		for i := range row {
 			row[i] = strings.TrimSpace(row[i])
@@ -103,8 +108,7 @@ func (s *csvSheet) readChunk(c *chunk, numeric [][]int, textual []int) error {
 		if used(row) == 0 {
 			continue
 		}
-		line, _ := reader.FieldPos(0)
-		if line += c.firstLine - 1; used(row) > len(s.header) || len(row) < width {
+		if used(row) > len(s.header) || len(row) < width {
 			return fmt.Errorf("%s, row %d: it has %d cells, and the header has %d", s, line, len(row), width)
 		}
 		c.lines = append(c.lines, line)
@@ -121,6 +125,17 @@ func (s *csvSheet) readChunk(c *chunk, numeric [][]int, textual []int) error {
 			c.texts[i] = append(c.texts[i], strings.Clone(s.withPoint(row[column], &c.marks, line, column)))
 		}
 	}
+}
+
+// swallowsRows holds a record of several lines to the strict rules for quotes, where others may have stray ones.
+func swallowsRows(record []byte, separator rune) bool {
+	if bytes.IndexByte(bytes.TrimSpace(record), '\n') < 0 {
+		return false
+	}
+	strict := newReader(record, separator)
+	strict.LazyQuotes = false
+	_, err := strict.Read()
+	return err != nil
 }
 
 // withPoint rewrites a number's decimal comma, in a file whose separator allows one, and notes which marks occur.
@@ -217,6 +232,8 @@ func typedValue(text string) any {
 		return x
 	case isMissing(text):
 		return nil
+	case strings.EqualFold(strings.TrimLeft(text, "+-"), "inf"):
+		return x
 	case isBoolean(text):
 		return strings.EqualFold(text, "true")
 	}

@@ -98,15 +98,15 @@ func openCSV(par linalg.Parallel, name string, content []byte, hint string) (_ s
 func headerIndex(records []record, hint string) int {
 	width := usualWidth(records)
 	wide := func(r record) bool { return used(r.cells) >= width-1 && used(r.cells) >= min(2, width) }
-	for _, isHeader := range []func(record) bool{
-		func(r record) bool { return wide(r) && findColumn(r.cells, hint) >= 0 },
-		func(r record) bool { return used(r.cells) >= width && !slices.Contains(r.cells[1:width], "") },
-	} {
-		if at := slices.IndexFunc(records, isHeader); at >= 0 {
-			return at
-		}
+	if at := slices.IndexFunc(records, func(r record) bool { return wide(r) && findColumn(r.cells, hint) >= 0 }); at >= 0 {
+		return at
 	}
-	return 0
+	at := slices.IndexFunc(records, func(r record) bool { return used(r.cells) >= width && !slices.Contains(r.cells[1:width], "") })
+	// A full row of data under a row of names that is one short is R's way.
+	if at > 0 && wide(records[at-1]) && slices.ContainsFunc(records[at].cells, func(cell string) bool { _, ok := parseNumber(cell); return ok }) {
+		return at - 1
+	}
+	return max(at, 0)
 }
 
 func (s *csvSheet) readHeader(names []string, rows []record) error {

@@ -55,7 +55,9 @@ func readTable(job *registry.Job, p *tableParams) (*Dataset, []Description, erro
 	}
 	if p.Unlabelled() {
 		rows, err := train.Rows(job)
-		job.Emit(rows)
+		if err == nil {
+			job.Emit(rows)
+		}
 		return &Dataset{}, nil, err
 	}
 	var test *Content

@@ -87,6 +87,8 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		"a,b,kind\n1,2,x\n1,5,2,y\n3,4,x\n":   "row 3: it has 4 cells",
 		"a;b;kind\n1,5;2.25;x\n":              "use one decimal mark",
 		"a\tb\tkind\n1,234\t2\tx\n":           "a mark for thousands",
+		"a,b,kind\n1,2,ash\n3,4,Ash\n":        "one class or two",
+		"a,kind\n1,x\n2,\"y\n3,x\n":           "row 3: a quote opens here",
 		"a,a,kind\n1,2,x\n":                   `two columns are named "a"`,
 		"a,b,knd\n1,2,x\n":                    `did you mean "knd"`,
 		"a,b,kind\n":                          "no rows",
@@ -97,6 +99,27 @@ func TestBadFilesNameThePlace(t *testing.T) {
 	} {
 		if _, err := labelled(t, content, ""); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%q: got %v, want %q", content, err, message)
+		}
+	}
+}
+
+func TestRowsWithoutRoles(t *testing.T) {
+	for content, want := range map[string]string{
+		"a,y\n1,inf\n2,NA\n":                    "a BIGINT 1, y DOUBLE +Inf, ",
+		"\"a\",\"y\"\n\"1\",0.5,x\n\"2\",1,z\n": "a DOUBLE 0.5, y VARCHAR x, ",
+		"a,y\n1,2\n3\n":                         "it has 1 cells",
+	} {
+		job, got := newJob(t), ""
+		if _, err := Table.Run(job, &tableParams{Path: file(t, content)}); err != nil {
+			got = err.Error()
+		}
+		for _, c := range job.Table("").Columns {
+			if c.Len() > 0 {
+				got += fmt.Sprintf("%s %s %s, ", c.Name, c.Type, c.String(0))
+			}
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s", content, got)
 		}
 	}
 }

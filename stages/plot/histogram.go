@@ -71,8 +71,12 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 		}
 		figure.panels = append(figure.panels, drawn)
 	}
+	floor := figure.panels[0].Y.Min
 	if err := figure.shareAxes(p.LogX, p.LogY); err != nil {
 		return nil, err
+	}
+	for _, panel := range figure.panels { // an empty bin lies on the axis
+		panel.Y.Min = floor
 	}
 	return figure.save(job)
 }

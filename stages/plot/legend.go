@@ -78,7 +78,8 @@ const (
 func newLegend(heading string, colors []level, forms []string, marker bool) (l legend) {
 	if heading != "" {
 		l = append(l, entry{label: heading})
-		for i := 0; i < len(colors); i += (len(colors) + maxEntries - 1) / maxEntries {
+		for k, shown := 0, min(len(colors), maxEntries); k < shown; k++ {
+			i := k * (len(colors) - 1) / max(1, shown-1)
 			l = append(l, entry{colors[i].label, &look{colorOf(i, len(colors)), 0, marker}})
 		}
 	}

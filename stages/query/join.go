@@ -51,7 +51,7 @@ func join(sources []registry.Source, on []registry.Named[string]) (*Frame, error
 		}
 	}
 	if len(on) > 0 {
-		return nil, registry.Faultf("on", "%s must be a column of one table in from, and %s one of a later table", on[0].Name, on[0].Value)
+		return nil, registry.Faultf("on", "%s must be a column of one table in from, and %s one of a later table: where names clash, write stage.column", on[0].Name, on[0].Value)
 	}
 	return f, nil
 }
@@ -61,10 +61,9 @@ func (f *Frame) merge(name string, next *results.Table, on []registry.Named[stri
 	var ours, theirs []*results.Column
 	added := &results.Table{}
 	for _, c := range next.Columns {
-		switch twin := f.Column(c.Name); {
-		case twin == nil:
+		if twin := f.Column(c.Name); twin == nil {
 			added.Columns = append(added.Columns, c)
-		case c.Group != "t": // epoch only follows t
+		} else {
 			ours, theirs = append(ours, twin), append(theirs, c)
 		}
 	}
@@ -82,7 +81,7 @@ func (f *Frame) merge(name string, next *results.Table, on []registry.Named[stri
 		ours, theirs, lookUp = append(ours, left), append(theirs, right), true
 	}
 	if ours == nil && len(next.Keys()) == 0 && next.Len() > 1 && len(unused) == 0 {
-		return nil, registry.Faultf("from", "%s has no keys to join on: in a compute stage, name the columns that must agree in on", name)
+		return nil, registry.Faultf("from", "%s has no keys to join on: in a compute stage, name the columns that must agree in on, or give a command its keys", name)
 	}
 	matches := index(theirs, next.Len())
 	var ourRows, theirRows []int

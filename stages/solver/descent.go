@@ -67,7 +67,7 @@ func (p *descentParams) Check() error {
 
 // Passes is the column that moves with t on a descent.
 type Passes struct {
-	Epoch *float64 `column:"epoch,key" group:"t" doc:"Passes over the data, on a descent."`
+	Epoch *float64 `column:"epoch" doc:"Passes over the data, on a descent."`
 }
 
 type descentRow struct {

@@ -24,7 +24,7 @@ var KernelRidge = registry.DefineValue(registry.About{
 		"It minimizes mean[(y − f(x))² + β‖g − ∇f(x)‖²] + λ‖f‖², in float64. A system too ill-conditioned to solve is an error.",
 	Example: "model: kernel, data: curve, lambda: 1e-4, predictions: true",
 	More:    []*results.Table{results.Rows[predictionRow]("predictions", nil)},
-}, RidgeParams{Method: rkhs.Auto, Tolerance: 1e-9}, fitRidge)
+}, RidgeParams{Method: rkhs.Auto, Tolerance: 1e-7}, fitRidge)
 
 // RidgeParams are the parameters of kernel_ridge.
 type RidgeParams struct {
@@ -34,7 +34,7 @@ type RidgeParams struct {
 	LambdaPower float64                          `param:"lambda_power" min:"0" max:"10" doc:"Use lambda·n^(−lambda_power)."`
 	Beta        *float64                         `param:"beta" min:"0" max:"1e30" doc:"The weight of the gradients. Default: 1 if the data has them, else 0."`
 	Method      rkhs.Method                      `param:"method" enum:"auto,direct,iterative" doc:"direct is Cholesky's. iterative is conjugate gradients that never form the matrix. auto is direct up to 1,500 unknowns, and up to 12,000 if iterating stalls."`
-	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops."`
+	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops. Up to 1,500 unknowns, where it costs little, it goes on to 1e-10 at least."`
 	Predictions bool                             `param:"predictions" doc:"Also write the table predictions, with gradient_1 and so on after the columns below."`
 }
 

@@ -72,7 +72,7 @@ func TraceBounds[T linalg.Float](par linalg.Parallel, a mlp.Architecture, run tr
 		data.Read(run.Examples, i, 1, x)
 		inputs += linalg.Dot(x, x)
 	}
-	path, largest := train.NewPath(par, run, nil), make([]float64, a.Depth())
+	path, largest := train.NewPath(par, run), make([]float64, a.Depth())
 	measure := func(state []T) {
 		layers := mlp.Layers(a, linalg.Convert[float64](path.Weights(state)))
 		par.For(len(layers), func(i int) { largest[i] = max(largest[i], a.Scale(i)*SpectralNorm(layers[i].Weight)) })

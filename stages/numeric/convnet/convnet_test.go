@@ -84,7 +84,7 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 		return projections
 	}
 	net := New[T](a, nn.CrossEntropy, weights)
-	coordinates, view := net.Coordinates(nil, nil), net.On(nil, e)
+	coordinates, view := net.Coordinates(), net.On(nil, e)
 	state, gradient := coordinates.Start(), make([]T, len(weights))
 	check("the loss", view.Evaluate(nil, state).Losses, r.Losses)
 	view.Gradient(nil, state, 1, gradient)
@@ -107,7 +107,7 @@ func TestAgainstFiniteDifferences(t *testing.T) {
 	for _, r := range references(t)[1:] {
 		a, weights, e := r.build(t)
 		net := New[float64](a, nn.CrossEntropy, weights)
-		view, state, gradient := net.On(nil, e.Slice(0, 3)), net.Coordinates(nil, nil).Start(), make([]float64, len(weights))
+		view, state, gradient := net.On(nil, e.Slice(0, 3)), net.Coordinates().Start(), make([]float64, len(weights))
 		view.Gradient(nil, state, 1, gradient)
 		for _, p := range a.Parameters() {
 			loss := func(change float64) float64 {

@@ -50,10 +50,10 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 	return weights
 }
 
-func (n *network[T]) Coordinates(linalg.Parallel, nn.View[T]) nn.Coordinates[T] { return n }
-func (n *network[T]) Start() []T                                                { return n.start }
-func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T]         { return view }
-func (n *network[T]) ViewBytes(int) int64                                       { return 0 }
+func (n *network[T]) Coordinates() nn.Coordinates[T]                    { return n }
+func (n *network[T]) Start() []T                                        { return n.start }
+func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
+func (n *network[T]) ViewBytes(int) int64                               { return 0 }
 
 func (n *network[T]) Bytes(rows int) int64 {
 	perImage := 4 * n.maps[1].size() // for the signals
@@ -70,6 +70,10 @@ func (n *network[T]) Bytes(rows int) int64 {
 
 func (n *network[T]) On(_ linalg.Parallel, examples data.Examples) nn.View[T] {
 	return view[T]{n, examples}
+}
+
+func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
+	return n.On(par, examples), n
 }
 
 // prepared is a network in one state.
@@ -108,6 +112,12 @@ func (v view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
 	}
 	return fit
 }
+
+func (v view[T]) Loss(par linalg.Parallel, state []T) float64 {
+	return stat.Mean(v.Evaluate(par, state).Losses, nil)
+}
+
+func (v view[T]) Steepness(par linalg.Parallel, state []T) float64 { return v.Norms(par, state).OfMean }
 
 func (v view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
 	p := v.prepare(state)

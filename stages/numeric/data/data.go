@@ -57,6 +57,29 @@ func (e Examples) Slice(from, to int) Examples {
 	return e
 }
 
+// Distinct returns the examples without repeats, and how often each occurs relative to the mean. That is nil if none repeats.
+func (e Examples) Distinct() (distinct Examples, weights []float64) {
+	type example struct {
+		row    int
+		target float64
+	}
+	seen := make(map[example]int, e.Len())
+	var firsts []int
+	for i, row := range e.Rows {
+		at, known := seen[example{row, e.Targets[i]}]
+		if !known {
+			at, seen[example{row, e.Targets[i]}] = len(firsts), len(firsts)
+			firsts, weights = append(firsts, i), append(weights, 0)
+		}
+		weights[at]++
+	}
+	if len(firsts) == e.Len() || e.moves != nil {
+		return e, nil
+	}
+	linalg.Scale(weights, weights, float64(len(firsts))/float64(e.Len()))
+	return e.Pick(firsts), weights
+}
+
 // Join returns e followed by more examples of the same inputs.
 func (e Examples) Join(more Examples) Examples {
 	return Examples{e.Inputs, slices.Concat(e.Rows, more.Rows), slices.Concat(e.Targets, more.Targets), e.Classes, nil}

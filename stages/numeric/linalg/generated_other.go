@@ -74,11 +74,18 @@ func Exponential[T Float](y, x []T, a T) {
 	exponential(y[:n], x[:n], a)
 }
 
-// Softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
-// It takes 1/β as well as β.
-func Softplus[T Float](h, slope []T, beta, inverse T) {
+// Decay sets y to e^(a·|x|).
+func Decay[T Float](y, x []T, a T) {
+	n := len(y)
+	decay(y[:n], x[:n], a)
+}
+
+// SoftplusFromDecay takes e^(−β|h|) in slope, and 1/β. It replaces h by
+// ln(1 + e^(βh))/β, and slope by the derivative. In one loop with decay, it
+// would need too many registers for several vectors to go through together.
+func SoftplusFromDecay[T Float](h, slope []T, inverse T) {
 	n := len(h)
-	softplus(h[:n], slope[:n], beta, inverse)
+	softplusFromDecay(h[:n], slope[:n], inverse)
 }
 
 // Tanh replaces h by tanh h and stores its derivative in slope.

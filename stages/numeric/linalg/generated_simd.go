@@ -206,25 +206,45 @@ func exponential32(n int, y, x unsafe.Pointer, a float32)
 //go:noescape
 func exponential64(n int, y, x unsafe.Pointer, a float64)
 
-// Softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
-// It takes 1/β as well as β.
-func Softplus[T Float](h, slope []T, beta, inverse T) {
-	n := len(h)
+// Decay sets y to e^(a·|x|).
+func Decay[T Float](y, x []T, a T) {
+	n := len(y)
 	switch {
 	case !vectorized:
-		softplus(h[:n], slope[:n], beta, inverse)
+		decay(y[:n], x[:n], a)
 	case sizeOf[T]() == 4:
-		softplus32(n, address(h[:n]), address(slope[:n]), float32(beta), float32(inverse))
+		decay32(n, address(y[:n]), address(x[:n]), float32(a))
 	default:
-		softplus64(n, address(h[:n]), address(slope[:n]), float64(beta), float64(inverse))
+		decay64(n, address(y[:n]), address(x[:n]), float64(a))
 	}
 }
 
 //go:noescape
-func softplus32(n int, h, slope unsafe.Pointer, beta, inverse float32)
+func decay32(n int, y, x unsafe.Pointer, a float32)
 
 //go:noescape
-func softplus64(n int, h, slope unsafe.Pointer, beta, inverse float64)
+func decay64(n int, y, x unsafe.Pointer, a float64)
+
+// SoftplusFromDecay takes e^(−β|h|) in slope, and 1/β. It replaces h by
+// ln(1 + e^(βh))/β, and slope by the derivative. In one loop with decay, it
+// would need too many registers for several vectors to go through together.
+func SoftplusFromDecay[T Float](h, slope []T, inverse T) {
+	n := len(h)
+	switch {
+	case !vectorized:
+		softplusFromDecay(h[:n], slope[:n], inverse)
+	case sizeOf[T]() == 4:
+		softplusFromDecay32(n, address(h[:n]), address(slope[:n]), float32(inverse))
+	default:
+		softplusFromDecay64(n, address(h[:n]), address(slope[:n]), float64(inverse))
+	}
+}
+
+//go:noescape
+func softplusFromDecay32(n int, h, slope unsafe.Pointer, inverse float32)
+
+//go:noescape
+func softplusFromDecay64(n int, h, slope unsafe.Pointer, inverse float64)
 
 // Tanh replaces h by tanh h and stores its derivative in slope.
 func Tanh[T Float](h, slope []T) {

@@ -105,12 +105,15 @@ func testSparse[T Float](t *testing.T) {
 		a.Data[i] *= T(rng.IntN(8) / 7)
 	}
 	for groups := 1; groups <= sparseGroups+2; groups++ {
-		width := groups * Padded[T](1)
+		width := groups * Padded[T](1) / 2
 		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: NewSparse(a), new(a.T()): NewSparse(a).Transpose()} {
-			b, c := random[T](rng, m.Cols, width, false), random[T](rng, m.Rows-2, width, false)
+			b, c := random[T](rng, m.Cols, Padded[T](width), false), random[T](rng, m.Rows-2, Padded[T](width), false)
+			for i := range b.Rows {
+				clear(b.Row(i)[width:])
+			}
 			var want mat.Dense
 			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))
-			s.Mul(2, b, c)
+			s.Mul(2, width, b, c)
 			wantClose(t, fmt.Sprint("width ", width), c, &want, 80)
 		}
 	}

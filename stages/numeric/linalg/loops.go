@@ -81,14 +81,21 @@ func exponential[T Float](y, x []T, a T) {
 	}
 }
 
-// softplus replaces h by ln(1 + e^(βh))/β and stores its derivative in slope.
-// It takes 1/β as well as β.
-func softplus[T Float](h, slope []T, beta, inverse T) {
+// decay sets y to e^(a·|x|).
+func decay[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] = exp(a * abs(x[i]))
+	}
+}
+
+// softplusFromDecay takes e^(−β|h|) in slope, and 1/β. It replaces h by
+// ln(1 + e^(βh))/β, and slope by the derivative. In one loop with decay, it
+// would need too many registers for several vectors to go through together.
+func softplusFromDecay[T Float](h, slope []T, inverse T) {
 	for i := range h {
-		x := h[i]
-		e := exp(abs(x) * (0 - beta))
-		slope[i] = max(e, ifPositive(x, 1)) / (1 + e)
-		h[i] = log1p(e)*inverse + max(x, 0)
+		e := slope[i]
+		slope[i] = max(ifPositive(h[i], 1), e) / (1 + e)
+		h[i] = log1p(e)*inverse + max(h[i], 0)
 	}
 }
 

@@ -21,7 +21,7 @@ func kernels[T Float]() map[string][2]any {
 		"WinogradOutput": {WinogradOutput[T], winogradOutput[float64]}, "WinogradSignal": {WinogradSignal[T], winogradSignal[float64]},
 		"WinogradFilter": {WinogradFilter[T], winogradFilter[float64]},
 		"Dot":            {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
-		"Softplus": {Softplus[T], softplus[float64]}, "Tanh": {Tanh[T], tanh[float64]}, "Relu": {Relu[T], relu[float64]},
+		"Decay": {Decay[T], decay[float64]}, "SoftplusFromDecay": {SoftplusFromDecay[T], softplusFromDecay[float64]}, "Tanh": {Tanh[T], tanh[float64]}, "Relu": {Relu[T], relu[float64]},
 		"ErrorFunction": {ErrorFunction[T], errorFunction[float64]}, "Gelu": {Gelu[T], gelu[float64]},
 	}
 }
@@ -40,6 +40,9 @@ func testLoops[T Float](t *testing.T) {
 					continue
 				}
 				x := random[T](rng, 1, n+1, false).Data // one more, which must stay as it is
+				if name == "SoftplusFromDecay" && len(args) == 1 {
+					decay(x, x, -1)
+				}
 				args, exact = append(args, reflect.ValueOf(x[:n])), append(exact, reflect.ValueOf(Convert[float64](x)[:n]))
 			}
 			check := func(got, want float64, terms int) {
@@ -70,7 +73,7 @@ func testRelativeAccuracy[T Float](t *testing.T) {
 	}{
 		"tanh":     {Tanh[T], math.Tanh},
 		"erf":      {ErrorFunction[T], math.Erf},
-		"softplus": {func(h, s []T) { Softplus(h, s, 1, 1) }, func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},
+		"softplus": {func(h, s []T) { Decay(s, h, -1); SoftplusFromDecay(h, s, 1) }, func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},
 	} {
 		for size := 1e-12; size < 1e12; size *= 1.1 {
 			for _, x := range []T{T(size), T(-size)} {

@@ -59,9 +59,11 @@ func blend[T Float](c, x []T, alpha, beta T) {
 	}
 }
 
-// sparsePortable adds Σ values[k]·(row columns[k] of b) to c.
-func sparsePortable[T Float](columns []int32, values, b []T, stride int, c []T) {
-	for k, column := range columns {
-		axpy(c, b[int(column)*stride:][:len(c)], values[k])
+// sparsePortable adds Σ values[k]·(row columns[k] of b) to row i of c, for k from starts[i] up to starts[i+1].
+func sparsePortable[T Float](starts []int, columns []int32, values []T, b, c Matrix[T]) {
+	for i := range c.Rows {
+		for k := starts[i]; k < starts[i+1]; k++ {
+			axpy(c.Row(i), b.Row(int(columns[k])), values[k])
+		}
 	}
 }

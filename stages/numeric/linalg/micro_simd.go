@@ -27,16 +27,16 @@ func dense[T Float](s *strip, a, b, c []T, alpha, beta T) {
 	}
 }
 
-// sparse needs at least one entry, and c to be 1 to sparseGroups groups of 32 bytes.
-func sparse[T Float](columns []int32, values, b []T, stride int, c []T) {
-	switch {
-	case !vectorized:
-		sparsePortable(columns, values, b, stride, c)
-	case sizeOf[T]() == 4:
-		sparse32(len(columns), address(columns), address(values), address(b), stride, address(c), len(c)/8)
-	default:
-		sparse64(len(columns), address(columns), address(values), address(b), stride, address(c), len(c)/4)
+// sparse needs c to have at least one row, of 1 to sparseGroups groups of 32 bytes.
+func sparse[T Float](starts []int, columns []int32, values []T, b, c Matrix[T]) {
+	kernel, size := sparse64, sizeOf[T]()
+	if !vectorized {
+		sparsePortable(starts, columns, values, b, c)
+		return
+	} else if size == 4 {
+		kernel = sparse32
 	}
+	kernel(c.Rows, address(starts), address(columns), address(values), address(b.Data), address(c.Data), b.Stride*size, c.Stride*size, c.Cols*size/32)
 }
 
 //go:noescape
@@ -46,7 +46,7 @@ func dense32(s *strip, a, b, c unsafe.Pointer, alpha, beta float32)
 func dense64(s *strip, a, b, c unsafe.Pointer, alpha, beta float64)
 
 //go:noescape
-func sparse32(n int, columns, values, b unsafe.Pointer, stride int, c unsafe.Pointer, groups int)
+func sparse32(rows int, starts, columns, values, b, c unsafe.Pointer, bStride, cStride, groups int)
 
 //go:noescape
-func sparse64(n int, columns, values, b unsafe.Pointer, stride int, c unsafe.Pointer, groups int)
+func sparse64(rows int, starts, columns, values, b, c unsafe.Pointer, bStride, cStride, groups int)

@@ -40,9 +40,9 @@ func (p Panels[T]) Padded() Panels[T] {
 	return p
 }
 
-// InPlace is Pack without the copy, where m's shape allows. It suits narrow matrices.
+// InPlace is Pack without the copy, where m's rows are whole tiles and close enough together.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	if m.transposed || m.Cols%tileCols[T]() != 0 {
+	if m.transposed || m.Cols%tileCols[T]() != 0 || m.Stride*sizeOf[T]() > 512 {
 		return Pack(s, m)
 	}
 	return Panels[T]{m.Rows, m.Cols, m.Stride, tileCols[T](), m.Data}
@@ -133,7 +133,7 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 		var scratch Scratch[T]
 		for from, keep := 0, beta; from < a.Cols; from, keep = from+depth, 1 {
 			to := min(a.Cols, from+depth)
-			panels := Pack(&scratch, b.Block(from, to, left, right))
+			panels := InPlace(&scratch, b.Block(from, to, left, right))
 			Product(alpha, a.Block(top, bottom, from, to).Windows(), panels, keep, c.Block(top, bottom, left, right))
 			scratch.Release()
 		}

@@ -2,7 +2,7 @@ package linalg
 
 // sparseSpan is how many columns make a block, so that the rows of the dense
 // operand that a block meets mostly stay in the first-level cache.
-const sparseSpan = 128
+const sparseSpan = 64
 
 // Sparse is a matrix that stores only what is not zero.
 type Sparse[T Float] struct {
@@ -72,23 +72,21 @@ func (s *Sparse[T]) Transpose() *Sparse[T] {
 	return t
 }
 
-// Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c is Padded.
-func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
-	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || top+c.Rows > s.rows {
+// Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c is
+// Padded(used), and b is zero beyond its used columns.
+func (s *Sparse[T]) Mul(top, used int, b, c Matrix[T]) {
+	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](used) || c.Rows == 0 || top+c.Rows > s.rows {
 		panic("linalg: mismatched sparse product")
 	}
 	for i := range c.Rows {
 		clear(c.Row(i))
 	}
 	group := 32 / sizeOf[T]()
+	c = c.Block(0, c.Rows, 0, ceilDiv(used, group)*group)
 	width := evenChunk(c.Cols, sparseGroups*group, group)
 	for left := 0; left < c.Cols; left += width {
 		for run := top; run < len(s.starts)-1; run += s.rows {
-			for i := range c.Rows {
-				if from, to := s.starts[run+i], s.starts[run+i+1]; to > from {
-					sparse(s.columns[from:to], s.values[from:to], b.Data[left:], b.Stride, c.Row(i)[left:min(c.Cols, left+width)])
-				}
-			}
+			sparse(s.starts[run:run+c.Rows+1], s.columns, s.values, b.Block(0, b.Rows, left, b.Cols), c.Block(0, c.Rows, left, min(c.Cols, left+width)))
 		}
 	}
 }

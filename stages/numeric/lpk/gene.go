@@ -3,8 +3,6 @@ package lpk
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
@@ -21,7 +19,7 @@ type GeneTerm struct {
 // up from the first probeRows rows. With standIn, they also take the batch's place.
 func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, standIn bool, progress func(float64)) ([]GeneTerm, error) {
 	rows, n := run.Examples.Slice(0, probeRows), float64(run.Examples.Len())
-	path := train.NewPath(par, run, nil)
+	path := train.NewPath(par, run)
 	probe, corner := path.See(run.Network.On(par, rows)), path.See(run.Network.On(par, pilot(rows)))
 	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance, Pilot: func(state []T) []float64 {
 		if standIn { // the mean gradient can decay faster than any row's
@@ -60,7 +58,7 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, 
 		}
 		if span.Checkpoint >= 0 {
 			if measured != span.To {
-				term.ProbeLoss = stat.Mean(probe.Evaluate(par, span.End).Losses, nil)
+				term.ProbeLoss = probe.Loss(par, span.End)
 			}
 			terms = append(terms, term)
 		}

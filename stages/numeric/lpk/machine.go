@@ -20,7 +20,7 @@ type Machine struct {
 // KernelMachine integrates the kernel between the examples and the batches. It never looks
 // at a loss after the start, so the agreement of Loss and Predicted checks the solver and the kernel.
 func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], examples data.Examples, progress func(float64)) (Machine, error) {
-	path := train.NewPath(par, run, nil)
+	path := train.NewPath(par, run)
 	view := path.See(run.Network.On(par, examples))
 	start := view.Evaluate(par, path.Start()).Losses
 	machine := Machine{Influence: linalg.New[float64](len(start), run.Examples.Len())}
@@ -31,7 +31,7 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 	}}
 	err := path.Walk(func(span *train.Span[T]) error {
 		if span.Opens {
-			withBatch = pair(view, span.Batch)
+			withBatch = pair(view, path.See(run.Network.On(par, run.Examples.Pick(span.Positions))))
 		}
 		quadrature.Integrate(span, func(node train.Node, state []T) {
 			kernel := withBatch.at(par, state)
@@ -66,7 +66,7 @@ func rowSums(m linalg.Matrix[float64]) []float64 {
 // Matrix returns the kernel among the training rows, from the start to the last checkpoint.
 func Matrix[T linalg.Float](par linalg.Parallel, run train.Run[T]) (linalg.Triangle[T], error) {
 	own, n := run.Network.On(par, run.Examples), run.Examples.Len()
-	path := train.NewPath(par, run, own)
+	path := train.NewPath(par, run)
 	corner := path.See(run.Network.On(par, pilot(run.Examples)))
 	kernel := newIntegral(par, path.See(own), n, new(fixedGram[T]), new(linalg.Scratch[T]))
 	quadrature := cornerQuadrature(pair(corner, corner), run.Tolerance)

@@ -24,12 +24,11 @@ type member[T linalg.Float] struct {
 }
 
 func (e *estimator[T]) newMember(index int) *member[T] {
-	m := &member[T]{estimator: e, index: index}
-	if index == 0 {
-		m.path = train.NewPath(e.par, e.Run, e.sample)
-	} else {
-		m.path = train.NewPath(e.par, e.Run.With(e.Resample(index-1)), nil)
+	run := e.Run
+	if index > 0 {
+		run = run.With(e.Resample(index - 1))
 	}
+	m := &member[T]{estimator: e, index: index, path: train.NewPath(e.par, run)}
 	if m.view = m.path.See(e.sample); e.integrates() {
 		pilot := m.path.See(e.pilot)
 		m.corner = pair(pilot, pilot)

@@ -33,7 +33,10 @@ type Architecture struct {
 func Activate[T linalg.Float](a Architecture, h, slope []T) {
 	switch a.Activation {
 	case Softplus:
-		linalg.Softplus(h, slope, T(a.Sharpness), T(1/a.Sharpness))
+		linalg.Parallel(nil).Chunks(len(h), 2048, func(from, to int) { // which stays in the first-level cache
+			linalg.Decay(slope[from:to], h[from:], T(-a.Sharpness))
+			linalg.SoftplusFromDecay(h[from:to], slope[from:], T(1/a.Sharpness))
+		})
 	case Tanh:
 		linalg.Tanh(h, slope)
 	case Erf:

@@ -30,7 +30,7 @@ func examples(rng *rand.Rand, n, width, classes int, density float64) data.Examp
 
 func gradient(a Architecture, loss nn.Loss, weights []float64, e data.Examples) []float64 {
 	net := New[float64](a, loss, weights)
-	plain := net.Coordinates(nil, nil)
+	plain := net.Coordinates()
 	g := slices.Repeat([]float64{math.NaN()}, len(plain.Start()))
 	net.On(nil, e).Gradient(nil, plain.Start(), 1, g)
 	return plain.Weights(nil, g)
@@ -49,7 +49,7 @@ func TestGradientsAndKernels(t *testing.T) {
 			floats.AddConst(0.05, weights) // so that biases are not zero
 			numeric := fd.Gradient(nil, func(w []float64) float64 {
 				net := New[float64](a, task.loss, w)
-				return stat.Mean(net.On(nil, e).Evaluate(nil, net.Coordinates(nil, nil).Start()).Losses, nil)
+				return stat.Mean(net.On(nil, e).Evaluate(nil, net.Coordinates().Start()).Losses, nil)
 			}, weights, &fd.Settings{Formula: fd.Central})
 			if !floats.EqualApprox(gradient(a, task.loss, weights, e), numeric, 1e-6) {
 				t.Errorf("%+v, %s: the gradient differs from finite differences", a, task.loss)
@@ -61,7 +61,7 @@ func TestGradientsAndKernels(t *testing.T) {
 
 func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, e data.Examples) {
 	net := New[float64](a, loss, weights)
-	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Coordinates(nil, nil).Start()
+	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Coordinates().Start()
 	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{}
 	for i := range e.Len() {
 		for j := range e.Len() {
@@ -86,32 +86,32 @@ func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, 
 	}
 }
 
-// Sparse inputs and the span of the rows are shortcuts: they must give what single dense rows do.
+// Sparse inputs, the span of the rows and weights for repeats are shortcuts: they must give what single dense rows do.
 func TestShortcuts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	a := Architecture{[]int{310, 21, 1}, Softplus, 10, true, true}
 	for _, density := range []float64{0.1, 1} {
 		e, weights := examples(rng, 300, 310, 2, density), a.Draw(rng)
+		e.Rows[0], e.Targets[0] = e.Rows[1], e.Targets[1]
 		want := slices.Clone(weights)
 		for i := range e.Len() {
 			floats.AddScaled(want, -2/float64(e.Len()), gradient(a, nn.Logistic, weights, e.Slice(i, i+1)))
 		}
 		net := New[float64](a, nn.Logistic, weights)
-		own := net.On(nil, e)
-		coordinates := net.Coordinates(nil, own)
+		own, coordinates := net.Along(nil, e)
 		_, isSparse := own.(*view[float64]).plain.(sparseInputs[float64])
 		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan == isSparse {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
 		}
 		state := make([]float64, len(coordinates.Start()))
-		coordinates.See(nil, own).Gradient(nil, coordinates.Start(), -2, state)
+		own.Gradient(nil, coordinates.Start(), -2, state)
 		floats.Add(state, coordinates.Start())
 		if !floats.EqualApprox(coordinates.Weights(nil, state), want, 1e-12) {
 			t.Errorf("density %g: a step gives other weights", density)
 		}
 		others, stepped := examples(rng, 4, 310, 2, 1), New[float64](a, nn.Logistic, want)
 		got := coordinates.See(nil, net.On(nil, others)).Evaluate(nil, state).Losses
-		if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates(nil, nil).Start()).Losses, 1e-12) {
+		if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates().Start()).Losses, 1e-12) {
 			t.Errorf("density %g: other rows see other losses", density)
 		}
 	}

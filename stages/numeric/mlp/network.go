@@ -56,6 +56,8 @@ func (n *network[T]) unpadded(state []T, layer int) linalg.Matrix[T] {
 // shared is the length of the part of a state that all coordinates have in common.
 func (n *network[T]) shared() int { return n.offsets[0] + n.padded[1] }
 
+func (n *network[T]) Coordinates() nn.Coordinates[T] { return n }
+
 func (n *network[T]) Start() []T { return n.start }
 
 func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {

@@ -3,6 +3,7 @@ package mlp
 import (
 	"math"
 
+	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
@@ -15,30 +16,28 @@ type span[T linalg.Float] struct {
 	training *view[T]
 	length   T
 	origin   []T
-	own      nn.View[T]
 }
 
-func (n *network[T]) Coordinates(par linalg.Parallel, only nn.View[T]) nn.Coordinates[T] {
-	training, ok := only.(*view[T])
-	if !ok {
-		return n
-	}
+// Along also takes a repeated example once, with a weight: a resample has many.
+func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
+	distinct, weights := examples.Distinct()
+	training := n.On(par, distinct).(*view[T])
+	training.weights = weights
 	dense, ok := training.plain.(denseInputs[T])
 	if !ok || dense.x.Rows > dense.x.Cols {
-		return n
+		return training, n
 	}
 	x := dense.x
 	length := T(math.Sqrt(linalg.Dot(x.Data, x.Data) / float64(x.Rows)))
 	if length == 0 {
-		return n
+		return training, n
 	}
 	s := &span[T]{network: n, training: training, length: length, origin: make([]T, n.shared()+x.Rows*n.padded[1])}
 	copy(s.origin, n.start[:n.shared()])
 	gram := linalg.New[T](x.Rows, x.Rows)
 	linalg.Syrk(par, 1/length, x, 0, gram)
 	linalg.Mirror(par, gram)
-	s.own = s.through(training, gram)
-	return s
+	return s.through(training, gram), s
 }
 
 func (s *span[T]) Start() []T { return s.origin }
@@ -51,9 +50,6 @@ func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
 
 func (s *span[T]) See(par linalg.Parallel, other nn.View[T]) nn.View[T] {
 	v := other.(*view[T])
-	if v == s.training {
-		return s.own
-	}
 	cross := linalg.New[T](v.examples.Len(), s.training.examples.Len())
 	linalg.Gemm(par, 1/s.length, v.inputs(), s.training.inputs().T(), 0, cross)
 	return s.through(v, cross)

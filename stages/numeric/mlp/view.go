@@ -11,6 +11,7 @@ import (
 type view[T linalg.Float] struct {
 	*network[T]
 	examples        data.Examples
+	weights         []float64               // of the examples, in a view that is only an objective; else nil
 	entrance, plain entrance[T]             // in the coordinates in use, and in the network's own
 	inputs, initial func() linalg.Matrix[T] // the features, and the first pre-activations at the start
 }
@@ -69,6 +70,11 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, top int, p pass[T], fi
 	f, slopes := v.trim(p.outputs[last], last), p.signals[last]
 	for i := range f.Rows {
 		fit.Losses[top+i], fit.Wrong[top+i] = nn.Apply(v.loss, v.examples.Classes, v.examples.Targets[top+i], f.Row(i), slopes.Row(i))
+		if v.weights != nil && v.weights[top+i] != 1 {
+			for k := range f.Cols {
+				slopes.Row(i)[k] *= T(v.weights[top+i])
+			}
+		}
 	}
 }
 
@@ -103,6 +109,10 @@ func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
 	return fit
 }
 
+func (v *view[T]) Loss(par linalg.Parallel, state []T) float64 {
+	return stat.Mean(v.Evaluate(par, state).Losses, v.weights)
+}
+
 func (v *view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
@@ -127,13 +137,24 @@ func (v *view[T]) meanGradient(par linalg.Parallel, first entrance[T], p pass[T]
 	}
 }
 
+func (v *view[T]) steepness(par linalg.Parallel, p pass[T], scratch *linalg.Scratch[T]) float64 {
+	mean := scratch.Vector(len(v.start))
+	v.meanGradient(par, v.plain, p, 1, mean)
+	return linalg.Dot(mean, mean)
+}
+
+func (v *view[T]) Steepness(par linalg.Parallel, state []T) float64 {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	p, _ := v.propagate(par, state, &scratch)
+	return v.steepness(par, p, &scratch)
+}
+
 func (v *view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	p, fit := v.propagate(par, state, &scratch)
-	mean := scratch.Vector(len(v.start))
-	v.meanGradient(par, v.plain, p, 1, mean)
-	norms := nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: linalg.Dot(mean, mean)}
+	norms := nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: v.steepness(par, p, &scratch)}
 	for _, term := range v.terms(p) {
 		for i := range term.Signal.Rows {
 			signal, input := term.Signal.Row(i), term.Input.Row(i)

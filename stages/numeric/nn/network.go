@@ -11,10 +11,11 @@ import (
 type Network[T linalg.Float] interface {
 	// On prepares to evaluate the network on some examples.
 	On(par linalg.Parallel, examples data.Examples) View[T]
-	// Coordinates chooses how to hold the weights during training. If every step
-	// follows the gradient of one view, pass it, and cheaper coordinates may be
-	// found; otherwise pass nil.
-	Coordinates(par linalg.Parallel, only View[T]) Coordinates[T]
+	// Coordinates holds any weights.
+	Coordinates() Coordinates[T]
+	// Along returns the mean loss on some examples, in coordinates that need only hold
+	// what its gradient leads to. Both may be cheaper than the general ones.
+	Along(par linalg.Parallel, examples data.Examples) (Objective[T], Coordinates[T])
 	// Bytes estimates the memory that a gradient on so many rows takes.
 	Bytes(rows int) int64
 	// ViewBytes estimates the memory that a view of so many rows holds.
@@ -31,11 +32,19 @@ type Coordinates[T linalg.Float] interface {
 	See(par linalg.Parallel, view View[T]) View[T]
 }
 
-// A View is a network on fixed examples. Several goroutines may share one.
-type View[T linalg.Float] interface {
-	Evaluate(par linalg.Parallel, state []T) Fit
-	// Gradient writes scale times the gradient of the mean loss, as a change of state.
+// An Objective is a network's mean loss on fixed examples. Several goroutines may share one.
+type Objective[T linalg.Float] interface {
+	Loss(par linalg.Parallel, state []T) float64
+	// Gradient writes scale times the gradient, as a change of state.
 	Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
+	// Steepness is Norms.OfMean.
+	Steepness(par linalg.Parallel, state []T) float64
+}
+
+// A View also tells of each example.
+type View[T linalg.Float] interface {
+	Objective[T]
+	Evaluate(par linalg.Parallel, state []T) Fit
 	Norms(par linalg.Parallel, state []T) Norms
 }
 

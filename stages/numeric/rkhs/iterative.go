@@ -17,10 +17,10 @@ func (s *system) productCost() float64 {
 	return n * n * float64(6*s.targets.Cols+34)
 }
 
-// landmarks is the preconditioner's rank: building it then costs about as much as fifteen products.
+// landmarks is the preconditioner's rank: building it then costs about as much as twenty-five products.
 func (s *system) landmarks() int {
 	n := s.rows.Rows
-	return max(1, min(n, int(math.Sqrt(15*s.productCost()/float64(4*n))), 8_000_000/(n*s.matrices())+100))
+	return max(1, min(n, int(math.Sqrt(25*s.productCost()/float64(4*n))), 8_000_000/(n*s.matrices())+100))
 }
 
 func (s *system) iterativeBytes() int64 {

@@ -84,6 +84,9 @@ func (r Ridge) Solve(par linalg.Parallel, x, targets matrix, reserve func(bytes 
 		if err := reserve(s.iterativeBytes()); err != nil {
 			return nil, err
 		}
+		if unknowns <= directUnknowns {
+			r.Tolerance = min(r.Tolerance, 1e-10)
+		}
 		fit, err := s.iterate(r.Tolerance, limit)
 		if err == nil || !canFallBack {
 			return fit, err

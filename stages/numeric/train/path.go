@@ -15,7 +15,7 @@ import (
 type Span[T linalg.Float] struct {
 	From, To   float64
 	Start, End []T // states
-	Batch      nn.View[T]
+	Batch      nn.Objective[T]
 	Positions  []int // of the batch's rows
 	// Opens and Closes mark the first and last span of an interval: a batch, or else the whole run.
 	Opens, Closes bool
@@ -31,7 +31,7 @@ type Path[T linalg.Float] struct {
 	run                Run[T]
 	par                linalg.Parallel
 	coordinates        nn.Coordinates[T]
-	whole              nn.View[T] // the batch of every stride, if there is only one
+	whole              nn.Objective[T] // the batch of every stride, if there is only one
 	batches            batches
 	state, velocity    []T
 	now, odeStepSize   float64
@@ -39,18 +39,15 @@ type Path[T linalg.Float] struct {
 	resumed            bool
 }
 
-// NewPath starts a run. own is a view of its examples, or nil if the caller has none.
-func NewPath[T linalg.Float](par linalg.Parallel, run Run[T], own nn.View[T]) *Path[T] {
+// NewPath starts a run.
+func NewPath[T linalg.Float](par linalg.Parallel, run Run[T]) *Path[T] {
 	p := &Path[T]{run: run, par: par, batches: batches{Schedule: run.Schedule, n: run.Examples.Len()}}
-	p.coordinates = run.Network.Coordinates(par, nil)
-	if !run.Batched() && !run.Augment {
-		if own == nil {
-			own = run.Network.On(par, run.Examples)
-		}
-		if run.WeightDecay == 0 {
-			p.coordinates = run.Network.Coordinates(par, own)
-		}
-		p.whole = p.See(own)
+	switch p.coordinates = run.Network.Coordinates(); {
+	case run.Batched() || run.Augment:
+	case run.WeightDecay != 0: // which leads away from the gradient
+		p.whole = run.Network.On(par, run.Examples)
+	default:
+		p.whole, p.coordinates = run.Network.Along(par, run.Examples)
 	}
 	p.state = slices.Clone(p.coordinates.Start())
 	return p

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -143,12 +142,11 @@ func (e *Energy[T]) Enter(span *Span[T]) {
 	if span.odeSteps == nil {
 		return
 	}
-	loss := func(state []T) float64 { return stat.Mean(span.Batch.Evaluate(span.path.par, state).Losses, nil) }
 	if span.Opens {
-		e.loss = loss(span.Start)
+		e.loss = span.Batch.Loss(span.path.par, span.Start)
 	}
 	before := e.loss
-	e.loss = loss(span.End)
+	e.loss = span.Batch.Loss(span.path.par, span.End)
 	if e.fromDrop = e.Total+before-e.loss > 1e4*linalg.Epsilon[T]()*before; e.fromDrop {
 		e.Total += before - e.loss
 	}
@@ -157,6 +155,6 @@ func (e *Energy[T]) Enter(span *Span[T]) {
 // Add must be called for each node of the span entered.
 func (e *Energy[T]) Add(span *Span[T], node Node, state []T) {
 	if !e.fromDrop {
-		e.Total += node.Weight * span.Batch.Norms(span.path.par, state).OfMean
+		e.Total += node.Weight * span.Batch.Steepness(span.path.par, state)
 	}
 }

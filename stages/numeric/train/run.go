@@ -32,7 +32,7 @@ func (r Run[T]) With(examples data.Examples) Run[T] {
 
 // StateBytes is the size of one state vector.
 func (r Run[T]) StateBytes() int64 {
-	return linalg.Bytes[T](len(r.Network.Coordinates(nil, nil).Start()))
+	return linalg.Bytes[T](len(r.Network.Coordinates().Start()))
 }
 
 // PathBytes estimates the memory that following the path takes.
@@ -75,9 +75,8 @@ func (r Run[T]) TrailBytes() int64 {
 
 // Train follows the path and fills in r.Weights, and r.Trail if that fits.
 func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores, err error) {
-	own := r.Network.On(par, r.Examples)
-	path := NewPath(par, *r, own)
-	views := []nn.View[T]{path.See(own)}
+	path := NewPath(par, *r)
+	views := []nn.View[T]{path.See(r.Network.On(par, r.Examples))}
 	if test.Len() > 0 {
 		views = append(views, path.See(r.Network.On(par, test)))
 	}
@@ -121,7 +120,7 @@ func (d Divergence) Error() string { return fmt.Sprintf("diverged at t = %.6g: %
 
 // Diverged is the error for an overflow at time t.
 func (s Schedule) Diverged(t float64) error {
-	if s.Descends() {
+	if s.Descends() && t > 0 {
 		return Divergence{t, "lower rate, or scale the data down"}
 	}
 	return Divergence{t, "scale the data down, or set precision: float64"}

@@ -169,27 +169,31 @@ func (m avx2) denseProduct() {
 	m.op("LDMXCSR 0(SP)\n\tVZEROUPPER\n\tRET")
 }
 
-// sparseProduct keeps the output row in registers, with one loop for each width.
+// sparseProduct keeps an output row in registers, with one loop for each width.
 func (m avx2) sparseProduct() {
-	m.line("\nTEXT ·sparse%d(SB), NOSPLIT, $0-56", 8*m.size)
-	m.op("MOVQ n+0(FP), CX\n\tMOVQ columns+8(FP), R8\n\tMOVQ values+16(FP), R9\n\tMOVQ b+24(FP), SI")
-	m.op("MOVQ stride+32(FP), DX\n\tMOVQ c+40(FP), DI\n\tMOVQ groups+48(FP), BX\n\tIMULQ $%d, DX", m.size)
+	m.line("\nTEXT ·sparse%d(SB), NOSPLIT, $0-72", 8*m.size)
+	for i, register := range []string{"R10", "R11", "R8", "R9", "SI", "DI", "DX", "R12", "BX"} {
+		m.op("MOVQ %s+%d(FP), %s", sparseArguments[i], 8*i, register)
+	}
 	for groups := sparseGroups; groups > 0; groups-- {
 		m.op("CMPQ BX, $%d\n\tJNE not%[1]d", groups)
+		m.line("row%d:", groups)
+		m.op("MOVQ (R11), CX\n\tMOVQ 8(R11), R13\n\tCMPQ CX, R13\n\tJEQ next%d", groups)
 		for v := range groups {
 			m.op("VMOVUPS %d(DI), Y%d", 32*v, v)
 		}
 		m.line("entry%d:", groups)
-		m.op("MOVL (R8), AX\n\tIMULQ DX, AX\n\tADDQ SI, AX")
-		m.broadcast(15, "(R9)")
+		m.op("MOVL (R8)(CX*4), AX\n\tIMULQ DX, AX\n\tADDQ SI, AX")
+		m.broadcast(15, "(R9)(CX*%d)", m.size)
 		for v := range groups {
 			m.op("VFMADD231%s %d(AX), Y15, Y%d", m.packed, 32*v, v)
 		}
-		m.op("ADDQ $4, R8\n\tADDQ $%d, R9\n\tDECQ CX\n\tJNZ entry%d", m.size, groups)
+		m.op("INCQ CX\n\tCMPQ CX, R13\n\tJNE entry%d", groups)
 		for v := range groups {
 			m.op("VMOVUPS Y%d, %d(DI)", v, 32*v)
 		}
-		m.op("VZEROUPPER\n\tRET")
+		m.line("next%d:", groups)
+		m.op("ADDQ $8, R11\n\tADDQ R12, DI\n\tDECQ R10\n\tJNZ row%d\n\tVZEROUPPER\n\tRET", groups)
 		m.line("not%d:", groups)
 	}
 	m.op("RET")

@@ -158,27 +158,31 @@ func (m neon) denseProduct() {
 	m.op("ADD R22, R2\n\tADD $64, R3\n\tSUBS $1, R4\n\tBNE panel\n\tRET")
 }
 
-// sparseProduct keeps the output row in registers, with one loop for each width.
+// sparseProduct keeps an output row in registers, with one loop for each width.
 func (m neon) sparseProduct() {
-	m.line("\nTEXT ·sparse%d(SB), NOSPLIT, $0-56", 8*m.size)
-	m.op("MOVD n+0(FP), R0\n\tMOVD columns+8(FP), R1\n\tMOVD values+16(FP), R2\n\tMOVD b+24(FP), R3")
-	m.op("MOVD stride+32(FP), R4\n\tMOVD c+40(FP), R5\n\tMOVD groups+48(FP), R6\n\tLSL $%d, R4", m.shift)
+	m.line("\nTEXT ·sparse%d(SB), NOSPLIT, $0-72", 8*m.size)
+	for register, name := range sparseArguments {
+		m.op("MOVD %s+%d(FP), R%d", name, 8*register, register)
+	}
 	for groups := sparseGroups; groups > 0; groups-- {
-		m.op("CMP $%d, R6\n\tBNE not%[1]d", groups)
+		m.op("CMP $%d, R8\n\tBNE not%[1]d", groups)
+		m.line("row%d:", groups)
+		m.op("LDP (R1), (R9, R10)\n\tSUBS R9, R10\n\tBEQ next%d\n\tADD R9<<2, R2, R11\n\tADD R9<<%d, R3, R12", groups, m.shift)
 		for v := range 2 * groups {
 			m.op("FMOVQ %d(R5), F%d", 16*v, v)
 		}
 		m.line("entry%d:", groups)
-		m.op("MOVWU.P 4(R1), R7\n\tMADD R4, R3, R7, R7\n\tVLD1R.P %d(R2), [V31.%s]", m.size, m.arrangement)
+		m.op("MOVWU.P 4(R11), R9\n\tMADD R6, R4, R9, R9\n\tVLD1R.P %d(R12), [V31.%s]", m.size, m.arrangement)
 		for v := range 2 * groups {
-			m.op("FMOVQ %d(R7), F%d", 16*v, 28+v%2)
+			m.op("FMOVQ %d(R9), F%d", 16*v, 28+v%2)
 			m.arithmetic("fma", v, 28+v%2, 31)
 		}
-		m.op("SUBS $1, R0\n\tBNE entry%d", groups)
+		m.op("SUBS $1, R10\n\tBNE entry%d", groups)
 		for v := range 2 * groups {
 			m.op("FMOVQ F%d, %d(R5)", v, 16*v)
 		}
-		m.op("RET")
+		m.line("next%d:", groups)
+		m.op("ADD $8, R1\n\tADD R7, R5\n\tSUBS $1, R0\n\tBNE row%d\n\tRET", groups)
 		m.line("not%d:", groups)
 	}
 	m.op("RET")

@@ -9,6 +9,8 @@ import (
 // sparseGroups is how many 32-byte groups of an output row fit in registers.
 const sparseGroups = 14
 
+var sparseArguments = []string{"rows", "starts", "columns", "values", "b", "c", "bStride", "cStride", "groups"}
+
 // wrappers writes the exported form of each loop, with or without assembly behind it.
 func wrappers(loops []loop, simd bool) string {
 	var out text
