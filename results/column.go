@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -175,6 +176,18 @@ func (c *Column) Append(value any) {
 		c.Ints = append(c.Ints, whole)
 	}
 	c.Null = append(c.Null, value == nil)
+}
+
+// grow makes room for so many more values.
+func (c *Column) grow(count int) {
+	switch c.Null = slices.Grow(c.Null, count); c.Type {
+	case Float:
+		c.Floats = slices.Grow(c.Floats, count)
+	case Text:
+		c.Texts = slices.Grow(c.Texts, count)
+	default:
+		c.Ints = slices.Grow(c.Ints, count)
+	}
 }
 
 // Repeat adds a value count times.

@@ -26,6 +26,13 @@ func Identify(id []byte, columns []*Column, row int) []byte {
 
 // Groups collects the rows that agree in the columns, in order of first appearance.
 func Groups(columns []*Column, rows int) (groups [][]int) {
+	if len(columns) == 0 && rows > 0 {
+		all := make([]int, rows)
+		for row := range all {
+			all[row] = row
+		}
+		return [][]int{all}
+	}
 	seen := map[string]int{}
 	var id []byte
 	for row := range rows {

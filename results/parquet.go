@@ -106,6 +106,7 @@ func ReadParquet(content []byte) (t *Table, footer map[string]string, err error)
 		}
 		kind, add := converter(field.Type(), file.Metadata().Schema[1+index].LogicalType)
 		c := t.Add(Field{Name: field.Name(), Type: kind})
+		c.grow(max(0, min(int(file.NumRows()), len(content)/len(fields)))) // no more than the file could fill, whatever it claims
 		for _, group := range file.RowGroups() {
 			if err := readChunk(group.ColumnChunks()[index], c, add, int(file.NumRows())); err != nil {
 				return nil, nil, fmt.Errorf("column %q: %w", c.Name, err)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"crypto/sha256"
 	"maps"
 	"slices"
 
@@ -32,6 +33,19 @@ func (s *stage) assemble() registry.Output {
 		maps.Copy(all.Fetched, own.Fetched)
 	}
 	return all
+}
+
+// hash identifies the stage's rows, without encoding them again.
+func (s *stage) hash() []byte {
+	sum := sha256.New()
+	for _, j := range s.jobs {
+		if j.Status.succeeded() {
+			labels, _ := encoder.Marshal(j.Job.Labels) // which are plain values
+			sum.Write(labels)
+			sum.Write(j.product.Output)
+		}
+	}
+	return sum.Sum(nil)
 }
 
 func (s *stage) table(name string) *results.Table {

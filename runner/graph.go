@@ -35,7 +35,9 @@ type stage struct {
 	*spec.Stage
 	jobs   []*job
 	forced bool
-	output func() registry.Output // once all its jobs have finished
+	// These are for when all its jobs have finished.
+	output func() registry.Output
+	digest func() []byte
 }
 
 func (r *run) buildGraph() {
@@ -67,7 +69,7 @@ func (r *run) buildGraph() {
 		s := r.stages[j.Job.Stage]
 		if s == nil {
 			s = &stage{Stage: j.Job.Stage, forced: slices.Contains(r.Force, j.Job.Stage.Name)}
-			s.output, r.stages[s.Stage] = sync.OnceValue(s.assemble), s
+			s.output, s.digest, r.stages[s.Stage] = sync.OnceValue(s.assemble), sync.OnceValue(s.hash), s
 		}
 		s.jobs = append(s.jobs, j)
 	}

@@ -77,7 +77,11 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	if named {
 		name = source.Name
 	}
-	encoded, err := encode(name, source.Table, source.Missing)
+	content := []any{name, source.Table.Take(nil), source.Missing}
+	for _, part := range source.Parts {
+		content = append(content, part.Table, part.Labels, r.stages[part.Stage].digest())
+	}
+	encoded, err := encode(content...)
 	source.Digest = registry.Sum(encoded)
 	return err
 }

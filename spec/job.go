@@ -44,11 +44,11 @@ type SourceUse struct {
 
 // A TablePart is one stage's table within a source.
 type TablePart struct {
-	Stage *Stage
-	Table string
+	Stage  *Stage
+	Table  string
+	Labels []any // the values of the axes that name it
 
-	labels []any
-	at     position
+	at position
 }
 
 // Axes writes the job's place in the sweep, as "seed=1, noise=0.4".
@@ -79,9 +79,9 @@ func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table 
 		var labels []any
 		for i, field := range fields(s.axes) {
 			if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
-				table = table.Take(rowsWith(swept, part.labels[i]))
+				table = table.Take(rowsWith(swept, part.Labels[i]))
 			} else {
-				added, labels = append(added, field), append(labels, part.labels[i])
+				added, labels = append(added, field), append(labels, part.Labels[i])
 			}
 		}
 		stack.Extend(table.Labelled(added, labels, part.Stage.Name))

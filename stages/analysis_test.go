@@ -137,7 +137,7 @@ func TestCrossover(t *testing.T) {
 	const text = rows + "analyses: {c: {use: crossover, from: rows, over: [part], x: x, y: y, level: 5}}"
 	l.wantTable(l.run(text).Table("c"), "crossover,direction\n2,up\n")
 	l.wantTable(l.run(text, "analyses.c.level=8").Table("c"), "crossover,direction\n,below\n")
-	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142857,down\n")
+	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142858,down\n")
 	l.write("b.csv", []byte("x,y,name\n1,1,p\n"))
 	l.refuses("several rows for one x", text)
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -49,7 +50,19 @@ func failed(err error) error {
 func (p Program) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills at once
+	tuneCollector()
 	os.Exit(p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// ballast is never touched, so it takes no memory. It keeps collections rare while the heap is small.
+var ballast []byte
+
+// tuneCollector stops a large heap from doubling between collections. It is mostly numbers, which cost nothing to scan.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" && ballast == nil {
+		ballast = make([]byte, 128<<20)
+		debug.SetGCPercent(30)
+	}
 }
 
 // Run carries out one command, and returns the exit status.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -160,7 +159,7 @@ func TestLargeFilesAreCutBetweenRows(t *testing.T) {
 		fmt.Fprintf(&content, "%d,\"two\nlines\"\n", len(want))
 		want = append(want, float64(len(want)))
 	}
-	if d, err := labelled(t, content.String(), ""); err != nil || !reflect.DeepEqual(d.Inputs.Numbers, want) {
+	if d, err := labelled(t, content.String(), ""); err != nil || !slices.Equal(d.Inputs.Numbers, want) {
 		t.Errorf("the rows differ: %v", err)
 	}
 	if _, err := labelled(t, content.String()+"x,y\n", ""); err == nil || !strings.Contains(err.Error(), fmt.Sprint("row ", 2*len(want)+2)) {

@@ -11,13 +11,25 @@ import (
 // Inputs is a store of feature rows: numbers, or images that stay bytes until they are read.
 type Inputs struct {
 	Width   int
-	Numbers []float64
+	Numbers Numbers
 	// Gradients holds the target's derivatives in the features, for as many of the first rows as have them.
-	Gradients []float64
+	Gradients Numbers
 	// An image is planes of Side × Side pixels, and reads as (pixel − Mean)/Deviation of its plane.
 	Pixels          []byte
 	Side            int
 	Mean, Deviation []float64
+}
+
+// Numbers are stored as their bytes, which is several times quicker than one by one.
+type Numbers []float64
+
+// MarshalBinary implements encoding.BinaryMarshaler.
+func (n Numbers) MarshalBinary() ([]byte, error) { return linalg.Encode(n), nil }
+
+// UnmarshalBinary implements encoding.BinaryUnmarshaler.
+func (n *Numbers) UnmarshalBinary(encoded []byte) error {
+	*n = linalg.Decode[float64](encoded)
+	return nil
 }
 
 // Examples is a list of rows of Inputs, with their targets.

@@ -89,7 +89,7 @@ func (p profile) at(logGap float64) (law ReverseWeibull, logLikelihood float64) 
 		linalg.Mul(p.powers, p.powers, p.logs)
 		first, second := floats.Sum(p.powers)/total, linalg.Dot(p.powers, p.logs)/total
 		step := (first - mean - 1/shape) / (second - first*first + 1/(shape*shape))
-		if math.Abs(step) < 1e-11*shape {
+		if math.Abs(step) < 1e-9*shape {
 			break
 		}
 		shape = max(shape-step, shape/4)
