@@ -3,7 +3,7 @@ version: 1
 description: >
   Figure 1 and Table 2 of Chen et al. (2023), for a cluster: the Gene score after one and two epochs picks
   among four pools of 100 random cells of NAS-Bench-201, on CIFAR-10 and CIFAR-100.
-  It takes about 10 minutes a cell on two cores, so 6 days in all: run it with --on slurm.
+  It takes about 14 minutes a cell on two cores, so 8 days in all: run it with --on slurm.
 
 sweep:
   dataset, rate: [[cifar10, 0.01], [cifar100, 0.1]]

@@ -3,7 +3,7 @@ version: 1
 description: >
   Figure 1 and Table 2 of Chen et al. (2023), reduced: the Gene score picks among 50 random cells of
   NAS-Bench-201, with one cell a stage, 5,000 images and a probe of 200. The accuracies are the
-  benchmark's, for the full networks. It takes about 15 minutes on two cores.
+  benchmark's, for the full networks. It takes about 11 minutes on two cores.
 
 sweep:
   draw: {range: 50}

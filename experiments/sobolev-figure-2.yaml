@@ -3,7 +3,7 @@ version: 1
 description: >
   Figure 2 of ul Abdeen et al.: test error against the Lipschitz constant, with and without gradients,
   over 100 repeats. The paper gives neither λ nor how it varied the constant, so this sweeps λ, and
-  raises the constant both by stretching the function and by scaling it. It takes about 3 seconds on two cores.
+  raises the constant both by stretching the function and by scaling it. It takes about a second on two cores.
 
 sweep:
   lambda: [0.1, 0.01, 0.001]

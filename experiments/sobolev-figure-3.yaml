@@ -2,7 +2,7 @@
 version: 1
 description: >
   Figure 3 of ul Abdeen et al.: test error over the sample size and the Lipschitz constant, with and
-  without gradients, and where one overtakes the other. It takes about 4 seconds on two cores.
+  without gradients, and where one overtakes the other. It takes about 3 seconds on two cores.
 
 sweep:
   lambda: [0.1, 0.001]

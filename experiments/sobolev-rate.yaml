@@ -3,7 +3,7 @@ version: 1
 description: >
   Theorem 1 of ul Abdeen et al.: its learning rate beside the measured one, with
   λ = n^(−q) and q = 1/((1 + 2r)(1 + s)) as in their Remark 4, for r = 1/2 and s = 0.1.
-  It takes about 5 seconds on two cores.
+  It takes about 2 seconds on two cores.
 
 sweep:
   n: [25, 50, 100, 200, 400, 800, 1600]

@@ -76,7 +76,7 @@ type (
 	// A Checker finds the mistakes that tags cannot, and may fill in defaults that depend on other
 	// parameters. It runs before any job, and sees its inputs' parameters in Link.Params.
 	Checker interface{ Check() error }
-	// A Shaper's tables depend on its parameters. It gets the declared ones, and must not change them.
+	// A Shaper has tables that depend on its parameters. It gets the declared ones, and must not change them.
 	Shaper interface {
 		Tables(declared []*results.Table) []*results.Table
 	}

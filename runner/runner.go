@@ -129,7 +129,7 @@ func newRun(e *spec.Experiment, options Options) (r *run, err error) {
 		return nil, err
 	}
 	r.Downloads = cmp.Or(r.Downloads, r.cache.Downloads())
-	r.Jobs = cmp.Or(r.Jobs, runtime.GOMAXPROCS(0))
+	r.Jobs = cmp.Or(max(r.Jobs, 0), runtime.GOMAXPROCS(0))
 	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())
 	r.Executor = cmp.Or(r.Executor, Executor(Local{}))
 	r.threads = newThreads(r.Jobs)

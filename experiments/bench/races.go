@@ -23,8 +23,8 @@ func races() []race {
 		[]race{{"lpk-mnist", mainExperiment}},
 		lpkRaces(),
 		[]race{
-			{"sobolev n=3000 d=2", sobolev(3000, 2, "iterative")}, {"sobolev n=1000 d=8", sobolev(1000, 8, "iterative")},
-			{"sobolev n=2000 d=50", sobolev(2000, 50, "iterative")}, {"sobolev n=5000 d=100", sobolev(5000, 100, "iterative")},
+			{"sobolev n=3000 d=2", sobolev(3000, 2)}, {"sobolev n=1000 d=8", sobolev(1000, 8)},
+			{"sobolev n=2000 d=50", sobolev(2000, 50)}, {"sobolev n=5000 d=100", sobolev(5000, 100)},
 			{"nas, one cell a stage", nas(1)}, {"nas, five cells a stage", nas(5)},
 			{"read", largeFiles}, {"a million rows:", millionRows},
 			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
@@ -57,9 +57,10 @@ func gemm[T linalg.Float](b *bench) []lap {
 	return []lap{{"", "PyTorch (MKL)", timing{seconds: best}, timing{seconds: b.script("gemm_torch.py", fmt.Sprintf("%T", T(0))).seconds}}}
 }
 
-func sobolev(n, d int, style string) func(*bench) []lap {
+// sobolev races the peer's iterative style, its fastest at these sizes.
+func sobolev(n, d int) func(*bench) []lap {
 	return func(b *bench) []lap {
-		its := b.script("sobolev_peers.py", fmt.Sprint("--n=", n), fmt.Sprint("--d=", d), "--style="+style, "--save="+b.dir)
+		its := b.script("sobolev_peers.py", fmt.Sprint("--n=", n), fmt.Sprint("--d=", d), "--style=iterative", "--save="+b.dir)
 		gradients := make([]string, d)
 		for i := range gradients {
 			gradients[i] = fmt.Sprint("g", i+1)

@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -116,12 +117,14 @@ func (p Program) withSpec(c *cobra.Command, more int, run func(e *spec.Experimen
 		}
 		return nil
 	}
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		e, err := spec.Load(args[0], p.Stages, *overrides...)
-		if err != nil {
-			return err
-		}
-		return run(e, args[1:])
+	c.RunE = func(c *cobra.Command, args []string) error {
+		return promptly(c, func() error {
+			e, err := spec.Load(args[0], p.Stages, *overrides...)
+			if err != nil {
+				return err
+			}
+			return run(e, args[1:])
+		})
 	}
 	c.ValidArgsFunction = func(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
@@ -130,6 +133,18 @@ func (p Program) withSpec(c *cobra.Command, more int, run func(e *spec.Experimen
 		return p.completeStage(c, args, typed)
 	}
 	return c
+}
+
+// promptly abandons work that is still going shortly after an interrupt, such as encoding a large table.
+// Every write is atomic, so that loses nothing. Only cancelling a cluster's jobs must be waited for.
+func promptly(c *cobra.Command, work func() error) error {
+	if on := c.Flag("on"); on != nil && on.Value.String() == "slurm" {
+		return work()
+	}
+	done := make(chan error, 2)
+	go func() { done <- work() }()
+	defer context.AfterFunc(c.Context(), func() { time.AfterFunc(800*time.Millisecond, func() { done <- context.Canceled }) })()
+	return <-done
 }
 
 func (p Program) completeStage(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

@@ -59,6 +59,9 @@ func drawSample(job *registry.Job, p *sampleParams) (*Dataset, []Description, er
 		return nil, nil, err
 	}
 	n, rng := *cmp.Or(p.N, &size), data.Random("sample", p.Seed, 0)
+	if err := job.Reserve(64*int64(n), "n"); err != nil {
+		return nil, nil, err
+	}
 	var train data.Examples
 	if p.Replace {
 		train = source.Train.Pick(data.WithReplacement(rng, size, n))

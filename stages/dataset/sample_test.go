@@ -16,7 +16,8 @@ func sampleOf(t *testing.T, size int, p sampleParams) *Data {
 	values := map[registry.Digest]any{"source": &Dataset{
 		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: Split{data.Range(0, size), make([]float64, size)},
 	}}
-	job := &registry.Job{Value: func(digest registry.Digest) (any, error) { return values[digest], nil }}
+	job := newJob(t)
+	job.Value = func(digest registry.Digest) (any, error) { return values[digest], nil }
 	p.From.Digest = "source"
 	var err error
 	if values[""], _, err = drawSample(job, &p); err != nil {

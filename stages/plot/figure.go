@@ -178,7 +178,7 @@ func (f *figure) layout() (columns, rows int, width, height vg.Length) {
 func (f *figure) draw(canvas vg.CanvasSizer) {
 	c := draw.New(canvas)
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	if f.title != "" {
 		heading := style(12)

@@ -4,6 +4,7 @@ package data
 import (
 	"math/rand/v2"
 	"slices"
+	"unsafe"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -20,15 +21,20 @@ type Inputs struct {
 	Mean, Deviation []float64
 }
 
-// Numbers are stored as their bytes, which is several times quicker than one by one.
+// Numbers are stored as the bytes that they are in memory, with no copy: they can be most of it.
 type Numbers []float64
 
 // MarshalBinary implements encoding.BinaryMarshaler.
-func (n Numbers) MarshalBinary() ([]byte, error) { return linalg.Encode(n), nil }
+func (n Numbers) MarshalBinary() ([]byte, error) { return n.bytes(), nil }
+
+func (n Numbers) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(n))), 8*len(n))
+}
 
 // UnmarshalBinary implements encoding.BinaryUnmarshaler.
 func (n *Numbers) UnmarshalBinary(encoded []byte) error {
-	*n = linalg.Decode[float64](encoded)
+	*n = make(Numbers, len(encoded)/8)
+	copy(n.bytes(), encoded)
 	return nil
 }
 

@@ -77,7 +77,7 @@ func Cholesky[T Float](par Parallel, a Matrix[T]) bool {
 			row[j] = (row[j] - dot(row[:j], a.Row(j))) / a.Row(j)[j]
 		}
 		pivot := row[i] - dot(row[:i], row)
-		if !(pivot > 0) {
+		if pivot <= 0 || math.IsNaN(float64(pivot)) {
 			return false
 		}
 		row[i] = T(math.Sqrt(float64(pivot)))

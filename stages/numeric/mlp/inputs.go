@@ -10,10 +10,10 @@ import (
 
 // An entrance computes the first layer, which on wide inputs is most of the work.
 type entrance[T linalg.Float] interface {
-	// forward writes the pre-activations of h.Rows examples from top on, without the bias.
-	forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T])
-	// backward writes scale times the gradient for first, summed over the examples.
-	backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T])
+	// Forward writes the pre-activations of h.Rows examples from top on, without the bias.
+	Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T])
+	// Backward writes scale times the gradient for first, summed over the examples.
+	Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T])
 }
 
 // The sparse product is about three times slower for each entry that it visits.
@@ -39,7 +39,7 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 	v.entrance = v.plain
 	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
 		h := linalg.New[T](examples.Len(), n.padded[1])
-		v.plain.forward(par, n.matrix(n.start, 0), 0, h)
+		v.plain.Forward(par, n.matrix(n.start, 0), 0, h)
 		return h
 	})
 	return v
@@ -59,11 +59,11 @@ func (n *network[T]) isSparse(examples data.Examples) bool {
 
 type denseInputs[T linalg.Float] struct{ x linalg.Matrix[T] }
 
-func (d denseInputs[T]) forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+func (d denseInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
 	linalg.Gemm(par, 1, d.x.Band(top, top+h.Rows), first, 0, h)
 }
 
-func (d denseInputs[T]) backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+func (d denseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
 	linalg.Gemm(par, scale, d.x.T(), signal, 0, gradient)
 }
 
@@ -73,11 +73,11 @@ type sparseInputs[T linalg.Float] struct {
 	units   int
 }
 
-func (s sparseInputs[T]) forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
 	s.rows.Mul(top, s.units, first, h)
 }
 
-func (s sparseInputs[T]) backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
 	columns := s.columns()
 	par.Bands(gradient.Rows, 128, func(top, bottom int) {
 		band := gradient.Band(top, bottom)

@@ -66,12 +66,12 @@ type spanInputs[T linalg.Float] struct {
 	length         T
 }
 
-func (s spanInputs[T]) forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+func (s spanInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
 	h.CopyFrom(s.initial.Band(top, top+h.Rows))
 	linalg.Gemm(par, 1, s.cross.Band(top, top+h.Rows), first, 1, h)
 }
 
-// backward holds for the training rows alone.
-func (s spanInputs[T]) backward(_ linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+// Backward holds for the training rows alone.
+func (s spanInputs[T]) Backward(_ linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
 	linalg.Scale(gradient.Data, signal.Data, scale*s.length)
 }

@@ -55,7 +55,7 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, top int, p pass[T], fi
 	last := v.Depth() - 1
 	for layer, h := range p.outputs {
 		if layer == 0 {
-			v.entrance.forward(par, v.matrix(state, 0), top, h)
+			v.entrance.Forward(par, v.matrix(state, 0), top, h)
 		} else {
 			linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1), v.matrix(state, layer).Band(0, v.Widths[layer]), 0, h)
 		}
@@ -129,7 +129,7 @@ func (v *view[T]) meanGradient(par linalg.Parallel, first entrance[T], p pass[T]
 			linalg.Axpy(bias, signal.Row(i), scale)
 		}
 		if layer == 0 {
-			first.backward(par, scale, signal, matrix)
+			first.Backward(par, scale, signal, matrix)
 			continue
 		}
 		clear(matrix.Band(v.Widths[layer], matrix.Rows).Data)

@@ -168,7 +168,8 @@ func spanSteps(stateBytes int64) int {
 // flow integrates over one stride. Its steps do not depend on the checkpoints.
 func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
 	field := func(state, slope []T) { span.Batch.Gradient(p.par, state, -1, slope) }
-	solver := ode.New(p.par, field, p.now, p.state, max(p.run.Tolerance, 4*linalg.Epsilon[T]()))
+	// The steps get a third of the tolerance, since what is read off between their ends is less accurate.
+	solver := ode.New(p.par, field, p.now, p.state, max(p.run.Tolerance/3, 4*linalg.Epsilon[T]()))
 	defer solver.Release()
 	solver.Size = p.odeStepSize
 	var scratch linalg.Scratch[T]

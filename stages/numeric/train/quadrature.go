@@ -21,8 +21,9 @@ type Quadrature[T linalg.Float] struct {
 	// Tolerance is the error allowed in a span, relative to the integral since the interval opened.
 	Tolerance float64
 
-	size  float64 // of the pilot's integral so far
-	state []T
+	size    float64 // of the pilot's integral so far
+	allowed float64 // in the present span
+	state   []T
 }
 
 // Integrate visits the nodes of a span. The weighted sum of visits is the
@@ -45,11 +46,14 @@ func (q *Quadrature[T]) Integrate(span *Span[T], visit func(node Node, state []T
 	if q.state = scratch.Vector(len(span.End)); span.Opens {
 		q.size = 0
 	}
-	var pieces []piece
+	pieces, added := []piece(nil), 0.0
 	for _, step := range span.odeSteps {
 		pieces = append(pieces, q.piece(span, max(step.From, span.From), min(step.To, span.To)))
-		q.size += floats.Norm(pieces[len(pieces)-1].integral, 2)
+		added += floats.Norm(pieces[len(pieces)-1].integral, 2)
 	}
+	// Paths differ least at their start, where the same error therefore counts for more.
+	q.allowed = max(q.Tolerance*(q.size+added/4), 8*linalg.Epsilon[T]()*(q.size+added))
+	q.size += added
 	for _, node := range q.choose(span, pieces, bisections) {
 		span.at(node.Time, q.state)
 		visit(node, q.state)
@@ -79,7 +83,6 @@ func (q *Quadrature[T]) choose(span *Span[T], pieces []piece, bisections int) []
 	for _, p := range pieces[1:] {
 		floats.Add(fine, p.integral)
 	}
-	allowed := max(q.Tolerance, 8*linalg.Epsilon[T]()) * q.size
 	for _, order := range gaussOrders {
 		if order > fineOrder*len(pieces)+1 {
 			break
@@ -88,7 +91,7 @@ func (q *Quadrature[T]) choose(span *Span[T], pieces []piece, bisections int) []
 			continue // it would agree with itself
 		}
 		// A pilot that is not finite ends the search too: the caller finds that in its sums.
-		if nodes := gauss(order, from, to); !(floats.Distance(q.sum(span, nodes), fine, 2) > allowed) {
+		if nodes := gauss(order, from, to); !(floats.Distance(q.sum(span, nodes), fine, 2) > q.allowed) {
 			if len(pieces) == 1 && order > fineOrder {
 				return gauss(fineOrder, from, to)
 			}
