@@ -43,6 +43,16 @@ func TestASearchSurvivesBadCells(t *testing.T) {
 	l.wantTable(fresh.run(search).Table("score"), csvOf(score))
 }
 
+// With every row in the probe and in the batch, nothing is left for the probe to stand in for.
+func TestTheEstimatorsAgreeOnAWholeProbe(t *testing.T) {
+	l := newLab(t)
+	score := func(estimator string) float64 {
+		return l.run(search, "solvers.sgd.batch_size=null", "solvers.sgd.augment=false", "bounds.score.probe=40", "bounds.score.estimator="+estimator).
+			Table("score").Column("gene").Number(0)
+	}
+	l.wantClose("gene", score("probe"), score("paper"), 1e-6)
+}
+
 func TestStagesThatNeedAnMLPSaySoAtCheck(t *testing.T) {
 	l := newLab(t)
 	for _, override := range []string{

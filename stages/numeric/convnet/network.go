@@ -145,5 +145,5 @@ func (v view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
 		squares[share] = single.squares
 	})
 	sum := addRows(sums)
-	return nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: linalg.Dot(sum, sum) / float64(n*n), Trace: floats.Sum(squares)}
+	return nn.Norms{OfMean: linalg.Dot(sum, sum) / float64(n*n), Trace: floats.Sum(squares)}
 }

@@ -52,14 +52,12 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, 
 				energy.Add(span, node, state)
 			}
 		})
-		term := GeneTerm{closed + math.Sqrt(energy.Total*trace)/n, energy.Total, norms.Loss}
+		term := GeneTerm{USGD: closed + math.Sqrt(energy.Total*trace)/n, Energy: energy.Total}
 		if span.Closes {
 			closed = term.USGD
 		}
 		if span.Checkpoint >= 0 {
-			if measured != span.To {
-				term.ProbeLoss = probe.Loss(par, span.End)
-			}
+			term.ProbeLoss = probe.Loss(par, span.End)
 			terms = append(terms, term)
 		}
 		if progress(span.To / run.End()); !train.Finite(term.USGD + term.ProbeLoss) {

@@ -89,14 +89,14 @@ func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 	}
 }
 
-func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) (pass[T], nn.Fit) {
+func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) pass[T] {
 	p, fit := v.newPass(scratch, v.examples.Len()), nn.NewFit(v.examples.Len())
 	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
 		band := p.band(top, bottom)
 		v.forward(inner, state, top, band, fit)
 		v.backward(inner, state, band)
 	})
-	return p, fit
+	return p
 }
 
 func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
@@ -116,7 +116,7 @@ func (v *view[T]) Loss(par linalg.Parallel, state []T) float64 {
 func (v *view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	p, _ := v.propagate(par, state, &scratch)
+	p := v.propagate(par, state, &scratch)
 	v.meanGradient(par, v.entrance, p, scale, gradient)
 }
 
@@ -146,15 +146,15 @@ func (v *view[T]) steepness(par linalg.Parallel, p pass[T], scratch *linalg.Scra
 func (v *view[T]) Steepness(par linalg.Parallel, state []T) float64 {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	p, _ := v.propagate(par, state, &scratch)
+	p := v.propagate(par, state, &scratch)
 	return v.steepness(par, p, &scratch)
 }
 
 func (v *view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	p, fit := v.propagate(par, state, &scratch)
-	norms := nn.Norms{Loss: stat.Mean(fit.Losses, nil), OfMean: v.steepness(par, p, &scratch)}
+	p := v.propagate(par, state, &scratch)
+	norms := nn.Norms{OfMean: v.steepness(par, p, &scratch)}
 	for _, term := range v.terms(p) {
 		for i := range term.Signal.Rows {
 			signal, input := term.Signal.Row(i), term.Input.Row(i)
@@ -177,7 +177,7 @@ func (v *view[T]) terms(p pass[T]) []nn.Term[T] {
 }
 
 func (v *view[T]) Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []nn.Term[T] {
-	p, _ := v.propagate(par, state, scratch)
+	p := v.propagate(par, state, scratch)
 	terms := v.terms(p)
 	// A single output's gradients are no longer than its inputs, and save a product.
 	if last := &terms[len(terms)-1]; last.Signal.Cols == 1 && !last.Fixed {

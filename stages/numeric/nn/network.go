@@ -62,7 +62,6 @@ func (f Fit) From(first int) Fit { return Fit{f.Losses[first:], f.Wrong[first:]}
 
 // Norms summarizes the gradients of the examples' own losses.
 type Norms struct {
-	Loss   float64 // the mean
 	OfMean float64 // ‖mean gradient‖², the mean of the tangent kernel
 	Trace  float64 // Σ‖gradient‖², its trace
 }
