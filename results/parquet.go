@@ -96,6 +96,9 @@ func ReadParquet(content []byte) (t *Table, footer map[string]string, err error)
 	if float64(file.NumRows())*float64(len(fields)) > maxCells {
 		return nil, nil, fmt.Errorf("%d rows of %d columns are over the limit of %d cells", file.NumRows(), len(fields), maxCells)
 	}
+	if err := checkPages(content, file.Metadata()); err != nil {
+		return nil, nil, err
+	}
 	t, footer = &Table{}, map[string]string{}
 	for _, entry := range file.Metadata().KeyValueMetadata {
 		footer[entry.Key] = entry.Value

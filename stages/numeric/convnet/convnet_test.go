@@ -123,6 +123,9 @@ func TestAgainstFiniteDifferences(t *testing.T) {
 }
 
 func TestEveryCell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds 15,625 networks, and no kernel plays a part")
+	}
 	disconnected := 0
 	for n := range Cells {
 		cell, classes := NthCell(n), 10+90*(n%2)
