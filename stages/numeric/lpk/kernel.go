@@ -75,7 +75,9 @@ type integral[T linalg.Float] struct {
 }
 
 func newIntegral[T linalg.Float](par linalg.Parallel, view nn.View[T], n int, gram *fixedGram[T], scratch *linalg.Scratch[T]) *integral[T] {
-	zeros := func() linalg.Triangle[T] { return linalg.Triangle[T]{N: n, Data: scratch.Zeros(linalg.TriangleSize(n))} }
+	zeros := func() linalg.Triangle[T] {
+		return linalg.Triangle[T]{N: n, Data: scratch.Zeros(linalg.TriangleSize(n))}
+	}
 	return &integral[T]{par, view.(nn.KernelView[T]), gram, zeros(), zeros()}
 }
 
