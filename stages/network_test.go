@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
 func TestResampleCountsNest(t *testing.T) {
@@ -150,4 +152,39 @@ func TestAJobThatCannotFitIsRefused(t *testing.T) {
 	l.refuses("lower n, checkpoints", network+"bounds: {b: {use: loss_path_kernel, run: flow}}",
 		"datasets.all={use: table, path: points.csv, label: kind}", "datasets.points={use: sample, from: all, n: 3e5, replace: true}",
 		"solvers.flow.time=0.01", "solvers.flow.tolerance=0.01")
+}
+
+func TestCheckpointsMayShareNodes(t *testing.T) {
+	l := newLab(t)
+	text := network + "bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: 2}}"
+	many, one := l.run(text, "solvers.flow.checkpoints=200").Table("lpk"), l.run(text, "solvers.flow.checkpoints=[1.3]").Table("lpk")
+	for _, name := range []string{"b", "trace", "spread", "u2"} {
+		l.wantClose(name, many.Column(name).Number(64), last(one, name), 1e-6)
+	}
+}
+
+// The kernel has one row for a row that is drawn twice, and a trail spares a replay. A file of the same rows takes neither shortcut.
+func TestRepeatedRowsCountTwice(t *testing.T) {
+	l := newLab(t)
+	const n = 170 // several strips and tiles
+	row := func(i int) string {
+		return fmt.Sprintf("%v,%v,%v\n", math.Sin(float64(i)), math.Cos(float64(i*i)), i%2)
+	}
+	files := map[string][]int{"all.csv": data.Range(0, n), "other.csv": data.Range(n, 2*n), "drawn.csv": data.WithReplacement(data.Random("sample", 0, 0), n, n)}
+	for name, rows := range files {
+		text := "x1,x2,kind\n"
+		for _, i := range rows {
+			text += row(i)
+		}
+		l.write(name, []byte(text))
+	}
+	text := network + "bounds: {lpk: {use: loss_path_kernel, run: flow, sets: [other]}}"
+	const other = "datasets.other={use: table, path: other.csv, label: kind}"
+	sampled := l.run(text, other, "datasets.all={use: table, path: all.csv, label: kind}", "datasets.points={use: sample, from: all, replace: true}")
+	const spelled = "datasets.points={use: table, path: drawn.csv, label: kind}"
+	l.run(network, spelled)
+	replayed := l.run(text, other, spelled)
+	for _, name := range []string{"b", "trace", "spread", "u2"} {
+		l.wantClose(name, last(sampled.Table("lpk"), name), last(replayed.Table("lpk"), name), 1e-6)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -69,21 +70,18 @@ func runMachine(job *registry.Job, p *machineParams) ([]machineRow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Double() {
-		return explain[float64](job, p, t)
-	}
-	return explain[float32](job, p, t)
+	return solver.Replay(job, t, p, explain[float32], explain[float64])
 }
 
-func explain[T linalg.Float](job *registry.Job, p *machineParams, t *solver.Training) (rows []machineRow, err error) {
-	run, n := solver.Replay[T](t), t.Train.Len()
-	train := t.Train.Slice(0, p.Rows)
-	examples := train.Join(t.Test.Slice(0, p.Rows))
+func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], p *machineParams) (rows []machineRow, err error) {
+	n := t.Train.Len()
+	seen := t.Train.Slice(0, p.Rows)
+	examples := seen.Join(t.Test.Slice(0, p.Rows))
 	cells := examples.Len() * n
 	if p.Matrix {
 		cells += n * n
 	}
-	if err := job.Reserve(run.PathBytes()+400*int64(cells), "rows or n, or leave out matrix"); err != nil {
+	if err := job.Reserve(400*int64(cells), "rows or n, or leave out matrix"); err != nil {
 		return nil, err
 	}
 	machine, err := lpk.KernelMachine(job.For, run, examples, job.Progress)
@@ -91,10 +89,10 @@ func explain[T linalg.Float](job *registry.Job, p *machineParams, t *solver.Trai
 		return nil, err
 	}
 	name := func(time float64, z int) followed {
-		if z < train.Len() {
+		if z < seen.Len() {
 			return followed{solver.Time{T: time}, "train", z}
 		}
-		return followed{solver.Time{T: time}, "test", z - train.Len()}
+		return followed{solver.Time{T: time}, "test", z - seen.Len()}
 	}
 	for c, time := range run.Checkpoints {
 		for z, loss := range machine.Loss[c] {

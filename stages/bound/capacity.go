@@ -9,6 +9,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -78,22 +79,14 @@ func boundByNorms(job *registry.Job, p *normParams) ([]timedRow, error) {
 	if err != nil {
 		return nil, err
 	}
-	measure := tracesByNorms[float32]
-	if t.Double() {
-		measure = tracesByNorms[float64]
-	}
-	bounds, err := measure(job, t)
+	bounds, err := solver.Replay(job, t, p, tracesByNorms[float32], tracesByNorms[float64])
 	if err != nil {
 		return nil, err
 	}
 	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
 }
 
-func tracesByNorms[T linalg.Float](job *registry.Job, t *solver.Training) ([]float64, error) {
-	run := solver.Replay[T](t)
-	if err := job.Reserve(run.PathBytes(), "n or the model's size"); err != nil {
-		return nil, err
-	}
+func tracesByNorms[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], _ *normParams) ([]float64, error) {
 	rho, _ := t.Loss.Lipschitz()
 	return capacity.TraceBounds(job.For, *t.MLP, run, rho)
 }

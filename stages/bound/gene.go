@@ -4,6 +4,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -23,7 +24,7 @@ type geneParams struct {
 
 type geneRow struct {
 	solver.Time
-	solver.Passes
+	Epoch   *float64       `column:"epoch" doc:"Passes over the data, on a descent."`
 	USGD    *float64       `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
 	Gene    *float64       `column:"gene" doc:"The training loss + 2·u_sgd."`
 	Outcome solver.Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The score is then NULL."`
@@ -36,14 +37,14 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 	}
 	var terms []lpk.GeneTerm
 	outcome, err := t.Judge(func() (err error) {
-		terms, err = geneTerms(job, t, p.Probe, p.Estimator == "probe")
+		terms, err = p.terms(job, t)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	for checkpoint, time := range t.Schedule.Checkpoints {
-		row := geneRow{Time: solver.Time{T: time}, Passes: solver.Passes{Epoch: t.Epoch(time)}, Outcome: outcome}
+		row := geneRow{Time: solver.Time{T: time}, Epoch: t.Epoch(time), Outcome: outcome}
 		if outcome == solver.Trained {
 			term, loss := terms[checkpoint], t.Scores.Train[checkpoint+1].Loss
 			if p.Estimator == "probe" {
@@ -56,17 +57,10 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 	return rows, nil
 }
 
-func geneTerms(job *registry.Job, t *solver.Training, probe int, standIn bool) ([]lpk.GeneTerm, error) {
-	if t.Double() {
-		return geneTermsIn[float64](job, t, probe, standIn)
-	}
-	return geneTermsIn[float32](job, t, probe, standIn)
+func (p *geneParams) terms(job *registry.Job, t *solver.Training) ([]lpk.GeneTerm, error) {
+	return solver.Replay(job, t, p, geneTerms[float32], geneTerms[float64])
 }
 
-func geneTermsIn[T linalg.Float](job *registry.Job, t *solver.Training, probe int, standIn bool) ([]lpk.GeneTerm, error) {
-	run := solver.Replay[T](t)
-	if err := job.Reserve(run.PathBytes(), "n, batch_size or the model's size"); err != nil {
-		return nil, err
-	}
-	return lpk.Gene(job.For, run, probe, standIn, job.Progress)
+func geneTerms[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], p *geneParams) ([]lpk.GeneTerm, error) {
+	return lpk.Gene(job.For, run, p.Probe, p.Estimator == "probe", job.Progress)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -96,13 +97,9 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 		U1: kernel && slices.Contains(p.Terms, "u1"), U2: slices.Contains(p.Terms, "u2"),
 		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
 	}
-	estimate := estimateFamily[float32]
-	if t.Double() {
-		estimate = estimateFamily[float64]
-	}
 	var estimates [][]lpk.Estimate
 	outcome, err := t.Judge(func() (err error) {
-		estimates, err = estimate(job, t, resample, p.Resamples, terms)
+		estimates, err = solver.Replay(job, t, lpk.Request{Resample: resample, Counts: p.Resamples, Terms: terms}, estimateFamily[float32], estimateFamily[float64])
 		return err
 	})
 	if outcome != solver.Trained {
@@ -119,8 +116,8 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 	return rows, err
 }
 
-func estimateFamily[T linalg.Float](job *registry.Job, t *solver.Training, resample func(int) data.Examples, counts []int, terms lpk.Terms) ([][]lpk.Estimate, error) {
-	family := lpk.Family[T]{Run: solver.Replay[T](t), Resample: resample, Counts: counts, Terms: terms}
+func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request lpk.Request) ([][]lpk.Estimate, error) {
+	family := lpk.Family[T]{Run: run, Request: request}
 	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
 		return nil, err
 	}

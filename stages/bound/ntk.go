@@ -78,7 +78,7 @@ func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, 
 	if err != nil {
 		return nil, err
 	}
-	terms, err := geneTerms(job, t, 1, false)
+	terms, err := (&geneParams{Probe: 1}).terms(job, t)
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func (h *handover) run(input registry.Input[*solver.Run]) object {
 		return nil
 	}
 	var checkpoints []object
-	for at, score := range t.Scores.Train[:len(t.Encoded)] {
+	for at, score := range t.Scores.Train[:len(t.States)] {
 		time := 0.0
 		if at > 0 {
 			time = results.Round(t.Schedule.Checkpoints[at-1])

@@ -65,14 +65,9 @@ func (p *descentParams) Check() error {
 	return p.check(schedule)
 }
 
-// Passes is the column that moves with t on a descent.
-type Passes struct {
-	Epoch *float64 `column:"epoch" doc:"Passes over the data, on a descent."`
-}
-
 type descentRow struct {
 	Time
-	Passes
+	Epoch *float64 `column:"epoch" doc:"Passes over the data."`
 	scoreColumns
 	Outcome Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The scores are then NULL."`
 }
@@ -84,7 +79,7 @@ func descend(job *registry.Job, p *descentParams) (*Run, []descentRow, error) {
 	}
 	var rows []descentRow
 	for _, row := range scores {
-		rows = append(rows, descentRow{row.Time, Passes{t.Epoch(row.T)}, row.scoreColumns, t.Outcome})
+		rows = append(rows, descentRow{row.Time, t.Epoch(row.T), row.scoreColumns, t.Outcome})
 	}
 	return t.Run, rows, nil
 }

@@ -3,7 +3,7 @@ package solver
 
 import (
 	"errors"
-	"fmt"
+	"sync"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
@@ -22,7 +22,7 @@ type Run struct {
 	Precision string
 	Schedule  train.Schedule
 	Scores    train.Scores
-	Encoded   [][]byte // the weights, in the run's precision
+	States    [][]byte // which stand for the weights, in the run's precision
 	// Outcome is always Trained, except for a candidate in a search. Otherwise the scores are NaN, and there are no weights.
 	Outcome Outcome
 
@@ -57,6 +57,8 @@ type Training struct {
 	*Run
 	*dataset.Data
 	model.Blueprint
+
+	decoder func() func(state []byte) []float64
 }
 
 // Open loads a run.
@@ -70,6 +72,7 @@ func Open(job *registry.Job, input registry.Input[*Run]) (*Training, error) {
 
 func (r *Run) open(job *registry.Job) (t *Training, err error) {
 	t = &Training{Run: r}
+	t.decoder = sync.OnceValue(func() func([]byte) []float64 { return t.newDecoder(job) })
 	if t.Data, err = dataset.Open(job, r.Data); err != nil {
 		return nil, err
 	}
@@ -98,32 +101,6 @@ func checkLoss(loss nn.Loss, classes int) error {
 	return registry.Faultf("loss", "%s needs two classes, and the data has %d: use cross_entropy", loss, classes)
 }
 
-// Double reports whether the run is in float64, which says how to call Replay.
-func (r *Run) Double() bool { return r.Precision == "float64" }
-
-// Weights lists the weights at the start (0) or at a checkpoint (from 1), in the order of Blueprint.Tensors.
-func (r *Run) Weights(at int) []float64 {
-	if r.Double() {
-		return linalg.Decode[float64](r.Encoded[at])
-	}
-	return linalg.Convert[float64](linalg.Decode[float32](r.Encoded[at]))
-}
-
-// Replay returns the training in the form that follows its path. T must be the run's precision.
-func Replay[T linalg.Float](t *Training) train.Run[T] {
-	run := train.Run[T]{Schedule: t.Schedule, Examples: t.Train}
-	if t.Double() {
-		run.Network = any(t.Float64()).(nn.Network[T])
-	} else {
-		run.Network = any(t.Float32()).(nn.Network[T])
-	}
-	for _, encoded := range t.Encoded {
-		run.Weights = append(run.Weights, linalg.Decode[T](encoded))
-	}
-	run.Trail, _ = t.trail.([][]T)
-	return run
-}
-
 // Epoch is the number of passes over the data by time at, or nil for a flow.
 func (t *Training) Epoch(at float64) *float64 {
 	if !t.Schedule.Descends() {
@@ -138,44 +115,4 @@ func (r *Run) TestLoss(at int) *float64 {
 		return nil
 	}
 	return &r.Scores.Test[at].Loss
-}
-
-// Facts is what a spec alone tells of a run, for bounds to check their assumptions against.
-type Facts struct {
-	Name     string
-	MLP      *model.MLPParams // nil for any other model
-	Data     dataset.Facts
-	Loss     nn.Loss
-	Schedule train.Schedule // without its times
-}
-
-// FactsOf returns what is known of a run before it is computed.
-func FactsOf(input registry.Input[*Run]) Facts {
-	facts := Facts{}
-	if known, ok := input.Params.(interface{ facts() Facts }); ok {
-		facts = known.facts()
-	}
-	facts.Name = input.Stage
-	return facts
-}
-
-// Refuse says that the run breaks an assumption.
-func (f Facts) Refuse(format string, args ...any) error {
-	return registry.Faultf("run", "%s %s", f.Name, fmt.Sprintf(format, args...))
-}
-
-// RequireMLP refuses other models.
-func (f Facts) RequireMLP() error {
-	if f.MLP == nil {
-		return f.Refuse("does not train an mlp: on other models only gene and loss_path_kernel's u2 work")
-	}
-	return nil
-}
-
-// RequireGradientPath refuses runs that the loss path kernel does not describe.
-func (f Facts) RequireGradientPath() error {
-	if !f.Schedule.FollowsGradient() {
-		return f.Refuse("has momentum, weight decay or augmentation, so its path does not follow the gradient")
-	}
-	return nil
 }

@@ -132,30 +132,27 @@ func (p *trainingParams) run(job *registry.Job, plan func(rows int) train.Schedu
 	if t.Outcome = Trained; t.Disconnected {
 		t.Outcome = Disconnected
 	}
-	t.Outcome, err = t.Judge(func() error {
-		if t.Double() {
-			return fit[float64](job, t)
-		}
-		return fit[float32](job, t)
+	t.Outcome, err = t.Judge(func() (err error) {
+		t.Scores, err = Replay(job, t, struct{}{}, fit[float32], fit[float64])
+		return err
 	})
 	if t.Outcome != Trained {
 		unknown := slices.Repeat([]train.Score{{Loss: math.NaN(), Error: math.NaN()}}, 1+len(t.Schedule.Checkpoints))
-		t.Scores, t.Encoded, t.trail = train.Scores{Train: unknown, Test: unknown}, nil, nil
+		t.Scores, t.States, t.trail = train.Scores{Train: unknown, Test: unknown}, nil, nil
 	}
 	return t, t.rows(), err
 }
 
-func fit[T linalg.Float](job *registry.Job, t *Training) (err error) {
-	run := Replay[T](t)
-	if err := job.Reserve(run.PathBytes()+run.TrailBytes()+run.Network.ViewBytes(t.Train.Len()+t.Test.Len()), "n, batch_size or the model's size"); err != nil {
-		return err
+func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], _ struct{}) (train.Scores, error) {
+	if err := job.Reserve(run.TrailBytes()+run.Network.ViewBytes(t.Train.Len()+t.Test.Len()), pathSize); err != nil {
+		return train.Scores{}, err
 	}
-	t.Scores, err = run.Train(job.For, t.Test, job.Progress)
-	for _, weights := range run.Weights {
-		t.Encoded = append(t.Encoded, linalg.Encode(weights))
+	scores, err := run.Train(job.For, t.Test, job.Progress)
+	for _, state := range run.States {
+		t.States = append(t.States, linalg.Encode(state))
 	}
 	t.trail = run.Trail
-	return err
+	return scores, err
 }
 
 func (t *Training) rows() (rows []flowRow) {

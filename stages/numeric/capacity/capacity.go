@@ -74,20 +74,28 @@ func TraceBounds[T linalg.Float](par linalg.Parallel, a mlp.Architecture, run tr
 	}
 	path, largest := train.NewPath(par, run), make([]float64, a.Depth())
 	measure := func(state []T) {
-		layers := mlp.Layers(a, linalg.Convert[float64](path.Weights(state)))
+		layers := mlp.Layers(a, path.Weights(state))
 		par.For(len(layers), func(i int) { largest[i] = max(largest[i], a.Scale(i)*SpectralNorm(layers[i].Weight)) })
 	}
 	measure(path.Start())
 	err = path.Walk(func(span *train.Span[T]) error {
-		if span.Sample(measure); span.Checkpoint < 0 {
-			return nil
+		samples := span.Samples()
+		catchUp := func(t float64) {
+			for ; len(samples) > 0 && samples[0] <= t; samples = samples[1:] {
+				measure(span.State(samples[0]))
+			}
 		}
-		sum := 0.0
-		for h := range largest {
-			others := floats.Prod(largest[:h]) * floats.Prod(largest[h+1:]) * a.Scale(h)
-			sum += others * others
+		for _, t := range span.Checkpoints() {
+			catchUp(t)
+			measure(span.State(t))
+			sum := 0.0
+			for h := range largest {
+				others := floats.Prod(largest[:h]) * floats.Prod(largest[h+1:]) * a.Scale(h)
+				sum += others * others
+			}
+			bounds = append(bounds, rho*rho*t*inputs*sum)
 		}
-		bounds = append(bounds, rho*rho*span.To*inputs*sum)
+		catchUp(span.To)
 		return nil
 	})
 	return bounds, err

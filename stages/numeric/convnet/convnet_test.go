@@ -99,8 +99,8 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 	if _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
 		t.Fatal(err)
 	}
-	before := project(run.Weights[0])
-	check("the change in three steps", floats.SubTo(slices.Clone(before), project(run.Weights[1]), before), floats.SubTo(slices.Clone(before), r.Trained, before))
+	before := project(net.Coordinates().Weights(nil, run.States[0]))
+	check("the change in three steps", floats.SubTo(slices.Clone(before), project(net.Coordinates().Weights(nil, run.States[1])), before), floats.SubTo(slices.Clone(before), r.Trained, before))
 }
 
 func TestAgainstFiniteDifferences(t *testing.T) {

@@ -75,8 +75,8 @@ func (e Examples) Slice(from, to int) Examples {
 	return e
 }
 
-// Distinct returns the examples without repeats, and how often each occurs relative to the mean. That is nil if none repeats.
-func (e Examples) Distinct() (distinct Examples, weights []float64) {
+// Distinct returns the examples without repeats, and how often each occurs. It drops any augmentation.
+func (e Examples) Distinct() (distinct Examples, copies []float64) {
 	type example struct {
 		row    int
 		target float64
@@ -87,15 +87,11 @@ func (e Examples) Distinct() (distinct Examples, weights []float64) {
 		at, known := seen[example{row, e.Targets[i]}]
 		if !known {
 			at, seen[example{row, e.Targets[i]}] = len(firsts), len(firsts)
-			firsts, weights = append(firsts, i), append(weights, 0)
+			firsts, copies = append(firsts, i), append(copies, 0)
 		}
-		weights[at]++
+		copies[at]++
 	}
-	if len(firsts) == e.Len() || e.moves != nil {
-		return e, nil
-	}
-	linalg.Scale(weights, weights, float64(len(firsts))/float64(e.Len()))
-	return e.Pick(firsts), weights
+	return e.Pick(firsts), copies
 }
 
 // Join returns e followed by more examples of the same inputs.

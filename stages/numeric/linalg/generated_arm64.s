@@ -1516,6 +1516,110 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·mix432(SB), NOSPLIT, $8-64
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD d+40(FP), R7
+	FMOVS p+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS q+52(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS r+56(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS s+60(FP), F3
+	VDUP V3.S[0], V3.S4
+	B severalTest
+several:
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F8
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F16
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F17
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F18
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F19
+	WORD $0x6e27dc07 // V7: V0 * V7
+	WORD $0x6e2bdc0b // V11: V0 * V11
+	WORD $0x6e2fdc0f // V15: V0 * V15
+	WORD $0x6e33dc13 // V19: V0 * V19
+	WORD $0x4e26cc27 // V7: V1 fma V6
+	WORD $0x4e2acc2b // V11: V1 fma V10
+	WORD $0x4e2ecc2f // V15: V1 fma V14
+	WORD $0x4e32cc33 // V19: V1 fma V18
+	WORD $0x4e25cc47 // V7: V2 fma V5
+	WORD $0x4e29cc4b // V11: V2 fma V9
+	WORD $0x4e2dcc4f // V15: V2 fma V13
+	WORD $0x4e31cc53 // V19: V2 fma V17
+	WORD $0x4e24cc67 // V7: V3 fma V4
+	WORD $0x4e28cc6b // V11: V3 fma V8
+	WORD $0x4e2ccc6f // V15: V3 fma V12
+	WORD $0x4e30cc73 // V19: V3 fma V16
+	FMOVQ F7, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F15, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F4
+	FMOVQ 0(R6), F5
+	FMOVQ 0(R5), F6
+	FMOVQ 0(R4), F7
+	WORD $0x6e27dc07 // V7: V0 * V7
+	WORD $0x4e26cc27 // V7: V1 fma V6
+	WORD $0x4e25cc47 // V7: V2 fma V5
+	WORD $0x4e24cc67 // V7: V3 fma V4
+	FMOVQ F7, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V4.S4]
+	VLD1R (R6), [V5.S4]
+	VLD1R (R5), [V6.S4]
+	VLD1R (R4), [V7.S4]
+	WORD $0x6e27dc07 // V7: V0 * V7
+	WORD $0x4e26cc27 // V7: V1 fma V6
+	WORD $0x4e25cc47 // V7: V2 fma V5
+	WORD $0x4e24cc67 // V7: V3 fma V4
+	FMOVS F7, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·shift32(SB), NOSPLIT, $8-28
 	MOVD n+0(FP), R0
 	MOVD y+8(FP), R3
@@ -1694,6 +1798,164 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
+	RET
+
+TEXT ·mulShifted32(SB), NOSPLIT, $8-28
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	FMOVS offset+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e20d421 // V1: V1 + V0
+	WORD $0x4e20d463 // V3: V3 + V0
+	WORD $0x4e20d4a5 // V5: V5 + V0
+	WORD $0x4e20d4e7 // V7: V7 + V0
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F8
+	WORD $0x6e22dc21 // V1: V1 * V2
+	WORD $0x6e24dc63 // V3: V3 * V4
+	WORD $0x6e26dca5 // V5: V5 * V6
+	WORD $0x6e28dce7 // V7: V7 * V8
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x4e20d421 // V1: V1 + V0
+	FMOVQ 0(R3), F2
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20d421 // V1: V1 + V0
+	VLD1R (R3), [V2.S4]
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA weightedGap32constants<>+0(SB)/4, $0x7fffffff
+GLOBL weightedGap32constants<>(SB), RODATA|NOPTR, $4
+
+TEXT ·weightedGap32(SB), NOSPLIT, $8-36
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R3
+	MOVD y+16(FP), R4
+	MOVD w+24(FP), R5
+	MOVD $weightedGap32constants<>(SB), R1
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F9
+	FMOVQ 48(R5), F13
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F14
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F15
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	WORD $0x4eabd54a // V10: V10 - V11
+	WORD $0x4eafd5ce // V14: V14 - V15
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	WORD $0x4e26cca4 // V4: V5 fma V6
+	WORD $0x4e2acd28 // V8: V9 fma V10
+	WORD $0x4e2ecdac // V12: V13 fma V14
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	WORD $0x4e24d400 // V0: V0 + V4
+	WORD $0x4e28d400 // V0: V0 + V8
+	WORD $0x4e2cd400 // V0: V0 + V12
+	WORD $0x6e20d400 // V0: V0 pairs V0
+	WORD $0x6e20d400 // V0: V0 pairs V0
+	B elementTest
+element:
+	VLD1R (R5), [V1.S4]
+	VLD1R (R3), [V2.S4]
+	VLD1R (R4), [V3.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e22cc20 // V0: V1 fma V2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	FMOVS F0, ret+32(FP)
 	RET
 
 TEXT ·widen32(SB), NOSPLIT, $8-32
@@ -9368,6 +9630,110 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·mix464(SB), NOSPLIT, $8-80
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	MOVD b+24(FP), R5
+	MOVD c+32(FP), R6
+	MOVD d+40(FP), R7
+	FMOVD p+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD q+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD r+64(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD s+72(FP), F3
+	VDUP V3.D[0], V3.D2
+	B severalTest
+several:
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F8
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F16
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F17
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F18
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F19
+	WORD $0x6e67dc07 // V7: V0 * V7
+	WORD $0x6e6bdc0b // V11: V0 * V11
+	WORD $0x6e6fdc0f // V15: V0 * V15
+	WORD $0x6e73dc13 // V19: V0 * V19
+	WORD $0x4e66cc27 // V7: V1 fma V6
+	WORD $0x4e6acc2b // V11: V1 fma V10
+	WORD $0x4e6ecc2f // V15: V1 fma V14
+	WORD $0x4e72cc33 // V19: V1 fma V18
+	WORD $0x4e65cc47 // V7: V2 fma V5
+	WORD $0x4e69cc4b // V11: V2 fma V9
+	WORD $0x4e6dcc4f // V15: V2 fma V13
+	WORD $0x4e71cc53 // V19: V2 fma V17
+	WORD $0x4e64cc67 // V7: V3 fma V4
+	WORD $0x4e68cc6b // V11: V3 fma V8
+	WORD $0x4e6ccc6f // V15: V3 fma V12
+	WORD $0x4e70cc73 // V19: V3 fma V16
+	FMOVQ F7, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F15, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F4
+	FMOVQ 0(R6), F5
+	FMOVQ 0(R5), F6
+	FMOVQ 0(R4), F7
+	WORD $0x6e67dc07 // V7: V0 * V7
+	WORD $0x4e66cc27 // V7: V1 fma V6
+	WORD $0x4e65cc47 // V7: V2 fma V5
+	WORD $0x4e64cc67 // V7: V3 fma V4
+	FMOVQ F7, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V4.D2]
+	VLD1R (R6), [V5.D2]
+	VLD1R (R5), [V6.D2]
+	VLD1R (R4), [V7.D2]
+	WORD $0x6e67dc07 // V7: V0 * V7
+	WORD $0x4e66cc27 // V7: V1 fma V6
+	WORD $0x4e65cc47 // V7: V2 fma V5
+	WORD $0x4e64cc67 // V7: V3 fma V4
+	FMOVD F7, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·shift64(SB), NOSPLIT, $8-32
 	MOVD n+0(FP), R0
 	MOVD y+8(FP), R3
@@ -9546,6 +9912,163 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
+	RET
+
+TEXT ·mulShifted64(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD y+8(FP), R3
+	MOVD a+16(FP), R4
+	FMOVD offset+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e60d421 // V1: V1 + V0
+	WORD $0x4e60d463 // V3: V3 + V0
+	WORD $0x4e60d4a5 // V5: V5 + V0
+	WORD $0x4e60d4e7 // V7: V7 + V0
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F8
+	WORD $0x6e62dc21 // V1: V1 * V2
+	WORD $0x6e64dc63 // V3: V3 * V4
+	WORD $0x6e66dca5 // V5: V5 * V6
+	WORD $0x6e68dce7 // V7: V7 * V8
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x4e60d421 // V1: V1 + V0
+	FMOVQ 0(R3), F2
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.D2]
+	WORD $0x4e60d421 // V1: V1 + V0
+	VLD1R (R3), [V2.D2]
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA weightedGap64constants<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL weightedGap64constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·weightedGap64(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD x+8(FP), R3
+	MOVD y+16(FP), R4
+	MOVD w+24(FP), R5
+	MOVD $weightedGap64constants<>(SB), R1
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F9
+	FMOVQ 48(R5), F13
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F14
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F15
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	WORD $0x4eebd54a // V10: V10 - V11
+	WORD $0x4eefd5ce // V14: V14 - V15
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	WORD $0x4e66cca4 // V4: V5 fma V6
+	WORD $0x4e6acd28 // V8: V9 fma V10
+	WORD $0x4e6ecdac // V12: V13 fma V14
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	WORD $0x4e64d400 // V0: V0 + V4
+	WORD $0x4e68d400 // V0: V0 + V8
+	WORD $0x4e6cd400 // V0: V0 + V12
+	WORD $0x6e60d400 // V0: V0 pairs V0
+	B elementTest
+element:
+	VLD1R (R5), [V1.D2]
+	VLD1R (R3), [V2.D2]
+	VLD1R (R4), [V3.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e62cc20 // V0: V1 fma V2
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	FMOVD F0, ret+32(FP)
 	RET
 
 TEXT ·widen64(SB), NOSPLIT, $8-32

@@ -24,6 +24,12 @@ func Add[T Float](y, a, b []T) {
 	add(y[:n], a[:n], b[:n])
 }
 
+// Mix4 sets y to p·a + q·b + r·c + s·d, added in that order.
+func Mix4[T Float](y, a, b, c, d []T, p, q, r, s T) {
+	n := len(y)
+	mix4(y[:n], a[:n], b[:n], c[:n], d[:n], p, q, r, s)
+}
+
 // Shift sets y to x + a.
 func Shift[T Float](y, x []T, a T) {
 	n := len(y)
@@ -40,6 +46,22 @@ func Mul[T Float](y, a, b []T) {
 func MulAdd[T Float](y, a, b []T, offset T) {
 	n := len(y)
 	mulAdd(y[:n], a[:n], b[:n], offset)
+}
+
+// MulShifted multiplies y by a + offset.
+func MulShifted[T Float](y, a []T, offset T) {
+	n := len(y)
+	mulShifted(y[:n], a[:n], offset)
+}
+
+// WeightedGap returns Σ w·|x − y|.
+func WeightedGap[T Float](x, y, w []T) (sum float64) {
+	n := len(x)
+	for from := 0; from < n; from += sumRun {
+		to := min(n, from+sumRun)
+		sum += float64(weightedGap(x[from:to], y[from:to], w[from:to]))
+	}
+	return sum
 }
 
 // Widen stretches the intervals [low, high] to contain x.

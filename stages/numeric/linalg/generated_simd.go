@@ -65,6 +65,25 @@ func add32(n int, y, a, b unsafe.Pointer)
 //go:noescape
 func add64(n int, y, a, b unsafe.Pointer)
 
+// Mix4 sets y to p·a + q·b + r·c + s·d, added in that order.
+func Mix4[T Float](y, a, b, c, d []T, p, q, r, s T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		mix4(y[:n], a[:n], b[:n], c[:n], d[:n], p, q, r, s)
+	case sizeOf[T]() == 4:
+		mix432(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(d[:n]), float32(p), float32(q), float32(r), float32(s))
+	default:
+		mix464(n, address(y[:n]), address(a[:n]), address(b[:n]), address(c[:n]), address(d[:n]), float64(p), float64(q), float64(r), float64(s))
+	}
+}
+
+//go:noescape
+func mix432(n int, y, a, b, c, d unsafe.Pointer, p, q, r, s float32)
+
+//go:noescape
+func mix464(n int, y, a, b, c, d unsafe.Pointer, p, q, r, s float64)
+
 // Shift sets y to x + a.
 func Shift[T Float](y, x []T, a T) {
 	n := len(y)
@@ -121,6 +140,48 @@ func mulAdd32(n int, y, a, b unsafe.Pointer, offset float32)
 
 //go:noescape
 func mulAdd64(n int, y, a, b unsafe.Pointer, offset float64)
+
+// MulShifted multiplies y by a + offset.
+func MulShifted[T Float](y, a []T, offset T) {
+	n := len(y)
+	switch {
+	case !vectorized:
+		mulShifted(y[:n], a[:n], offset)
+	case sizeOf[T]() == 4:
+		mulShifted32(n, address(y[:n]), address(a[:n]), float32(offset))
+	default:
+		mulShifted64(n, address(y[:n]), address(a[:n]), float64(offset))
+	}
+}
+
+//go:noescape
+func mulShifted32(n int, y, a unsafe.Pointer, offset float32)
+
+//go:noescape
+func mulShifted64(n int, y, a unsafe.Pointer, offset float64)
+
+// WeightedGap returns Σ w·|x − y|.
+func WeightedGap[T Float](x, y, w []T) (sum float64) {
+	n := len(x)
+	for from := 0; from < n; from += sumRun {
+		to := min(n, from+sumRun)
+		switch {
+		case !vectorized:
+			sum += float64(weightedGap(x[from:to], y[from:to], w[from:to]))
+		case sizeOf[T]() == 4:
+			sum += float64(weightedGap32(to-from, address(x[from:to]), address(y[from:to]), address(w[from:to])))
+		default:
+			sum += float64(weightedGap64(to-from, address(x[from:to]), address(y[from:to]), address(w[from:to])))
+		}
+	}
+	return sum
+}
+
+//go:noescape
+func weightedGap32(n int, x, y, w unsafe.Pointer) float32
+
+//go:noescape
+func weightedGap64(n int, x, y, w unsafe.Pointer) float64
 
 // Widen stretches the intervals [low, high] to contain x.
 func Widen[T Float](low, high, x []T) {

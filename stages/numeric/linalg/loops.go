@@ -28,6 +28,13 @@ func add[T Float](y, a, b []T) {
 	}
 }
 
+// mix4 sets y to p·a + q·b + r·c + s·d, added in that order.
+func mix4[T Float](y, a, b, c, d []T, p, q, r, s T) {
+	for i := range y {
+		y[i] = s*d[i] + (r*c[i] + (q*b[i] + p*a[i]))
+	}
+}
+
 // shift sets y to x + a.
 func shift[T Float](y, x []T, a T) {
 	for i := range y {
@@ -47,6 +54,21 @@ func mulAdd[T Float](y, a, b []T, offset T) {
 	for i := range y {
 		y[i] += (a[i] + offset) * b[i]
 	}
+}
+
+// mulShifted multiplies y by a + offset.
+func mulShifted[T Float](y, a []T, offset T) {
+	for i := range y {
+		y[i] = (a[i] + offset) * y[i]
+	}
+}
+
+// weightedGap returns Σ w·|x − y|.
+func weightedGap[T Float](x, y, w []T) (sum T) {
+	for i := range x {
+		sum += w[i] * abs(x[i]-y[i])
+	}
+	return sum
 }
 
 // widen stretches the intervals [low, high] to contain x.

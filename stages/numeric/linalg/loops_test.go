@@ -12,8 +12,9 @@ func kernels[T Float]() map[string][2]any {
 	return map[string][2]any{
 		"Axpy": {Axpy[T], axpy[float64]}, "Scale": {Scale[T], scale[float64]}, "Add": {Add[T], add[float64]},
 		"Mul": {Mul[T], mul[float64]}, "MulAdd": {MulAdd[T], mulAdd[float64]}, "Widen": {Widen[T], widen[float64]},
-		"Exponential": {Exponential[T], exponential[float64]},
-		"Shift":       {Shift[T], shift[float64]}, "Matern": {Matern[T], matern[float64]}, "Couple": {Couple[T], couple[float64]},
+		"Exponential": {Exponential[T], exponential[float64]}, "Mix4": {Mix4[T], mix4[float64]},
+		"MulShifted": {MulShifted[T], mulShifted[float64]}, "WeightedGap": {WeightedGap[T], weightedGap[float64]},
+		"Shift": {Shift[T], shift[float64]}, "Matern": {Matern[T], matern[float64]}, "Couple": {Couple[T], couple[float64]},
 		"Rectify": {Rectify[T], rectify[float64]}, "AddWherePositive": {AddWherePositive[T], addWherePositive[float64]},
 		"AddMoments": {AddMoments[T], addMoments[float64]}, "AddAffine": {AddAffine[T], addAffine[float64]},
 		"Affine2": {Affine2[T], affine2[float64]}, "Mix3": {Mix3[T], mix3[float64]}, "AddSum3": {AddSum3[T], addSum3[float64]},

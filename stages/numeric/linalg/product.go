@@ -40,9 +40,9 @@ func (p Panels[T]) Padded() Panels[T] {
 	return p
 }
 
-// InPlace is Pack without the copy, where m's rows are whole tiles and close enough together.
+// InPlace is Pack without the copy, where m's rows are whole tiles, and few or close together.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	if m.transposed || m.Cols%tileCols[T]() != 0 || m.Stride*sizeOf[T]() > 512 {
+	if m.transposed || m.Cols%tileCols[T]() != 0 || m.Stride*sizeOf[T]() > 512 && m.Rows > 24 {
 		return Pack(s, m)
 	}
 	return Panels[T]{m.Rows, m.Cols, m.Stride, tileCols[T](), m.Data}

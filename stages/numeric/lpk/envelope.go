@@ -15,10 +15,9 @@ type Parts struct {
 	Entry            float64 // the largest K(z₁, z₂)
 }
 
-// U1 is Theorem 3's first bound for a sample of n rows.
-func (p Parts) U1(n int) float64 { return p.B * math.Sqrt(p.Trace+p.Spread) / float64(n) }
+func (p Parts) u1(n int) float64 { return p.B * math.Sqrt(p.Trace+p.Spread) / float64(n) }
 
-// Lower is Theorem 7's floor under U1.
+// Lower is Theorem 7's floor under u1, for a sample of n rows.
 func (p Parts) Lower(n int) float64 { return p.B * math.Sqrt(p.Trace/2) / float64(n) }
 
 // An envelope holds the extremes of the members folded into it. Their order makes no difference.
@@ -32,7 +31,7 @@ type envelope[T linalg.Float] struct {
 
 type guard struct {
 	sync.Mutex
-	filled bool
+	filled int // rows, since every member goes down a strip from its top
 }
 
 // newEnvelope has room for kernels on n rows, which may be none.
@@ -48,25 +47,17 @@ func (e *envelope[T]) reset() {
 	e.maxima = Parts{Entry: math.Inf(-1)}
 }
 
-// foldKernel returns the kernel's trace.
-func (e *envelope[T]) foldKernel(k *integral[T]) float64 {
-	traces := make([]float64, len(e.strips))
-	k.read(func(s int, kernel linalg.Matrix[T]) {
-		for i := range kernel.Cols {
-			traces[s] += float64(kernel.Row(i)[i])
-		}
-		low, high, guard := e.low.Strip(s).Data, e.high.Strip(s).Data, &e.strips[s]
-		guard.Lock()
-		defer guard.Unlock()
-		if guard.filled {
-			linalg.Widen(low, high, kernel.Data)
-			return
-		}
-		copy(low, kernel.Data)
-		copy(high, kernel.Data)
-		guard.filled = true
-	})
-	return floats.Sum(traces)
+func (e *envelope[T]) foldTile(t tile[T]) {
+	low, high, guard := e.low.Strip(t.strip).Band(t.top, t.top+t.Rows).Data, e.high.Strip(t.strip).Data[t.top*t.Cols:], &e.strips[t.strip]
+	guard.Lock()
+	defer guard.Unlock()
+	if t.top < guard.filled {
+		linalg.Widen(low, high, t.Data)
+		return
+	}
+	copy(low, t.Data)
+	copy(high, t.Data)
+	guard.filled = t.top + t.Rows
 }
 
 func (e *envelope[T]) fold(member Parts) {
@@ -75,15 +66,18 @@ func (e *envelope[T]) fold(member Parts) {
 	e.maxima = Parts{B: max(e.maxima.B, member.B), Trace: max(e.maxima.Trace, member.Trace), Entry: max(e.maxima.Entry, member.Entry)}
 }
 
-// parts adds the spread Σ_{i≠j} ½(high − low), which is the sum below the diagonal.
-func (e *envelope[T]) parts(par linalg.Parallel) Parts {
+// parts adds the spread Σ_{i≠j} ½(high − low), for rows that each stand for some copies in the sample.
+func (e *envelope[T]) parts(par linalg.Parallel, copies []float64) Parts {
 	spreads := make([]float64, len(e.strips))
 	par.For(len(spreads), func(s int) {
-		low, high := e.low.Strip(s), e.high.Strip(s)
-		for i := range low.Cols {
-			spreads[s] += linalg.Manhattan(low.Row(i)[:i], high.Row(i))
+		low, high, copies := e.low.Strip(s), e.high.Strip(s), copies[s*linalg.StripWidth:]
+		across := linalg.Convert[T](copies[:low.Cols])
+		for i := range low.Rows {
+			spreads[s] += copies[i] * linalg.WeightedGap(low.Row(i)[:min(i, low.Cols)], high.Row(i), across)
+			if i < low.Cols {
+				spreads[s] += copies[i] * (copies[i] - 1) / 2 * float64(high.Row(i)[i]-low.Row(i)[i])
+			}
 		}
-		spreads[s] += linalg.Manhattan(low.Data[low.Cols*low.Cols:], high.Data[low.Cols*low.Cols:])
 	})
 	parts := e.maxima
 	parts.Spread = floats.Sum(spreads)

@@ -17,7 +17,12 @@ import (
 
 // A Family is a run and the same training on resamples of its data.
 type Family[T linalg.Float] struct {
-	Run      train.Run[T]
+	Run train.Run[T]
+	Request
+}
+
+// A Request says which resamples to train, and what to estimate from them.
+type Request struct {
 	Resample func(k int) data.Examples
 	Counts   []int // increasing numbers of resamples to report on
 	Terms
@@ -58,7 +63,7 @@ func (f Family[T]) Bytes(threads int) int64 {
 		size += int64(f.members()) * f.Run.StateBytes()
 	}
 	if f.U1 {
-		size += linalg.Bytes[T](linalg.TriangleSize(n))*int64(2*f.envelopes()+2*workers+1) + int64(workers)*f.Run.Network.Bytes(n)
+		size += linalg.Bytes[T](linalg.TriangleSize(n))*int64(2*f.envelopes()+workers+1) + int64(workers*heldNodes(f.Run))*nodeBytes(f.Run)
 	}
 	return size
 }
@@ -68,6 +73,7 @@ type estimator[T linalg.Float] struct {
 	Family[T]
 	par           linalg.Parallel
 	sample, pilot nn.View[T]
+	copies        []float64 // of each row of sample, among the run's
 	gram          fixedGram[T]
 	extremes      []*envelope[T]
 	losses        [][][]float64 // by checkpoint, member and row
@@ -98,12 +104,12 @@ func (f Family[T]) Estimate(par linalg.Parallel, progress func(share float64)) (
 			done = count + 1
 			for c := range estimates[group] {
 				if estimate := &estimates[group][c]; !f.inStep() {
-					estimate.Parts = e.extremes[c].parts(par)
-					estimate.U1 = estimate.Parts.U1(n)
+					estimate.Parts = e.extremes[c].parts(par, e.copies)
+					estimate.U1 = estimate.u1(n)
 				}
 			}
 			if f.inStep() {
-				u1 := e.extremes[0].parts(par).U1(n)
+				u1 := e.extremes[0].parts(par, e.copies).u1(n)
 				for c, t := range f.Run.Checkpoints {
 					if round < f.Run.Strides(t) {
 						estimates[group][c].U1 += u1
@@ -119,11 +125,13 @@ func (f Family[T]) Estimate(par linalg.Parallel, progress func(share float64)) (
 
 func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], progress func(float64)) *estimator[T] {
 	e := &estimator[T]{Family: f, par: par, progress: progress}
-	e.sample, e.pilot = f.Run.Network.On(par, f.Run.Examples), f.Run.Network.On(par, pilot(f.Run.Examples))
-	rows := 0
-	if f.U1 {
-		rows = f.Run.Examples.Len()
+	sample, rows := f.Run.Examples, 0
+	if e.copies = slices.Repeat([]float64{1}, sample.Len()); f.U1 { // a row that is drawn twice has one row of the kernel
+		sample, e.copies = sample.Distinct()
+		rows = sample.Len()
 	}
+	e.sample, e.pilot = f.Run.Network.On(par, sample), f.Run.Network.On(par, pilot(f.Run.Examples))
+
 	for range f.envelopes() {
 		e.extremes = append(e.extremes, newEnvelope[T](rows))
 	}
@@ -166,7 +174,7 @@ func (e *estimator[T]) compareLosses(estimates [][]Estimate) {
 		e.par.For(len(losses), func(m int) {
 			worst[m] = floats.Max(losses[m])
 			for other := 0; e.U2 && other < m; other++ {
-				farthest[m] = max(farthest[m], linalg.Manhattan(losses[m], losses[other])/float64(len(losses[m])))
+				farthest[m] = max(farthest[m], linalg.WeightedGap(losses[m], losses[other], e.copies)/float64(e.Run.Examples.Len()))
 			}
 		})
 		for group, count := range e.Counts {

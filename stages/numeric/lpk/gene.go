@@ -29,39 +29,40 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, 
 		return []float64{corner.Norms(nil, state).Trace}
 	}}
 	var (
-		terms         []GeneTerm
-		energy        train.Energy[T]
-		closed, trace float64
-		norms         nn.Norms
-		measured      = math.NaN() // when norms were taken: one step's end is the next one's start
+		terms       []GeneTerm
+		energy      train.Energy[T]
+		trace, mean train.Integral
+		closed      float64
+		norms       nn.Norms
+		measured    = math.NaN() // when norms were taken: one step's end is the next one's start
 	)
 	err := path.Walk(func(span *train.Span[T]) error {
-		if span.Opens {
-			trace, energy.Total = 0, 0
-		}
-		if !standIn {
-			energy.Enter(span)
-		}
-		quadrature.Integrate(span, func(node train.Node, state []T) {
-			if node.Time != measured {
-				norms, measured = probe.Norms(par, state), node.Time
+		for _, panel := range quadrature.Panels(span) {
+			var traces, energies []float64
+			for _, t := range panel.Nodes {
+				if t != measured {
+					norms, measured = probe.Norms(par, span.State(t)), t
+				}
+				traces, energies = append(traces, norms.Trace*n/float64(rows.Len())), append(energies, norms.OfMean)
 			}
-			if trace += node.Weight * norms.Trace * n / float64(rows.Len()); standIn {
-				energy.Total += node.Weight * norms.OfMean
+			if traces = trace.Add(panel, traces); standIn {
+				energies = mean.Add(panel, energies)
 			} else {
-				energy.Add(span, node, state)
+				energies = energy.Add(span, panel)
 			}
-		})
-		term := GeneTerm{USGD: closed + math.Sqrt(energy.Total*trace)/n, Energy: energy.Total}
-		if span.Closes {
-			closed = term.USGD
-		}
-		if span.Checkpoint >= 0 {
-			term.ProbeLoss = probe.Loss(par, span.End)
-			terms = append(terms, term)
-		}
-		if progress(span.To / run.End()); !train.Finite(term.USGD + term.ProbeLoss) {
-			return run.Diverged(span.To)
+			for i, stop := range panel.Stops {
+				term := GeneTerm{USGD: closed + math.Sqrt(max(0, energies[i]*traces[i]))/n, Energy: energies[i]}
+				if stop.Closes {
+					closed = term.USGD
+				}
+				if stop.Checkpoint >= 0 {
+					term.ProbeLoss = probe.Loss(par, span.State(stop.Time))
+					terms = append(terms, term)
+				}
+				if progress(stop.Time / run.End()); !train.Finite(term.USGD + term.ProbeLoss) {
+					return run.Diverged(stop.Time)
+				}
+			}
 		}
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
@@ -33,22 +34,35 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 		if span.Opens {
 			withBatch = pair(view, path.See(run.Network.On(par, run.Examples.Pick(span.Positions))))
 		}
-		quadrature.Integrate(span, func(node train.Node, state []T) {
-			kernel := withBatch.at(par, state)
-			for z := range kernel.Rows {
-				influence := machine.Influence.Row(z)
-				for i, k := range kernel.Row(z) {
-					influence[span.Positions[i]] += node.Weight * k / float64(kernel.Cols)
+		for _, panel := range quadrature.Panels(span) {
+			var before []float64
+			if slices.ContainsFunc(panel.Stops, func(stop train.Stop) bool { return stop.Checkpoint >= 0 }) {
+				before = rowSums(machine.Influence)
+			}
+			means := make([][]float64, len(panel.Nodes))
+			for j, t := range panel.Nodes {
+				kernel := withBatch.at(par, span.State(t))
+				floats.Scale(1/float64(kernel.Cols), kernel.Data)
+				means[j] = rowSums(kernel)
+				for z := range kernel.Rows {
+					for i, k := range kernel.Row(z) {
+						machine.Influence.Row(z)[span.Positions[i]] += panel.Stops[len(panel.Stops)-1].Weights[j] * k
+					}
 				}
 			}
-		})
-		if progress(span.To / run.End()); span.Checkpoint < 0 {
-			return nil
-		}
-		predicted := floats.SubTo(slices.Clone(start), start, rowSums(machine.Influence))
-		machine.Loss, machine.Predicted = append(machine.Loss, view.Evaluate(par, span.End).Losses), append(machine.Predicted, predicted)
-		if !train.Finite(floats.Sum(predicted)) {
-			return run.Diverged(span.To)
+			for _, stop := range panel.Stops {
+				if progress(stop.Time / run.End()); stop.Checkpoint < 0 {
+					continue
+				}
+				predicted := floats.SubTo(slices.Clone(start), start, before)
+				for j, weight := range stop.Weights {
+					floats.AddScaled(predicted, -weight, means[j])
+				}
+				machine.Loss, machine.Predicted = append(machine.Loss, view.Evaluate(par, span.State(stop.Time)).Losses), append(machine.Predicted, predicted)
+				if !train.Finite(floats.Sum(predicted)) {
+					return run.Diverged(stop.Time)
+				}
+			}
 		}
 		return nil
 	})
@@ -65,16 +79,16 @@ func rowSums(m linalg.Matrix[float64]) []float64 {
 
 // Matrix returns the kernel among the training rows, from the start to the last checkpoint.
 func Matrix[T linalg.Float](par linalg.Parallel, run train.Run[T]) (linalg.Triangle[T], error) {
-	own, n := run.Network.On(par, run.Examples), run.Examples.Len()
 	path := train.NewPath(par, run)
-	corner := path.See(run.Network.On(par, pilot(run.Examples)))
-	kernel := newIntegral(par, path.See(own), n, new(fixedGram[T]), new(linalg.Scratch[T]))
-	quadrature := cornerQuadrature(pair(corner, corner), run.Tolerance)
+	corner, own := path.See(run.Network.On(par, pilot(run.Examples))), path.See(run.Network.On(par, run.Examples))
+	kernel := integral[T]{par, own.(nn.KernelView[T]), new(fixedGram[T]), linalg.NewTriangle[T](run.Examples.Len())}
+	quadrature := cornerQuadrature(pair(corner, corner), run)
 	err := path.Walk(func(span *train.Span[T]) error {
-		quadrature.Integrate(span, func(node train.Node, state []T) { kernel.add(T(node.Weight), state) })
+		for _, panel := range quadrature.Panels(span) {
+			panel.Opens = panel.From == 0 // it goes on across intervals
+			kernel.add(span, panel, func(int, tile[T]) {})
+		}
 		return nil
 	})
-	half := linalg.NewTriangle[T](n)
-	kernel.read(func(strip int, values linalg.Matrix[T]) { copy(half.Strip(strip).Data, values.Data) })
-	return half, err
+	return kernel.sum, err
 }

@@ -13,14 +13,14 @@ import (
 // A member is one path of a family, seen on the run's own rows. Member 0 is the run.
 type member[T linalg.Float] struct {
 	*estimator[T]
-	index      int
-	path       *train.Path[T]
-	view       nn.View[T]
-	corner     *pairing[T]
-	quadrature train.Quadrature[T]
-	energy     train.Energy[T]
-	kernel     *integral[T]
-	own        Parts
+	index        int
+	path         *train.Path[T]
+	view         nn.View[T]
+	corner       *pairing[T]
+	quadrature   train.Quadrature[T]
+	kernel       integral[T]
+	energy       train.Energy[T]
+	trace, entry train.Integral
 }
 
 func (e *estimator[T]) newMember(index int) *member[T] {
@@ -32,23 +32,18 @@ func (e *estimator[T]) newMember(index int) *member[T] {
 	if m.view = m.path.See(e.sample); e.integrates() {
 		pilot := m.path.See(e.pilot)
 		m.corner = pair(pilot, pilot)
-		m.quadrature = cornerQuadrature(m.corner, e.Run.Tolerance)
+		m.quadrature = cornerQuadrature(m.corner, e.Run)
 	}
 	return m
-}
-
-// cornerQuadrature chooses nodes that integrate a corner of the kernel well.
-func cornerQuadrature[T linalg.Float](corner *pairing[T], tolerance float64) train.Quadrature[T] {
-	return train.Quadrature[T]{Tolerance: tolerance, Pilot: func(state []T) []float64 { return corner.at(nil, state).Data }}
 }
 
 // advance walks one interval if the family is in step, and else the whole path.
 func (m *member[T]) advance() error {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	if m.own = (Parts{}); m.U1 {
-		m.kernel = newIntegral(m.par, m.view, m.Run.Examples.Len(), &m.gram, &scratch)
-		defer func() { m.kernel = nil }()
+	if m.U1 {
+		n := len(m.copies)
+		m.kernel = integral[T]{m.par, m.view.(nn.KernelView[T]), &m.gram, linalg.Triangle[T]{N: n, Data: scratch.Vector(linalg.TriangleSize(n))}}
 	}
 	if m.inStep() {
 		return m.path.WalkInterval(m.visit)
@@ -58,47 +53,66 @@ func (m *member[T]) advance() error {
 
 func (m *member[T]) visit(span *train.Span[T]) error {
 	defer m.report(span.To - span.From)
-	check := 0.0
 	if m.integrates() {
-		m.integrate(span)
-		switch {
-		case m.inStep() && span.Closes:
-			m.foldInto(m.extremes[0])
-		case !m.inStep() && span.Checkpoint >= 0:
-			m.foldInto(m.extremes[span.Checkpoint])
+		for _, panel := range m.quadrature.Panels(span) {
+			if err := m.integrate(span, panel); err != nil {
+				return err
+			}
 		}
-		check = m.own.B + m.own.Trace
 	}
-	if span.Checkpoint >= 0 {
-		losses := m.view.Evaluate(m.par, span.End).Losses
-		m.losses[span.Checkpoint][m.index] = losses
-		check += floats.Sum(losses)
-	}
-	if !train.Finite(check) {
-		return m.Run.Diverged(span.To)
+	for c, t := range span.Checkpoints() {
+		if m.losses[c][m.index] = m.view.Evaluate(m.par, span.State(t)).Losses; !train.Finite(floats.Sum(m.losses[c][m.index])) {
+			return m.Run.Diverged(t)
+		}
 	}
 	return nil
 }
 
-func (m *member[T]) integrate(span *train.Span[T]) {
-	m.energy.Enter(span)
-	m.quadrature.Integrate(span, func(node train.Node, state []T) {
-		m.energy.Add(span, node, state)
-		if m.U1 {
-			m.kernel.add(T(node.Weight), state)
-		} else {
-			m.own.Trace += node.Weight * m.view.Norms(m.par, state).Trace
-		}
-		if m.Trace {
+func (m *member[T]) integrate(span *train.Span[T], panel train.Panel) error {
+	energies, traces, entries := m.energy.Add(span, panel), []float64(nil), make([]float64, len(panel.Stops))
+	if m.U1 {
+		traces = m.foldKernel(span, panel)
+	} else {
+		traces = m.trace.Add(panel, train.Sample(span, panel, func(state []T) float64 { return m.view.Norms(m.par, state).Trace }))
+	}
+	if m.Trace {
+		entries = m.entry.Add(panel, train.Sample(span, panel, func(state []T) float64 {
 			first := m.corner.at(nil, state).Row(0)
-			m.own.Entry += node.Weight * first[min(1, len(first)-1)]
+			return first[min(1, len(first)-1)]
+		}))
+	}
+	for i, stop := range panel.Stops {
+		if !train.Finite(energies[i] + traces[i]) {
+			return m.Run.Diverged(stop.Time)
 		}
-	})
+		if e := m.envelopeAt(stop); e != nil {
+			e.fold(Parts{B: math.Sqrt(energies[i]), Trace: traces[i], Entry: entries[i]})
+		}
+	}
+	return nil
 }
 
-func (m *member[T]) foldInto(e *envelope[T]) {
-	if m.own.B = math.Sqrt(m.energy.Total); m.U1 {
-		m.own.Trace = e.foldKernel(m.kernel)
+// foldKernel returns the kernel's trace at each stop.
+func (m *member[T]) foldKernel(span *train.Span[T], panel train.Panel) []float64 {
+	traces := linalg.New[float64](len(panel.Stops), m.kernel.sum.Strips())
+	m.kernel.add(span, panel, func(stop int, t tile[T]) {
+		for i := 0; t.top == 0 && i < t.Cols; i++ {
+			traces.Row(stop)[t.strip] += m.copies[t.strip*linalg.StripWidth+i] * float64(t.Row(i)[i])
+		}
+		if e := m.envelopeAt(panel.Stops[stop]); e != nil {
+			e.foldTile(t)
+		}
+	})
+	return rowSums(traces)
+}
+
+// envelopeAt returns nil where nothing is folded.
+func (e *estimator[T]) envelopeAt(stop train.Stop) *envelope[T] {
+	switch {
+	case e.inStep() && stop.Closes:
+		return e.extremes[0]
+	case !e.inStep() && stop.Checkpoint >= 0:
+		return e.extremes[stop.Checkpoint]
 	}
-	e.fold(m.own)
+	return nil
 }

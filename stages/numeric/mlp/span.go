@@ -3,6 +3,8 @@ package mlp
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -16,13 +18,17 @@ type span[T linalg.Float] struct {
 	training *view[T]
 	length   T
 	origin   []T
+	gram     linalg.Matrix[T] // X·Xᵀ/length
+	places   map[int]int      // in X, of rows of the inputs
 }
 
 // Along also takes a repeated example once, with a weight: a resample has many.
 func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
-	distinct, weights := examples.Distinct()
+	distinct, copies := examples.Distinct()
 	training := n.On(par, distinct).(*view[T])
-	training.weights = weights
+	if distinct.Len() < examples.Len() {
+		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
+	}
 	dense, ok := training.plain.(denseInputs[T])
 	if !ok || dense.x.Rows > dense.x.Cols {
 		return training, n
@@ -34,10 +40,13 @@ func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Obje
 	}
 	s := &span[T]{network: n, training: training, length: length, origin: make([]T, n.shared()+x.Rows*n.padded[1])}
 	copy(s.origin, n.start[:n.shared()])
-	gram := linalg.New[T](x.Rows, x.Rows)
-	linalg.Syrk(par, 1/length, x, 0, gram)
-	linalg.Mirror(par, gram)
-	return s.through(training, gram), s
+	s.gram, s.places = linalg.New[T](x.Rows, x.Rows), map[int]int{}
+	linalg.Syrk(par, 1/length, x, 0, s.gram)
+	linalg.Mirror(par, s.gram)
+	for place, row := range distinct.Rows {
+		s.places[row] = place
+	}
+	return s.through(training, s.gram), s
 }
 
 func (s *span[T]) Start() []T { return s.origin }
@@ -48,10 +57,28 @@ func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
 	return s.network.Weights(par, plain)
 }
 
+// See computes the products with X only for rows that are not in it. A resample shares many with its sample.
 func (s *span[T]) See(par linalg.Parallel, other nn.View[T]) nn.View[T] {
 	v := other.(*view[T])
 	cross := linalg.New[T](v.examples.Len(), s.training.examples.Len())
-	linalg.Gemm(par, 1/s.length, v.inputs(), s.training.inputs().T(), 0, cross)
+	var strangers []int
+	for i, row := range v.examples.Rows {
+		if place, ok := s.places[row]; ok && v.examples.Inputs == s.training.examples.Inputs {
+			copy(cross.Row(i), s.gram.Row(place))
+		} else {
+			strangers = append(strangers, i)
+		}
+	}
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	x, products := scratch.Matrix(len(strangers), s.Widths[0]), scratch.Matrix(len(strangers), cross.Cols)
+	for at, i := range strangers {
+		copy(x.Row(at), v.inputs().Row(i))
+	}
+	linalg.Gemm(par, 1/s.length, x, s.training.inputs().T(), 0, products)
+	for at, i := range strangers {
+		copy(cross.Row(i), products.Row(at))
+	}
 	return s.through(v, cross)
 }
 

@@ -166,7 +166,7 @@ func (v *view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
 
 // terms gives a term for each layer: an example's gradient there is its signal times its input.
 func (v *view[T]) terms(p pass[T]) []nn.Term[T] {
-	terms := []nn.Term[T]{{Signal: v.trim(p.signals[0], 0), Input: v.inputs(), Scale: 1, Shift: T(v.BiasTerm()), Fixed: true}}
+	terms := []nn.Term[T]{{Signal: v.trim(p.signals[0], 0), Input: v.inputs(), Scale: 1, Shift: T(v.BiasTerm())}}
 	for layer := 1; layer < v.Depth(); layer++ {
 		terms = append(terms, nn.Term[T]{
 			Signal: v.trim(p.signals[layer], layer), Input: v.trim(p.outputs[layer-1], layer-1),
@@ -180,7 +180,7 @@ func (v *view[T]) Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratc
 	p := v.propagate(par, state, scratch)
 	terms := v.terms(p)
 	// A single output's gradients are no longer than its inputs, and save a product.
-	if last := &terms[len(terms)-1]; last.Signal.Cols == 1 && !last.Fixed {
+	if last := &terms[len(terms)-1]; last.Signal.Cols == 1 && len(terms) > 1 {
 		width, scale := last.Input.Cols, T(v.Scale(v.Depth()-1))
 		gradients := scratch.Matrix(last.Input.Rows, width+v.biases())
 		for i := range gradients.Rows {

@@ -69,7 +69,7 @@ type Norms struct {
 // A KernelView also gives the loss tangent kernel ⟨∇ℓ(z), ∇ℓ(z′)⟩, as a sum of terms.
 type KernelView[T linalg.Float] interface {
 	View[T]
-	// Tangent returns terms that live in scratch.
+	// Tangent returns terms that live in scratch. The first one has an Input, which is the same in every state.
 	Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []Term[T]
 }
 
@@ -78,5 +78,4 @@ type KernelView[T linalg.Float] interface {
 type Term[T linalg.Float] struct {
 	Signal, Input linalg.Matrix[T]
 	Scale, Shift  T
-	Fixed         bool // Input is the same in every state; true of one term at most
 }

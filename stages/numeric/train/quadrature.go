@@ -1,163 +1,116 @@
 package train
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// A Node is a point of a quadrature rule.
-type Node struct{ Time, Weight float64 }
-
-// A Quadrature integrates along a path with few nodes, since each costs a kernel.
-// On a flow it tries ever higher Gauss rules on a cheap pilot of the integrand,
-// until one agrees with a fine rule that follows the ODE's own steps.
+// A Quadrature integrates along a path with few nodes, since each costs a kernel. On a flow it
+// follows a cheap pilot of the integrand closely, and takes the least Gauss rules that integrate that.
 type Quadrature[T linalg.Float] struct {
 	// Pilot gives numbers that vary along the path as the integrand does.
 	Pilot func(state []T) []float64
-	// Tolerance is the error allowed in a span, relative to the integral since the interval opened.
+	// Tolerance is the error allowed in a panel, relative to the integral since the interval opened.
 	Tolerance float64
+	// MostNodes limits a panel, for a caller that holds them all at once. It comes from PanelNodes, or is zero.
+	MostNodes int
 
-	size    float64 // of the pilot's integral so far
-	allowed float64 // in the present span
-	state   []T
+	earlier float64 // the size of the pilot's integral before the present span
 }
 
-// Integrate visits the nodes of a span. The weighted sum of visits is the
-// integral from the interval's opening to any checkpoint, or to its close.
-func (q *Quadrature[T]) Integrate(span *Span[T], visit func(node Node, state []T)) {
+// PanelNodes is how many nodes a panel may have for a caller with room for so many. More than 18 seldom help.
+func PanelNodes(room int) int { return min(18, max(len(pieceNodes), room)) }
+
+// halvings limits how often a step is cut in two, since a pilot with a jump never settles.
+const halvings = 4
+
+// Panels covers a span.
+func (q *Quadrature[T]) Panels(span *Span[T]) []Panel {
 	if span.odeSteps == nil {
-		// The trapezoid rule. Where nothing is read off between two steps, they share a node.
-		half := (span.To - span.From) / 2
-		first := Node{span.From, half}
-		if span.resumed {
-			first.Weight *= 2
-		}
-		if visit(first, span.Start); span.Closes || span.Checkpoint >= 0 {
-			visit(Node{span.To, half}, span.End)
-		}
-		return
+		return []Panel{trapezoid(span)}
 	}
-	var scratch linalg.Scratch[T]
-	defer scratch.Release()
-	if q.state = scratch.Vector(len(span.End)); span.Opens {
-		q.size = 0
+	if span.Opens {
+		q.earlier = 0
 	}
-	pieces, added := []piece(nil), 0.0
+	var pilot curve
+	sample := func(t float64) []float64 { return q.Pilot(span.State(t)) }
+	allowed := func(integral []float64) float64 { return 2 * q.allowed(integral, integral) } // a piece overstates its error
 	for _, step := range span.odeSteps {
-		pieces = append(pieces, q.piece(span, max(step.From, span.From), min(step.To, span.To)))
-		added += floats.Norm(pieces[len(pieces)-1].integral, 2)
+		pilot = pilot.extend(sample, step.From, min(step.To, span.To), halvings, allowed)
 	}
+	panels := q.cover(span, pilot)
+	q.earlier += floats.Norm(pilot.integral(span.To), 2)
+	return panels
+}
+
+// trapezoid is the rule for a step of descent. Where nothing is read off between two steps, they share a node.
+func trapezoid[T linalg.Float](span *Span[T]) Panel {
+	panel, half := span.panel(span.From, span.To), (span.To-span.From)/2
+	end := &panel.Stops[0]
+	if panel.Nodes, end.Weights = []float64{span.From}, []float64{half}; span.resumed {
+		end.Weights[0] *= 2
+	}
+	if end.Read() {
+		panel.Nodes, end.Weights = append(panel.Nodes, span.To), append(end.Weights, half)
+	}
+	return panel
+}
+
+// panel lays out the stops of a part of the span.
+func (s *Span[T]) panel(from, to float64) Panel {
+	panel := Panel{From: from, Opens: s.Opens && from == s.From}
+	for c, t := range s.Checkpoints() {
+		if from < t && t <= to {
+			panel.Stops = append(panel.Stops, Stop{Time: t, Checkpoint: c})
+		}
+	}
+	if last := len(panel.Stops) - 1; last < 0 || panel.Stops[last].Time < to {
+		panel.Stops = append(panel.Stops, Stop{Time: to, Checkpoint: -1})
+	}
+	panel.Stops[len(panel.Stops)-1].Closes = s.Closes && to == s.To
+	return panel
+}
+
+// allowed takes the pilot's integral since the span began, at the last stop and at this one.
+func (q *Quadrature[T]) allowed(earlier, integral []float64) float64 {
+	before, size := q.earlier+floats.Norm(earlier, 2), q.earlier+floats.Norm(integral, 2)
 	// Paths differ least at their start, where the same error therefore counts for more.
-	q.allowed = max(q.Tolerance*(q.size+added/4), 8*linalg.Epsilon[T]()*(q.size+added))
-	q.size += added
-	for _, node := range q.choose(span, pieces, bisections) {
-		span.at(node.Time, q.state)
-		visit(node, q.state)
+	return max(q.Tolerance*(2*before+size/10), 8*linalg.Epsilon[T]()*size)
+}
+
+// cover halves the pieces until one panel will do. On a single piece, its own nodes always do.
+func (q *Quadrature[T]) cover(span *Span[T], pilot curve) []Panel {
+	panel := span.panel(pilot[0].from, pilot[len(pilot)-1].to)
+	integrals := [][]float64{pilot[0].before}
+	for _, stop := range panel.Stops {
+		integrals = append(integrals, pilot.integral(stop.Time))
 	}
-}
-
-const (
-	fineOrder  = 3
-	bisections = 4 // of one step, at most: an integrand with a jump never settles
-)
-
-var gaussOrders = []int{1, 2, 3, 4, 5, 6, 8, 11}
-
-// A piece lies within one step, and has the pilot's integral by the fine rule.
-type piece struct {
-	from, to float64
-	integral []float64
-}
-
-func (q *Quadrature[T]) piece(span *Span[T], from, to float64) piece {
-	return piece{from, to, q.sum(span, gauss(fineOrder, from, to))}
-}
-
-func (q *Quadrature[T]) choose(span *Span[T], pieces []piece, bisections int) []Node {
-	from, to := pieces[0].from, pieces[len(pieces)-1].to
-	fine := slices.Clone(pieces[0].integral)
-	for _, p := range pieces[1:] {
-		floats.Add(fine, p.integral)
-	}
-	for _, order := range gaussOrders {
-		if order > fineOrder*len(pieces)+1 {
-			break
+	for order := 1; order <= min(PanelNodes(cmp.Or(q.MostNodes, math.MaxInt)), len(pieceNodes)*len(pilot)); order++ {
+		shares, _ := gauss(order, 0, 1)
+		length, values, fits := pilot[len(pilot)-1].to-panel.From, make([][]float64, order), true
+		panel.Nodes = make([]float64, order)
+		for j, share := range shares {
+			panel.Nodes[j] = panel.From + share*length
+			values[j] = pilot.at(panel.Nodes[j])
 		}
-		if len(pieces) == 1 && order == fineOrder {
-			continue // it would agree with itself
+		for i := 0; i < len(panel.Stops) && fits; i++ {
+			stop := &panel.Stops[i]
+			stop.Weights = integration(shares, (stop.Time-panel.From)/length)
+			floats.Scale(length, stop.Weights)
+			sum := weighted(stop.Weights, values)
+			floats.Add(sum, integrals[0])
+			// A pilot that is not finite fits too: the caller finds that in its sums.
+			fits = !(floats.Distance(sum, integrals[i+1], 2) > q.allowed(integrals[i], integrals[i+1])) || len(pilot) == 1 && order == len(pieceNodes)
 		}
-		// A pilot that is not finite ends the search too: the caller finds that in its sums.
-		if nodes := gauss(order, from, to); !(floats.Distance(q.sum(span, nodes), fine, 2) > q.allowed) {
-			if len(pieces) == 1 && order > fineOrder {
-				return gauss(fineOrder, from, to)
-			}
-			return nodes
+		if fits {
+			return []Panel{panel}
 		}
 	}
-	if len(pieces) == 1 {
-		if bisections--; bisections < 0 {
-			return gauss(fineOrder, from, to)
-		}
-		pieces = []piece{q.piece(span, from, (from+to)/2), q.piece(span, (from+to)/2, to)}
-	}
-	half := len(pieces) / 2
-	return append(q.choose(span, pieces[:half], bisections), q.choose(span, pieces[half:], bisections)...)
-}
-
-func (q *Quadrature[T]) sum(span *Span[T], nodes []Node) (sum []float64) {
-	for _, node := range nodes {
-		span.at(node.Time, q.state)
-		values := q.Pilot(q.state)
-		if sum == nil {
-			sum = make([]float64, len(values))
-		}
-		floats.AddScaled(sum, node.Weight, values)
-	}
-	return sum
-}
-
-func gauss(order int, from, to float64) []Node {
-	nodes := make([]Node, order)
-	for i := range nodes {
-		nodes[i].Time, nodes[i].Weight = quad.Legendre{}.FixedLocationSingle(order, i, from, to)
-	}
-	return nodes
-}
-
-// Energy is ∫‖∇L‖² dt since the interval opened, for the batch's mean loss L:
-// the mean of the loss path kernel over the batch.
-type Energy[T linalg.Float] struct {
-	Total float64
-
-	loss     float64
-	fromDrop bool
-}
-
-// Enter starts on a span. On a flow the energy is the drop in L, unless rounding would swamp that.
-func (e *Energy[T]) Enter(span *Span[T]) {
-	if span.Opens {
-		e.Total = 0
-	}
-	if span.odeSteps == nil {
-		return
-	}
-	if span.Opens {
-		e.loss = span.Batch.Loss(span.path.par, span.Start)
-	}
-	before := e.loss
-	e.loss = span.Batch.Loss(span.path.par, span.End)
-	if e.fromDrop = e.Total+before-e.loss > 1e4*linalg.Epsilon[T]()*before; e.fromDrop {
-		e.Total += before - e.loss
-	}
-}
-
-// Add must be called for each node of the span entered.
-func (e *Energy[T]) Add(span *Span[T], node Node, state []T) {
-	if !e.fromDrop {
-		e.Total += node.Weight * span.Batch.Steepness(span.path.par, state)
-	}
+	half := len(pilot) / 2
+	return slices.Concat(q.cover(span, pilot[:half]), q.cover(span, pilot[half:]))
 }

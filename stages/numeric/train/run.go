@@ -19,10 +19,15 @@ type Run[T linalg.Float] struct {
 	Schedule
 	Network  nn.Network[T]
 	Examples data.Examples
-	// Weights, if known, are those at the start and at each checkpoint. A path that misses them is an error.
-	Weights [][]T
-	// Trail, if known, is the state after each step of descent, which then need not be computed again.
-	Trail [][]T
+	// States, if known, are those at the start and at each checkpoint. A path that misses them is an error.
+	States [][]T
+	Trail  Trail[T]
+}
+
+// A Trail holds every step of a run, which then need not be computed again. It may be empty.
+type Trail[T linalg.Float] struct {
+	states [][]T // of descent
+	steps  []*ode.Step[T]
 }
 
 // With returns the same training from the same start, on other examples.
@@ -37,7 +42,7 @@ func (r Run[T]) StateBytes() int64 {
 
 // PathBytes estimates the memory that following the path takes.
 func (r Run[T]) PathBytes() int64 {
-	rows, states := r.Examples.Len(), 4
+	rows, states := r.Examples.Len(), 5
 	if r.Batched() {
 		rows = r.BatchSize
 	}
@@ -62,20 +67,29 @@ func score(fit nn.Fit) (s Score) {
 // Scores holds the scores at the start and at each checkpoint. Test is empty without test examples.
 type Scores struct{ Train, Test []Score }
 
-// trailLimit is the most memory that a trail may take.
-const trailLimit = 1 << 30
+// The most memory that a trail may take. A flow's length is not known in advance.
+const (
+	descentTrailLimit = 1 << 30
+	flowTrailLimit    = 192 << 20
+)
 
-// TrailBytes is the size of the trail that Train keeps.
+// TrailBytes estimates the size of the trail that Train keeps.
 func (r Run[T]) TrailBytes() int64 {
-	if size := r.StateBytes() * int64(r.Strides(r.End())); r.Descends() && size <= trailLimit {
+	switch size := r.StateBytes() * int64(r.Strides(r.End())); {
+	case r.Descends() && size <= descentTrailLimit:
 		return size
+	case !r.Descends() && !r.Batched():
+		return min(flowTrailLimit, 1000*size)
 	}
 	return 0
 }
 
-// Train follows the path and fills in r.Weights, and r.Trail if that fits.
+// Train follows the path and fills in r.States, and r.Trail if that fits.
 func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores, err error) {
 	path := NewPath(par, *r)
+	if path.Progress = progress; r.TrailBytes() > 0 {
+		path.trail = new(Trail[T])
+	}
 	views := []nn.View[T]{path.See(r.Network.On(par, r.Examples))}
 	if test.Len() > 0 {
 		views = append(views, path.See(r.Network.On(par, test)))
@@ -87,23 +101,23 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(sh
 				return r.Diverged(t)
 			}
 		}
-		r.Weights, scores.Train, scores.Test = append(r.Weights, path.Weights(state)), append(scores.Train, now[0]), append(scores.Test, now[1:]...)
+		r.States, scores.Train, scores.Test = append(r.States, slices.Clone(state)), append(scores.Train, now[0]), append(scores.Test, now[1:]...)
 		return nil
 	}
 	if err := record(0, path.state); err != nil {
 		return scores, err
 	}
-	keepTrail := r.TrailBytes() > 0
 	err = path.Walk(func(span *Span[T]) error {
-		progress(span.To / r.End())
-		if keepTrail {
-			r.Trail = append(r.Trail, slices.Clone(span.End))
+		for _, t := range span.Checkpoints() {
+			if err := record(t, span.State(t)); err != nil {
+				return err
+			}
 		}
-		if span.Checkpoint < 0 {
-			return nil
-		}
-		return record(span.To, span.End)
+		return nil
 	})
+	if path.trail != nil {
+		r.Trail = *path.trail
+	}
 	return scores, err
 }
 

@@ -1,0 +1,186 @@
+// Package ode integrates y′ = f(y) by adaptive Runge–Kutta pairs with dense output. It takes Dormand and
+// Prince's until the problem turns stiff, and then stabilized ones, which suit a gradient flow's real spectrum.
+package ode
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// ErrDiverged means that the solution overflowed, or changes faster than time can be resolved.
+var ErrDiverged = errors.New("diverged")
+
+// SolverVectors is the most vectors that a Solver holds.
+var SolverVectors = len(pairs[len(pairs)-1].stages) + 6
+
+// margin allows for a rate that grows within a step, and that the power method finds from below.
+const margin = 1.2
+
+// A Pace is what a solver has learnt of its problem. The zero value lets it find out.
+type Pace struct {
+	size float64 // of the next step, as far as accuracy goes
+	rate float64 // of the fastest decay, while that limits the steps; else zero
+}
+
+// A Solver advances one solution. A step's error is held below the tolerance
+// times the distance travelled from the start, so a large start hides nothing.
+type Solver[T linalg.Float] struct {
+	Pace
+
+	par            linalg.Parallel
+	field          func(y, slope []T)
+	tolerance, now float64
+	here, next     point[T]
+	origin, work   []T
+	inner          [][]T // the slopes between a step's ends
+	fastest        []T   // the direction that decays at the rate
+	travelled      float64
+	lastRatio      float64
+	scratch        linalg.Scratch[T]
+}
+
+// A point is a state and its slope.
+type point[T linalg.Float] struct {
+	y, slope []T
+	scratch  linalg.Scratch[T]
+}
+
+func newPoint[T linalg.Float](size int) (p point[T]) {
+	p.y, p.slope = p.scratch.Vector(size), p.scratch.Vector(size)
+	return p
+}
+
+// New starts a solution at (from, start).
+func New[T linalg.Float](par linalg.Parallel, field func(y, slope []T), from float64, start []T, tolerance float64) *Solver[T] {
+	s := &Solver[T]{par: par, field: field, tolerance: tolerance, now: from, lastRatio: 1e-4, here: newPoint[T](len(start))}
+	s.origin, s.work = s.scratch.Vector(len(start)), s.scratch.Vector(len(start))
+	copy(s.origin, start)
+	copy(s.here.y, start)
+	field(s.here.y, s.here.slope)
+	return s
+}
+
+// Release gives back the solver's memory.
+func (s *Solver[T]) Release() {
+	s.scratch.Release()
+	s.here.scratch.Release()
+}
+
+// Step takes one accepted step that does not pass end.
+func (s *Solver[T]) Step(end float64) (*Step[T], error) {
+	if s.next = newPoint[T](len(s.origin)); s.size == 0 {
+		s.size = s.firstSize(end - s.now)
+	}
+	for growth := 10.0; ; growth = 1 {
+		if s.now+1.05*s.size >= end {
+			s.size = end - s.now
+		}
+		p, h := cheapest(s.size, s.rate*margin)
+		to := s.now + h
+		if h == end-s.now {
+			to = end
+		}
+		if !(to > s.now) {
+			return nil, ErrDiverged
+		}
+		slopes := s.attempt(p, h)
+		ratio, stiff := s.judge(p, h, slopes)
+		var step *Step[T]
+		if ratio <= 1 {
+			// Weighing in the last error damps the oscillation of sizes.
+			s.size = h * min(growth, 0.9*math.Pow(ratio, -0.17)*math.Pow(s.lastRatio, 0.04))
+			s.lastRatio, step = max(ratio, 1e-4), s.accept(p, to, slopes)
+		} else if s.size = h / 10; ratio < 1e5 { // and so not NaN
+			s.size = h * 0.9 * math.Pow(ratio, -0.2)
+		}
+		if (stiff || s.rate > 0) && s.now < end && ratio < math.Inf(1) {
+			s.measureRate(step == nil)
+		}
+		if step != nil {
+			return step, nil
+		}
+	}
+}
+
+// firstSize estimates how fast the slope changes, from one short Euler step.
+func (s *Solver[T]) firstSize(span float64) float64 {
+	speed := norm(s.here.slope)
+	if speed == 0 {
+		return span
+	}
+	h := min(span, 0.01/speed)
+	s.respond(s.here.slope, h, s.next.slope)
+	return min(span, 1000*h, 3*math.Pow(s.tolerance, 0.25)*h*speed/norm(s.next.slope))
+}
+
+// respond writes how the slope changes with a move of scale·direction, which it may overwrite.
+func (s *Solver[T]) respond(direction []T, scale float64, change []T) {
+	linalg.Combine(s.par, s.work, s.here.y, scale, []float64{1}, [][]T{direction})
+	s.field(s.work, change)
+	linalg.Axpy(change, s.here.slope, -1)
+}
+
+// attempt computes a step of size h into next, and returns the slopes of its stages.
+func (s *Solver[T]) attempt(p *pair, h float64) [][]T {
+	for len(s.inner) < len(p.stages)-1 {
+		s.inner = append(s.inner, s.scratch.Vector(len(s.origin)))
+	}
+	slopes := slices.Concat([][]T{s.here.slope}, s.inner[:len(p.stages)-1], [][]T{s.next.slope})
+	for stage, weights := range p.stages {
+		linalg.Combine(s.par, s.next.y, s.here.y, h, weights, slopes)
+		s.field(s.next.y, slopes[stage+1])
+	}
+	return slopes
+}
+
+// judge returns the attempt's error over the allowed one, and leaves that error in work.
+// The step looks stiff if the error's slopes differ by much more than its states do.
+func (s *Solver[T]) judge(p *pair, h float64, slopes [][]T) (ratio float64, stiff bool) {
+	size := func(base []T, scale float64, weights []float64, vectors [][]T) float64 {
+		linalg.Combine(s.par, s.work, base, scale, weights, vectors)
+		return norm(s.work)
+	}
+	travelled := max(size(s.next.y, -1, []float64{1}, [][]T{s.origin}), h*norm(s.here.slope)/100)
+	offset, estimate := size(nil, h, p.offsets(), slopes), size(nil, h, p.errors, slopes)
+	switch {
+	case math.IsInf(travelled, 0):
+		return math.NaN(), false
+	case estimate == 0:
+		return 0, false
+	}
+	if ratio = estimate / (s.tolerance * travelled); ratio <= 1 {
+		s.travelled = travelled
+	}
+	return ratio, estimate > dormandPrince.reach*offset
+}
+
+// measureRate takes a step of the power method. It starts from the last error, which is mostly what decays fastest.
+func (s *Solver[T]) measureRate(rejected bool) {
+	fresh := s.fastest == nil
+	if fresh {
+		s.fastest = s.scratch.Vector(len(s.origin))
+	}
+	if fresh || rejected || s.rate == 0 {
+		copy(s.fastest, s.work)
+	}
+	// A shorter move would measure rounding, or the kinks of a field that has them.
+	move := max(math.Sqrt(s.tolerance)*s.travelled/3, 100*linalg.Epsilon[T]()*norm(s.here.y))
+	s.respond(s.fastest, move/norm(s.fastest), s.fastest)
+	if s.rate = norm(s.fastest) / move; !(s.rate*s.size > dormandPrince.reach/margin && s.rate < math.Inf(1)) {
+		s.rate = 0
+	}
+}
+
+// accept hands the present point over to the step.
+func (s *Solver[T]) accept(p *pair, to float64, slopes [][]T) *Step[T] {
+	step := &Step[T]{From: s.now, To: to, scratch: s.here.scratch}
+	step.terms = [5][]T{s.here.y, s.next.y, s.here.slope, s.next.slope, step.scratch.Vector(len(s.origin))}
+	linalg.Combine(s.par, step.terms[4], nil, 1, p.dense, slopes)
+	s.now, s.here = to, s.next
+	return step
+}
+
+func norm[T linalg.Float](x []T) float64 { return math.Sqrt(linalg.Dot(x, x)) }

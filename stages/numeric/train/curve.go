@@ -1,0 +1,102 @@
+package train
+
+import (
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+// gauss returns the nodes and weights of a Gauss–Legendre rule.
+func gauss(order int, from, to float64) (nodes, weights []float64) {
+	nodes, weights = make([]float64, order), make([]float64, order)
+	quad.Legendre{}.FixedLocations(nodes, weights, from, to)
+	return nodes, weights
+}
+
+// interpolation gives the weights that evaluate the polynomial through the nodes at t.
+func interpolation(nodes []float64, t float64) []float64 {
+	weights := slices.Repeat([]float64{1}, len(nodes))
+	for j, node := range nodes {
+		for k, other := range nodes {
+			if k != j {
+				weights[j] *= (t - other) / (node - other)
+			}
+		}
+	}
+	return weights
+}
+
+// integration gives the weights that integrate that polynomial over [0, to].
+func integration(nodes []float64, to float64) []float64 {
+	weights := make([]float64, len(nodes))
+	times, shares := gauss((len(nodes)+1)/2, 0, to)
+	for i, t := range times {
+		floats.AddScaled(weights, shares[i], interpolation(nodes, t))
+	}
+	return weights
+}
+
+func weighted(weights []float64, values [][]float64) []float64 {
+	sum := make([]float64, len(values[0]))
+	for i, weight := range weights {
+		floats.AddScaled(sum, weight, values[i])
+	}
+	return sum
+}
+
+// pieceNodes are where a piece is sampled, as shares of its length.
+var pieceNodes, _ = gauss(5, 0, 1)
+
+// A piece is a polynomial through samples of a vector function of time.
+type piece struct {
+	from, to float64
+	samples  [][]float64
+	before   []float64 // the curve's integral up to from
+}
+
+// upTo integrates the polynomial through the first count samples, over a share of the piece.
+func (p piece) upTo(share float64, count int) []float64 {
+	weights := integration(pieceNodes[:count], share)
+	floats.Scale(p.to-p.from, weights)
+	return weighted(weights, p.samples)
+}
+
+// A curve is consecutive pieces. It stands in for a function that costs more to evaluate.
+type curve []piece
+
+// extend adds the pieces that follow f over [from, to]. It halves them, so many times at most,
+// until they are within the error that allowed gives for the curve's integral.
+func (c curve) extend(f func(t float64) []float64, from, to float64, halvings int, allowed func(integral []float64) float64) curve {
+	p := piece{from: from, to: to}
+	for _, share := range pieceNodes {
+		p.samples = append(p.samples, f(from+share*(to-from)))
+	}
+	if p.before = make([]float64, len(p.samples[0])); len(c) > 0 {
+		p.before = c.integral(from)
+	}
+	longer, count, middle := append(c, p), len(pieceNodes), (from+to)/2
+	if halvings > 0 && from < middle && middle < to && floats.Distance(p.upTo(0.5, count), p.upTo(0.5, count-1), 2) > allowed(longer.integral(to)) {
+		return c.extend(f, from, middle, halvings-1, allowed).extend(f, middle, to, halvings-1, allowed)
+	}
+	return longer
+}
+
+func (c curve) locate(t float64) (p piece, share float64) {
+	p = c[sort.Search(len(c)-1, func(i int) bool { return t <= c[i].to })]
+	return p, (t - p.from) / (p.to - p.from)
+}
+
+func (c curve) at(t float64) []float64 {
+	p, share := c.locate(t)
+	return weighted(interpolation(pieceNodes, share), p.samples)
+}
+
+// integral runs from the start of the first piece that the curve ever had.
+func (c curve) integral(t float64) []float64 {
+	p, share := c.locate(t)
+	sum := p.upTo(share, len(pieceNodes))
+	floats.Add(sum, p.before)
+	return sum
+}

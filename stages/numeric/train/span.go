@@ -1,0 +1,61 @@
+package train
+
+import (
+	"iter"
+	"sort"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/ode"
+)
+
+// A Span is a stretch of a path with one batch: a step of descent, or some steps of a flow. It is valid during its visit only.
+type Span[T linalg.Float] struct {
+	From, To  float64
+	Batch     nn.Objective[T]
+	Positions []int // of the batch's rows
+	// Opens and Closes mark the first and last span of an interval: a batch, or else the whole run.
+	Opens, Closes bool
+
+	path               *Path[T]
+	start, end, within []T  // states
+	first, last        int  // its checkpoints, last excluded
+	resumed            bool // nothing was read off at From
+	odeSteps           []*ode.Step[T]
+}
+
+// State returns the state at a time in the span, until the next call. A step of descent has only its ends.
+func (s *Span[T]) State(t float64) []T {
+	switch t {
+	case s.From:
+		return s.start
+	case s.To:
+		return s.end
+	}
+	s.stepAt(t).At(s.path.par, t, s.within)
+	return s.within
+}
+
+func (s *Span[T]) stepAt(t float64) *ode.Step[T] {
+	return s.odeSteps[sort.Search(len(s.odeSteps)-1, func(i int) bool { return t <= s.odeSteps[i].To })]
+}
+
+// Checkpoints yields the index and time of each that lies in the span.
+func (s *Span[T]) Checkpoints() iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		for c := s.first; c < s.last && yield(c, s.path.run.Checkpoints[c]); c++ {
+		}
+	}
+}
+
+// Samples lists the middle and end of each of a flow's steps, or the end of a step of descent.
+func (s *Span[T]) Samples() (times []float64) {
+	for _, step := range s.odeSteps {
+		for _, t := range []float64{(step.From + step.To) / 2, step.To} {
+			if t < s.To {
+				times = append(times, t)
+			}
+		}
+	}
+	return append(times, s.To)
+}

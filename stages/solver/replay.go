@@ -1,0 +1,51 @@
+package solver
+
+import (
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/train"
+)
+
+// A Follower works along a run's path in one precision, with some arguments of its own.
+type Follower[T linalg.Float, A, R any] func(job *registry.Job, t *Training, run train.Run[T], arguments A) (R, error)
+
+const pathSize = "n, batch_size or the model's size"
+
+// Replay reserves the memory for following a run's path, and calls the instance of a generic function that has the run's precision.
+func Replay[A, R any](job *registry.Job, t *Training, arguments A, single Follower[float32, A, R], double Follower[float64, A, R]) (R, error) {
+	if t.double() {
+		return double.call(job, t, t.Float64(), arguments)
+	}
+	return single.call(job, t, t.Float32(), arguments)
+}
+
+func (r *Run) double() bool { return r.Precision == "float64" }
+
+func (follow Follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
+	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train}
+	for _, state := range t.States {
+		run.States = append(run.States, linalg.Decode[T](state))
+	}
+	run.Trail, _ = t.trail.(train.Trail[T])
+	if err := job.Reserve(run.PathBytes(), pathSize); err != nil {
+		return none, err
+	}
+	return follow(job, t, run, arguments)
+}
+
+// Weights lists the weights at the start (0) or at a checkpoint (from 1), in the order of Blueprint.Tensors.
+func (t *Training) Weights(at int) []float64 { return t.decoder()(t.States[at]) }
+
+// newDecoder costs as much as starting the path, since a state may hold a layer by its products with the training rows.
+func (t *Training) newDecoder(job *registry.Job) func(state []byte) []float64 {
+	if t.double() {
+		return decoderOf(job, t, t.Float64())
+	}
+	return decoderOf(job, t, t.Float32())
+}
+
+func decoderOf[T linalg.Float](job *registry.Job, t *Training, network nn.Network[T]) func(state []byte) []float64 {
+	path := train.NewPath(job.For, train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train})
+	return func(state []byte) []float64 { return path.Weights(linalg.Decode[T](state)) }
+}
