@@ -65,12 +65,13 @@ func members(file registry.File, pattern string) (map[string][]byte, error) {
 // unpack returns the files of a zip or tar archive whose names match.
 func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
 	found, total := map[string][]byte{}, 0
-	keep := func(member string, r io.Reader) error {
+	keep := func(member string, size int64, r io.Reader) error {
 		base := path.Base(member)
 		if matches, _ := path.Match(pattern, base); !matches || strings.HasPrefix(base, ".") {
 			return nil
 		}
 		var buffer bytes.Buffer
+		buffer.Grow(int(max(0, min(size, 4*int64(len(content))))) + bytes.MinRead) // no more than is likely, whatever a header claims
 		_, err := buffer.ReadFrom(limited(r))
 		if total += buffer.Len(); total > maxExpanded || found[base] != nil {
 			return fmt.Errorf("it holds %s twice, or over 2 GiB in all", base)
@@ -88,7 +89,7 @@ func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
 	return found, nil
 }
 
-func walkTar(content []byte, visit func(string, io.Reader) error) error {
+func walkTar(content []byte, visit func(string, int64, io.Reader) error) error {
 	stream, err := expand(content)
 	for archive := tar.NewReader(stream); err == nil; {
 		var header *tar.Header
@@ -96,18 +97,18 @@ func walkTar(content []byte, visit func(string, io.Reader) error) error {
 			_, err = io.Copy(io.Discard, stream) // gzip's checksum comes last
 			return err
 		} else if err == nil && header.Typeflag == tar.TypeReg {
-			err = visit(header.Name, archive)
+			err = visit(header.Name, header.Size, archive)
 		}
 	}
 	return err
 }
 
-func walkZip(content []byte, visit func(string, io.Reader) error) error {
+func walkZip(content []byte, visit func(string, int64, io.Reader) error) error {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	for i := 0; err == nil && i < len(archive.File); i++ {
 		var member io.ReadCloser
 		if member, err = archive.File[i].Open(); err == nil && !archive.File[i].FileInfo().IsDir() {
-			err = errors.Join(visit(archive.File[i].Name, member), member.Close())
+			err = errors.Join(visit(archive.File[i].Name, archive.File[i].FileInfo().Size(), member), member.Close())
 		}
 	}
 	return err

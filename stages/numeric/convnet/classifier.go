@@ -27,7 +27,7 @@ func (p *pass[T]) classify(fit nn.Fit) {
 		for k := range outputs {
 			outputs[k] = T(linalg.Dot(weights.Row(k), features.Row(image))) + p.state[p.classifier+len(weights.Data)+k]
 		}
-		fit.Losses[image], fit.Wrong[image] = nn.Apply(p.loss, p.batch.Classes, p.batch.Targets[image], outputs, slopes.Row(image))
+		nn.Apply(p.loss, p.batch.Slice(image, image+1), linalg.Shape(outputs, 1, p.Outputs), slopes.Band(image, image+1), fit.From(image))
 		if p.sum == nil {
 			return
 		}

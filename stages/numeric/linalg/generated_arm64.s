@@ -206,6 +206,173 @@ next:
 	BNE panel
 	RET
 
+TEXT ·narrow32(SB), NOSPLIT, $0-40
+	MOVD s+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD c+24(FP), R3
+	MOVD strip_panels(R0), R4
+	MOVD strip_step(R0), R19
+	LSL $2, R19
+	MOVD strip_jump(R0), R20
+	LSL $2, R20
+	MOVD strip_panelRow(R0), R21
+	LSL $2, R21
+	MOVD strip_panelStep(R0), R22
+	LSL $2, R22
+	MOVD strip_stride(R0), R23
+	LSL $2, R23
+	FMOVS alpha+32(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVS beta+36(FP), F31
+	VDUP V31.S[0], V31.S4
+panel:
+	MOVD strip_rows+0(R0), R5
+	ADD R5<<2, R1, R10
+	MOVD strip_rows+8(R0), R5
+	ADD R5<<2, R1, R11
+	MOVD strip_rows+16(R0), R5
+	ADD R5<<2, R1, R12
+	MOVD strip_rows+24(R0), R5
+	ADD R5<<2, R1, R13
+	MOVD strip_rows+32(R0), R5
+	ADD R5<<2, R1, R14
+	MOVD strip_rows+40(R0), R5
+	ADD R5<<2, R1, R15
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	MOVD R2, R5
+	MOVD strip_segments(R0), R6
+segment:
+	MOVD strip_depth(R0), R7
+depth:
+	VLD1.P (R5)(R21), [V24.B16, V25.B16]
+	VLD1R.P (R10)(R19), [V28.S4]
+	WORD $0x4e38cf80 // V0: V28 fma V24
+	WORD $0x4e39cf81 // V1: V28 fma V25
+	VLD1R.P (R11)(R19), [V29.S4]
+	WORD $0x4e38cfa4 // V4: V29 fma V24
+	WORD $0x4e39cfa5 // V5: V29 fma V25
+	VLD1R.P (R12)(R19), [V28.S4]
+	WORD $0x4e38cf88 // V8: V28 fma V24
+	WORD $0x4e39cf89 // V9: V28 fma V25
+	VLD1R.P (R13)(R19), [V29.S4]
+	WORD $0x4e38cfac // V12: V29 fma V24
+	WORD $0x4e39cfad // V13: V29 fma V25
+	VLD1R.P (R14)(R19), [V28.S4]
+	WORD $0x4e38cf90 // V16: V28 fma V24
+	WORD $0x4e39cf91 // V17: V28 fma V25
+	VLD1R.P (R15)(R19), [V29.S4]
+	WORD $0x4e38cfb4 // V20: V29 fma V24
+	WORD $0x4e39cfb5 // V21: V29 fma V25
+	SUBS $1, R7
+	BNE depth
+	ADD R20, R10
+	ADD R20, R11
+	ADD R20, R12
+	ADD R20, R13
+	ADD R20, R14
+	ADD R20, R15
+	SUBS $1, R6
+	BNE segment
+	MOVD R3, R5
+	MOVD strip_height(R0), R6
+	MOVBU strip_overwrite(R0), R7
+	WORD $0x6e3edc00 // V0: V0 * V30
+	WORD $0x6e3edc21 // V1: V1 * V30
+	CBNZ R7, store0
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf00 // V0: V24 fma V31
+	WORD $0x4e3fcf21 // V1: V25 fma V31
+store0:
+	VST1 [V0.B16, V1.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e3edc84 // V4: V4 * V30
+	WORD $0x6e3edca5 // V5: V5 * V30
+	CBNZ R7, store1
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf04 // V4: V24 fma V31
+	WORD $0x4e3fcf25 // V5: V25 fma V31
+store1:
+	VST1 [V4.B16, V5.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e3edd08 // V8: V8 * V30
+	WORD $0x6e3edd29 // V9: V9 * V30
+	CBNZ R7, store2
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf08 // V8: V24 fma V31
+	WORD $0x4e3fcf29 // V9: V25 fma V31
+store2:
+	VST1 [V8.B16, V9.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e3edd8c // V12: V12 * V30
+	WORD $0x6e3eddad // V13: V13 * V30
+	CBNZ R7, store3
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf0c // V12: V24 fma V31
+	WORD $0x4e3fcf2d // V13: V25 fma V31
+store3:
+	VST1 [V12.B16, V13.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e3ede10 // V16: V16 * V30
+	WORD $0x6e3ede31 // V17: V17 * V30
+	CBNZ R7, store4
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf10 // V16: V24 fma V31
+	WORD $0x4e3fcf31 // V17: V25 fma V31
+store4:
+	VST1 [V16.B16, V17.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e3ede94 // V20: V20 * V30
+	WORD $0x6e3edeb5 // V21: V21 * V30
+	CBNZ R7, store5
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e3fcf14 // V20: V24 fma V31
+	WORD $0x4e3fcf35 // V21: V25 fma V31
+store5:
+	VST1 [V20.B16, V21.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+next:
+	ADD R22, R2
+	ADD $64, R3
+	SUBS $1, R4
+	BNE panel
+	RET
+
 TEXT ·sparse32(SB), NOSPLIT, $0-72
 	MOVD rows+0(FP), R0
 	MOVD starts+8(FP), R1
@@ -8310,6 +8477,173 @@ store4:
 	WORD $0x4e7fcf77 // V23: V27 fma V31
 store5:
 	VST1 [V20.B16, V21.B16, V22.B16, V23.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+next:
+	ADD R22, R2
+	ADD $64, R3
+	SUBS $1, R4
+	BNE panel
+	RET
+
+TEXT ·narrow64(SB), NOSPLIT, $0-48
+	MOVD s+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD c+24(FP), R3
+	MOVD strip_panels(R0), R4
+	MOVD strip_step(R0), R19
+	LSL $3, R19
+	MOVD strip_jump(R0), R20
+	LSL $3, R20
+	MOVD strip_panelRow(R0), R21
+	LSL $3, R21
+	MOVD strip_panelStep(R0), R22
+	LSL $3, R22
+	MOVD strip_stride(R0), R23
+	LSL $3, R23
+	FMOVD alpha+32(FP), F30
+	VDUP V30.D[0], V30.D2
+	FMOVD beta+40(FP), F31
+	VDUP V31.D[0], V31.D2
+panel:
+	MOVD strip_rows+0(R0), R5
+	ADD R5<<3, R1, R10
+	MOVD strip_rows+8(R0), R5
+	ADD R5<<3, R1, R11
+	MOVD strip_rows+16(R0), R5
+	ADD R5<<3, R1, R12
+	MOVD strip_rows+24(R0), R5
+	ADD R5<<3, R1, R13
+	MOVD strip_rows+32(R0), R5
+	ADD R5<<3, R1, R14
+	MOVD strip_rows+40(R0), R5
+	ADD R5<<3, R1, R15
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	MOVD R2, R5
+	MOVD strip_segments(R0), R6
+segment:
+	MOVD strip_depth(R0), R7
+depth:
+	VLD1.P (R5)(R21), [V24.B16, V25.B16]
+	VLD1R.P (R10)(R19), [V28.D2]
+	WORD $0x4e78cf80 // V0: V28 fma V24
+	WORD $0x4e79cf81 // V1: V28 fma V25
+	VLD1R.P (R11)(R19), [V29.D2]
+	WORD $0x4e78cfa4 // V4: V29 fma V24
+	WORD $0x4e79cfa5 // V5: V29 fma V25
+	VLD1R.P (R12)(R19), [V28.D2]
+	WORD $0x4e78cf88 // V8: V28 fma V24
+	WORD $0x4e79cf89 // V9: V28 fma V25
+	VLD1R.P (R13)(R19), [V29.D2]
+	WORD $0x4e78cfac // V12: V29 fma V24
+	WORD $0x4e79cfad // V13: V29 fma V25
+	VLD1R.P (R14)(R19), [V28.D2]
+	WORD $0x4e78cf90 // V16: V28 fma V24
+	WORD $0x4e79cf91 // V17: V28 fma V25
+	VLD1R.P (R15)(R19), [V29.D2]
+	WORD $0x4e78cfb4 // V20: V29 fma V24
+	WORD $0x4e79cfb5 // V21: V29 fma V25
+	SUBS $1, R7
+	BNE depth
+	ADD R20, R10
+	ADD R20, R11
+	ADD R20, R12
+	ADD R20, R13
+	ADD R20, R14
+	ADD R20, R15
+	SUBS $1, R6
+	BNE segment
+	MOVD R3, R5
+	MOVD strip_height(R0), R6
+	MOVBU strip_overwrite(R0), R7
+	WORD $0x6e7edc00 // V0: V0 * V30
+	WORD $0x6e7edc21 // V1: V1 * V30
+	CBNZ R7, store0
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf00 // V0: V24 fma V31
+	WORD $0x4e7fcf21 // V1: V25 fma V31
+store0:
+	VST1 [V0.B16, V1.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e7edc84 // V4: V4 * V30
+	WORD $0x6e7edca5 // V5: V5 * V30
+	CBNZ R7, store1
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf04 // V4: V24 fma V31
+	WORD $0x4e7fcf25 // V5: V25 fma V31
+store1:
+	VST1 [V4.B16, V5.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e7edd08 // V8: V8 * V30
+	WORD $0x6e7edd29 // V9: V9 * V30
+	CBNZ R7, store2
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf08 // V8: V24 fma V31
+	WORD $0x4e7fcf29 // V9: V25 fma V31
+store2:
+	VST1 [V8.B16, V9.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e7edd8c // V12: V12 * V30
+	WORD $0x6e7eddad // V13: V13 * V30
+	CBNZ R7, store3
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf0c // V12: V24 fma V31
+	WORD $0x4e7fcf2d // V13: V25 fma V31
+store3:
+	VST1 [V12.B16, V13.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e7ede10 // V16: V16 * V30
+	WORD $0x6e7ede31 // V17: V17 * V30
+	CBNZ R7, store4
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf10 // V16: V24 fma V31
+	WORD $0x4e7fcf31 // V17: V25 fma V31
+store4:
+	VST1 [V16.B16, V17.B16], (R5)
+	ADD R23, R5
+	SUBS $1, R6
+	BEQ next
+	WORD $0x6e7ede94 // V20: V20 * V30
+	WORD $0x6e7edeb5 // V21: V21 * V30
+	CBNZ R7, store5
+	VLD1 (R5), [V24.B16, V25.B16]
+	WORD $0x4e7fcf14 // V20: V24 fma V31
+	WORD $0x4e7fcf35 // V21: V25 fma V31
+store5:
+	VST1 [V20.B16, V21.B16], (R5)
 	ADD R23, R5
 	SUBS $1, R6
 	BEQ next

@@ -87,7 +87,7 @@ func testWindows[T Float](t *testing.T) {
 	a := Windows[T]{Data: random[T](rng, 1, 200, false).Data, Starts: rng.Perm(13), Step: 2, Depth: 5, SegmentStep: 40, Segments: 3}
 	spelled := mat.NewDense(13, 15, nil)
 	spelled.Apply(func(i, j int, _ float64) float64 { return float64(a.Data[a.Starts[i]+j/5*40+j%5*2]) }, spelled)
-	for _, cols := range []int{19, 32} {
+	for _, cols := range []int{19, 20, 24, 32} {
 		b, c := random[T](rng, 15, cols, false), New[T](13, cols)
 		var want mat.Dense
 		want.Mul(spelled, toGonum(b))
@@ -100,20 +100,17 @@ func TestSparse(t *testing.T) { bothPrecisions(t, testSparse[float32], testSpars
 
 func testSparse[T Float](t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
-	a := random[T](rng, 9, sparseSpan+30, false)
+	a := random[T](rng, 9, 94, false)
 	for i := range a.Data {
 		a.Data[i] *= T(rng.IntN(8) / 7)
 	}
 	for groups := 1; groups <= sparseGroups+2; groups++ {
-		width := groups * Padded[T](1) / 2
-		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: NewSparse(a), new(a.T()): NewSparse(a).Transpose()} {
-			b, c := random[T](rng, m.Cols, Padded[T](width), false), random[T](rng, m.Rows-2, Padded[T](width), false)
-			for i := range b.Rows {
-				clear(b.Row(i)[width:])
-			}
+		width := groups * Padded[T](1)
+		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: NewSparse(a, width), new(a.T()): NewSparse(a, width).Transpose()} {
+			b, c := random[T](rng, m.Cols, width, false), random[T](rng, m.Rows-2, width, false)
 			var want mat.Dense
 			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))
-			s.Mul(2, width, b, c)
+			s.Mul(2, b, c)
 			wantClose(t, fmt.Sprint("width ", width), c, &want, 80)
 		}
 	}

@@ -1,12 +1,12 @@
 package linalg
 
-// The dense micro-kernel computes tiles of tileRows rows by 64 bytes.
+// The dense micro-kernel computes tiles of tileRows rows by 64 bytes, or a narrow one of half that width.
 const tileRows = 6
 
 func tileCols[T Float]() int { return 64 / sizeOf[T]() }
 
-// Padded rounds a width up to whole tiles, which products are fastest on.
-func Padded[T Float](width int) int { return ceilDiv(width, tileCols[T]()) * tileCols[T]() }
+// Padded rounds a width up to narrow tiles, which products are fastest on.
+func Padded[T Float](width int) int { return ceilDiv(width, tileCols[T]()/2) * tileCols[T]() / 2 }
 
 // A strip tells the dense micro-kernel where its operands lie, in elements.
 // The kernel sets a row of tiles of c to alpha·a·b + beta·c.
@@ -22,11 +22,16 @@ type strip struct {
 	stride    int // of c
 	height    int // how many rows of c to write
 	overwrite bool
+	narrow    bool // there is one panel, of half the width
 }
 
 func densePortable[T Float](s *strip, a, b, c []T, alpha, beta T) {
 	width := tileCols[T]()
-	for j := 0; j < s.panels*width; j += 4 {
+	cols := s.panels * width
+	if s.narrow {
+		cols /= 2
+	}
+	for j := 0; j < cols; j += 4 {
 		for i := 0; i < s.height; i += 2 {
 			var p0, p1, p2, p3, q0, q1, q2, q3 T
 			upper, lower, at := s.rows[i], s.rows[i+1], j/width*s.panelStep+j%width

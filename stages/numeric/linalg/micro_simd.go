@@ -20,6 +20,10 @@ func dense[T Float](s *strip, a, b, c []T, alpha, beta T) {
 	switch {
 	case !vectorized:
 		densePortable(s, a, b, c, alpha, beta)
+	case sizeOf[T]() == 4 && s.narrow:
+		narrow32(s, address(a), address(b), address(c), float32(alpha), float32(beta))
+	case s.narrow:
+		narrow64(s, address(a), address(b), address(c), float64(alpha), float64(beta))
 	case sizeOf[T]() == 4:
 		dense32(s, address(a), address(b), address(c), float32(alpha), float32(beta))
 	default:
@@ -44,6 +48,12 @@ func dense32(s *strip, a, b, c unsafe.Pointer, alpha, beta float32)
 
 //go:noescape
 func dense64(s *strip, a, b, c unsafe.Pointer, alpha, beta float64)
+
+//go:noescape
+func narrow32(s *strip, a, b, c unsafe.Pointer, alpha, beta float32)
+
+//go:noescape
+func narrow64(s *strip, a, b, c unsafe.Pointer, alpha, beta float64)
 
 //go:noescape
 func sparse32(rows int, starts, columns, values, b, c unsafe.Pointer, bStride, cStride, groups int)

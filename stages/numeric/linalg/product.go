@@ -40,9 +40,9 @@ func (p Panels[T]) Padded() Panels[T] {
 	return p
 }
 
-// InPlace is Pack without the copy, where m's rows are whole tiles, and few or close together.
+// InPlace is Pack without the copy, where m's rows need no padding, and few or close together.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	if m.transposed || m.Cols%tileCols[T]() != 0 || m.Stride*sizeOf[T]() > 512 && m.Rows > 24 {
+	if m.transposed || m.Cols != Padded[T](m.Cols) || m.Stride*sizeOf[T]() > 512 && m.Rows > 24 {
 		return Pack(s, m)
 	}
 	return Panels[T]{m.Rows, m.Cols, m.Stride, tileCols[T](), m.Data}
@@ -90,11 +90,14 @@ func Product[T Float](alpha T, a Windows[T], b Panels[T], beta T, c Matrix[T]) {
 		}
 		out := c.Data[top*c.Stride : (top+s.height-1)*c.Stride+c.Cols]
 		if whole > 0 {
-			s.panels, s.stride, s.overwrite = whole, c.Stride, beta == 0
+			s.panels, s.stride, s.overwrite, s.narrow = whole, c.Stride, beta == 0, false
 			dense(&s, a.Data, b.data, out, alpha, beta)
 		}
-		if rest := c.Cols - whole*width; rest > 0 {
-			s.panels, s.stride, s.overwrite = 1, width, true
+		if rest := c.Cols - whole*width; rest == width/2 {
+			s.panels, s.stride, s.overwrite, s.narrow = 1, c.Stride, beta == 0, true
+			dense(&s, a.Data, b.data[whole*b.panelStep:], out[whole*width:], alpha, beta)
+		} else if rest > 0 {
+			s.panels, s.stride, s.overwrite, s.narrow = 1, width, true, rest < width/2
 			dense(&s, a.Data, b.data[whole*b.panelStep:], edge[:], 1, 0)
 			for i := range s.height {
 				blend(out[i*c.Stride+whole*width:], edge[i*width:][:rest], alpha, beta)

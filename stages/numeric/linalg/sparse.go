@@ -1,25 +1,23 @@
 package linalg
 
-// sparseSpan is how many columns make a block, so that the rows of the dense
-// operand that a block meets mostly stay in the first-level cache.
-const sparseSpan = 64
-
 // Sparse is a matrix that stores only what is not zero.
 type Sparse[T Float] struct {
 	rows, cols int
+	span       int   // columns in a block
 	starts     []int // of each row of each block of columns, block by block
 	columns    []int32
 	values     []T
 }
 
-// NewSparse compresses m.
-func NewSparse[T Float](m Matrix[T]) *Sparse[T] {
-	count := NonZeros(m)
-	s := &Sparse[T]{m.Rows, m.Cols, []int{0}, make([]int32, count+1), make([]T, count+1)}
+// NewSparse compresses m for products that have so many columns. The rows of the dense
+// operand that one block of m's columns meets should stay in the first-level cache.
+func NewSparse[T Float](m Matrix[T], width int) *Sparse[T] {
+	count, span := NonZeros(m), max(64, 26<<10/(Padded[T](width)*sizeOf[T]()))
+	s := &Sparse[T]{m.Rows, m.Cols, span, []int{0}, make([]int32, count+1), make([]T, count+1)}
 	at := 0
-	for left := 0; left < m.Cols; left += sparseSpan {
+	for left := 0; left < m.Cols; left += span {
 		for i := range m.Rows {
-			for j, x := range m.Row(i)[left:min(m.Cols, left+sparseSpan)] {
+			for j, x := range m.Row(i)[left:min(m.Cols, left+span)] {
 				s.columns[at], s.values[at] = int32(left+j), x
 				at += oneUnlessZero(x)
 			}
@@ -49,12 +47,12 @@ func oneUnlessZero[T Float](x T) (one int) {
 
 // Transpose returns a transposed copy.
 func (s *Sparse[T]) Transpose() *Sparse[T] {
-	t := &Sparse[T]{s.cols, s.rows, make([]int, ceilDiv(s.rows, sparseSpan)*s.cols+2), make([]int32, len(s.columns)), make([]T, len(s.values))}
+	t := &Sparse[T]{s.cols, s.rows, s.span, make([]int, ceilDiv(s.rows, s.span)*s.cols+2), make([]int32, len(s.columns)), make([]T, len(s.values))}
 	each := func(visit func(row, run, at int)) {
 		for run := range len(s.starts) - 1 {
 			row := run % s.rows
 			for at := s.starts[run]; at < s.starts[run+1]; at++ {
-				visit(row, row/sparseSpan*s.cols+int(s.columns[at]), at)
+				visit(row, row/s.span*s.cols+int(s.columns[at]), at)
 			}
 		}
 	}
@@ -72,17 +70,15 @@ func (s *Sparse[T]) Transpose() *Sparse[T] {
 	return t
 }
 
-// Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c is
-// Padded(used), and b is zero beyond its used columns.
-func (s *Sparse[T]) Mul(top, used int, b, c Matrix[T]) {
-	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](used) || c.Rows == 0 || top+c.Rows > s.rows {
+// Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c must be Padded.
+func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
+	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || c.Rows == 0 || top+c.Rows > s.rows {
 		panic("linalg: mismatched sparse product")
 	}
 	for i := range c.Rows {
 		clear(c.Row(i))
 	}
 	group := 32 / sizeOf[T]()
-	c = c.Block(0, c.Rows, 0, ceilDiv(used, group)*group)
 	width := evenChunk(c.Cols, sparseGroups*group, group)
 	for left := 0; left < c.Cols; left += width {
 		for run := top; run < len(s.starts)-1; run += s.rows {

@@ -31,8 +31,8 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 		defer scratch.Release()
 		x := scratch.Matrix(examples.Len(), n.Widths[0])
 		data.ReadAll(par, examples, n.Scale(0), x)
-		rows := linalg.NewSparse(x)
-		v.plain = sparseInputs[T]{rows, sync.OnceValue(rows.Transpose), n.Widths[1]}
+		rows := linalg.NewSparse(x, n.Widths[1])
+		v.plain = sparseInputs[T]{rows, sync.OnceValue(rows.Transpose)}
 	} else {
 		v.plain = denseInputs[T]{v.inputs()}
 	}
@@ -70,18 +70,17 @@ func (d denseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient 
 type sparseInputs[T linalg.Float] struct {
 	rows    *linalg.Sparse[T]
 	columns func() *linalg.Sparse[T]
-	units   int
 }
 
 func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
-	s.rows.Mul(top, s.units, first, h)
+	s.rows.Mul(top, first, h)
 }
 
 func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
 	columns := s.columns()
 	par.Bands(gradient.Rows, 128, func(top, bottom int) {
 		band := gradient.Band(top, bottom)
-		columns.Mul(top, s.units, signal, band)
+		columns.Mul(top, signal, band)
 		linalg.Scale(band.Data, band.Data, scale)
 	})
 }

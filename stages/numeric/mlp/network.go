@@ -6,7 +6,7 @@ import (
 )
 
 // network is also its own plain coordinates. A state holds each layer's bias and
-// Wᵀ, padded with zeros to whole tiles. The first layer's Wᵀ comes last, so that
+// Wᵀ, padded with zeros to suit products. The first layer's Wᵀ comes last, so that
 // other coordinates can replace it.
 type network[T linalg.Float] struct {
 	Architecture

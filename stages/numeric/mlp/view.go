@@ -68,12 +68,10 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, top int, p pass[T], fi
 	}
 	clear(p.signals[last].Data)
 	f, slopes := v.trim(p.outputs[last], last), p.signals[last]
-	for i := range f.Rows {
-		fit.Losses[top+i], fit.Wrong[top+i] = nn.Apply(v.loss, v.examples.Classes, v.examples.Targets[top+i], f.Row(i), slopes.Row(i))
-		if v.weights != nil && v.weights[top+i] != 1 {
-			for k := range f.Cols {
-				slopes.Row(i)[k] *= T(v.weights[top+i])
-			}
+	nn.Apply(v.loss, v.examples.Slice(top, top+f.Rows), f, slopes, fit.From(top))
+	for i := 0; v.weights != nil && i < f.Rows; i++ {
+		for k := range f.Cols {
+			slopes.Row(i)[k] *= T(v.weights[top+i])
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -37,32 +38,43 @@ func (l Loss) Lipschitz() (rho float64, bounded bool) {
 	return rho, bounded
 }
 
-// Apply returns the loss of outputs f and whether they name the wrong class, and writes its gradient to slope.
-func Apply[T linalg.Float](l Loss, classes int, target float64, f, slope []T) (loss float64, wrong bool) {
-	if len(f) > 1 {
-		return applyToSeveral(l, int(target), f, slope)
+// Apply scores each row of outputs f against its target, and writes the loss's gradient to the same row of slopes.
+func Apply[T linalg.Float](l Loss, examples data.Examples, f, slopes linalg.Matrix[T], fit Fit) {
+	if f.Cols > 1 {
+		for i, class := range examples.Targets {
+			fit.Losses[i], fit.Wrong[i] = applyToSeveral(l, int(class), f.Row(i), slopes.Row(i))
+		}
+		return
 	}
-	y, out := target, float64(f[0])
-	if classes == 2 {
-		y = 2*target - 1
-		wrong = (out > 0) != (y > 0)
+	for i, y := range examples.Targets {
+		out := float64(f.Data[i*f.Stride])
+		if examples.Classes == 2 {
+			y = examples.Sign(i)
+			fit.Wrong[i] = (out > 0) != (y > 0)
+		}
+		if fit.Losses[i] = -y * out; l == Squared {
+			fit.Losses[i], slopes.Data[i*slopes.Stride] = (out-y)*(out-y)/2, T(out-y)
+		}
 	}
-	if l == Squared {
-		slope[0] = T(out - y)
-		return (out - y) * (out - y) / 2, wrong
+	if l != Squared {
+		applyToMargins(l, examples, fit.Losses[:f.Rows], slopes)
 	}
-	margin := y * out
-	e := math.Exp(-math.Abs(margin))
-	miss := 1 / (1 + e)
-	if margin > 0 {
-		miss *= e
+}
+
+// applyToMargins replaces each −y·f by its loss. The logistic loss is its softplus, and the sigmoid loss the slope of that.
+func applyToMargins[T linalg.Float](l Loss, examples data.Examples, losses []float64, slopes linalg.Matrix[T]) {
+	var scratch linalg.Scratch[float64]
+	defer scratch.Release()
+	decay, miss := scratch.Vector(len(losses)), scratch.Vector(len(losses))
+	linalg.Decay(decay, losses, -1)
+	copy(miss, decay)
+	linalg.SoftplusFromDecay(losses, miss, 1)
+	for i, slope := range miss {
+		if e := decay[i]; l == Sigmoid {
+			losses[i], slope = slope, e/((1+e)*(1+e))
+		}
+		slopes.Data[i*slopes.Stride] = flushed[T](-examples.Sign(i) * slope)
 	}
-	if l == Sigmoid {
-		slope[0] = flushed[T](-y * e / ((1 + e) * (1 + e)))
-		return miss, wrong
-	}
-	slope[0] = flushed[T](-y * miss)
-	return max(-margin, 0) + math.Log1p(e), wrong
 }
 
 func applyToSeveral[T linalg.Float](l Loss, class int, f, slope []T) (loss float64, wrong bool) {

@@ -108,9 +108,10 @@ func (m avx2) leave(p *program, result int) {
 	m.op("VZEROUPPER\n\tRET")
 }
 
-// denseProduct keeps a tile of six rows by two vectors in Y0 to Y11.
-func (m avx2) denseProduct() {
-	m.line("\nTEXT ·dense%d(SB), NOSPLIT, $40-%d", 8*m.size, 32+2*m.size)
+// denseProduct keeps a tile of six rows by up to two vectors in Y0 to Y11.
+func (m avx2) denseProduct(name string, bytes int) {
+	vectors := bytes / 32
+	m.line("\nTEXT ·%s%d(SB), NOSPLIT, $40-%d", name, 8*m.size, 32+2*m.size)
 	m.flushDenormals()
 	m.op("MOVQ s+0(FP), DI\n\tMOVQ a+8(FP), AX")
 	for row := range 6 {
@@ -122,9 +123,10 @@ func (m avx2) denseProduct() {
 	m.line("panel:")
 	m.op("MOVQ 16(SP), AX\n\tIMUL3Q $%d, strip_stride(DI), CX", m.size)
 	for row := range 6 {
-		m.op("PREFETCHT0 63(AX)\n\tADDQ CX, AX")
-		m.zero(2 * row)
-		m.zero(2*row + 1)
+		m.op("PREFETCHT0 %d(AX)\n\tADDQ CX, AX", bytes-1)
+		for v := range vectors {
+			m.zero(vectors*row + v)
+		}
 	}
 	m.op("MOVQ 8(SP), SI\n\tXORL AX, AX\n\tMOVQ strip_segments(DI), R14")
 	m.line("segment:")
@@ -133,11 +135,15 @@ func (m avx2) denseProduct() {
 		m.op("JMP test%d\n\tPCALIGN $32", unroll)
 		m.line("depth%d:", unroll)
 		for range unroll {
-			m.op("VMOVUPS (SI), Y12\n\tVMOVUPS 32(SI), Y13\n\tADDQ DX, SI")
+			for v := range vectors {
+				m.op("VMOVUPS %d(SI), Y%d", 32*v, 12+v)
+			}
+			m.op("ADDQ DX, SI")
 			for row := range 6 {
 				m.broadcast(14+row%2, "(%s)(AX*1)", avx2Pointers[row])
-				m.arithmetic("fma", 2*row, 14+row%2, 12)
-				m.arithmetic("fma", 2*row+1, 14+row%2, 13)
+				for v := range vectors {
+					m.arithmetic("fma", vectors*row+v, 14+row%2, 12+v)
+				}
 			}
 			m.op("ADDQ BX, AX")
 		}
@@ -153,13 +159,13 @@ func (m avx2) denseProduct() {
 	m.op("CMPB strip_overwrite(DI), $0\n\tJNE overwrite")
 	for _, label := range []string{"update", "overwrite"} {
 		m.line("%s:", label)
-		for tile := range 12 {
+		for tile := range 6 * vectors {
 			m.arithmetic("*", tile, tile, 12)
 			if label == "update" {
-				m.op("VFMADD231%s %d(AX), Y13, Y%d", m.packed, 32*(tile%2), tile)
+				m.op("VFMADD231%s %d(AX), Y13, Y%d", m.packed, 32*(tile%vectors), tile)
 			}
-			m.op("VMOVUPS Y%d, %d(AX)", tile, 32*(tile%2))
-			if tile%2 == 1 {
+			m.op("VMOVUPS Y%d, %d(AX)", tile, 32*(tile%vectors))
+			if (tile+1)%vectors == 0 {
 				m.op("ADDQ CX, AX\n\tDECQ R14\n\tJZ next")
 			}
 		}

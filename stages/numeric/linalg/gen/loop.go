@@ -9,7 +9,8 @@ import (
 // A machine writes instructions for one instruction set and one element size.
 // Vector registers are numbered from zero.
 type machine interface {
-	denseProduct()
+	// denseProduct writes the kernel for tiles that are so many bytes wide: 64, or 32 at an edge.
+	denseProduct(name string, bytes int)
 	sparseProduct()
 
 	registers() int

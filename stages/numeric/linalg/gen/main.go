@@ -31,7 +31,8 @@ func main() {
 		out.line(banner + "#include \"go_asm.h\"\n#include \"textflag.h\"")
 		for _, size := range []int{4, 8} {
 			m := target(&out, size)
-			m.denseProduct()
+			m.denseProduct("dense", 64)
+			m.denseProduct("narrow", 32)
 			m.sparseProduct()
 			for _, l := range loops {
 				emitLoop(&out, m, l, size)

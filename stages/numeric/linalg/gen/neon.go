@@ -1,5 +1,7 @@
 package main
 
+import "strings"
+
 type neon struct {
 	*text
 	size        int
@@ -108,9 +110,13 @@ func (m neon) leave(p *program, result int) {
 	m.op("RET")
 }
 
-// denseProduct keeps a tile of six rows by four vectors in V0 to V23.
-func (m neon) denseProduct() {
-	m.line("\nTEXT ·dense%d(SB), NOSPLIT, $0-%d", 8*m.size, 32+2*m.size)
+// denseProduct keeps a tile of six rows by up to four vectors in V0 to V23.
+func (m neon) denseProduct(name string, bytes int) {
+	vectors := bytes / 16
+	list := func(first int) string {
+		return "[" + strings.Join(formatEach("V%v.B16", []int{first, first + 1, first + 2, first + 3}[:vectors]), ", ") + "]"
+	}
+	m.line("\nTEXT ·%s%d(SB), NOSPLIT, $0-%d", name, 8*m.size, 32+2*m.size)
 	m.op("MOVD s+0(FP), R0\n\tMOVD a+8(FP), R1\n\tMOVD b+16(FP), R2\n\tMOVD c+24(FP), R3\n\tMOVD strip_panels(R0), R4")
 	for i, field := range []string{"step", "jump", "panelRow", "panelStep", "stride"} {
 		m.op("MOVD strip_%s(R0), R%d\n\tLSL $%d, R%[2]d", field, 19+i, m.shift)
@@ -128,10 +134,10 @@ func (m neon) denseProduct() {
 	m.line("segment:")
 	m.op("MOVD strip_depth(R0), R7")
 	m.line("depth:")
-	m.op("VLD1.P (R5)(R21), [V24.B16, V25.B16, V26.B16, V27.B16]")
+	m.op("VLD1.P (R5)(R21), %s", list(24))
 	for row := range 6 {
 		m.op("VLD1R.P (R%d)(R19), [V%d.%s]", 10+row, 28+row%2, m.arrangement)
-		for v := range 4 {
+		for v := range vectors {
 			m.arithmetic("fma", 4*row+v, 28+row%2, 24+v)
 		}
 	}
@@ -143,15 +149,15 @@ func (m neon) denseProduct() {
 
 	m.op("MOVD R3, R5\n\tMOVD strip_height(R0), R6\n\tMOVBU strip_overwrite(R0), R7")
 	for row := range 6 {
-		for v := range 4 {
+		for v := range vectors {
 			m.arithmetic("*", 4*row+v, 4*row+v, 30)
 		}
-		m.op("CBNZ R7, store%d\n\tVLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]", row)
-		for v := range 4 {
+		m.op("CBNZ R7, store%d\n\tVLD1 (R5), %s", row, list(24))
+		for v := range vectors {
 			m.arithmetic("fma", 4*row+v, 24+v, 31)
 		}
 		m.line("store%d:", row)
-		m.op("VST1 [V%d.B16, V%d.B16, V%d.B16, V%d.B16], (R5)", 4*row, 4*row+1, 4*row+2, 4*row+3)
+		m.op("VST1 %s, (R5)", list(4*row))
 		m.op("ADD R23, R5\n\tSUBS $1, R6\n\tBEQ next")
 	}
 	m.line("next:")

@@ -75,7 +75,7 @@ func (l loop) ifSums(text string) string {
 	return ""
 }
 
-func formatEach(format string, names []string) (formatted []string) {
+func formatEach[T any](format string, names []T) (formatted []string) {
 	for _, name := range names {
 		formatted = append(formatted, fmt.Sprintf(format, name))
 	}
