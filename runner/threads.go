@@ -2,18 +2,23 @@ package runner
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // threads is one budget for the jobs and for the loops inside them.
 type threads struct {
 	// spare is below zero for a moment when a job starts while a loop borrows its thread.
 	spare atomic.Int64
+	// lingering counts the helpers that have finished a loop, and will take the next from offers.
+	lingering atomic.Int64
+	offers    chan *loop
 }
 
 func newThreads(count int) *threads {
-	t := &threads{}
+	t := &threads{offers: make(chan *loop, count)}
 	t.spare.Store(int64(count))
 	return t
 }
@@ -24,9 +29,46 @@ func (t *threads) occupy(work func()) {
 	work()
 }
 
-func (t *threads) borrow() bool {
-	spare := t.spare.Load()
-	return spare > 0 && t.spare.CompareAndSwap(spare, spare-1)
+// take lowers a count, unless it is not above zero.
+func take(count *atomic.Int64) bool {
+	for {
+		if old := count.Load(); old <= 0 || count.CompareAndSwap(old, old-1) {
+			return old > 0
+		}
+	}
+}
+
+// spin waits a moment for something. Many loops are shorter than the time that it takes to wake a sleeping thread.
+func spin(done func() bool) {
+	for started := time.Now(); !done() && time.Since(started) < 150*time.Microsecond; {
+		runtime.Gosched()
+	}
+}
+
+// help works on a loop, and then on those that follow closely.
+func (t *threads) help(l *loop) {
+	for ; l != nil; l = t.linger() {
+		l.work(true)
+		t.lingering.Add(1)
+		t.spare.Add(1)
+		l.helping.Add(-1)
+		l.helpers.Done()
+	}
+}
+
+// linger returns the next loop, or nil. It does not give up while an offer is on its way.
+func (t *threads) linger() *loop {
+	for {
+		spin(func() bool { return len(t.offers) > 0 })
+		select {
+		case l := <-t.offers:
+			return l
+		default:
+			if take(&t.lingering) {
+				return nil
+			}
+		}
+	}
 }
 
 // A loop is one call of a parallel for. Its caller works too, and between indices it takes on helpers as threads come free.
@@ -54,6 +96,7 @@ func (t *threads) parallelFor(ctx context.Context) func(n int, body func(int)) {
 		l.work(false)
 		if l.helping.Load() > 0 { // lend this thread to the helpers' inner loops
 			t.spare.Add(1)
+			spin(func() bool { return l.helping.Load() == 0 })
 			l.helpers.Wait()
 			t.spare.Add(-1)
 		}
@@ -77,13 +120,13 @@ func (l *loop) work(helper bool) {
 		if err := l.ctx.Err(); err != nil {
 			panic(err)
 		}
-		if i+1 < l.n && l.borrow() {
+		if i+1 < l.n && take(&l.spare) {
 			l.helping.Add(1)
-			l.helpers.Go(func() {
-				l.work(true)
-				l.spare.Add(1)
-				l.helping.Add(-1)
-			})
+			if l.helpers.Add(1); take(&l.lingering) {
+				l.offers <- l
+			} else {
+				go l.help(l)
+			}
 		}
 		l.body(int(i))
 	}

@@ -40,12 +40,19 @@ func (p Panels[T]) Padded() Panels[T] {
 	return p
 }
 
-// InPlace is Pack without the copy, where m's rows need no padding, and few or close together.
+// InPlace is Pack with less copying, where m's rows need no padding, and are few or short.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	if m.transposed || m.Cols != Padded[T](m.Cols) || m.Stride*sizeOf[T]() > 512 && m.Rows > 24 {
+	const few, short = 24, 512
+	width := tileCols[T]()
+	switch {
+	case m.transposed || m.Cols != Padded[T](m.Cols) || m.Rows > few && m.Cols*sizeOf[T]() > short:
 		return Pack(s, m)
+	case m.Rows > few && (m.Stride*sizeOf[T]() > short || m.Cols > width && m.Stride%width != 0): // a tile should not straddle two cache lines
+		aligned := s.Matrix(m.Rows, ceilDiv(m.Cols, width)*width).Block(0, m.Rows, 0, m.Cols)
+		aligned.CopyFrom(m)
+		m = aligned
 	}
-	return Panels[T]{m.Rows, m.Cols, m.Stride, tileCols[T](), m.Data}
+	return Panels[T]{m.Rows, m.Cols, m.Stride, width, m.Data}
 }
 
 // Windows is the left operand of a product, read where it lies. Each row is
