@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"os"
 	"reflect"
 
 	"github.com/boundlab/boundlab/results"
@@ -50,40 +48,6 @@ func (in Input[T]) Load(job *Job) (value T, err error) {
 		return value, err
 	}
 	return loaded.(T), nil
-}
-
-// A File is a parameter that names a file, or with the tag match a folder. Its content, not its path, is in the key.
-type File struct {
-	Written string // as the spec has it
-	Path    string
-	Parts   []Part // the file itself, or those of the folder that match
-}
-
-// A Part is one file with the digest that it had when the job's key was made.
-type Part struct {
-	Path   string `json:"-"`
-	Name   string `json:",omitempty"` // within the folder
-	Digest Digest
-}
-
-// MarshalJSON gives the file's part in a key.
-func (f File) MarshalJSON() ([]byte, error) {
-	if len(f.Parts) == 1 && f.Parts[0].Name == "" {
-		return json.Marshal(f.Parts[0].Digest)
-	}
-	return json.Marshal(append([]Part{}, f.Parts...))
-}
-
-// Read returns the content of a file that is not a folder.
-func (f File) Read() ([]byte, error) { return f.Parts[0].Read() }
-
-// Read returns the content, and fails if it is not what the key says, so that no result is stored under other content.
-func (p Part) Read() ([]byte, error) {
-	content, err := os.ReadFile(p.Path)
-	if err == nil && Sum(content) != p.Digest {
-		return nil, fmt.Errorf("%s changed during the run: run again", p.Path)
-	}
-	return content, err
 }
 
 // A Source is a parameter that names a table. A stage that has one runs once, on whole tables.

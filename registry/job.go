@@ -2,10 +2,7 @@ package registry
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/boundlab/boundlab/results"
@@ -40,6 +37,25 @@ type Output struct {
 	Files  map[string][]byte // by extension
 	// Fetched holds the digests of downloaded data, by name, for the lock file.
 	Fetched map[string]Digest
+}
+
+// A Bulky value may hold large arrays, which the cache then stores without encoding or copying them.
+type Bulky interface {
+	// Bulk returns a copy without the arrays, and pointers to the value's own: slices of numbers or truth values.
+	Bulk() (rest any, arrays []any)
+}
+
+// Bulk implements Bulky.
+func (o *Output) Bulk() (any, []any) {
+	rest, arrays := &Output{Files: o.Files, Fetched: o.Fetched}, []any(nil)
+	for _, table := range o.Tables {
+		light := &results.Table{Name: table.Name}
+		for _, c := range table.Columns {
+			light.Add(c.Field).Texts, arrays = c.Texts, append(arrays, &c.Null, &c.Ints, &c.Floats)
+		}
+		rest.Tables = append(rest.Tables, light)
+	}
+	return rest, arrays
 }
 
 // Emit adds a table to the output. One without a name replaces the rows that the function returns.
@@ -89,35 +105,3 @@ type (
 		NamedFiles(folder string) []*File
 	}
 )
-
-// A Fault is an error that one parameter causes, and is reported at its place in the spec.
-type Fault struct{ Param, Message string }
-
-func (f Fault) Error() string { return f.Param + ": " + f.Message }
-
-// Faultf returns a Fault.
-func Faultf(param, format string, args ...any) error {
-	return Fault{param, fmt.Sprintf(format, args...)}
-}
-
-// Suggest ends a message about an unknown name, with the nearest known one or else all of them.
-func Suggest(name string, known []string) string {
-	nearest, least := "", len(name)/3+2
-	for _, candidate := range known {
-		if len(name) > 100 {
-			break
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < min(least, len(name)) {
-			nearest, least = candidate, distance
-		}
-	}
-	switch {
-	case nearest != "":
-		return fmt.Sprintf("did you mean %q?", nearest)
-	case len(known) == 0:
-		return "there are none"
-	case len(known) > 30:
-		known = append(known[:30:30], "…")
-	}
-	return "choose from " + strings.Join(known, ", ")
-}

@@ -190,8 +190,7 @@ func (c *Column) grow(count int) {
 	}
 }
 
-// Repeat adds a value count times.
-func (c *Column) Repeat(value any, count int) {
+func (c *Column) repeat(value any, count int) {
 	for range count {
 		c.Append(value)
 	}
@@ -212,6 +211,10 @@ func (c *Column) extend(from *Column) {
 		for row := range from.Null {
 			c.Append(from.Value(row))
 		}
+		return
+	}
+	if c.Len() == 0 { // share the values, with no room to append in place
+		c.Null, c.Ints, c.Floats, c.Texts = slices.Clip(from.Null), slices.Clip(from.Ints), slices.Clip(from.Floats), slices.Clip(from.Texts)
 		return
 	}
 	c.Null, c.Ints = append(c.Null, from.Null...), append(c.Ints, from.Ints...)

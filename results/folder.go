@@ -84,7 +84,7 @@ func (f Folder) Read(name string) (*Table, map[string]string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t, footer, err := ReadParquet(content)
+	t, footer, err := readParquet(content)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func summarize(c *Column) string {
 	if !c.Type.Numeric() {
 		sum := sha256.New()
 		for row := range c.Len() {
-			sum.Write(Identify(nil, []*Column{c}, row))
+			sum.Write(c.spell(row))
 		}
 		return fmt.Sprintf("digest %x", sum.Sum(nil)[:8])
 	}
@@ -68,6 +69,17 @@ func summarize(c *Column) string {
 	}
 	s[2], s[3] = s[2]/float64(c.Len()-nulls), s[3]/float64(c.Len()-nulls)
 	return fmt.Sprintf(strings.ReplaceAll(numberSummary, "%g", "%.8g"), nulls, s[0], s[1], s[2], s[3])
+}
+
+// spell writes a value of text or truth for a digest.
+func (c *Column) spell(row int) []byte {
+	switch {
+	case c.Null[row]:
+		return []byte{0}
+	case c.Type == Text:
+		return append(binary.AppendUvarint([]byte{1}, uint64(len(c.Texts[row]))), c.Texts[row]...)
+	}
+	return binary.AppendVarint([]byte{2}, c.Ints[row])
 }
 
 // Encode returns the lock as JSON, sorted.

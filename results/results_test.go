@@ -32,7 +32,7 @@ func TestZeroAndNullSurvive(t *testing.T) {
 	const want = "t,seed,loss,name,fine,noisy\n0.3,0,0,,false,0.01\n1,-7,,'=1+é,true,0.02\n2,1,,-5,true,0\n3,1,8,x,true,0\n"
 	for _, table := range []*Table{sample(), sample().Take(nil)} {
 		content, err := table.Parquet(map[string]string{"spec": "{}"})
-		read, footer, unread := ReadParquet(content)
+		read, footer, unread := readParquet(content)
 		if err != nil || unread != nil || footer["spec"] != "{}" {
 			t.Fatal(err, unread, footer)
 		}
@@ -80,7 +80,7 @@ func FuzzParquet(f *testing.F) {
 	content, _ := sample().Parquet(nil)
 	f.Add(content)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if table, _, err := ReadParquet(content); err == nil && strings.Count(csvOf(table), "\n") < table.Len() {
+		if table, _, err := readParquet(content); err == nil && strings.Count(csvOf(table), "\n") < table.Len() {
 			t.Fatal("rows are missing")
 		}
 	})

@@ -88,12 +88,12 @@ func (t *Table) Extend(from *Table) {
 		to := t.Column(c.Name)
 		if to == nil {
 			to = t.Add(c.Field)
-			to.Repeat(nil, before)
+			to.repeat(nil, before)
 		}
 		to.extend(c)
 	}
 	for _, c := range t.Columns {
-		c.Repeat(nil, before+from.Len()-c.Len())
+		c.repeat(nil, before+from.Len()-c.Len())
 	}
 }
 
@@ -102,7 +102,7 @@ func (t *Table) Labelled(labels []Field, values []any, prefix string) *Table {
 	labelled := NewTable(t.Name, labels...)
 	labelled.Open = t.Open
 	for i, c := range labelled.Columns {
-		c.Repeat(values[i], t.Len())
+		c.repeat(values[i], t.Len())
 	}
 	for _, c := range t.Columns {
 		for labelled.Column(c.Name) != nil {

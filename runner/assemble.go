@@ -21,7 +21,7 @@ func (s *stage) assemble() registry.Output {
 		if !j.Status.succeeded() {
 			continue
 		}
-		if err := decoder.Unmarshal(j.product.Output, &own); err != nil {
+		if err := j.product.output.unpack(&own); err != nil {
 			panic(err) // it passed its checksum, so the encoding has changed without the cache's magic
 		}
 		for _, table := range own.Tables {
@@ -36,13 +36,13 @@ func (s *stage) assemble() registry.Output {
 }
 
 // hash identifies the stage's rows, without encoding them again.
-func (s *stage) hash() []byte {
+func (s *stage) hash(parallelFor func(n int, body func(int))) []byte {
 	sum := sha256.New()
 	for _, j := range s.jobs {
 		if j.Status.succeeded() {
 			labels, _ := encoder.Marshal(j.Job.Labels) // which are plain values
-			sum.Write(labels)
-			sum.Write(j.product.Output)
+			rows := j.product.output.sum(parallelFor)
+			sum.Write(append(labels, rows[:]...))
 		}
 	}
 	return sum.Sum(nil)

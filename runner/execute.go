@@ -1,25 +1,16 @@
 package runner
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"context"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"time"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
-)
-
-// CBOR with sorted maps gives equal bytes for equal values, which gob does not.
-var (
-	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, NilContainers: cbor.NilContainerAsNull}.UserBufferEncMode()
-	decoder, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 )
 
 // A header is what a run keeps of every job.
@@ -27,23 +18,22 @@ type header struct {
 	_       struct{} `cbor:",toarray"`
 	Value   registry.Digest
 	Seconds float64
-	Output  cbor.RawMessage // a registry.Output, which is smaller encoded
+	output  packed // a registry.Output, which is smaller so
 }
 
-// A record is a cache entry's header. Lines is what the key was made of.
-type record struct {
-	header
-	Lines cbor.RawMessage
-}
+// An entry's header is these arrays.
+const (
+	headerAt = iota
+	linesAt  // what the key was made of
+	outputAt
+)
 
-func (r *run) lookUp(key string) (found record, value []byte, ok bool) {
-	entry, ok := r.cache.Get(key)
-	if !ok {
-		return found, nil, false
+func (r *run) lookUp(key string, withValue bool) (found header, entry cache.Entry, ok bool) {
+	if entry, ok = r.cache.Get(key, withValue); !ok || decoder.Unmarshal(entry.Header[headerAt], &found) != nil {
+		return found, entry, false
 	}
-	rest, err := decoder.UnmarshalFirst(entry.Header, &found.header)
-	found.Lines = rest
-	return found, entry.Value, err == nil
+	found.output = slices.Clone(entry.Header[outputAt:])
+	return found, entry, true
 }
 
 // execute computes a job and caches its result. A repair runs within another job, so it must not wait for memory.
@@ -65,33 +55,29 @@ func (r *run) execute(j *job, lines []string, repair bool) (made header, value a
 		return made, nil, err
 	}
 	made.Seconds = time.Since(started).Seconds()
-	var entry cache.Entry
-	if kind := j.Job.Stage.Kind; kind.Value != nil {
-		if entry.Value, err = encode(value); err != nil {
-			return made, nil, fmt.Errorf("its value cannot be stored: %w", err)
-		}
-		made.Value = registry.Sum(fmt.Appendf(nil, "%v %x", kind.Value, sha256.Sum256(entry.Value)))
-	}
-	if made.Output, err = encoder.Marshal(&work.Output); err != nil {
-		return made, nil, err
-	}
-	if entry.Header, err = encode(&made, lines); err == nil {
-		err = r.cache.Put(j.Key, entry)
-	}
-	if err != nil {
-		r.abort(err) // every later job would be lost too, and the earlier tables should stay
-	}
+	err = r.store(j, &made, lines, value, &work.Output)
 	return made, value, err
 }
 
-func encode(values ...any) ([]byte, error) {
-	var encoded bytes.Buffer
-	for _, value := range values {
-		if err := encoder.MarshalToBuffer(value, &encoded); err != nil {
-			return nil, err
+// store completes a job's header, and writes its entry.
+func (r *run) store(j *job, made *header, lines []string, value any, output *registry.Output) (err error) {
+	var entry cache.Entry
+	if kind := j.Job.Stage.Kind; kind.Value != nil {
+		if entry.Value, err = pack(value); err != nil {
+			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
+		made.Value = registry.Sum(fmt.Appendf(nil, "%v %x", kind.Value, packed(entry.Value).sum(r.threads.parallelFor(context.Background()))))
 	}
-	return encoded.Bytes(), nil
+	if made.output, err = pack(output); err != nil {
+		return err
+	}
+	entry.Header = append(make([][]byte, outputAt), made.output...)
+	entry.Header[headerAt], _ = encoder.Marshal(made) // these hold only text and numbers
+	entry.Header[linesAt], _ = encoder.Marshal(lines)
+	if err = r.cache.Put(j.Key, entry); err != nil {
+		r.abort(err) // every later job would be lost too, and the earlier tables should stay
+	}
+	return err
 }
 
 // call turns a panic into the job's failure.
@@ -121,9 +107,9 @@ func (r *run) load(j *job) (any, error) {
 	if p.value != nil {
 		return p.value, nil
 	}
-	if found, encoded, ok := r.lookUp(j.Key); ok && found.Value == p.Value {
+	if found, entry, ok := r.lookUp(j.Key, true); ok && found.Value == p.Value {
 		value := reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
-		if decoder.Unmarshal(encoded, value) == nil {
+		if packed(entry.Value).unpack(value) == nil {
 			p.value = value
 			return value, nil
 		}

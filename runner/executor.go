@@ -56,9 +56,9 @@ func (t *Task) Run() {
 func (t *Task) Collect() bool { return t.collect(Ran) }
 
 func (t *Task) collect(status Status) bool {
-	found, _, ok := t.run.lookUp(t.Key)
+	found, _, ok := t.run.lookUp(t.Key, false)
 	if ok {
-		t.job.product.header = found.header
+		t.job.product.header = found
 		t.run.finish(t.job, status, nil)
 	}
 	return ok

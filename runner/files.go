@@ -2,10 +2,7 @@ package runner
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,34 +14,10 @@ import (
 	"github.com/boundlab/boundlab/spec"
 )
 
-// A fileState is a file as this run first saw it.
-type fileState struct {
-	digest registry.Digest
-	info   fs.FileInfo
-}
-
-func hash(path string) (state fileState, err error) {
-	if state.info, err = os.Stat(path); err != nil {
-		return state, err
-	}
-	if !state.info.Mode().IsRegular() {
-		return state, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return state, err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	state.digest = registry.Digest(hex.EncodeToString(sum.Sum(nil)))
-	return state, err
-}
-
-// state reads each file once in a run. It never trusts a size or a time in place of the content.
-func (r *run) state(path string) (fileState, error) {
-	once, _ := r.digests.LoadOrStore(path, sync.OnceValues(func() (fileState, error) { return hash(path) }))
-	return once.(func() (fileState, error))()
+// measure reads each file once in a run. It never trusts a size or a time in place of the content.
+func (r *run) measure(path string) (registry.Part, error) {
+	once, _ := r.digests.LoadOrStore(path, sync.OnceValues(func() (registry.Part, error) { return registry.Measure(path) }))
+	return once.(func() (registry.Part, error))()
 }
 
 // partsOf lists a folder's files that match: those nearest the top, within three levels, or for ** all but hidden ones and Python's caches.
@@ -85,11 +58,11 @@ func (r *run) hashFile(file spec.FileUse) error {
 		}
 	}
 	for i, part := range file.Parts {
-		state, err := r.state(part.Path)
+		measured, err := r.measure(part.Path)
 		if err != nil {
 			return err
 		}
-		file.Parts[i].Digest = state.digest
+		file.Parts[i], file.Parts[i].Name = measured, part.Name
 	}
 	return nil
 }
@@ -101,9 +74,8 @@ func (r *run) filesUnchanged(j *job) error {
 	}
 	for _, file := range j.Job.Files {
 		for _, part := range file.Parts {
-			before, _ := r.state(part.Path)
-			if now, err := hash(part.Path); err != nil || now.digest != before.digest || !now.info.ModTime().Equal(before.info.ModTime()) {
-				return fmt.Errorf("%s changed during the run: run again", part.Path)
+			if err := part.Untouched(); err != nil {
+				return err
 			}
 		}
 	}

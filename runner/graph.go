@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -69,7 +70,8 @@ func (r *run) buildGraph() {
 		s := r.stages[j.Job.Stage]
 		if s == nil {
 			s = &stage{Stage: j.Job.Stage, forced: slices.Contains(r.Force, j.Job.Stage.Name)}
-			s.output, s.digest, r.stages[s.Stage] = sync.OnceValue(s.assemble), sync.OnceValue(s.hash), s
+			s.output, r.stages[s.Stage] = sync.OnceValue(s.assemble), s
+			s.digest = sync.OnceValue(func() []byte { return s.hash(r.threads.parallelFor(context.Background())) })
 		}
 		s.jobs = append(s.jobs, j)
 	}

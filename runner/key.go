@@ -62,11 +62,11 @@ const (
 // ExecutableDigest identifies the running program.
 var ExecutableDigest = sync.OnceValue(func() string {
 	path, _ := os.Executable()
-	state, err := hash(path)
+	part, err := registry.Measure(path)
 	if err != nil { // no result can then be trusted to come from this code
 		return rand.Text()
 	}
-	return string(state.digest)
+	return string(part.Digest)
 })
 
 // fillSource hands a reader its table. A table's name counts only where it can matter: beside others, or for a stage that is not a pure reader.
@@ -81,7 +81,7 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	for _, part := range source.Parts {
 		content = append(content, part.Table, part.Labels, r.stages[part.Stage].digest())
 	}
-	encoded, err := encode(content...)
+	encoded, err := encoder.Marshal(content)
 	source.Digest = registry.Sum(encoded)
 	return err
 }

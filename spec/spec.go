@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -127,7 +128,7 @@ func (l *loader) readRoot() *node {
 }
 
 // fileName matches names that are safe as the name of a file on every system.
-var fileName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_ .+=,()-]{0,100}[\pL\pM\pN_)])?$`)
+var fileName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_ .+=,()-]*[\pL\pM\pN_)])?$`)
 
 func (l *loader) readTop(root *node) {
 	l.root, l.Resolved = root, root.String()
@@ -142,7 +143,7 @@ func (l *loader) readTop(root *node) {
 			l.add(key.position, "unknown key %q: %s", key.text, registry.Suggest(key.text, known))
 		case value.null():
 		case key.text == "name":
-			if l.Name = value.text; !fileName.MatchString(l.Name) {
+			if l.Name = value.text; !fileName.MatchString(l.Name) || utf8.RuneCountInString(l.Name) > 102 {
 				l.add(value.position, "the name %s cannot be a folder's: use letters, digits, - and _", value.described())
 			}
 		case key.text == "description":

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -31,7 +32,7 @@ type Stage struct {
 	broken  bool
 }
 
-var stageName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]{0,80}$`)
+var stageName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]*$`)
 
 func (l *loader) readSection(section registry.Section, n *node) {
 	if !l.isMapping(n, string(section)) {
@@ -47,7 +48,7 @@ func (l *loader) readSection(section registry.Section, n *node) {
 				l.add(key.position, "another stage is already named %q", other)
 			}
 		}
-		if !stageName.MatchString(key.text) {
+		if !stageName.MatchString(key.text) || utf8.RuneCountInString(key.text) > 81 {
 			l.add(key.position, "%q cannot name a stage: start with a letter, and use letters, digits, _ and -", key.text)
 		} else if strings.EqualFold(key.text, "jobs") {
 			l.add(key.position, "a stage cannot be named jobs, as jobs.parquet lists the run's jobs")

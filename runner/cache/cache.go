@@ -6,12 +6,9 @@
 package cache
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -38,64 +35,44 @@ func At(dir string) (Cache, error) {
 	return Cache{Dir: filepath.Join(dir, "boundlab")}, nil
 }
 
-// An Entry is a job's small header and its value, which may be large.
-type Entry struct{ Header, Value []byte }
-
-// A file is magic, the key, the header's length, the header, the value and a checksum of all that.
-const magic = "boundlab entry 1\n"
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // Downloads is the folder for fetched files, each named by its SHA-256.
 func (c Cache) Downloads() string { return filepath.Join(c.Dir, "downloads") }
 
 func (c Cache) entries() string        { return filepath.Join(c.Dir, "entries") }
 func (c Cache) path(key string) string { return filepath.Join(c.entries(), key[:2], key) }
 
-// Get returns an entry, if a sound one exists.
-func (c Cache) Get(key string) (Entry, bool) {
-	file, err := os.Open(c.path(key))
+// Get returns an entry, if a sound one exists. Its value is checked either way, but is kept only if asked for.
+func (c Cache) Get(key string, withValue bool) (Entry, bool) {
+	entry, used, err := read(c.path(key), withValue)
+	// The time of last use serves gc, which does not need it to the hour.
+	if now := time.Now(); err == nil && !c.ReadOnly && now.Sub(used) > time.Hour {
+		_ = os.Chtimes(c.path(key), now, now)
+	}
+	return entry, err == nil
+}
+
+var errDamaged = errors.New("damaged")
+
+func read(path string, withValue bool) (entry Entry, used time.Time, err error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return Entry{}, false
+		return entry, used, err
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	if err != nil {
-		return Entry{}, false
+		return entry, used, err
 	}
-	content := make([]byte, info.Size())
-	if _, err := file.ReadAt(content, 0); err != nil {
-		return Entry{}, false
+	entry, sound := decode(filepath.Base(path), file, info.Size(), withValue)
+	if !sound {
+		err = errDamaged
 	}
-	// The time of last use serves gc, which does not need it to the hour.
-	if now := time.Now(); !c.ReadOnly && now.Sub(info.ModTime()) > time.Hour {
-		_ = os.Chtimes(file.Name(), now, now)
-	}
-	return parse(key, content)
-}
-
-func parse(key string, content []byte) (Entry, bool) {
-	body, ok := bytes.CutPrefix(content, []byte(magic+key))
-	if !ok || len(body) < 12 {
-		return Entry{}, false
-	}
-	end := len(content) - 4
-	length, body := binary.LittleEndian.Uint64(body), body[8:len(body)-4]
-	if length > uint64(len(body)) || crc32.Checksum(content[:end], castagnoli) != binary.LittleEndian.Uint32(content[end:]) {
-		return Entry{}, false
-	}
-	return Entry{body[:length], body[length:]}, true
+	return entry, info.ModTime(), err
 }
 
 // Put stores an entry, replacing any other.
 func (c Cache) Put(key string, entry Entry) error {
-	start := append(binary.LittleEndian.AppendUint64([]byte(magic+key), uint64(len(entry.Header))), entry.Header...)
-	sum := binary.LittleEndian.AppendUint32(nil, crc32.Update(crc32.Checksum(start, castagnoli), castagnoli, entry.Value))
-	parts := [][]byte{start, entry.Value, sum}
-	if len(entry.Value) < 1<<16 { // copying is cheaper than two more system calls
-		parts = [][]byte{bytes.Join(parts, nil)}
-	}
-	if err := Publish(c.path(key), parts...); err != nil {
+	if err := Publish(c.path(key), entry.encode(key)...); err != nil {
 		return fmt.Errorf("cannot write to the cache %s: %w", c.Dir, err)
 	}
 	return nil

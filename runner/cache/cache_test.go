@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,7 @@ var key = strings.Repeat("ab", 32)
 
 func stored(t testing.TB) (Cache, []byte) {
 	c := Cache{Dir: t.TempDir()}
-	err := c.Put(key, Entry{[]byte("header"), []byte("value")})
+	err := c.Put(key, Entry{[][]byte{[]byte("header")}, [][]byte{[]byte("val"), nil, []byte("ue")}})
 	content, unread := os.ReadFile(c.path(key))
 	if err != nil || unread != nil {
 		t.Fatal(err, unread)
@@ -23,20 +24,29 @@ func stored(t testing.TB) (Cache, []byte) {
 	return c, content
 }
 
+// parse also checks that keeping the value makes no difference to what is sound.
+func parse(t *testing.T, key string, content []byte) (Entry, bool) {
+	entry, sound := decode(key, bytes.NewReader(content), int64(len(content)), true)
+	if _, headerIsSound := decode(key, bytes.NewReader(content), int64(len(content)), false); headerIsSound != sound {
+		t.Fatalf("the entry is sound: %v, and its header: %v", sound, headerIsSound)
+	}
+	return entry, sound
+}
+
 func TestAnyDamageIsAMiss(t *testing.T) {
 	c, content := stored(t)
-	if entry, ok := c.Get(key); !ok || string(entry.Header)+"/"+string(entry.Value) != "header/value" {
+	if entry, ok := c.Get(key, true); !ok || fmt.Sprintf("%s", entry) != "{[header] [val  ue]}" {
 		t.Fatalf("got %q", entry)
 	}
 	for bit := range 8 * len(content) {
 		flipped := slices.Clone(content)
 		flipped[bit/8] ^= 1 << (bit % 8)
-		_, flippedIsSound := parse(key, flipped)
-		if _, cutIsSound := parse(key, content[:bit/8]); flippedIsSound || cutIsSound {
+		_, flippedIsSound := parse(t, key, flipped)
+		if _, cutIsSound := parse(t, key, content[:bit/8]); flippedIsSound || cutIsSound {
 			t.Fatalf("damage at bit %d went unnoticed", bit)
 		}
 	}
-	if _, ok := parse(strings.Repeat("cd", 32), content); ok {
+	if _, ok := parse(t, strings.Repeat("cd", 32), content); ok {
 		t.Error("an entry was read under another key")
 	}
 }
@@ -67,7 +77,7 @@ func FuzzEntry(f *testing.F) {
 	_, content := stored(f)
 	f.Add(content)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if entry, ok := parse(key, content); ok && !bytes.Contains(content, slices.Concat(entry.Header, entry.Value)) {
+		if entry, ok := parse(t, key, content); ok && !bytes.Contains(content, slices.Concat(entry.Value...)) {
 			t.Fatal("the entry is not the file's")
 		}
 	})

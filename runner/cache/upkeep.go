@@ -68,18 +68,21 @@ func Surplus(files []File, age time.Duration, size int64) (surplus []File) {
 }
 
 // Damaged reports whether the file's content fails its check.
-func (f File) Damaged() (bool, error) {
-	content, err := os.ReadFile(f.Path)
+func (f File) Damaged() (damaged bool, err error) {
 	switch {
-	case f.Partial || errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, err
+	case f.Partial:
 	case f.Download:
-		return fmt.Sprintf("%x", sha256.Sum256(content)) != filepath.Base(f.Path), nil
+		var content []byte
+		content, err = os.ReadFile(f.Path)
+		damaged = err == nil && fmt.Sprintf("%x", sha256.Sum256(content)) != filepath.Base(f.Path)
+	default:
+		_, _, err = read(f.Path, false)
+		damaged = errors.Is(err, errDamaged)
 	}
-	_, sound := parse(filepath.Base(f.Path), content)
-	return !sound, nil
+	if damaged || errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return damaged, err
 }
 
 // Remove deletes the file. A run that still needs it computes it again.

@@ -21,6 +21,17 @@ type Dataset struct {
 	Generator  *Generator // of a function
 }
 
+// Bulk implements registry.Bulky.
+func (d *Dataset) Bulk() (any, []any) {
+	rest, arrays := *d, []any{&d.Train.Rows, &d.Train.Targets, &d.Test.Rows, &d.Test.Targets}
+	rest.Train, rest.Test = Split{}, Split{}
+	if in := d.Inputs; in != nil {
+		rest.Inputs, arrays = new(*in), append(arrays, &in.Numbers, &in.Gradients, &in.Pixels)
+		rest.Inputs.Numbers, rest.Inputs.Gradients, rest.Inputs.Pixels = nil, nil, nil
+	}
+	return &rest, arrays
+}
+
 // A Split is rows of the inputs, and their targets.
 type Split struct {
 	Rows    []int

@@ -80,7 +80,12 @@ func (p *mnistParams) files(job *registry.Job) (files map[string][]byte, err err
 		}
 		get = func(name string, digest registry.Digest) ([]byte, error) {
 			job.NoteFetched(name, digest)
-			return registry.Part{Path: filepath.Join(folder, "data", name), Digest: digest}.Read()
+			path := filepath.Join(folder, "data", name)
+			content, err := os.ReadFile(path)
+			if err == nil && registry.Sum(content) != digest {
+				err = fmt.Errorf("%s is not the original file: `go clean -modcache` gets it again", path)
+			}
+			return content, err
 		}
 	}
 	files = map[string][]byte{}

@@ -21,7 +21,7 @@ func (c *Content) open(job *registry.Job, hint string) (sheet, error) {
 	if err := job.Reserve(4*int64(len(c.Bytes)), "the size of "+c.Name); err != nil {
 		return nil, err
 	}
-	return openSheet(job.For, c.Name, c.Bytes, hint)
+	return openSheet(job, c.Name, c.Bytes, hint)
 }
 
 // Rows returns the file's own rows.

@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
 // A sheet is a file of rows under a header.
@@ -34,8 +32,23 @@ type cells struct {
 	lines   []int // of each row, as an editor or a spreadsheet numbers it
 }
 
+func newCells(rows int, numeric [][]int, textual []int) (c cells) {
+	for _, group := range numeric {
+		c.numbers = append(c.numbers, make([]float64, rows*len(group)))
+	}
+	for range textual {
+		c.texts = append(c.texts, make([]string, rows))
+	}
+	c.lines = make([]int, rows)
+	return c
+}
+
+func namedColumns(s sheet) []int {
+	return slices.DeleteFunc(data.Range(0, len(s.columns())), func(column int) bool { return s.columns()[column] == "" })
+}
+
 // openSheet reads up to the header, which names the column hint unless that is empty.
-func openSheet(par linalg.Parallel, name string, content []byte, hint string) (_ sheet, err error) {
+func openSheet(job *registry.Job, name string, content []byte, hint string) (_ sheet, err error) {
 	if bytes.HasPrefix(content, gzipMagic) {
 		var stream io.Reader
 		if stream, err = expand(content); err == nil {
@@ -46,11 +59,11 @@ func openSheet(par linalg.Parallel, name string, content []byte, hint string) (_
 	switch {
 	case err != nil:
 	case bytes.HasPrefix(content, []byte("PAR1")):
-		opened, err = openParquet(name, content)
+		opened, err = openParquet(job, name, content)
 	case bytes.HasPrefix(content, []byte("PK\x03\x04")) || bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")):
 		err = errors.New("this is a workbook or an archive: save it as CSV or Parquet")
 	default:
-		opened, err = openCSV(par, name, content, hint)
+		opened, err = openCSV(job.For, name, content, hint)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -108,33 +121,4 @@ func findColumns(header, names []string) (found []int, err error) {
 
 func place(s sheet, line, column int) string {
 	return fmt.Sprintf("%s, row %d, column %q", s, line, s.columns()[column])
-}
-
-// parseNumber accepts finite decimal numbers only.
-func parseNumber(text string) (float64, bool) {
-	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0) && (len(text) < 3 || text[1]|0x20 != 'x' && text[2]|0x20 != 'x')
-}
-
-func isBoolean(text string) bool {
-	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
-}
-
-func isMissing(text string) bool {
-	return slices.Contains([]string{"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"}, text)
-}
-
-// numberOf reads a cell that must be a number. True and false are 1 and 0.
-func numberOf(text string) (float64, error) {
-	switch x, ok := parseNumber(text); {
-	case ok:
-		return x, nil
-	case strings.EqualFold(text, "true"):
-		return 1, nil
-	case isBoolean(text):
-		return 0, nil
-	case text == "":
-		return 0, errors.New("the cell is empty: fill it in, or remove the row")
-	}
-	return 0, fmt.Errorf("%.40q is not a finite number: correct it, or list the columns to use in features", text)
 }

@@ -31,7 +31,11 @@ func file(t testing.TB, content string) *registry.File {
 	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return &registry.File{Path: path, Parts: []registry.Part{{Path: path, Digest: registry.Sum([]byte(content))}}}
+	part, err := registry.Measure(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &registry.File{Path: path, Parts: []registry.Part{part}}
 }
 
 func labelled(t *testing.T, train, test string) (*Dataset, error) {
@@ -172,7 +176,7 @@ func FuzzSheet(f *testing.F) {
 	f.Add([]byte("Title\n;a;kind\n0;1,5;\"x\"\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		for _, hint := range []string{"", "kind"} {
-			s, err := openSheet(nil, "rows", content, hint)
+			s, err := openSheet(newJob(t), "rows", content, hint)
 			if err != nil {
 				return
 			}

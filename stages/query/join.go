@@ -11,15 +11,6 @@ import (
 // maxRows bounds a join, which can multiply rows.
 const maxRows = 50_000_000
 
-// index maps each combination of values to its rows.
-func index(columns []*results.Column, rows int) map[string][]int {
-	found := map[string][]int{}
-	for _, group := range results.Groups(columns, rows) {
-		found[string(results.Identify(nil, columns, group[0]))] = group
-	}
-	return found
-}
-
 // join keeps the rows that all the tables have. Columns whose names clash become stage_column.
 func join(sources []registry.Source, on []registry.Named[string]) (*Frame, error) {
 	owners := map[string]int{}
@@ -83,12 +74,10 @@ func (f *Frame) merge(name string, next *results.Table, on []registry.Named[stri
 	if ours == nil && len(next.Keys()) == 0 && next.Len() > 1 && len(unused) == 0 {
 		return nil, registry.Faultf("from", "%s has no keys to join on: in a compute stage, name the columns that must agree in on, or give a command its keys", name)
 	}
-	matches := index(theirs, next.Len())
+	matches := results.Matches(ours, f.Len(), theirs, next.Len())
 	var ourRows, theirRows []int
-	var id []byte
 	for row := range f.Len() {
-		id = results.Identify(id[:0], ours, row)
-		found := matches[string(id)]
+		found := matches(row)
 		if len(found) == 0 && lookUp { // dropping the row would bias whatever follows
 			return nil, registry.Faultf("on", "no row of %s has %s = %s", name, theirs[len(theirs)-1].Name, ours[len(ours)-1].String(row))
 		}

@@ -127,9 +127,9 @@ func (f *Frame) AddMissing(table *results.Table) *results.Table {
 				theirs, ours = append(theirs, key), append(ours, c)
 			}
 		}
-		failed := index(theirs, source.Missing.Len())
+		failed := results.Matches(ours, table.Len(), theirs, source.Missing.Len())
 		for row := range counts {
-			counts[row] += len(failed[string(results.Identify(nil, ours, row))])
+			counts[row] += len(failed(row))
 		}
 	}
 	table.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(c *results.Column) bool { return c.Name == "missing" })

@@ -30,6 +30,16 @@ type Run struct {
 	trail any
 }
 
+// Bulk implements registry.Bulky.
+func (r *Run) Bulk() (_ any, arrays []any) {
+	rest := *r
+	rest.States = make([][]byte, len(r.States))
+	for i := range r.States {
+		arrays = append(arrays, &r.States[i])
+	}
+	return &rest, arrays
+}
+
 // An Outcome says how training went.
 type Outcome string
 

@@ -4,7 +4,6 @@ package data
 import (
 	"math/rand/v2"
 	"slices"
-	"unsafe"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -12,30 +11,13 @@ import (
 // Inputs is a store of feature rows: numbers, or images that stay bytes until they are read.
 type Inputs struct {
 	Width   int
-	Numbers Numbers
+	Numbers []float64
 	// Gradients holds the target's derivatives in the features, for as many of the first rows as have them.
-	Gradients Numbers
+	Gradients []float64
 	// An image is planes of Side × Side pixels, and reads as (pixel − Mean)/Deviation of its plane.
 	Pixels          []byte
 	Side            int
 	Mean, Deviation []float64
-}
-
-// Numbers are stored as the bytes that they are in memory, with no copy: they can be most of it.
-type Numbers []float64
-
-// MarshalBinary implements encoding.BinaryMarshaler.
-func (n Numbers) MarshalBinary() ([]byte, error) { return n.bytes(), nil }
-
-func (n Numbers) bytes() []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(n))), 8*len(n))
-}
-
-// UnmarshalBinary implements encoding.BinaryUnmarshaler.
-func (n *Numbers) UnmarshalBinary(encoded []byte) error {
-	*n = make(Numbers, len(encoded)/8)
-	copy(n.bytes(), encoded)
-	return nil
 }
 
 // Examples is a list of rows of Inputs, with their targets.

@@ -1,0 +1,80 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/boundlab/boundlab/registry"
+)
+
+// CBOR with sorted maps gives equal bytes for equal values, which gob does not.
+var (
+	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, NilContainers: cbor.NilContainerAsNull}.EncMode()
+	decoder, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+)
+
+// A packed value is its CBOR and then, if it is large and registry.Bulky, its arrays as they lie in memory.
+type packed [][]byte
+
+func pack(value any) (packed, error) {
+	p := packed{nil}
+	if bulky, ok := value.(registry.Bulky); ok {
+		rest, arrays := bulky.Bulk()
+		for _, pointer := range arrays {
+			array := reflect.ValueOf(pointer).Elem()
+			p = append(p, unsafe.Slice((*byte)(array.UnsafePointer()), array.Len()*int(array.Type().Elem().Size())))
+		}
+		if p.size() > 1<<14 {
+			value = rest
+		} else {
+			p = packed{nil}
+		}
+	}
+	var err error
+	p[0], err = encoder.Marshal(value)
+	return p, err
+}
+
+// unpack fills in a value, which then shares the arrays.
+func (p packed) unpack(value any) error {
+	if err := decoder.Unmarshal(p[0], value); err != nil || len(p) == 1 {
+		return err
+	}
+	_, arrays := value.(registry.Bulky).Bulk()
+	if len(arrays) != len(p)-1 {
+		return errors.New("the value has other arrays than were stored")
+	}
+	for i, content := range p[1:] {
+		if array := reflect.ValueOf(arrays[i]).Elem(); len(content) > 0 {
+			element := array.Type().Elem()
+			array.Set(reflect.SliceAt(element, unsafe.Pointer(&content[0]), len(content)/int(element.Size())))
+		}
+	}
+	return nil
+}
+
+func (p packed) size() (size int) {
+	for _, array := range p {
+		size += len(array)
+	}
+	return size
+}
+
+// sum hashes the digests of blocks, which several threads can share out.
+func (p packed) sum(parallelFor func(n int, body func(int))) [sha256.Size]byte {
+	var blocks [][]byte
+	var summary []byte
+	for _, array := range p {
+		blocks, summary = slices.AppendSeq(blocks, slices.Chunk(array, 1<<21)), binary.AppendUvarint(summary, uint64(len(array)))
+	}
+	sums := make([]byte, sha256.Size*len(blocks))
+	parallelFor(len(blocks), func(i int) { *(*[sha256.Size]byte)(sums[i*sha256.Size:]) = sha256.Sum256(blocks[i]) })
+	return sha256.Sum256(append(summary, sums...))
+}
