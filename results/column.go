@@ -178,8 +178,8 @@ func (c *Column) Append(value any) {
 	c.Null = append(c.Null, value == nil)
 }
 
-// grow makes room for so many more values.
-func (c *Column) grow(count int) {
+// Grow makes room for so many more values.
+func (c *Column) Grow(count int) {
 	switch c.Null = slices.Grow(c.Null, count); c.Type {
 	case Float:
 		c.Floats = slices.Grow(c.Floats, count)

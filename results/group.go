@@ -4,6 +4,13 @@ import "math"
 
 // Groups collects the rows that agree in the columns, in order of first appearance.
 func Groups(columns []*Column, rows int) [][]int {
+	if len(columns) == 0 && rows > 0 {
+		all := make([]int, rows)
+		for row := range all {
+			all[row] = row
+		}
+		return [][]int{all}
+	}
 	classes, count := classify(rows, columns)
 	return collect(classes, count)
 }

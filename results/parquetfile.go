@@ -60,7 +60,7 @@ func OpenParquet(content []byte) (_ *ParquetFile, err error) {
 func (f *ParquetFile) Column(index int) (c *Column, err error) {
 	defer survive(&err)
 	c = &Column{Field: f.Fields[index]}
-	c.grow(f.Rows)
+	c.Grow(f.Rows)
 	for _, group := range f.groups {
 		reader := f.newReader(group, index)
 		if err := cmp.Or(reader.read(c, int(group.NumRows())), reader.close()); err != nil {

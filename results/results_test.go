@@ -1,6 +1,7 @@
 package results
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"reflect"
@@ -84,4 +85,21 @@ func FuzzParquet(f *testing.F) {
 			t.Fatal("rows are missing")
 		}
 	})
+}
+
+func TestGroupsAndMatches(t *testing.T) {
+	ours, theirs := NewTable("", Field{Type: Int}, Field{Type: Text}), NewTable("", Field{Type: Float}, Field{Type: Text})
+	for _, row := range [][]any{{1 << 40, "a"}, {0, ""}, {nil, ""}, {0, nil}, {1 << 40, "a"}, {-1, "b"}, {0, ""}} {
+		ours.AppendRow(row...)
+	}
+	for _, row := range [][]any{{0.5, ""}, {-1.0, "b"}, {math.Copysign(0, -1), ""}, {nil, ""}, {0.0, ""}, {0x1p40, "b"}} {
+		theirs.AppendRow(row...)
+	}
+	matches, found := Matches(ours.Columns, ours.Len(), theirs.Columns, theirs.Len()), [][]int(nil)
+	for row := range ours.Len() {
+		found = append(found, matches(row))
+	}
+	if got := fmt.Sprint(Groups(ours.Columns, ours.Len()), found); got != "[[0 4] [1 6] [2] [3] [5]] [[] [2 4] [3] [] [] [1] [2 4]]" {
+		t.Errorf("got %s", got)
+	}
 }

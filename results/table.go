@@ -124,7 +124,7 @@ func Rows[Row any](name string, rows []Row) *Table {
 	t, all := &Table{Name: name}, reflect.ValueOf(rows)
 	for _, declared := range declare(reflect.TypeFor[Row]()) {
 		c := t.Add(declared.Field)
-		c.grow(len(rows))
+		c.Grow(len(rows))
 		var exact, rounded float64 // a key seldom changes from row to row
 		for i := range rows {
 			switch v := reflect.Indirect(all.Index(i).FieldByIndex(declared.index)); {

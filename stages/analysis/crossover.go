@@ -1,12 +1,9 @@
 package analysis
 
 import (
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/statistic"
 )
 
 // Crossover finds where a curve passes a level.
@@ -18,9 +15,11 @@ var Crossover = registry.DefineReader(registry.About{
 }, crossoverParams{Level: 1}, func(_ *registry.Job, p *crossoverParams) (*results.Table, error) {
 	repeated := false
 	table, err := reducePairs(&p.pairParams, func(x, y []float64) crossoverRow {
-		order := make([]int, len(x))
-		floats.Argsort(x, order)
-		repeated = repeated || len(slices.Compact(slices.Clone(x))) < len(x)
+		order := statistic.Order(x)
+		x = statistic.Arranged(x, order)
+		for i := 1; i < len(x); i++ {
+			repeated = repeated || x[i] == x[i-1]
+		}
 		return cross(x, func(i int) float64 { return y[order[i]] - p.Level })
 	})
 	if repeated {

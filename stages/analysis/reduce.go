@@ -61,15 +61,16 @@ func (g grouping) result(table *results.Table) *results.Table {
 
 // complete returns the values of each column, in the rows where none is NULL.
 func complete(rows []int, columns ...*results.Column) [][]float64 {
-	values := make([][]float64, len(columns))
-	for i := range values {
-		values[i] = make([]float64, 0, len(rows))
+	for _, c := range columns {
+		if isNull := func(row int) bool { return c.Null[row] }; slices.ContainsFunc(rows, isNull) {
+			rows = slices.DeleteFunc(slices.Clone(rows), isNull)
+		}
 	}
-	for _, row := range rows {
-		if !slices.ContainsFunc(columns, func(c *results.Column) bool { return c.Null[row] }) {
-			for i, c := range columns {
-				values[i] = append(values[i], c.Number(row))
-			}
+	values := make([][]float64, len(columns))
+	for i, c := range columns {
+		values[i] = make([]float64, len(rows))
+		for at, row := range rows {
+			values[i][at] = c.Number(row)
 		}
 	}
 	return values

@@ -3,10 +3,12 @@ package analysis
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/statistic"
 )
 
 // Summarize gives descriptive statistics.
@@ -38,9 +40,9 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 	}
 	table, anyMain := &results.Table{}, slices.ContainsFunc(columns, func(c *results.Column) bool { return c.Main })
 	for _, c := range columns {
-		for i, statistic := range statistics {
+		for i, name := range statistics {
 			main := i < 2 && p.Columns != nil || i == 0 && (c.Main || !anyMain)
-			table.Add(results.Field{Name: c.Name + "_" + statistic, Type: results.Float, Main: main, Noise: c.Noise})
+			table.Add(results.Field{Name: c.Name + "_" + name, Type: results.Float, Main: main, Noise: c.Noise})
 		}
 	}
 	job.For(len(columns), func(c int) {
@@ -58,11 +60,10 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 }
 
 func describe(values []float64) [5]float64 {
-	n := len(values)
-	if n == 0 {
+	if len(values) == 0 {
 		return [5]float64{null, null, null, null, null}
 	}
 	mean, deviation := stat.MeanStdDev(values, nil)
-	slices.Sort(values)
-	return [5]float64{mean, deviation, values[0], (values[(n-1)/2] + values[n/2]) / 2, values[n-1]}
+	least, most := floats.Min(values), floats.Max(values)
+	return [5]float64{mean, deviation, least, statistic.Median(values), most}
 }

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/boundlab/boundlab/results"
 )
 
 // A colorBar maps values to colours, and shows how.
@@ -42,6 +44,39 @@ func (b *colorBar) colorAt(share float64) color.NRGBA {
 
 func (b *colorBar) color(x float64) color.NRGBA { return b.colorAt(b.share(x)) }
 
+// barSteps is how many shades a bar has.
+const barSteps = 64
+
+func barOver(name string, c *results.Column) *colorBar {
+	b := &colorBar{name: name, low: math.Inf(1), high: math.Inf(-1)}
+	for row := range c.Len() {
+		if x := c.Number(row); drawable(x, false) {
+			b.low, b.high = min(b.low, x), max(b.high, x)
+		}
+	}
+	return b
+}
+
+// levels sorts rows into the shades. The first holds those without a value.
+func (b *colorBar) levels(c *results.Column) []level {
+	shades := make([]level, 1+barSteps)
+	for row := range c.Len() {
+		shade := 0
+		if x := c.Number(row); drawable(x, false) {
+			shade = 1 + min(barSteps-1, int(b.share(x)*barSteps))
+		}
+		shades[shade].rows = append(shades[shade].rows, row)
+	}
+	return shades
+}
+
+func (b *colorBar) shade(level int) color.NRGBA {
+	if level == 0 {
+		return grey
+	}
+	return b.colorAt((float64(level) - 0.5) / barSteps)
+}
+
 func (b *colorBar) separates(x, y float64) bool {
 	return b.level != nil && !math.IsNaN(y) && (x > *b.level) != (y > *b.level)
 }
@@ -49,14 +84,14 @@ func (b *colorBar) separates(x, y float64) bool {
 func (b *colorBar) width() vg.Length { return max(55, style(10).Width(b.name)) }
 
 func (b *colorBar) draw(c draw.Canvas) {
-	const steps, thickness = 64, 12
+	const thickness = 12
 	text, bottom, top := style(10), c.Min.Y+32, c.Max.Y-22
 	text.YAlign = draw.YCenter
 	height := func(share float64) vg.Length { return bottom + vg.Length(share)*(top-bottom) }
 	c.FillText(text, vg.Point{X: c.Min.X, Y: c.Max.Y - 8}, b.name)
-	for i := range steps {
-		share := float64(i) / steps
-		fill(c, b.colorAt(share+0.5/steps), vg.Point{X: c.Min.X, Y: height(share)}, vg.Point{X: c.Min.X + thickness, Y: height(share + 1./steps)})
+	for i := range barSteps {
+		share := float64(i) / barSteps
+		fill(c, b.shade(i+1), vg.Point{X: c.Min.X, Y: height(share)}, vg.Point{X: c.Min.X + thickness, Y: height(share + 1./barSteps)})
 	}
 	ticks := []plot.Tick{{Value: b.low, Label: label(b.low, 4)}}
 	if b.low < b.high && b.log {

@@ -9,7 +9,6 @@ import (
 	"image/color"
 	"image/png"
 	"math"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -22,7 +21,6 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/query"
 )
 
@@ -75,31 +73,6 @@ func newPanel(title, x, y string) *plot.Plot {
 		axis.Label.Padding, axis.Padding, axis.Tick.Length, axis.Tick.Marker = 4, 0, 4, plot.TickerFunc(linearTicks)
 	}
 	return p
-}
-
-// A level is the rows that share a value of a column, or all the rows if there is no column.
-type level struct {
-	label string
-	rows  []int
-}
-
-// levels puts numbers in order, and leaves text as it comes.
-func levels(c *results.Column, rows int) (found []level) {
-	if c == nil {
-		return []level{{rows: data.Range(0, rows)}}
-	}
-	groups := results.Groups([]*results.Column{c}, rows)
-	if c.Type.Numeric() {
-		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
-	}
-	for _, group := range groups {
-		name := c.Short(group[0])
-		if c.Type == results.Float && !c.Null[group[0]] {
-			name = label(c.Floats[group[0]], 4)
-		}
-		found = append(found, level{name, group})
-	}
-	return found
 }
 
 // optional finds a column, or nil if the parameter is empty.

@@ -113,7 +113,7 @@ func (g cells) Plot(c draw.Canvas, p *plot.Plot) {
 	for at, value := range g.values.Data {
 		i, j := at/g.values.Cols, at%g.values.Cols
 		if math.IsNaN(value) { // crossed out, since white is a colour of the scale
-			c.StrokeLines(draw.LineStyle{Color: rgb(0x8c959f), Width: 0.5}, []vg.Point{corner(i, j), corner(i+1, j+1)}, []vg.Point{corner(i+1, j), corner(i, j+1)})
+			c.StrokeLines(draw.LineStyle{Color: grey, Width: 0.5}, []vg.Point{corner(i, j), corner(i+1, j+1)}, []vg.Point{corner(i+1, j), corner(i, j+1)})
 			continue
 		}
 		fill(c, g.bar.color(value), corner(i, j), corner(i+1, j+1))

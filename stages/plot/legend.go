@@ -12,7 +12,7 @@ func rgb(hex uint32) color.NRGBA {
 }
 
 var (
-	ink = rgb(0x1b1f24)
+	ink, grey = rgb(0x1b1f24), rgb(0x8c959f)
 	// distinct is the palette of Okabe and Ito, which stays distinct under colour blindness.
 	distinct = []color.NRGBA{rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7), rgb(0xe69f00), rgb(0x56b4e9), rgb(0x000000)}
 	// rising gets lighter throughout, and diverging runs from blue through white to orange.

@@ -42,7 +42,14 @@ func (s series) Plot(c draw.Canvas, p *plot.Plot) {
 	if slices.Reverse(upper); banded {
 		c.FillPolygon(faded(s.color, 45), append(lower, upper...))
 	}
-	c.StrokeLines(s.line(), line)
+	for len(line) > 1 { // the rasterizer's time grows as the square of a stroke's length
+		count := 2
+		for length := 0.0; count < len(line) && length < 3000; count++ {
+			length += math.Abs(float64(line[count].Y - line[count-1].Y))
+		}
+		c.StrokeLines(s.line(), line[:count])
+		line = line[count-1:]
+	}
 }
 
 func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
@@ -50,10 +57,10 @@ func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
 	if len(s.marks) > 5000 {
 		glyph.Radius, cell = 1.5, 2
 	}
-	covered := map[[2]int32]bool{}
+	covered := map[uint64]bool{}
 	for _, m := range s.marks {
 		point := at(m.x, m.y)
-		if spot := [2]int32{int32(point.X / cell), int32(point.Y / cell)}; !covered[spot] {
+		if spot := uint64(point.X/cell)<<32 | uint64(point.Y/cell); !covered[spot] {
 			if covered[spot] = true; m.high > m.low {
 				c.StrokeLines(draw.LineStyle{Color: s.color, Width: 0.75}, []vg.Point{at(m.x, m.low), at(m.x, m.high)})
 			}

@@ -3,15 +3,13 @@ package plot
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"image/color"
 	"math"
 	"slices"
-	"strings"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/statistic"
 	"github.com/boundlab/boundlab/stages/query"
 )
 
@@ -63,11 +61,8 @@ func (p *seriesParams) draw(job *registry.Job, marker bool) (*results.Table, err
 }
 
 func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*results.Table, error) {
-	figure, colors := c.newFigure(), levels(c.color, f.Len())
-	names := c.placeX()
-	if legend := newLegend(c.Color, colors, c.Y, c.marker); legend != nil {
-		figure.key = legend
-	}
+	figure, names := c.newFigure(), c.placeX()
+	colors, paint := c.shades(figure, f.Len())
 	yLabel := c.YLabel
 	if len(c.Y) == 1 {
 		yLabel = cmp.Or(yLabel, c.Y[0])
@@ -84,7 +79,7 @@ func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*resul
 				return nil, err
 			}
 			for form, y := range c.ys {
-				style := look{colorOf(shade, len(colors)), form, c.marker}
+				style := look{paint(shade), form, c.marker}
 				if c.color == nil {
 					style.color = colorOf(form, len(c.ys))
 				}
@@ -97,6 +92,20 @@ func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*resul
 		return nil, err
 	}
 	return figure.save(job)
+}
+
+// shades cuts the rows by colour, and gives the figure its key. A scatter's many numbers go on a colour bar.
+func (c chart) shades(figure *figure, rows int) (colors []level, paint func(shade int) color.NRGBA) {
+	if c.marker && len(c.ys) == 1 && c.color != nil && c.color.Type.Numeric() && len(results.Groups([]*results.Column{c.color}, rows)) > maxEntries {
+		bar := barOver(c.Color, c.color)
+		figure.key = bar
+		return bar.levels(c.color), bar.shade
+	}
+	colors = levels(c.color, rows)
+	if legend := newLegend(c.Color, colors, c.Y, c.marker); legend != nil {
+		figure.key = legend
+	}
+	return colors, func(shade int) color.NRGBA { return colorOf(shade, len(colors)) }
 }
 
 // placeX gives each row its x. Text takes the positions 0, 1, …, whose names it returns.
@@ -117,28 +126,9 @@ func (c *chart) placeX() (names []string) {
 	return names
 }
 
-// numbered gives each row the index of its level.
-func numbered(levels []level, rows int) []int {
-	indices := make([]int, rows)
-	for index, l := range levels {
-		for _, row := range l.rows {
-			indices[row] = index
-		}
-	}
-	return indices
-}
-
-func split(rows, levelOf []int, count int) [][]int {
-	parts := make([][]int, count)
-	for _, row := range rows {
-		parts[levelOf[row]] = append(parts[levelOf[row]], row)
-	}
-	return parts
-}
-
 // points groups one series' rows into those of each point.
 func (c chart) points(rows []int) ([][]int, error) {
-	points := slices.Collect(slices.Chunk(rows, 1))
+	points := slices.AppendSeq(make([][]int, 0, len(rows)), slices.Chunk(rows, 1))
 	if len(c.Over) > 0 {
 		keys := c.keys
 		if c.x.Key {
@@ -150,7 +140,11 @@ func (c chart) points(rows []int) ([][]int, error) {
 		return points, nil
 	}
 	points = slices.DeleteFunc(points, func(point []int) bool { return math.IsNaN(c.xs[point[0]]) })
-	slices.SortFunc(points, func(a, b []int) int { return cmp.Compare(c.xs[a[0]], c.xs[b[0]]) })
+	xs := make([]float64, len(points))
+	for i, point := range points {
+		xs[i] = c.xs[point[0]]
+	}
+	points = statistic.Arranged(points, statistic.Order(xs))
 	for i := 1; i < len(points); i++ {
 		if a, b := points[i-1][0], points[i][0]; c.xs[a] == c.xs[b] {
 			return nil, severalRows(c.keys, a, b, "color, panel")
@@ -158,45 +152,6 @@ func (c chart) points(rows []int) ([][]int, error) {
 	}
 	return points, nil
 }
-
-func groupRows(rows []int, keys []*results.Column) [][]int {
-	groups := results.Groups((&results.Table{Columns: keys}).Take(rows).Columns, len(rows))
-	for _, group := range groups {
-		for i, at := range group {
-			group[i] = rows[at]
-		}
-	}
-	return groups
-}
-
-// severalRows names the keys in which two rows of one point differ.
-func severalRows(keys []*results.Column, a, b int, places string) error {
-	differing := slices.DeleteFunc(slices.Clone(keys), func(key *results.Column) bool { return key.Compare(a, b) == 0 })
-	if len(differing) == 0 {
-		return errors.New("one point has several rows, and no key tells them apart: summarize them first, or use a scatter")
-	}
-	return fmt.Errorf("one point has several rows, which differ in %s: put that in %s or over, or fix it in where",
-		strings.Join((&results.Table{Columns: differing}).Names(), " and "), places)
-}
-
-// average returns the mean and deviation of the values that are not NULL.
-func average(rows []int, value func(row int) float64) (mean, deviation float64) {
-	if len(rows) == 1 {
-		return value(rows[0]), 0
-	}
-	var values []float64
-	for _, row := range rows {
-		if x := value(row); !math.IsNaN(x) {
-			values = append(values, x)
-		}
-	}
-	if mean, deviation = stat.MeanStdDev(values, nil); len(values) < 2 {
-		deviation = 0
-	}
-	return mean, deviation
-}
-
-func drawable(x float64, log bool) bool { return math.Abs(x) < 1e300 && (!log || x > 1e-300) }
 
 func (c chart) series(points [][]int, column *results.Column, style look) series {
 	s := series{look: style, marks: make([]mark, 0, len(points))}

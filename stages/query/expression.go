@@ -34,6 +34,30 @@ func (dotted) Visit(node *ast.Node) {
 	}
 }
 
+// guarded has a function do the arithmetic that could overflow, which the language lets wrap round.
+type guarded struct{}
+
+const guardName = "(guard)"
+
+var overflowing = map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}
+
+func (guarded) Visit(node *ast.Node) {
+	if n, ok := (*node).(*ast.BinaryNode); ok && overflowing[n.Operator] != nil {
+		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: guardName}, Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right}})
+	}
+}
+
+var errOverflow = errors.New("a whole number needs over 64 bits: write 1.0 * in front, to compute in floating point")
+
+func guard(args ...any) (any, error) {
+	apply := overflowing[args[0].(string)]
+	value := apply(args[1], args[2])
+	if whole, ok := value.(int); ok && math.Abs(apply(runtime.ToFloat64(args[1]), args[2]).(float64)-float64(whole)) > 1<<62 {
+		return nil, errOverflow
+	}
+	return value, nil
+}
+
 // mentions collects the names in an expression.
 type mentions map[string]bool
 
@@ -46,6 +70,7 @@ func (m mentions) Visit(node *ast.Node) {
 // An expression is compiled for the columns of one frame.
 type expression struct {
 	program *vm.Program
+	vector  *vector // or nil
 	columns map[string]*results.Column
 	field   results.Field
 }
@@ -80,7 +105,10 @@ func (f *Frame) compile(text string) (e expression, err error) {
 	}
 	kinds := map[reflect.Kind]results.Type{reflect.Int: results.Int, reflect.String: results.Text, reflect.Bool: results.Bool}
 	e.field.Type = cmp.Or(kinds[checked.Node().Type().Kind()], results.Float)
-	e.program, err = expr.Compile(text, append(options, expr.Env(untyped))...)
+	if e.vector = e.vectorize(tree.Node); e.vector != nil && e.vector.kind != e.field.Type {
+		e.vector = nil
+	}
+	e.program, err = expr.Compile(text, append(options, expr.Env(untyped), expr.Function(guardName, guard), expr.Patch(guarded{}))...)
 	return e, err
 }
 
@@ -95,9 +123,41 @@ func (f *Frame) Evaluate(text string) (*results.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, values := &results.Column{Field: e.field}, map[string]any{}
+	return e.evaluate(f.Len())
+}
+
+func (e expression) evaluate(rows int) (*results.Column, error) {
+	out, interpret := &results.Column{Field: e.field}, e.interpreter()
+	out.Grow(rows)
+	values := slices.Repeat([]float64{math.NaN()}, min(rows, vectorRows))
+	for first := 0; first < rows; first += len(values) {
+		if values = values[:min(len(values), rows-first)]; e.vector != nil {
+			e.vector.fill(first, values)
+		}
+		for i, x := range values {
+			switch {
+			case math.IsNaN(x):
+				value, err := interpret(first + i)
+				if err != nil {
+					return nil, fmt.Errorf("in row %d: %w", first+i, firstLine(err))
+				}
+				out.Widen(results.TypeOf(value))
+				out.Append(value)
+			case out.Type == results.Float:
+				out.AppendFloat(x)
+			default:
+				out.Null, out.Ints = append(out.Null, false), append(out.Ints, int64(x))
+			}
+		}
+	}
+	return out, nil
+}
+
+// interpreter returns a function that computes one row.
+func (e expression) interpreter() func(row int) (any, error) {
 	var machine vm.VM
-	for row := range f.Len() {
+	values := map[string]any{}
+	return func(row int) (any, error) {
 		null := false
 		for name, c := range e.columns {
 			if values[name], null = c.Value(row), null || c.Null[row]; c.Type == results.Int && !c.Null[row] {
@@ -105,13 +165,9 @@ func (f *Frame) Evaluate(text string) (*results.Column, error) {
 			}
 		}
 		value, err := machine.Run(e.program, values)
-		if err != nil && !null {
-			return nil, fmt.Errorf("in row %d: %w", row, firstLine(err))
+		if null && !errors.Is(err, errOverflow) {
+			err = nil
 		}
-		if kind := results.TypeOf(value); out.Type.Unite(kind) != out.Type {
-			out.Widen(kind)
-		}
-		out.Append(value)
+		return value, err
 	}
-	return out, nil
 }

@@ -43,7 +43,7 @@ func (p *Params) Read(on ...registry.Named[string]) (*Frame, error) {
 	if err != nil {
 		return nil, registry.Faultf("where", "%v", err)
 	}
-	var rows []int
+	rows := make([]int, 0, f.Len())
 	for row, truth := range keep.Ints {
 		if truth != 0 {
 			rows = append(rows, row)
@@ -52,7 +52,9 @@ func (p *Params) Read(on ...registry.Named[string]) (*Frame, error) {
 	if len(rows) == 0 && f.Len() > 0 {
 		return nil, registry.Faultf("where", "none of the %d rows has %s", f.Len(), p.Where)
 	}
-	f.Table = f.Take(rows)
+	if len(rows) < f.Len() {
+		f.Table = f.Take(rows)
+	}
 	return f, nil
 }
 

@@ -2,7 +2,6 @@
 package statistic
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -21,61 +20,30 @@ func Pearson(x, y []float64) float64 {
 // Spearman is the correlation of ranks, where ties share their mean rank.
 func Spearman(x, y []float64) float64 { return Pearson(ranks(x), ranks(y)) }
 
-type point struct{ x, y float64 }
-
-func sorted(x, y []float64) []point {
-	points := make([]point, len(x))
-	for i := range points {
-		points[i] = point{x[i], y[i]}
-	}
-	slices.SortFunc(points, func(a, b point) int {
-		if a.x != b.x {
-			return cmp.Compare(a.x, b.x)
-		}
-		return cmp.Compare(a.y, b.y)
-	})
-	return points
-}
-
-// runs visits each longest range of indices below n whose members are equal.
-func runs(n int, equal func(i, j int) bool, visit func(from, to int)) {
-	for from, to := 0, 1; from < n; to++ {
-		if to == n || !equal(from, to) {
-			visit(from, to)
-			from = to
-		}
-	}
-}
-
 func ranks(x []float64) []float64 {
-	ranked := make([]float64, len(x))
-	for i := range ranked {
-		ranked[i] = float64(i)
-	}
-	points := sorted(x, ranked)
-	runs(len(x), func(i, j int) bool { return points[i].x == points[j].x }, func(from, to int) {
-		for _, p := range points[from:to] {
-			ranked[int(p.y)] = float64(from+to) / 2
+	ranked, order := make([]float64, len(x)), Order(x)
+	sorted := Arranged(x, order)
+	runs(len(x), func(i, j int) bool { return sorted[i] == sorted[j] }, func(from, to int) {
+		for _, at := range order[from:to] {
+			ranked[at] = float64(from+to) / 2
 		}
 	})
 	return ranked
 }
 
-// Kendall is τ-b, in O(n log n): with the points sorted by x, the discordant pairs are the inversions of y.
+// Kendall is τ-b, in O(n log n): with the points sorted by x and then y, the discordant pairs are the inversions of y.
 func Kendall(x, y []float64) float64 {
-	points, n := sorted(x, y), len(x)
+	order, n := Order(x), len(x)
+	x, y = Arranged(x, order), Arranged(y, order)
 	tied := func(equal func(i, j int) bool) (pairs float64) {
 		runs(n, equal, func(from, to int) { pairs += float64(to-from) * float64(to-from-1) / 2 })
 		return pairs
 	}
-	ys := make([]float64, n)
-	for i, p := range points {
-		ys[i] = p.y
-	}
-	discordant := sortCountingInversions(ys, make([]float64, n))
-	all := tied(func(int, int) bool { return true })
-	inX, inY := tied(func(i, j int) bool { return points[i].x == points[j].x }), tied(func(i, j int) bool { return ys[i] == ys[j] })
-	inBoth := tied(func(i, j int) bool { return points[i] == points[j] })
+	sameX, sameY := func(i, j int) bool { return x[i] == x[j] }, func(i, j int) bool { return y[i] == y[j] }
+	runs(n, sameX, func(from, to int) { slices.Sort(y[from:to]) })
+	all, inX, inBoth := float64(n)*float64(n-1)/2, tied(sameX), tied(func(i, j int) bool { return sameX(i, j) && sameY(i, j) })
+	discordant := sortCountingInversions(y, make([]float64, n/2))
+	inY := tied(sameY)
 	return (all - inX - inY + inBoth - 2*discordant) / math.Sqrt((all-inX)*(all-inY))
 }
 

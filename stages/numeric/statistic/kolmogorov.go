@@ -2,7 +2,6 @@ package statistic
 
 import (
 	"math"
-	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -10,8 +9,9 @@ import (
 // KolmogorovSmirnov returns the largest distance between the values' distribution and cdf, and its two-sided p-value.
 func KolmogorovSmirnov(values []float64, cdf func(float64) float64) (distance, p float64) {
 	n := float64(len(values))
-	for i, x := range slices.Sorted(slices.Values(values)) {
-		distance = max(distance, cdf(x)-float64(i)/n, float64(i+1)/n-cdf(x))
+	for i, x := range Arranged(values, Order(values)) {
+		below := cdf(x)
+		distance = max(distance, below-float64(i)/n, float64(i+1)/n-below)
 	}
 	if n*distance < 150 && n*distance*distance < 12 {
 		return distance, max(0, 1-durbin(len(values), distance))

@@ -1,10 +1,13 @@
 package statistic
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -61,5 +64,29 @@ func TestLargeSamplesUseTheLimit(t *testing.T) {
 	distance, p := KolmogorovSmirnov(floats.Span(make([]float64, n), 0.0151, 1), func(x float64) float64 { return x })
 	if exact := 1 - durbin(n, distance); math.Abs(p-exact) > 1e-5 {
 		t.Errorf("got %g, want %g", p, exact)
+	}
+}
+
+func TestOrderAndMedian(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, n := range []int{1, 2, 3, 10, 999, 5000} {
+		for _, draw := range []func() float64{
+			rng.NormFloat64, func() float64 { return 1 + rng.Float64()*1e-9 },
+			func() float64 {
+				return []float64{math.Inf(-1), -1, math.Copysign(0, -1), 0, 5e-324, math.Inf(1), math.Inf(1)}[rng.IntN(7)]
+			},
+		} {
+			values, want := make([]float64, n), make([]int, n)
+			for i := range values {
+				values[i] = draw()
+			}
+			sorted := slices.Clone(values)
+			if floats.ArgsortStable(sorted, want); !slices.Equal(Order(values), want) {
+				t.Errorf("%d values are out of order", n)
+			}
+			if got, want := Median(values), (sorted[(n-1)/2]+sorted[n/2])/2; cmp.Compare(got, want) != 0 {
+				t.Errorf("the median of %d values is %g, want %g", n, got, want)
+			}
+		}
 	}
 }

@@ -36,7 +36,7 @@ const (
 // FitReverseWeibull finds the highest local maximum of the likelihood. There is no global
 // one: with a shape below 1 it grows without limit as the endpoint nears the largest value.
 func FitReverseWeibull(x []float64) (ReverseWeibull, Outcome) {
-	distinct := slices.Compact(slices.Sorted(slices.Values(x)))
+	distinct := slices.Compact(Arranged(x, Order(x)))
 	if len(distinct) < 3 || math.IsInf(distinct[len(distinct)-1]-distinct[0], 0) {
 		return ReverseWeibull{}, TooFewValues
 	}

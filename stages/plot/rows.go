@@ -1,0 +1,97 @@
+package plot
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+)
+
+// A level is the rows that share a value of a column, or all the rows if there is no column.
+type level struct {
+	label string
+	rows  []int
+}
+
+// levels puts numbers in order, and leaves text as it comes.
+func levels(c *results.Column, rows int) (found []level) {
+	if c == nil {
+		return []level{{rows: data.Range(0, rows)}}
+	}
+	groups := results.Groups([]*results.Column{c}, rows)
+	if c.Type.Numeric() {
+		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
+	}
+	for _, group := range groups {
+		name := c.Short(group[0])
+		if c.Type == results.Float && !c.Null[group[0]] {
+			name = label(c.Floats[group[0]], 4)
+		}
+		found = append(found, level{name, group})
+	}
+	return found
+}
+
+// numbered gives each row the index of its level.
+func numbered(levels []level, rows int) []int {
+	indices := make([]int, rows)
+	for index, l := range levels {
+		for _, row := range l.rows {
+			indices[row] = index
+		}
+	}
+	return indices
+}
+
+func split(rows, levelOf []int, count int) [][]int {
+	parts := make([][]int, count)
+	for _, row := range rows {
+		parts[levelOf[row]] = append(parts[levelOf[row]], row)
+	}
+	return parts
+}
+
+func groupRows(rows []int, keys []*results.Column) [][]int {
+	groups := results.Groups((&results.Table{Columns: keys}).Take(rows).Columns, len(rows))
+	for _, group := range groups {
+		for i, at := range group {
+			group[i] = rows[at]
+		}
+	}
+	return groups
+}
+
+// severalRows names the keys in which two rows of one point differ.
+func severalRows(keys []*results.Column, a, b int, places string) error {
+	differing := slices.DeleteFunc(slices.Clone(keys), func(key *results.Column) bool { return key.Compare(a, b) == 0 })
+	if len(differing) == 0 {
+		return errors.New("one point has several rows, and no key tells them apart: summarize them first, or use a scatter")
+	}
+	return fmt.Errorf("one point has several rows, which differ in %s: put that in %s or over, or fix it in where",
+		strings.Join((&results.Table{Columns: differing}).Names(), " and "), places)
+}
+
+// average returns the mean and deviation of the values that are not NULL.
+func average(rows []int, value func(row int) float64) (mean, deviation float64) {
+	if len(rows) == 1 {
+		return value(rows[0]), 0
+	}
+	var values []float64
+	for _, row := range rows {
+		if x := value(row); !math.IsNaN(x) {
+			values = append(values, x)
+		}
+	}
+	if mean, deviation = stat.MeanStdDev(values, nil); len(values) < 2 {
+		deviation = 0
+	}
+	return mean, deviation
+}
+
+func drawable(x float64, log bool) bool { return math.Abs(x) < 1e300 && (!log || x > 1e-300) }
