@@ -58,27 +58,33 @@ func bySeries(par linalg.Parallel, a mlp.Architecture, deviations []float64) exp
 		mlp.Activate(a, values.Row(i), slopes.Row(i))
 	})
 	values, slopes = coefficients(par, values, hermite, weights), coefficients(par, slopes, hermite, weights)
-	return func(i, j int, c float64) (ofValues, ofSlopes float64) {
+	return func(i, j int, c float64) (float64, float64) {
 		count := terms
 		if size := math.Abs(c); size < 1 {
 			count = min(terms, 1+int(math.Log(1e-16)/math.Log(size)))
 		}
-		vi, vj, si, sj := values.Row(i)[:count], values.Row(j), slopes.Row(i), slopes.Row(j)
-		for k := count - 1; k >= 0; k-- {
-			ofValues, ofSlopes = ofValues*c+vi[k]*vj[k], ofSlopes*c+si[k]*sj[k]
-		}
-		return ofValues, ofSlopes
+count = (count + 1) &^ 1
+return series(values.Row(i)[:count], values.Row(j), c), series(slopes.Row(i)[:count], slopes.Row(j), c)
 	}
+}
+
+// series is Σ a[k]·b[k]·c^k, for an even number of terms. The odd and even ones need not wait for each other.
+func series(a, b []float64, c float64) float64 {
+	even, odd, b := 0.0, 0.0, b[:len(a)]
+	for k := len(a) - 1; k > 0; k -= 2 {
+		even, odd = math.FMA(even, c*c, a[k-1]*b[k-1]), math.FMA(odd, c*c, a[k]*b[k])
+	}
+	return even + c*odd
 }
 
 // coefficients expands each row of samples. The last coefficient stands for all that the others miss, so E[f²] is exact.
 func coefficients(par linalg.Parallel, samples, hermite matrix, weights []float64) matrix {
-	series := linalg.New[float64](samples.Rows, terms)
-	linalg.Gemm(par, 1, samples, hermite, 0, series)
+	expanded := linalg.New[float64](samples.Rows, terms)
+	linalg.Gemm(par, 1, samples, hermite, 0, expanded)
 	par.For(samples.Rows, func(i int) {
-		squares, kept := samples.Row(i), series.Row(i)[:terms-1]
+		squares, kept := samples.Row(i), expanded.Row(i)[:terms-1]
 		linalg.Mul(squares, squares, squares)
-		series.Row(i)[terms-1] = math.Sqrt(max(0, linalg.Dot(squares, weights)-linalg.Dot(kept, kept)))
+		expanded.Row(i)[terms-1] = math.Sqrt(max(0, linalg.Dot(squares, weights)-linalg.Dot(kept, kept)))
 	})
-	return series
+	return expanded
 }

@@ -21,6 +21,7 @@ type Quadrature[T linalg.Float] struct {
 	MostNodes int
 
 	earlier float64 // the size of the pilot's integral before the present span
+early bool // the span is the path's first
 }
 
 // PanelNodes is how many nodes a panel may have for a caller with room for so many. More than 18 seldom help.
@@ -34,7 +35,7 @@ func (q *Quadrature[T]) Panels(span *Span[T]) []Panel {
 	if span.odeSteps == nil {
 		return []Panel{trapezoid(span)}
 	}
-	if span.Opens {
+if q.early = span.From == 0; span.Opens {
 		q.earlier = 0
 	}
 	var pilot curve
@@ -79,8 +80,11 @@ func (s *Span[T]) panel(from, to float64) Panel {
 // allowed takes the pilot's integral since the span began, at the last stop and at this one.
 func (q *Quadrature[T]) allowed(earlier, integral []float64) float64 {
 	before, size := q.earlier+floats.Norm(earlier, 2), q.earlier+floats.Norm(integral, 2)
-	// Paths differ least at their start, where the same error therefore counts for more.
-	return max(q.Tolerance*(2*before+size/10), 8*linalg.Epsilon[T]()*size)
+share := 0.5
+if q.early { // where paths differ least, the same error counts for more
+share = 0.1
+}
+	return max(q.Tolerance*(2*before+share*size), 8*linalg.Epsilon[T]()*size)
 }
 
 // cover halves the pieces until one panel will do. On a single piece, its own nodes always do.
