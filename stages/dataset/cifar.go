@@ -87,6 +87,13 @@ func (c cifar) split(files map[string][]byte, prefix string, classOf [256]int) (
 		return kept, fmt.Errorf("%s* is missing: this needs the binary version of CIFAR-%d, not the Python one", prefix, c.classes)
 	}
 	size := c.labels + 3*cifarSide*cifarSide
+	room := 0 // for the test images too, which will join these
+	for _, content := range files {
+		for at := c.labels - 1; at < len(content) && prefix == c.train; at += size {
+			room += size * min(1, classOf[content[at]]+1)
+		}
+	}
+	kept.pixels = make([]byte, 0, room)
 	for _, name := range names {
 		if length := len(files[name]); length == 0 || length%size != 0 {
 			return kept, fmt.Errorf("%s is cut off: its %d bytes are not whole records of %d", name, length, size)

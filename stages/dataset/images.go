@@ -58,13 +58,9 @@ type images struct {
 
 // add keeps an image, unless its class is −1.
 func (s *images) add(pixels []byte, class int) {
-	if class < 0 {
-		return
+	if class >= 0 {
+		s.pixels, s.targets = append(s.pixels, pixels...), append(s.targets, float64(class))
 	}
-	if len(s.pixels)+len(pixels) > cap(s.pixels) { // append alone grows large slices in small steps
-		s.pixels = slices.Grow(s.pixels, len(s.pixels))
-	}
-	s.pixels, s.targets = append(s.pixels, pixels...), append(s.targets, float64(class))
 }
 
 // classOf maps a file's labels to the kept classes, and the others to −1.

@@ -127,7 +127,7 @@ func openIDX(files map[string][]byte, stem string, rank int) (sizes []uint32, bo
 	return header[1:], body, names[at], nil
 }
 
-// readIDXPair keeps only the wanted images as it reads, and allocates nothing on a header's word.
+// readIDXPair keeps only the wanted images as it reads, and allocates little on a header's word.
 func readIDXPair(files map[string][]byte, split string, classOf [256]int) (kept images, side int, err error) {
 	count, body, name, err := openIDX(files, split+"-labels", 1)
 	if err != nil {
@@ -145,6 +145,7 @@ func readIDXPair(files map[string][]byte, split string, classOf [256]int) (kept 
 		return kept, 0, fmt.Errorf("%s claims %d images of %d × %d: expected %d squares of up to 1024 pixels", name, sizes[0], sizes[1], sizes[2], count[0])
 	}
 	image := make([]byte, side*side)
+	kept.pixels = make([]byte, 0, min(len(labels)*len(image)*5/4, 64<<20)) // what stays untouched costs nothing
 	for i, label := range labels {
 		if _, err := io.ReadFull(body, image); err != nil {
 			return kept, 0, fmt.Errorf("%s is cut off or damaged: it holds %d of its %d images", name, i, len(labels))

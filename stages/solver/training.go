@@ -144,7 +144,7 @@ func (p *trainingParams) run(job *registry.Job, plan func(rows int) train.Schedu
 }
 
 func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], _ struct{}) (train.Scores, error) {
-	if err := job.Reserve(run.TrailBytes()+run.Network.ViewBytes(t.Train.Len()+t.Test.Len()), pathSize); err != nil {
+	if err := job.Reserve(run.TrailBytes()+2*int64(len(run.Checkpoints))*run.StateBytes()+run.Network.ViewBytes(t.Train.Len()+t.Test.Len()), pathSize); err != nil {
 		return train.Scores{}, err
 	}
 	scores, err := run.Train(job.For, t.Test, job.Progress)

@@ -53,6 +53,7 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 func (n *network[T]) Coordinates() nn.Coordinates[T]                    { return n }
 func (n *network[T]) Start() []T                                        { return n.start }
 func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
+func (n *network[T]) StateBytes(int) int64                              { return linalg.Bytes[T](n.size) }
 func (n *network[T]) ViewBytes(int) int64                               { return 0 }
 
 func (n *network[T]) Bytes(rows int) int64 {

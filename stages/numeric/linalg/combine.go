@@ -15,6 +15,10 @@ func Combine[T Float](par Parallel, y, base []T, scale float64, weights []float6
 	if base != nil {
 		terms = append(terms, term{base, 1})
 	}
+	if len(terms) == 0 {
+		clear(y)
+		return
+	}
 	const cached = 2048 // this much of y stays in the first-level cache
 	par.Chunks(len(y), 16*cached, func(start, end int) {
 		for from := start; from < end; from += cached {

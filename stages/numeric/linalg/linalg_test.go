@@ -150,6 +150,35 @@ func testSymmetric[T Float](t *testing.T) {
 	}
 }
 
+func TestTracker(t *testing.T) { bothPrecisions(t, testTracker[float32], testTracker[float64]) }
+
+func testTracker[T Float](t *testing.T) {
+	const n, calls, tolerance = 120, 300, 1e-4
+	rng := rand.New(rand.NewPCG(9, 9))
+	for decay, mostFull := range map[float64]int{0: calls + 3, 1: calls / 3, 30: calls / 10} { // the last has rank 1 but for rounding
+		x, gram, full := random[T](rng, n, n, false), New[T](n, n), 0
+		for i := range n {
+			Scale(x.Row(i), x.Row(i), T(math.Pow(float64(i+1), -decay)))
+		}
+		Gemm(nil, 1, x.T(), x, 0, gram)
+		tracker := NewTracker(threads, n, tolerance, func(par Parallel, b, c Matrix[T]) { full++; Gemm(par, 1, gram, b, 0, c) })
+		speeds, b, got, want := random[T](rng, n, 5, false).Clone(), New[T](n, 5), New[T](n, 5), New[T](n, 5)
+		for call := range calls {
+			for i, speed := range speeds.Data {
+				b.Data[i] = T(math.Sin(float64(speed) * float64(call) / 15))
+			}
+			tracker.Multiply(threads, b, got)
+			Gemm(nil, 1, gram, b, 0, want)
+			if Axpy(got.Data, want.Data, -1); !(Norm(got.Data) <= 2*tolerance*Norm(want.Data)) {
+				t.Fatalf("decay %g, call %d: off by %g", decay, call, Norm(got.Data)/Norm(want.Data))
+			}
+		}
+		if full > mostFull {
+			t.Errorf("decay %g: %d of %d products were in full", decay, full, calls)
+		}
+	}
+}
+
 func BenchmarkGemm(b *testing.B) {
 	b.Run("float32", benchmarkGemm[float32])
 	b.Run("float64", benchmarkGemm[float64])

@@ -8,6 +8,7 @@ package linalg
 
 import (
 	"encoding/binary"
+	"math"
 	"unsafe"
 )
 
@@ -29,6 +30,9 @@ func Epsilon[T Float]() float64 {
 	}
 	return 0x1p-52
 }
+
+// Norm is the Euclidean length.
+func Norm[T Float](x []T) float64 { return math.Sqrt(Dot(x, x)) }
 
 // Convert copies numbers into another precision.
 func Convert[To, From Float](from []From) []To {

@@ -10,8 +10,10 @@ import (
 
 // An entrance computes the first layer, which on wide inputs is most of the work.
 type entrance[T linalg.Float] interface {
+	// Prepare does what all the examples share, once for a state.
+	Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) (prepared linalg.Matrix[T])
 	// Forward writes the pre-activations of h.Rows examples from top on, without the bias.
-	Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T])
+	Forward(par linalg.Parallel, prepared linalg.Matrix[T], top int, h linalg.Matrix[T])
 	// Backward writes scale times the gradient for first, summed over the examples.
 	Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T])
 }
@@ -32,9 +34,9 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 		x := scratch.Matrix(examples.Len(), n.Widths[0])
 		data.ReadAll(par, examples, n.Scale(0), x)
 		rows := linalg.NewSparse(x, n.Widths[1])
-		v.plain = sparseInputs[T]{rows, sync.OnceValue(rows.Transpose)}
+		v.plain = sparseInputs[T]{rows: rows, columns: sync.OnceValue(rows.Transpose)}
 	} else {
-		v.plain = denseInputs[T]{v.inputs()}
+		v.plain = denseInputs[T]{x: v.inputs()}
 	}
 	v.entrance = v.plain
 	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
@@ -57,7 +59,17 @@ func (n *network[T]) isSparse(examples data.Examples) bool {
 	return float64(linalg.NonZeros(sample)) < sparseDensity*float64(len(sample.Data))
 }
 
-type denseInputs[T linalg.Float] struct{ x linalg.Matrix[T] }
+// asItIs is for entrances that multiply by the weights themselves.
+type asItIs[T linalg.Float] struct{}
+
+func (asItIs[T]) Prepare(_ linalg.Parallel, first linalg.Matrix[T], _ *linalg.Scratch[T]) linalg.Matrix[T] {
+	return first
+}
+
+type denseInputs[T linalg.Float] struct {
+	asItIs[T]
+	x linalg.Matrix[T]
+}
 
 func (d denseInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
 	linalg.Gemm(par, 1, d.x.Band(top, top+h.Rows), first, 0, h)
@@ -68,6 +80,7 @@ func (d denseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient 
 }
 
 type sparseInputs[T linalg.Float] struct {
+	asItIs[T]
 	rows    *linalg.Sparse[T]
 	columns func() *linalg.Sparse[T]
 }

@@ -89,9 +89,12 @@ func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, 
 // Sparse inputs, the span of the rows and weights for repeats are shortcuts: they must give what single dense rows do.
 func TestShortcuts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	a := Architecture{[]int{310, 21, 1}, Softplus, 10, true, true}
-	for _, density := range []float64{0.1, 1} {
-		e, weights := examples(rng, 300, 310, 2, density), a.Draw(rng)
+	for _, c := range []struct {
+		rows, width int
+		density     float64
+	}{{300, 310, 0.1}, {300, 310, 1}, {1030, 1024, 1}} {
+		a, density := Architecture{[]int{c.width, 21, 1}, Softplus, 10, true, true}, c.density
+		e, weights := examples(rng, c.rows, c.width, 2, density), a.Draw(rng)
 		e.Rows[0], e.Targets[0] = e.Rows[1], e.Targets[1]
 		want := slices.Clone(weights)
 		for i := range e.Len() {
@@ -99,7 +102,7 @@ func TestShortcuts(t *testing.T) {
 		}
 		net := New[float64](a, nn.Logistic, weights)
 		own, coordinates := net.Along(nil, e)
-		_, isSparse := own.(*view[float64]).plain.(sparseInputs[float64])
+		_, isSparse := net.On(nil, e).(*view[float64]).plain.(sparseInputs[float64])
 		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan == isSparse {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
 		}
@@ -109,10 +112,15 @@ func TestShortcuts(t *testing.T) {
 		if !floats.EqualApprox(coordinates.Weights(nil, state), want, 1e-12) {
 			t.Errorf("density %g: a step gives other weights", density)
 		}
-		others, stepped := examples(rng, 4, 310, 2, 1), New[float64](a, nn.Logistic, want)
-		got := coordinates.See(nil, net.On(nil, others)).Evaluate(nil, state).Losses
-		if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates().Start()).Losses, 1e-12) {
-			t.Errorf("density %g: other rows see other losses", density)
+		stepped := New[float64](a, nn.Logistic, want)
+		for _, others := range []data.Examples{examples(rng, 4, c.width, 2, 1), e.Slice(0, 290), e.Slice(5, 9)} {
+			got := coordinates.See(nil, net.On(nil, others)).Evaluate(nil, state).Losses
+			if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates().Start()).Losses, 1e-12) {
+				t.Errorf("%+v: %d other rows see other losses", c, others.Len())
+			}
+		}
+		if trackable, ok := own.(nn.Trackable[float64]); ok && math.Abs(trackable.Track(nil, 1e-9).Loss(nil, state)-own.Loss(nil, state)) > 1e-9 {
+			t.Errorf("%+v: tracking gives another loss", c)
 		}
 	}
 }

@@ -71,6 +71,13 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 
 func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
 
+func (n *network[T]) StateBytes(rows int) int64 {
+	if !suitsSpan(rows, n.Widths[0]) {
+		rows = 0
+	}
+	return linalg.Bytes[T](n.shared() + max(rows, n.Widths[0])*n.padded[1])
+}
+
 func (n *network[T]) ViewBytes(rows int) int64 { return linalg.Bytes[T](2 * rows * n.Widths[0]) }
 
 func (n *network[T]) Bytes(rows int) int64 {

@@ -10,16 +10,22 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length, for training rows X. Every
-// gradient lies in their span, and with fewer rows than features C is the smaller
-// matrix. length is a typical row's, so that C has the scale of the weights.
+// span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length, for training rows X, since every gradient lies in their span.
+// C's gradient needs no product, and a flow can track the one that is left. length is a typical row's, so that C has the scale of the weights.
 type span[T linalg.Float] struct {
 	*network[T]
-	training *view[T]
-	length   T
-	origin   []T
-	gram     linalg.Matrix[T] // X·Xᵀ/length
-	places   map[int]int      // in X, of rows of the inputs
+	x      linalg.Matrix[T]
+	length T
+	origin []T
+	// With no more rows than features, X·Xᵀ/length is the cheaper to multiply by, and is kept.
+	gram   linalg.Matrix[T]
+	source *data.Inputs
+	places map[int]int // in gram, of the source's rows
+}
+
+// suitsSpan allows more rows than features where those are many enough for tracking to pay.
+func suitsSpan(rows, features int) bool {
+	return rows <= features || features >= 1024 && rows <= 8*features
 }
 
 // Along also takes a repeated example once, with a weight: a resample has many.
@@ -30,7 +36,7 @@ func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Obje
 		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
 	}
 	dense, ok := training.plain.(denseInputs[T])
-	if !ok || dense.x.Rows > dense.x.Cols {
+	if !ok || !suitsSpan(dense.x.Rows, dense.x.Cols) {
 		return training, n
 	}
 	x := dense.x
@@ -38,32 +44,42 @@ func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Obje
 	if length == 0 {
 		return training, n
 	}
-	s := &span[T]{network: n, training: training, length: length, origin: make([]T, n.shared()+x.Rows*n.padded[1])}
+	s := &span[T]{network: n, x: x, length: length, origin: make([]T, n.shared()+x.Rows*n.padded[1]), source: distinct.Inputs}
 	copy(s.origin, n.start[:n.shared()])
+	if x.Rows > x.Cols {
+		return spanObjective[T]{s.through(training, x, true)}, s
+	}
 	s.gram, s.places = linalg.New[T](x.Rows, x.Rows), map[int]int{}
 	linalg.Syrk(par, 1/length, x, 0, s.gram)
 	linalg.Mirror(par, s.gram)
 	for place, row := range distinct.Rows {
 		s.places[row] = place
 	}
-	return s.through(training, s.gram), s
+	return spanObjective[T]{s.through(training, s.gram, false)}, s
 }
 
 func (s *span[T]) Start() []T { return s.origin }
 
 func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
 	plain := append(state[:s.shared():s.shared()], s.start[s.shared():]...)
-	linalg.Gemm(par, 1/s.length, s.training.inputs().T(), s.matrix(state, 0), 1, s.matrix(plain, 0))
+	linalg.Gemm(par, 1/s.length, s.x.T(), s.matrix(state, 0), 1, s.matrix(plain, 0))
 	return s.network.Weights(par, plain)
 }
 
-// See computes the products with X only for rows that are not in it. A resample shares many with its sample.
 func (s *span[T]) See(par linalg.Parallel, other nn.View[T]) nn.View[T] {
 	v := other.(*view[T])
-	cross := linalg.New[T](v.examples.Len(), s.training.examples.Len())
+	if s.gram.Rows == 0 && v.examples.Len() > bandRows {
+		return s.through(v, v.inputs(), true)
+	}
+	return s.through(v, s.cross(par, v), false)
+}
+
+// cross multiplies a view's rows by Xᵀ/length, unless they are in X too. A resample shares many with its sample.
+func (s *span[T]) cross(par linalg.Parallel, v *view[T]) linalg.Matrix[T] {
+	cross := linalg.New[T](v.examples.Len(), s.x.Rows)
 	var strangers []int
 	for i, row := range v.examples.Rows {
-		if place, ok := s.places[row]; ok && v.examples.Inputs == s.training.examples.Inputs {
+		if place, ok := s.places[row]; ok && v.examples.Inputs == s.source {
 			copy(cross.Row(i), s.gram.Row(place))
 		} else {
 			strangers = append(strangers, i)
@@ -71,34 +87,45 @@ func (s *span[T]) See(par linalg.Parallel, other nn.View[T]) nn.View[T] {
 	}
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	x, products := scratch.Matrix(len(strangers), s.Widths[0]), scratch.Matrix(len(strangers), cross.Cols)
+	x, products := scratch.Matrix(len(strangers), s.x.Cols), scratch.Matrix(len(strangers), s.x.Rows)
 	for at, i := range strangers {
 		copy(x.Row(at), v.inputs().Row(i))
 	}
-	linalg.Gemm(par, 1/s.length, x, s.training.inputs().T(), 0, products)
+	linalg.Gemm(par, 1/s.length, x, s.x.T(), 0, products)
 	for at, i := range strangers {
 		copy(cross.Row(i), products.Row(at))
 	}
-	return s.through(v, cross)
+	return cross
 }
 
-func (s *span[T]) through(v *view[T], cross linalg.Matrix[T]) nn.View[T] {
+func (s *span[T]) through(v *view[T], left linalg.Matrix[T], factored bool) *view[T] {
 	seen := *v
-	seen.entrance = spanInputs[T]{v.initial(), cross, s.length}
+	seen.entrance = spanInputs[T]{s, v.initial(), left, factored}
 	return &seen
 }
 
+// spanInputs adds left·C to the initial pre-activations or, if it is factored, left·XᵀC/length.
 type spanInputs[T linalg.Float] struct {
-	initial, cross linalg.Matrix[T]
-	length         T
+	span          *span[T]
+	initial, left linalg.Matrix[T]
+	factored      bool
 }
 
-func (s spanInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+func (s spanInputs[T]) Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) linalg.Matrix[T] {
+	if !s.factored {
+		return first
+	}
+	change := scratch.Matrix(s.span.x.Cols, first.Cols)
+	linalg.Gemm(par, 1/s.span.length, s.span.x.T(), first, 0, change)
+	return change
+}
+
+func (s spanInputs[T]) Forward(par linalg.Parallel, prepared linalg.Matrix[T], top int, h linalg.Matrix[T]) {
 	h.CopyFrom(s.initial.Band(top, top+h.Rows))
-	linalg.Gemm(par, 1, s.cross.Band(top, top+h.Rows), first, 1, h)
+	linalg.Gemm(par, 1, s.left.Band(top, top+h.Rows), prepared, 1, h)
 }
 
 // Backward holds for the training rows alone.
 func (s spanInputs[T]) Backward(_ linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
-	linalg.Scale(gradient.Data, signal.Data, scale*s.length)
+	linalg.Scale(gradient.Data, signal.Data, scale*s.span.length)
 }

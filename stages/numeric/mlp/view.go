@@ -43,19 +43,22 @@ func (v *view[T]) trim(m linalg.Matrix[T], layer int) linalg.Matrix[T] {
 }
 
 // inBands shares out bands of examples, or else lets a lone band share out its products.
-func (v *view[T]) inBands(par linalg.Parallel, body func(inner linalg.Parallel, top, bottom int)) {
+func (v *view[T]) inBands(par linalg.Parallel, state []T, body func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int)) {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	first := v.entrance.Prepare(par, v.matrix(state, 0), &scratch)
 	var inner linalg.Parallel
 	if v.examples.Len() <= bandRows {
 		inner = par
 	}
-	par.Bands(v.examples.Len(), bandRows, func(top, bottom int) { body(inner, top, bottom) })
+	par.Bands(v.examples.Len(), bandRows, func(top, bottom int) { body(inner, first, top, bottom) })
 }
 
-func (v *view[T]) forward(par linalg.Parallel, state []T, top int, p pass[T], fit nn.Fit) {
+func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T], top int, p pass[T], fit nn.Fit) {
 	last := v.Depth() - 1
 	for layer, h := range p.outputs {
 		if layer == 0 {
-			v.entrance.Forward(par, v.matrix(state, 0), top, h)
+			v.entrance.Forward(par, first, top, h)
 		} else {
 			linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1), v.matrix(state, layer).Band(0, v.Widths[layer]), 0, h)
 		}
@@ -89,9 +92,9 @@ func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 
 func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) pass[T] {
 	p, fit := v.newPass(scratch, v.examples.Len()), nn.NewFit(v.examples.Len())
-	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
+	v.inBands(par, state, func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int) {
 		band := p.band(top, bottom)
-		v.forward(inner, state, top, band, fit)
+		v.forward(inner, state, first, top, band, fit)
 		v.backward(inner, state, band)
 	})
 	return p
@@ -99,10 +102,10 @@ func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scra
 
 func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
 	fit := nn.NewFit(v.examples.Len())
-	v.inBands(par, func(inner linalg.Parallel, top, bottom int) {
+	v.inBands(par, state, func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int) {
 		var scratch linalg.Scratch[T]
 		defer scratch.Release()
-		v.forward(inner, state, top, v.newPass(&scratch, bottom-top), fit)
+		v.forward(inner, state, first, top, v.newPass(&scratch, bottom-top), fit)
 	})
 	return fit
 }

@@ -16,6 +16,8 @@ type Network[T linalg.Float] interface {
 	// Along returns the mean loss on some examples, in coordinates that need only hold
 	// what its gradient leads to. Both may be cheaper than the general ones.
 	Along(par linalg.Parallel, examples data.Examples) (Objective[T], Coordinates[T])
+	// StateBytes bounds the size of a state, in the coordinates along so many examples or in the general ones.
+	StateBytes(rows int) int64
 	// Bytes estimates the memory that a gradient on so many rows takes.
 	Bytes(rows int) int64
 	// ViewBytes estimates the memory that a view of so many rows holds.
@@ -39,6 +41,12 @@ type Objective[T linalg.Float] interface {
 	Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
 	// Steepness is Norms.OfMean.
 	Steepness(par linalg.Parallel, state []T) float64
+}
+
+// A Trackable objective is cheaper for one goroutine whose states follow each other closely.
+type Trackable[T linalg.Float] interface {
+	// Track returns the objective with a first layer that may be off by a share tolerance of its change since the start.
+	Track(par linalg.Parallel, tolerance float64) Objective[T]
 }
 
 // A View also tells of each example.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"testing"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 func TestDenseOutputFollowsTheSolution(t *testing.T) {
@@ -59,7 +61,7 @@ func TestPairsHaveTheirOrder(t *testing.T) {
 			s.next = newPoint[float64](2)
 			slopes, y := s.attempt(p, h), make([]float64, 2)
 			s.judge(p, h, slopes)
-			estimate = norm(s.work)
+			estimate = linalg.Norm(s.work)
 			step := s.accept(p, h, slopes)
 			miss := func(t float64) float64 {
 				step.At(nil, t, y)

@@ -107,13 +107,13 @@ func (s *Solver[T]) Step(end float64) (*Step[T], error) {
 
 // firstSize estimates how fast the slope changes, from one short Euler step.
 func (s *Solver[T]) firstSize(span float64) float64 {
-	speed := norm(s.here.slope)
+	speed := linalg.Norm(s.here.slope)
 	if speed == 0 {
 		return span
 	}
 	h := min(span, 0.01/speed)
 	s.respond(s.here.slope, h, s.next.slope)
-	return min(span, 1000*h, 3*math.Pow(s.tolerance, 0.25)*h*speed/norm(s.next.slope))
+	return min(span, 1000*h, 3*math.Pow(s.tolerance, 0.25)*h*speed/linalg.Norm(s.next.slope))
 }
 
 // respond writes how the slope changes with a move of scale·direction, which it may overwrite.
@@ -141,9 +141,9 @@ func (s *Solver[T]) attempt(p *pair, h float64) [][]T {
 func (s *Solver[T]) judge(p *pair, h float64, slopes [][]T) (ratio float64, stiff bool) {
 	size := func(base []T, scale float64, weights []float64, vectors [][]T) float64 {
 		linalg.Combine(s.par, s.work, base, scale, weights, vectors)
-		return norm(s.work)
+		return linalg.Norm(s.work)
 	}
-	travelled := max(size(s.next.y, -1, []float64{1}, [][]T{s.origin}), h*norm(s.here.slope)/100)
+	travelled := max(size(s.next.y, -1, []float64{1}, [][]T{s.origin}), h*linalg.Norm(s.here.slope)/100)
 	offset, estimate := size(nil, h, p.offsets(), slopes), size(nil, h, p.errors, slopes)
 	switch {
 	case math.IsInf(travelled, 0):
@@ -167,9 +167,9 @@ func (s *Solver[T]) measureRate(rejected bool) {
 		copy(s.fastest, s.work)
 	}
 	// A shorter move would measure rounding, or the kinks of a field that has them.
-	move := max(math.Sqrt(s.tolerance)*s.travelled/3, 100*linalg.Epsilon[T]()*norm(s.here.y))
-	s.respond(s.fastest, move/norm(s.fastest), s.fastest)
-	if s.rate = norm(s.fastest) / move; !(s.rate*s.size > dormandPrince.reach/margin && s.rate < math.Inf(1)) {
+	move := max(math.Sqrt(s.tolerance)*s.travelled/3, 100*linalg.Epsilon[T]()*linalg.Norm(s.here.y))
+	s.respond(s.fastest, move/linalg.Norm(s.fastest), s.fastest)
+	if s.rate = linalg.Norm(s.fastest) / move; !(s.rate*s.size > dormandPrince.reach/margin && s.rate < math.Inf(1)) {
 		s.rate = 0
 	}
 }
@@ -182,5 +182,3 @@ func (s *Solver[T]) accept(p *pair, to float64, slopes [][]T) *Step[T] {
 	s.now, s.here = to, s.next
 	return step
 }
-
-func norm[T linalg.Float](x []T) float64 { return math.Sqrt(linalg.Dot(x, x)) }

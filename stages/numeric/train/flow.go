@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
@@ -24,9 +25,12 @@ func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
 	goal := min(p.run.StrideEnd(p.stride), p.run.End())
 	var solver *ode.Solver[T]
 	if p.run.Trail.steps == nil {
-		field := func(state, slope []T) { span.Batch.Gradient(p.par, state, -1, slope) }
 		// The steps get a third of the tolerance, since what is read off between their ends is less accurate.
-		solver = ode.New(p.par, field, p.now, p.state, max(p.run.Tolerance/3, 4*linalg.Epsilon[T]()))
+		batch, tolerance := span.Batch, max(p.run.Tolerance/3, 4*linalg.Epsilon[T]())
+		if trackable, ok := batch.(nn.Trackable[T]); ok {
+			batch = trackable.Track(p.par, tolerance)
+		}
+		solver = ode.New(p.par, func(state, slope []T) { batch.Gradient(p.par, state, -1, slope) }, p.now, p.state, tolerance)
 		solver.Pace = p.pace
 	}
 	for taken, reached := 0, p.now; reached < goal; {

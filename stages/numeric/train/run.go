@@ -35,9 +35,12 @@ func (r Run[T]) With(examples data.Examples) Run[T] {
 	return Run[T]{Schedule: r.Schedule, Network: r.Network, Examples: examples}
 }
 
-// StateBytes is the size of one state vector.
+// StateBytes bounds the size of one state vector.
 func (r Run[T]) StateBytes() int64 {
-	return linalg.Bytes[T](len(r.Network.Coordinates().Start()))
+	if r.Batched() {
+		return r.Network.StateBytes(0)
+	}
+	return r.Network.StateBytes(r.Examples.Len())
 }
 
 // PathBytes estimates the memory that following the path takes.
@@ -47,7 +50,7 @@ func (r Run[T]) PathBytes() int64 {
 		rows = r.BatchSize
 	}
 	if !r.Descends() {
-		states += ode.SolverVectors + ode.StepVectors*spanSteps(r.StateBytes())
+		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*spanSteps(r.StateBytes())
 	}
 	return r.Network.Bytes(rows) + int64(states)*r.StateBytes()
 }
