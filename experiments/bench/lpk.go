@@ -28,7 +28,7 @@ type shape struct {
 	n, resamples, checkpoints  int
 	time, noise                float64
 	hidden, classes, precision string
-	cifar, alone               bool
+	cifar, pool                bool
 }
 
 func lpkRaces() []race {
@@ -40,7 +40,7 @@ func lpkRaces() []race {
 		{"shape n=50", shape{n: 50}.race},
 		{"shape n=500", shape{n: 500}.race},
 		{"shape n=3000, 5 resamples", shape{n: 3000, resamples: 5}.race},
-		{"shape n=10000, 5 checkpoints", shape{n: 10000, checkpoints: 5, alone: true}.race},
+		{"shape n=10000, 5 checkpoints", shape{n: 10000, checkpoints: 5}.race},
 		{"shape width 10", shape{hidden: "[10]"}.race},
 		{"shape width 333, 5 resamples", shape{hidden: "[333]", resamples: 5}.race},
 		{"shape width 2000, 3 resamples", shape{hidden: "[2000]", resamples: 3}.race},
@@ -49,6 +49,8 @@ func lpkRaces() []race {
 		{"shape ten classes", shape{classes: ten}.race},
 		{"shape dense inputs, n=500, 5 resamples", shape{cifar: true, classes: "[3,5]", n: 500, resamples: 5}.race},
 		{"shape dense inputs, n=4000, 3 resamples", shape{cifar: true, classes: "[3,5]", n: 4000, resamples: 3, checkpoints: 5}.race},
+		{"shape dense inputs of 40,000, n=2000", shape{cifar: true, pool: true, classes: "[3,5]", n: 2000}.race},
+		{"shape dense inputs of 40,000, n=6000, 3 resamples", shape{cifar: true, pool: true, classes: "[3,5]", n: 6000, resamples: 3, checkpoints: 5}.race},
 		{"shape float64", shape{precision: "float64"}.race},
 		{"shape 1 checkpoint", shape{checkpoints: 1}.race},
 		{"shape 100 checkpoints", shape{checkpoints: 100}.race},
@@ -65,7 +67,12 @@ func (s shape) race(b *bench) []lap {
 		log.Print("skipping a race that needs -cifar")
 		return nil
 	} else if s.cifar {
-		source, args = fmt.Sprintf("cifar10, path: %q", must(filepath.Abs(b.cifar))), append(args, "--cifar="+b.cifar)
+		archive := must(filepath.Abs(b.cifar))
+		if s.pool {
+			archive = filepath.Join(b.dir, "pool.tar")
+			execute(b.python, "-B", peer("pool.py"), b.cifar, archive)
+		}
+		source, args = fmt.Sprintf("cifar10, path: %q", archive), append(args, "--cifar="+archive)
 	}
 	if strings.Count(classes, ",") > 1 {
 		loss = "cross_entropy"
@@ -76,8 +83,5 @@ func (s shape) race(b *bench) []lap {
 models: {net: {use: mlp, hidden: %s}}
 solvers: {flow: {use: gradient_flow, model: net, data: train, loss: %s, time: %v, checkpoints: %d, precision: %s}}
 bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: %d}}`, source, classes, n, s.noise, hidden, loss, time, checkpoints, precision, resamples))
-	if s.alone {
-		return []lap{{ours: ours}}
-	}
 	return []lap{{"", torch, ours, b.script("lpk_torch.py", args...)}}
 }

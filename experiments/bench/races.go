@@ -29,6 +29,7 @@ func races() []race {
 			{"read", largeFiles}, {"a million rows:", millionRows},
 			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
 			{"sweep 1,000 jobs", sweep(1000, "snakemake")}, {"sweep 200 jobs", sweep(200, "dvc")},
+			{"stage", stageGrowth}, {"command", commandGrowth},
 			// These come last, because a child's peak memory starts from its parent's.
 			{"gemm float32", gemm[float32]}, {"gemm float64", gemm[float64]},
 		},
@@ -75,16 +76,18 @@ solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-6}}`, s
 	}
 }
 
+const smallFits = `sweep: {seed: {range: %d}}
+datasets: {data: {use: function, name: styblinski_tang, n: 30, n_test: 20, seed: $seed}}
+models: {kernel: {use: gaussian}}
+solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-3}}`
+
 // sweep sets our small fits beside a peer's jobs that do nothing.
 func sweep(jobs int, tool string) func(*bench) []lap {
 	return func(b *bench) []lap {
 		if tool != "joblib" {
 			execute(peer("setup"), "runners")
 		}
-		spec := b.spec(`sweep: {seed: {range: %d}}
-datasets: {data: {use: function, name: styblinski_tang, n: 30, n_test: 20, seed: $seed}}
-models: {kernel: {use: gaussian}}
-solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-3}}`, jobs/2)
+		spec := b.spec(smallFits, jobs/2)
 		cold, warm := b.cold(spec), b.warm(spec)
 		its := execute(b.python, "-B", peer("runners.py"), fmt.Sprint(jobs), tool)
 		return []lap{{"cold", tool, cold, timing{seconds: its.field("cold")}}, {"warm", tool, warm, timing{seconds: its.field("warm")}}}

@@ -2,6 +2,8 @@
 
 package main
 
+import "strings"
+
 // largeFiles times a whole run that reads, checks and caches a dataset, beside a peer that only reads it.
 func largeFiles(b *bench) []lap {
 	b.script("tables.py", b.dir, "make")
@@ -16,12 +18,12 @@ func largeFiles(b *bench) []lap {
 	}
 }
 
-// millionRows times each job on a table in memory, as the peers are timed, and then the whole run with its report.
-func millionRows(b *bench) (laps []lap) {
-	b.script("tables.py", b.dir, "make")
-	whole := b.cold(b.spec(`datasets: {rows: {use: table, path: long.parquet}}
+const longTable = `datasets:
+  rows: {use: table, path: long.parquet}
+  names: {use: table, path: names.parquet}
 analyses:
   compute: {use: compute, from: rows, where: x > -1, columns: {z: x * y + 1}}
+  join: {use: compute, from: [rows, names], on: {i: id}}
   summarize: {use: summarize, from: rows, columns: [x, y]}
   select: {use: select, from: rows, largest: y}
   correlate: {use: correlate, from: rows, x: x, y: y}
@@ -31,14 +33,18 @@ plots:
   line: {use: line, from: rows, x: i, y: x}
   scatter: {use: scatter, from: rows, x: x, y: y}
   heatmap: {use: heatmap, from: rows, x: a, y: b, color: x}
-  histogram: {use: histogram, from: rows, x: x}`), "--jobs=1")
-	seconds := b.result("jobs", "seconds")
-	for row, stage := range b.result("jobs", "stage").Texts[1:] {
-		l := lap{what: stage, ours: timing{seconds: seconds.Number(1 + row)}}
-		if row < 6 {
-			l.peer, l.its = "pandas, SciPy", timing{seconds: b.script("tables.py", b.dir, stage).seconds}
+  histogram: {use: histogram, from: rows, x: x}`
+
+// millionRows times each job on a table in memory, as the peers are timed, and then the whole run with its tables and report.
+func millionRows(b *bench) (laps []lap) {
+	b.script("tables.py", b.dir, "make")
+	spec := b.spec(longTable)
+	for peer, stages := range []string{"compute join summarize select correlate crossover extreme_value", "line scatter heatmap histogram"} {
+		for stage := range strings.FieldsSeq(stages) {
+			ours, its := b.alone(spec, stage), b.script("tables.py", b.dir, stage)
+			laps = append(laps, lap{stage, []string{"pandas, SciPy", "Matplotlib"}[peer], timing{seconds: ours.seconds}, timing{seconds: its.seconds}})
 		}
-		laps = append(laps, l)
 	}
-	return append(laps, lap{what: "all ten, tables and report", ours: whole})
+	tenth := b.cold(spec, "datasets.rows.path=short.parquet")
+	return append(laps, lap{"all eleven on a tenth of them, with tables and report", "itself on the million", tenth, b.cold(spec)})
 }

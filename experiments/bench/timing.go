@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +28,8 @@ func (t timing) time() string {
 	switch {
 	case t.seconds == 0:
 		return "–"
+	case t.seconds < 0.01:
+		return fmt.Sprintf("%.2f ms", 1000*t.seconds)
 	case t.seconds < 1:
 		return fmt.Sprintf("%.0f ms", 1000*t.seconds)
 	}
@@ -88,6 +91,13 @@ func (b *bench) warm(spec string, args ...string) timing {
 		line = append(line, arg)
 	}
 	return execute(b.binary, line...)
+}
+
+// alone times one job, in a run of only what it needs. The memory is that run's.
+func (b *bench) alone(spec, stage string) timing {
+	t := b.cold(spec, "--only="+stage)
+	t.seconds = b.result("jobs", "seconds").Number(slices.Index(b.result("jobs", "stage").Texts, stage))
+	return t
 }
 
 // spec writes a spec, and returns its path.

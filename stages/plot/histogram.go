@@ -7,13 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
 )
 
@@ -45,7 +45,9 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 	if p.LogX {
 		scale, unscale = math.Log, math.Exp
 	}
-	values := func(rows []int) (scaled []float64) {
+	scaled := make([]float64, 0, f.Len())
+	values := func(rows []int) []float64 {
+		scaled = scaled[:0]
 		for _, row := range rows {
 			if value := x[0].Number(row); drawable(value, p.LogX) {
 				scaled = append(scaled, scale(value))
@@ -53,20 +55,25 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 		}
 		return scaled
 	}
-	all := values(data.Range(0, f.Len()))
-	if len(all) == 0 {
+	low, high, count := math.Inf(1), math.Inf(-1), 0
+	for _, panel := range panels {
+		if found := values(panel.rows); len(found) > 0 {
+			low, high, count = min(low, floats.Min(found)), max(high, floats.Max(found)), count+len(found)
+		}
+	}
+	if count == 0 {
 		return nil, errNothing
 	}
-	bins := statistic.NewHistogram(slices.Min(all), slices.Max(all), *cmp.Or(p.Bins, new(statistic.Bins(len(all)))))
+	bins := statistic.NewHistogram(low, high, *cmp.Or(p.Bins, new(statistic.Bins(count))))
 	figure, colors := p.newFigure(), levels(by, f.Len())
 	if by != nil {
 		figure.key = newLegend(p.Color, colors, nil, false)
 	}
-	colorOfRow := numbered(colors, f.Len())
+	byColor := splitter(colors, f.Len())
 	for _, panel := range panels {
 		drawn := newPanel(panel.label, cmp.Or(p.XLabel, p.X), cmp.Or(p.YLabel, "count"))
 		drawn.Add(grid{})
-		for shade, rows := range split(panel.rows, colorOfRow, len(colors)) {
+		for shade, rows := range byColor(panel.rows) {
 			drawn.Add(p.outline(bins, bins.Counts(values(rows)), unscale, colorOf(shade, len(colors))))
 		}
 		figure.panels = append(figure.panels, drawn)

@@ -49,15 +49,25 @@ func numbered(levels []level, rows int) []int {
 	return indices
 }
 
-func split(rows, levelOf []int, count int) [][]int {
-	parts := make([][]int, count)
-	for _, row := range rows {
-		parts[levelOf[row]] = append(parts[levelOf[row]], row)
+// splitter returns a function that cuts some rows by their levels.
+func splitter(levels []level, rows int) func(rows []int) [][]int {
+	if len(levels) == 1 {
+		return func(rows []int) [][]int { return [][]int{rows} }
 	}
-	return parts
+	levelOf := numbered(levels, rows)
+	return func(rows []int) [][]int {
+		parts := make([][]int, len(levels))
+		for _, row := range rows {
+			parts[levelOf[row]] = append(parts[levelOf[row]], row)
+		}
+		return parts
+	}
 }
 
 func groupRows(rows []int, keys []*results.Column) [][]int {
+	if len(keys) > 0 && len(rows) == keys[0].Len() { // all of them, in order
+		return results.Groups(keys, len(rows))
+	}
 	groups := results.Groups((&results.Table{Columns: keys}).Take(rows).Columns, len(rows))
 	for _, group := range groups {
 		for i, at := range group {

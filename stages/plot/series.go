@@ -67,13 +67,13 @@ func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*resul
 	if len(c.Y) == 1 {
 		yLabel = cmp.Or(yLabel, c.Y[0])
 	}
-	colorOfRow := numbered(colors, f.Len())
+	byColor := splitter(colors, f.Len())
 	for _, panel := range panels {
 		p := newPanel(panel.label, cmp.Or(c.XLabel, c.X), yLabel)
 		if p.Add(grid{}); names != nil {
 			p.X.Tick.Marker = namedTicks(names, 8)
 		}
-		for shade, rows := range split(panel.rows, colorOfRow, len(colors)) {
+		for shade, rows := range byColor(panel.rows) {
 			points, err := c.points(rows)
 			if err != nil {
 				return nil, err
