@@ -83,7 +83,7 @@ func (p *Param) typeName(t reflect.Type) string {
 	case shape == List:
 		return "one or a list: " + p.typeName(t.Elem())
 	case shape == Mapping:
-		return "mapping to " + p.typeName(Element(t))
+		return "mapping to " + p.typeName(element(t))
 	case shape == OneOrList:
 		return p.typeName(t.Field(0).Type) + ", or a list: " + p.typeName(t.Field(1).Type.Elem())
 	case p.Enum != nil:
@@ -91,8 +91,4 @@ func (p *Param) typeName(t reflect.Type) string {
 	default:
 		return shape.String()
 	}
-}
-
-func (s Shape) String() string {
-	return [...]string{"true or false", "whole number", "number", "text", "anything", "stage name", "table name", "path", "", "list", "mapping", ""}[s]
 }

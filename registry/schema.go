@@ -78,7 +78,7 @@ func (k *Kind) schema() object {
 
 func (p *Param) schema(t reflect.Type) object {
 	anyOf := func(choices ...any) object { return object{"anyOf": choices} }
-	list := func(element reflect.Type) object { return object{"type": "array", "items": p.schema(element)} }
+	list := func(of reflect.Type) object { return object{"type": "array", "items": p.schema(of)} }
 	switch shape := ShapeOf(t); shape {
 	case Optional:
 		return p.schema(t.Elem())
@@ -87,9 +87,9 @@ func (p *Param) schema(t reflect.Type) object {
 	case OneOrList:
 		return anyOf(p.schema(t.Field(0).Type), list(t.Field(1).Type.Elem()))
 	case Mapping:
-		mapping := object{"type": "object", "additionalProperties": p.schema(Element(t))}
-		if ShapeOf(Element(t)) == StageName {
-			return anyOf(mapping, list(Element(t)), p.schema(Element(t)))
+		mapping := object{"type": "object", "additionalProperties": p.schema(element(t))}
+		if ShapeOf(element(t)) == StageName {
+			return anyOf(mapping, list(element(t)), p.schema(element(t)))
 		}
 		return anyOf(mapping, ref("axis"))
 	case Anything:

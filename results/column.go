@@ -221,8 +221,7 @@ func (c *Column) extend(from *Column) {
 	c.Floats, c.Texts = append(c.Floats, from.Floats...), append(c.Texts, from.Texts...)
 }
 
-// Take returns the given rows.
-func (c *Column) Take(rows []int) *Column {
+func (c *Column) pick(rows []int) *Column {
 	return &Column{Field: c.Field, Null: take(c.Null, rows), Ints: take(c.Ints, rows), Floats: take(c.Floats, rows), Texts: take(c.Texts, rows)}
 }
 

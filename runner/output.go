@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"cmp"
-	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -19,22 +17,6 @@ const (
 
 // SpecEntry is the entry of a table's footer that holds the resolved spec.
 const SpecEntry = "boundlab.spec"
-
-// release is set by the linker in release archives.
-var release string
-
-// Version is the program's version.
-func Version() string {
-	const module = "github.com/boundlab/boundlab"
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return cmp.Or(release, "(devel)")
-}
 
 func (r *run) fileNames() []string {
 	names := []string{JobsFile, ReportFile}

@@ -76,17 +76,6 @@ func (c cell) vary(groups []*group, visit func() bool) bool {
 	return true
 }
 
-func (s *sweep) excludes(c cell) bool {
-	return slices.ContainsFunc(s.exclusions, func(rule exclusion) bool {
-		for a, values := range rule {
-			if !slices.Contains(values, c[a.index]) {
-				return false
-			}
-		}
-		return true
-	})
-}
-
 // unite returns the axes of both lists, in sweep order.
 func unite(a, b []*axis) []*axis {
 	all := slices.Concat(a, b)

@@ -19,8 +19,8 @@ import (
 	"github.com/boundlab/boundlab/results"
 )
 
-// Version is the newest version of the spec language.
-const Version = 1
+// newestVersion is the newest version of the spec language.
+const newestVersion = 1
 
 // Limits on a spec.
 const (
@@ -119,9 +119,9 @@ func (l *loader) readRoot() *node {
 	}
 	switch version := root.get("version"); {
 	case version == nil:
-		l.add(position{source: file}, "add \"version: %d\" at the top", Version)
-	case version.String() != fmt.Sprint(Version):
-		l.add(version.position, "this boundlab reads version %d, not %s: a newer spec needs a newer boundlab", Version, version.described())
+		l.add(position{source: file}, "add \"version: %d\" at the top", newestVersion)
+	case version.String() != fmt.Sprint(newestVersion):
+		l.add(version.position, "this boundlab reads version %d, not %s: a newer spec needs a newer boundlab", newestVersion, version.described())
 		return nil
 	}
 	return root

@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strings"
 	"syscall"
 	"time"
 
@@ -53,17 +51,6 @@ func (p Program) Main() {
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 	tuneCollector()
 	os.Exit(p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// ballast is never touched, so it takes no memory. It keeps collections rare while the heap is small.
-var ballast []byte
-
-// tuneCollector stops a large heap from doubling between collections. It is mostly numbers, which cost nothing to scan.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && ballast == nil {
-		ballast = make([]byte, 128<<20)
-		debug.SetGCPercent(30)
-	}
 }
 
 // Run carries out one command, and returns the exit status.
@@ -156,24 +143,4 @@ func (p Program) completeStage(_ *cobra.Command, args []string, _ string) (names
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-func examples(lines ...string) string { return "  boundlab " + strings.Join(lines, "\n  boundlab ") }
-
-// printSome keeps a long list to a screenful or two.
-func printSome(w io.Writer, indent string, lines []string) {
-	const most = 40
-	for _, line := range lines[:min(len(lines), most)] {
-		fmt.Fprintln(w, indent+line)
-	}
-	if len(lines) > most {
-		fmt.Fprintf(w, "%s… and %d more\n", indent, len(lines)-most)
-	}
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }

@@ -2,13 +2,10 @@ package slurm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -20,61 +17,6 @@ import (
 
 // TaskCommand is the command that an array task starts, which must call Work.
 const TaskCommand = "slurm-task"
-
-const (
-	programName = "boundlab"
-	planName    = "plan.json"
-)
-
-// A plan is all that an array's tasks need. Later edits to the spec do not reach them.
-type plan struct {
-	Program       string // the executable's digest
-	Folder, Cache string
-	Path, Text    string
-	Overrides     []string
-	Cores         int
-	Shares        []assignment
-}
-
-type assignment struct {
-	Indices []int
-	Keys    []string
-}
-
-func assign(tasks []*runner.Task) (a assignment) {
-	for _, task := range tasks {
-		a.Indices, a.Keys = append(a.Indices, task.Index), append(a.Keys, task.Key)
-	}
-	return a
-}
-
-// write makes an array's folder. The program is copied beside it, where the nodes can see it and no rebuild changes it.
-func (p plan) write(dir string) (array string, err error) {
-	program := filepath.Join(dir, programName)
-	if _, absent := os.Stat(program); absent != nil {
-		self, _ := os.Executable()
-		content, err := os.ReadFile(self)
-		if err == nil {
-			err = cache.Publish(program, content)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	content, _ := json.Marshal(p)
-	array = filepath.Join(dir, time.Now().Format("20060102-150405.000000"))
-	return array, errors.Join(os.Chmod(program, 0o755), cache.Publish(filepath.Join(array, planName), content))
-}
-
-func readPlan(array string) (p plan, err error) {
-	content, err := os.ReadFile(filepath.Join(array, planName))
-	if err == nil {
-		err = json.Unmarshal(content, &p)
-	}
-	return p, err
-}
-
-func failurePath(array, key string) string { return filepath.Join(array, key+".failed") }
 
 // Work computes an array task's share, in whose folder it starts. A job that fails leaves a record there.
 func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error {

@@ -18,7 +18,7 @@ type Dataset struct {
 
 	Source     registry.Input[*Dataset] // of a sample
 	LabelNoise float64
-	Generator  *Generator // of a function
+	Generator  *generator // of a function
 }
 
 // Bulk implements registry.Bulky.

@@ -49,8 +49,8 @@ func (p *functionParams) facts() Facts {
 	return Facts{Rows: p.N, Width: *p.Dim, Numbers: true, NotImages: true, Gradients: true}
 }
 
-// A Generator is the population behind a function dataset.
-type Generator struct {
+// A generator is the population behind a function dataset.
+type generator struct {
 	Name                                     string
 	Dim                                      int
 	Low, High                                float64
@@ -58,7 +58,7 @@ type Generator struct {
 }
 
 // draw appends n rows to inputs, and returns them.
-func (g Generator) draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Examples {
+func (g generator) draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Examples {
 	first, evaluate, stretched := len(inputs.Numbers)/g.Dim, testfunc.Formulas[g.Name].Evaluate, make([]float64, g.Dim)
 	e := data.Examples{Inputs: inputs, Rows: data.Range(first, first+n), Targets: make([]float64, n)}
 	inputs.Width = g.Dim
@@ -80,8 +80,8 @@ func (g Generator) draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Example
 // searches remembers Lipschitz constants, which cost more to find than a small job and are the same for every seed.
 var searches sync.Map
 
-func (g Generator) lipschitz() float64 {
-	cube := Generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
+func (g generator) lipschitz() float64 {
+	cube := generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
 	search, known := searches.Load(cube)
 	if !known {
 		search, _ = searches.LoadOrStore(cube, sync.OnceValue(func() float64 { return testfunc.Formulas[g.Name].Lipschitz(g.Dim, cube.Low, cube.High) }))
@@ -100,7 +100,7 @@ func sampleFunction(job *registry.Job, p *functionParams) (*Dataset, []functionR
 	if err := job.Reserve(linalg.Bytes[float64](8*(p.N+p.NTest)*(*p.Dim+1)), "n, n_test or dim"); err != nil {
 		return nil, nil, err
 	}
-	g := Generator{p.Name, *p.Dim, p.Domain[0], p.Domain[1], p.Amplitude, p.Stretch, p.Noise, p.GradientNoise}
+	g := generator{p.Name, *p.Dim, p.Domain[0], p.Domain[1], p.Amplitude, p.Stretch, p.Noise, p.GradientNoise}
 	d, exact := &Dataset{Inputs: &data.Inputs{}, Generator: &g}, g
 	exact.Noise, exact.GradientNoise = 0, 0
 	train, test := g.draw(data.Random("function", p.Seed, 0), p.N, d.Inputs), exact.draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)

@@ -7,13 +7,13 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
-// A Follower works along a run's path in one precision, with some arguments of its own.
-type Follower[T linalg.Float, A, R any] func(job *registry.Job, t *Training, run train.Run[T], arguments A) (R, error)
+// A follower works along a run's path in one precision, with some arguments of its own.
+type follower[T linalg.Float, A, R any] func(job *registry.Job, t *Training, run train.Run[T], arguments A) (R, error)
 
 const pathSize = "n, batch_size or the model's size"
 
 // Replay reserves the memory for following a run's path, and calls the instance of a generic function that has the run's precision.
-func Replay[A, R any](job *registry.Job, t *Training, arguments A, single Follower[float32, A, R], double Follower[float64, A, R]) (R, error) {
+func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (R, error) {
 	if t.double() {
 		return double.call(job, t, t.Float64(), arguments)
 	}
@@ -22,7 +22,7 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single Follow
 
 func (r *Run) double() bool { return r.Precision == "float64" }
 
-func (follow Follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
+func (follow follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
 	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train}
 	for _, state := range t.States {
 		run.States = append(run.States, linalg.Decode[T](state))

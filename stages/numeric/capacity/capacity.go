@@ -18,7 +18,7 @@ import (
 func Spectral(a mlp.Architecture, weights []float64, byColumns bool, n int) float64 {
 	product, sum := 1.0, 0.0
 	for i, layer := range mlp.Layers(a, weights) {
-		w, spectral, lengths := layer.Weight, SpectralNorm(layer.Weight), 0.0
+		w, spectral, lengths := layer.Weight, spectralNorm(layer.Weight), 0.0
 		if spectral == 0 {
 			return 0
 		}
@@ -33,8 +33,8 @@ func Spectral(a mlp.Architecture, weights []float64, byColumns bool, n int) floa
 	return product * math.Pow(sum, 1.5) * math.Log(float64(slices.Max(a.Widths))) / math.Sqrt(float64(n))
 }
 
-// SpectralNorm is the largest singular value, by the Lanczos method on wᵀw. A full SVD would be cubic in the width.
-func SpectralNorm(w linalg.Matrix[float64]) float64 {
+// spectralNorm is the largest singular value, by the Lanczos method on wᵀw. A full SVD would be cubic in the width.
+func spectralNorm(w linalg.Matrix[float64]) float64 {
 	rng, next := data.Random("lanczos", 0, 0), make([]float64, w.Cols)
 	for i := range next {
 		next[i] = rng.NormFloat64()
@@ -75,7 +75,7 @@ func TraceBounds[T linalg.Float](par linalg.Parallel, a mlp.Architecture, run tr
 	path, largest := train.NewPath(par, run), make([]float64, a.Depth())
 	measure := func(state []T) {
 		layers := mlp.Layers(a, path.Weights(state))
-		par.For(len(layers), func(i int) { largest[i] = max(largest[i], a.Scale(i)*SpectralNorm(layers[i].Weight)) })
+		par.For(len(layers), func(i int) { largest[i] = max(largest[i], a.Scale(i)*spectralNorm(layers[i].Weight)) })
 	}
 	measure(path.Start())
 	err = path.Walk(func(span *train.Span[T]) error {

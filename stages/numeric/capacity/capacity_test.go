@@ -14,7 +14,7 @@ func TestSpectralNormAgreesWithSVD(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, shape := range [][2]int{{1, 1}, {1, 9}, {9, 1}, {5, 5}, {100, 300}, {200, 40}} {
 		w := linalg.New[float64](shape[0], shape[1])
-		if SpectralNorm(w) != 0 {
+		if spectralNorm(w) != 0 {
 			t.Errorf("%v: a matrix of zeros has a norm", shape)
 		}
 		for i := range w.Data {
@@ -22,7 +22,7 @@ func TestSpectralNormAgreesWithSVD(t *testing.T) {
 		}
 		var svd mat.SVD
 		svd.Factorize(mat.NewDense(w.Rows, w.Cols, w.Data), mat.SVDNone)
-		if got, want := SpectralNorm(w), svd.Values(nil)[0]; math.Abs(got-want) > 1e-10*want {
+		if got, want := spectralNorm(w), svd.Values(nil)[0]; math.Abs(got-want) > 1e-10*want {
 			t.Errorf("%v: got %.14g, want %.14g", shape, got, want)
 		}
 	}

@@ -7,23 +7,23 @@ import (
 	"strings"
 )
 
-// An Operation is what an edge of a cell does.
-type Operation int
+// An operation is what an edge of a cell does.
+type operation int
 
 // The operations. A convolution is ReLU, then a convolution without bias, then batch norm.
 const (
-	None Operation = iota
-	Skip
-	Conv1
-	Conv3
-	Pool
+	none operation = iota
+	_              // skip_connect
+	conv1
+	conv3
+	pool
 )
 
-// OperationNames holds the benchmark's names of the operations.
-var OperationNames = []string{"none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"}
+// operationNames holds the benchmark's names of the operations.
+var operationNames = []string{"none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"}
 
 // A Cell has four nodes, each the sum of its edges from the earlier ones. It lists the edges' operations.
-type Cell [6]Operation
+type Cell [6]operation
 
 // edges holds the source and the target of each edge.
 var edges = [6][2]int{{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}}
@@ -34,7 +34,7 @@ const Cells = 15625
 // NthCell numbers the cells from 0.
 func NthCell(n int) (c Cell) {
 	for edge := range c {
-		c[edge], n = Operation(n%5), n/5
+		c[edge], n = operation(n%5), n/5
 	}
 	return c
 }
@@ -44,7 +44,7 @@ const cellFormat = "|%s~0|+|%s~0|%s~1|+|%s~0|%s~1|%s~2|"
 func (c Cell) String() string {
 	names := make([]any, len(c))
 	for edge, op := range c {
-		names[edge] = OperationNames[op]
+		names[edge] = operationNames[op]
 	}
 	return fmt.Sprintf(cellFormat, names...)
 }
@@ -55,8 +55,8 @@ func ParseCell(text string) (c Cell, err error) {
 	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '|' || r == '+' })
 	for edge := 0; len(parts) == len(c) && edge < len(c); edge++ {
 		name, _, _ := strings.Cut(parts[edge], "~")
-		if c[edge] = Operation(slices.Index(OperationNames, name)); c[edge] < 0 {
-			return Cell{}, fmt.Errorf("unknown operation %q: choose from %s", name, strings.Join(OperationNames, ", "))
+		if c[edge] = operation(slices.Index(operationNames, name)); c[edge] < 0 {
+			return Cell{}, fmt.Errorf("unknown operation %q: choose from %s", name, strings.Join(operationNames, ", "))
 		}
 	}
 	if c.String() != text {
@@ -72,7 +72,7 @@ func (c Cell) Connected() bool { return c.useful()[0] }
 func (c Cell) useful() [4]bool {
 	nodes := [4]bool{3: true}
 	for edge, ends := range slices.Backward(edges[:]) {
-		nodes[ends[0]] = nodes[ends[0]] || c[edge] != None && nodes[ends[1]]
+		nodes[ends[0]] = nodes[ends[0]] || c[edge] != none && nodes[ends[1]]
 	}
 	return nodes
 }

@@ -107,14 +107,14 @@ func (g *graph) cell(name string, c Cell, input int) (output int) {
 	for edge, ends := range edges {
 		o := op{kind: identity, from: nodes[ends[0]], to: nodes[ends[1]], norm: -1}
 		switch c[edge] {
-		case Pool:
+		case pool:
 			o.kind = average3
-		case Conv1, Conv3:
-			if o = g.block(fmt.Sprintf("%s.nodes.%d.%d", name, ends[1]-1, ends[0]), o.from, o.to, 1+2*int(c[edge]-Conv1)); !nonzero[ends[0]] {
+		case conv1, conv3:
+			if o = g.block(fmt.Sprintf("%s.nodes.%d.%d", name, ends[1]-1, ends[0]), o.from, o.to, 1+2*int(c[edge]-conv1)); !nonzero[ends[0]] {
 				o.kind, o.from = constant, 0
 			}
 		}
-		if c[edge] != None && useful[ends[1]] && (nonzero[ends[0]] || o.kind == constant) {
+		if c[edge] != none && useful[ends[1]] && (nonzero[ends[0]] || o.kind == constant) {
 			g.ops, nonzero[ends[1]] = append(g.ops, o), true
 		}
 	}

@@ -2,7 +2,6 @@
 package data
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -27,12 +26,6 @@ type Examples struct {
 	Targets []float64 // a number, or the index of a class
 	Classes int       // zero if the targets are numbers
 	moves   []move
-}
-
-// A move is one image's augmentation.
-type move struct {
-	right, down int
-	flip        bool
 }
 
 // Len counts the examples.
@@ -79,68 +72,6 @@ func (e Examples) Distinct() (distinct Examples, copies []float64) {
 // Join returns e followed by more examples of the same inputs.
 func (e Examples) Join(more Examples) Examples {
 	return Examples{e.Inputs, slices.Concat(e.Rows, more.Rows), slices.Concat(e.Targets, more.Targets), e.Classes, nil}
-}
-
-// Augment flips each image with probability ½, and shifts it by up to four pixels each way.
-func (e Examples) Augment(rng *rand.Rand) Examples {
-	e.moves = make([]move, e.Len())
-	for i := range e.moves {
-		e.moves[i] = move{rng.IntN(9) - 4, rng.IntN(9) - 4, rng.IntN(2) == 1}
-	}
-	return e
-}
-
-// Read writes the features of example i, times scale, to x.
-func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
-	in, start := e.Inputs, e.Rows[i]*e.Inputs.Width
-	if in.Pixels == nil {
-		for j, v := range in.Numbers[start:][:in.Width] {
-			x[j] = T(v * scale)
-		}
-		return
-	}
-	area := in.Side * in.Side
-	for plane, mean := range in.Mean {
-		pixels, out := in.Pixels[start+plane*area:][:area], x[plane*area:][:area]
-		if e.moves != nil {
-			pixels = e.moves[i].apply(pixels, in.Side)
-		}
-		centre, factor := T(mean), T(scale/in.Deviation[plane])
-		for j, pixel := range pixels {
-			out[j] = (T(pixel) - centre) * factor
-		}
-	}
-}
-
-// apply returns the moved plane, with black where nothing moved in.
-func (m move) apply(plane []byte, side int) []byte {
-	moved := make([]byte, len(plane))
-	for y := max(0, m.down); y < min(side, side+m.down); y++ {
-		for x := max(0, m.right); x < min(side, side+m.right); x++ {
-			to := x
-			if m.flip {
-				to = side - 1 - x
-			}
-			moved[y*side+to] = plane[(y-m.down)*side+x-m.right]
-		}
-	}
-	return moved
-}
-
-// Matrix returns the examples' features, times scale, one row each.
-func Matrix[T linalg.Float](par linalg.Parallel, e Examples, scale float64) linalg.Matrix[T] {
-	x := linalg.New[T](e.Len(), e.Inputs.Width)
-	ReadAll(par, e, scale, x)
-	return x
-}
-
-// ReadAll is Matrix into memory that the caller has.
-func ReadAll[T linalg.Float](par linalg.Parallel, e Examples, scale float64, x linalg.Matrix[T]) {
-	par.Chunks(e.Len(), 256, func(from, to int) {
-		for i := from; i < to; i++ {
-			Read(e, i, scale, x.Row(i))
-		}
-	})
 }
 
 // HasGradients reports whether every example has the target's gradient.

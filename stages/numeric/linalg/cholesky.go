@@ -27,19 +27,19 @@ func Mirror[T Float](par Parallel, m Matrix[T]) {
 	})
 }
 
-// Trsm replaces b by b·l⁻ᵀ, for lower-triangular l: it solves l·x = r for each row r of b.
-func Trsm[T Float](par Parallel, l, b Matrix[T]) {
-	par.Chunks(b.Rows, 192, func(top, bottom int) { trsm(l, b.Band(top, bottom)) })
+// trsm replaces b by b·l⁻ᵀ, for lower-triangular l: it solves l·x = r for each row r of b.
+func trsm[T Float](par Parallel, l, b Matrix[T]) {
+	par.Chunks(b.Rows, 192, func(top, bottom int) { solveBand(l, b.Band(top, bottom)) })
 }
 
-func trsm[T Float](l, b Matrix[T]) {
+func solveBand[T Float](l, b Matrix[T]) {
 	n := l.Rows
 	if n > leaf {
 		h := half(n)
 		left, right := b.Block(0, b.Rows, 0, h), b.Block(0, b.Rows, h, n)
-		trsm(l.Block(0, h, 0, h), left)
+		solveBand(l.Block(0, h, 0, h), left)
 		Gemm(nil, -1, left, l.Block(h, n, 0, h).T(), 1, right)
-		trsm(l.Block(h, n, h, n), right)
+		solveBand(l.Block(h, n, h, n), right)
 		return
 	}
 	// Transposed, the substitution runs along vectors.
@@ -67,7 +67,7 @@ func Cholesky[T Float](par Parallel, a Matrix[T]) bool {
 		if !Cholesky(par, first) {
 			return false
 		}
-		Trsm(par, first, below)
+		trsm(par, first, below)
 		Syrk(par, -1, below, 1, last)
 		return Cholesky(par, last)
 	}

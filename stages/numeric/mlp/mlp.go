@@ -69,8 +69,8 @@ func (a Architecture) biases() int {
 	return 0
 }
 
-// Parameters counts the weights and biases.
-func (a Architecture) Parameters() (count int) {
+// parameters counts the weights and biases.
+func (a Architecture) parameters() (count int) {
 	for layer := range a.Depth() {
 		count += (a.Widths[layer] + a.biases()) * a.Widths[layer+1]
 	}
@@ -96,7 +96,7 @@ func Layers[T linalg.Float](a Architecture, weights []T) []Layer[T] {
 
 // Draw returns random initial weights: N(0, 1) for NTK, else N(0, 2/fan-in), and zero biases.
 func (a Architecture) Draw(rng *rand.Rand) []float64 {
-	weights := make([]float64, a.Parameters())
+	weights := make([]float64, a.parameters())
 	for _, layer := range Layers(a, weights) {
 		deviation := 1.0
 		if !a.NTK {

@@ -61,7 +61,7 @@ func (n *network[T]) Coordinates() nn.Coordinates[T] { return n }
 func (n *network[T]) Start() []T { return n.start }
 
 func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
-	weights := make([]T, n.Parameters())
+	weights := make([]T, n.parameters())
 	for i, layer := range Layers(n.Architecture, weights) {
 		layer.Weight.CopyFrom(n.unpadded(state, i).T())
 		copy(layer.Bias, n.bias(state, i))

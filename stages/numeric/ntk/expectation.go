@@ -63,8 +63,8 @@ func bySeries(par linalg.Parallel, a mlp.Architecture, deviations []float64) exp
 		if size := math.Abs(c); size < 1 {
 			count = min(terms, 1+int(math.Log(1e-16)/math.Log(size)))
 		}
-count = (count + 1) &^ 1
-return series(values.Row(i)[:count], values.Row(j), c), series(slopes.Row(i)[:count], slopes.Row(j), c)
+		count = (count + 1) &^ 1
+		return series(values.Row(i)[:count], values.Row(j), c), series(slopes.Row(i)[:count], slopes.Row(j), c)
 	}
 }
 

@@ -6,13 +6,14 @@ another machine may find other pairs: ode_test.go checks what is claimed of them
 """
 
 from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import least_squares
 
 PAIRS = [(8, 10.0), (11, 23.0)]  # stages and reach
 DAMPING = 0.75
-Array = np.ndarray
+Array: TypeAlias = np.ndarray
 
 
 def times(a: Array, x: Array) -> Array:

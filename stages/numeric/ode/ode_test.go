@@ -33,7 +33,7 @@ func TestBlowUpIsAnError(t *testing.T) {
 	solver := New(nil, func(y, slope []float32) { slope[0] = y[0] * y[0] }, 0, []float32{1}, 1e-4)
 	for range 10000 {
 		step, err := solver.Step(2)
-		if errors.Is(err, ErrDiverged) {
+		if errors.Is(err, errDiverged) {
 			return
 		}
 		if step.To > 1.01 {

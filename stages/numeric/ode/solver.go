@@ -10,8 +10,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// ErrDiverged means that the solution overflowed, or changes faster than time can be resolved.
-var ErrDiverged = errors.New("diverged")
+// errDiverged means that the solution overflowed, or changes faster than time can be resolved.
+var errDiverged = errors.New("diverged")
 
 // SolverVectors is the most vectors that a Solver holds.
 var SolverVectors = len(pairs[len(pairs)-1].stages) + 6
@@ -84,7 +84,7 @@ func (s *Solver[T]) Step(end float64) (*Step[T], error) {
 			to = end
 		}
 		if !(to > s.now) {
-			return nil, ErrDiverged
+			return nil, errDiverged
 		}
 		slopes := s.attempt(p, h)
 		ratio, stiff := s.judge(p, h, slopes)

@@ -22,7 +22,7 @@ func (s *system) factor() (*Fit, error) {
 	}
 	alpha := s.targets.Clone()
 	linalg.CholeskySolve(gram, alpha.Data)
-	return s.finish(alpha, Direct, 0, 0)
+	return s.finish(alpha, 0, 0)
 }
 
 // fillRows writes point i's rows of the system's matrix, as far as the diagonal.

@@ -47,7 +47,7 @@ func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
 	for iteration := 0; ; iteration++ {
 		left := s.size(residual)
 		if left <= tolerance*start {
-			return s.finish(alpha, Iterative, iteration, tolerance)
+			return s.finish(alpha, iteration, tolerance)
 		}
 		if iteration == limit || math.IsNaN(left) {
 			return nil, fmt.Errorf("conjugate gradients did not converge in %d iterations (the residual is %.1e): %w", iteration, left/start, errConditioning)

@@ -22,8 +22,8 @@ type Kernel struct {
 	Lengths []float64 // one for all dimensions, or one each
 }
 
-// Length is the length in one dimension.
-func (k Kernel) Length(dimension int) float64 { return k.Lengths[min(dimension, len(k.Lengths)-1)] }
+// length is the length in one dimension.
+func (k Kernel) length(dimension int) float64 { return k.Lengths[min(dimension, len(k.Lengths)-1)] }
 
 // KappaSquared is the largest diagonal entry of the Gram matrix of values and derivatives.
 func (k Kernel) KappaSquared() float64 {

@@ -30,7 +30,6 @@ type Ridge struct {
 
 // A Fit is the minimizer.
 type Fit struct {
-	Method     Method // the one that found it
 	Iterations int
 	Norm       float64   // in the RKHS
 	Residual   float64   // of the linear system, relative
@@ -105,10 +104,10 @@ func (r Ridge) newSystem(par linalg.Parallel, x, targets matrix) *system {
 		floats.AddScaled(s.centre, 1/float64(n), x.Row(i))
 	}
 	for m := range x.Cols {
-		s.factors = append(s.factors, 1/r.Length(m))
+		s.factors = append(s.factors, 1/r.length(m))
 	}
 	for m := range columns - 1 { // derivatives in the scaled coordinates are larger by the length
-		length := r.Length(m)
+		length := r.length(m)
 		s.ridge = append(s.ridge, s.ridge[0]*length*length/r.Beta)
 		for i := range n {
 			s.targets.Row(i)[1+m] *= length
@@ -142,10 +141,10 @@ func (s *system) size(residual matrix) float64 {
 var errConditioning = errors.New("the linear system is too ill-conditioned for float64: raise lambda, shorten the kernel's length, or merge repeated points")
 
 // finish measures a solution afresh, and refuses one that rounding has spoilt.
-func (s *system) finish(alpha matrix, method Method, iterations int, tolerance float64) (*Fit, error) {
+func (s *system) finish(alpha matrix, iterations int, tolerance float64) (*Fit, error) {
 	image := linalg.New[float64](alpha.Rows, alpha.Cols)
 	s.apply(alpha, image)
-	fit := &Fit{Method: method, Iterations: iterations, Norm: math.Sqrt(max(0, linalg.Dot(alpha.Data, image.Data))), system: s, coefficients: alpha}
+	fit := &Fit{Iterations: iterations, Norm: math.Sqrt(max(0, linalg.Dot(alpha.Data, image.Data))), system: s, coefficients: alpha}
 	fit.Fitted = image.Block(0, image.Rows, 0, 1).Clone().Data
 	s.addRidge(alpha, image)
 	floats.Sub(image.Data, s.targets.Data)

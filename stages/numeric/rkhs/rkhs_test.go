@@ -72,7 +72,7 @@ func TestMethodsAgree(t *testing.T) {
 				var predictions [][]float64
 				for _, method := range []Method{Direct, Iterative} {
 					fit, err := Ridge{Kernel{matern, lengths}, 1e-4, beta, method, 1e-11}.Solve(nil, x, targets, unlimited)
-					if err != nil || fit.Method != method {
+					if err != nil || (fit.Iterations > 0) != (method == Iterative) {
 						t.Fatalf("%v, %s: %v", shape, method, err)
 					}
 					predictions = append(predictions, fit.Predict(elsewhere).Data)

@@ -21,7 +21,7 @@ type Quadrature[T linalg.Float] struct {
 	MostNodes int
 
 	earlier float64 // the size of the pilot's integral before the present span
-early bool // the span is the path's first
+	early   bool    // the span is the path's first
 }
 
 // PanelNodes is how many nodes a panel may have for a caller with room for so many. More than 18 seldom help.
@@ -35,7 +35,7 @@ func (q *Quadrature[T]) Panels(span *Span[T]) []Panel {
 	if span.odeSteps == nil {
 		return []Panel{trapezoid(span)}
 	}
-if q.early = span.From == 0; span.Opens {
+	if q.early = span.From == 0; span.Opens {
 		q.earlier = 0
 	}
 	var pilot curve
@@ -56,7 +56,7 @@ func trapezoid[T linalg.Float](span *Span[T]) Panel {
 	if panel.Nodes, end.Weights = []float64{span.From}, []float64{half}; span.resumed {
 		end.Weights[0] *= 2
 	}
-	if end.Read() {
+	if end.read() {
 		panel.Nodes, end.Weights = append(panel.Nodes, span.To), append(end.Weights, half)
 	}
 	return panel
@@ -80,10 +80,10 @@ func (s *Span[T]) panel(from, to float64) Panel {
 // allowed takes the pilot's integral since the span began, at the last stop and at this one.
 func (q *Quadrature[T]) allowed(earlier, integral []float64) float64 {
 	before, size := q.earlier+floats.Norm(earlier, 2), q.earlier+floats.Norm(integral, 2)
-share := 0.5
-if q.early { // where paths differ least, the same error counts for more
-share = 0.1
-}
+	share := 0.5
+	if q.early { // where paths differ least, the same error counts for more
+		share = 0.1
+	}
 	return max(q.Tolerance*(2*before+share*size), 8*linalg.Epsilon[T]()*size)
 }
 

@@ -1,0 +1,67 @@
+package slurm
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/runner/cache"
+)
+
+const (
+	programName = "boundlab"
+	planName    = "plan.json"
+)
+
+// A plan is all that an array's tasks need. Later edits to the spec do not reach them.
+type plan struct {
+	Program       string // the executable's digest
+	Folder, Cache string
+	Path, Text    string
+	Overrides     []string
+	Cores         int
+	Shares        []assignment
+}
+
+type assignment struct {
+	Indices []int
+	Keys    []string
+}
+
+func assign(tasks []*runner.Task) (a assignment) {
+	for _, task := range tasks {
+		a.Indices, a.Keys = append(a.Indices, task.Index), append(a.Keys, task.Key)
+	}
+	return a
+}
+
+// write makes an array's folder. The program is copied beside it, where the nodes can see it and no rebuild changes it.
+func (p plan) write(dir string) (array string, err error) {
+	program := filepath.Join(dir, programName)
+	if _, absent := os.Stat(program); absent != nil {
+		self, _ := os.Executable()
+		content, err := os.ReadFile(self)
+		if err == nil {
+			err = cache.Publish(program, content)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	content, _ := json.Marshal(p)
+	array = filepath.Join(dir, time.Now().Format("20060102-150405.000000"))
+	return array, errors.Join(os.Chmod(program, 0o755), cache.Publish(filepath.Join(array, planName), content))
+}
+
+func readPlan(array string) (p plan, err error) {
+	content, err := os.ReadFile(filepath.Join(array, planName))
+	if err == nil {
+		err = json.Unmarshal(content, &p)
+	}
+	return p, err
+}
+
+func failurePath(array, key string) string { return filepath.Join(array, key+".failed") }

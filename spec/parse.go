@@ -1,0 +1,134 @@
+package spec
+
+import (
+	"errors"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// A parser turns yaml.v3's tree into nodes, and makes the checks that the library makes only when it decodes.
+type parser struct {
+	*Mistakes
+	source *source
+	nodes  int
+	open   map[*yaml.Node]bool
+}
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// parse returns nil if the text holds no value or cannot be parsed.
+func parse(mistakes *Mistakes, from *source, text string) *node {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var root *node
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root
+		} else if err != nil {
+			parts := syntaxError.FindStringSubmatch("yaml: " + strings.TrimPrefix(err.Error(), "yaml: "))
+			line, _ := strconv.Atoi(parts[1])
+			if line > 0 && line <= len(from.lines) && strings.HasPrefix(strings.TrimLeft(from.lines[line-1], " "), "\t") {
+				parts[2] = "indent with spaces, not tabs"
+			} else if strings.Contains(text, "${") {
+				parts[2] += ` (inside [ ] or { }, a value with ${…} needs quotes)`
+			}
+			mistakes.add(position{from, line, 1}, "not valid YAML: %s", parts[2])
+			return nil
+		}
+		p := parser{Mistakes: mistakes, source: from, open: map[*yaml.Node]bool{}}
+		switch value := p.convert(document.Content[0]); {
+		case p.nodes > maxNodes:
+			mistakes.add(position{source: from}, "its aliases expand to over %d values, the limit", maxNodes)
+			return nil
+		case value.null():
+		case root != nil:
+			mistakes.add(position{from, document.Line, document.Column}, "a second document starts here: keep one experiment in a file")
+			return root
+		default:
+			root = value
+		}
+	}
+}
+
+func (p *parser) convert(y *yaml.Node) *node {
+	n := &node{position: position{p.source, y.Line, y.Column}, text: y.Value}
+	if p.nodes++; p.nodes > maxNodes {
+		return n
+	}
+	switch y.Kind {
+	case yaml.AliasNode:
+		if p.open[y] {
+			p.add(n.position, "the alias *%s contains itself", y.Value)
+			return n
+		}
+		p.open[y] = true
+		defer delete(p.open, y)
+		return p.convert(y.Alias)
+	case yaml.SequenceNode:
+		n.kind = list
+		for _, item := range y.Content {
+			n.items = append(n.items, p.convert(item))
+		}
+	case yaml.MappingNode:
+		p.fillMapping(n, y)
+	default:
+		n.value = p.scalar(n, y.ShortTag())
+	}
+	return n
+}
+
+func (p *parser) fillMapping(n *node, y *yaml.Node) {
+	n.kind = mapping
+	first := map[string]*node{}
+	var merged []*node
+	for entry := range slices.Chunk(y.Content, 2) {
+		switch key, value := p.convert(entry[0]), p.convert(entry[1]); {
+		case p.nodes > maxNodes:
+			return
+		case entry[0].ShortTag() == "!!merge":
+			merged = append(merged, value.elements()...)
+		case key.kind != scalar:
+			p.add(key.position, "a key must be a name, not %s", key.described())
+		case first[key.text] != nil:
+			p.add(key.position, "duplicate key %q: it is already on line %d", key.text, first[key.text].line)
+		default:
+			first[key.text], n.keys, n.items = key, append(n.keys, key), append(n.items, value)
+		}
+	}
+	for _, other := range merged {
+		if other.kind != mapping {
+			p.add(other.position, "<< merges mappings, not %s", other.described())
+		}
+		for i, key := range other.keys {
+			if first[key.text] == nil {
+				first[key.text], n.keys, n.items = key, append(n.keys, key), append(n.items, other.items[i])
+			}
+		}
+	}
+}
+
+// scalar reads numbers as decimal, so 010 is ten.
+func (p *parser) scalar(n *node, tag string) any {
+	switch tag {
+	case "!!null":
+		return nil
+	case "!!bool":
+		return strings.EqualFold(n.text, "true")
+	case "!!int", "!!float":
+		digits := strings.ReplaceAll(n.text, "_", "")
+		if whole, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			return whole
+		}
+		if x, err := strconv.ParseFloat(digits, 64); err == nil && !math.IsInf(x, 0) && !math.IsNaN(x) {
+			return x
+		}
+	}
+	return n.text
+}

@@ -1,0 +1,50 @@
+package bound
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/ntk"
+	"github.com/boundlab/boundlab/stages/solver"
+)
+
+// InfiniteWidth computes Equation 4 of Chen et al. (2023).
+var InfiniteWidth = registry.Define(registry.About{
+	Section: registry.Bounds, Name: "infinite_width",
+	Doc:     "The limit of u1 for an infinitely wide network (Chen et al., 2023, Equation 4). It is ρ·b·√t·√(Σ|Θ_ij|)/n, for the analytic tangent kernel Θ and the loss's Lipschitz constant ρ.",
+	Assumes: "It holds where the tangent kernel stays constant, which a finite network only approaches. b comes from the run alone.",
+	Example: "run: flow",
+}, infiniteWidthParams{}, boundInfiniteWidth)
+
+type infiniteWidthParams struct{ onRun }
+
+func (p *infiniteWidthParams) Check() error {
+	f := p.facts()
+	if f.Schedule.Batched() {
+		return f.Refuse("has batches, and this bound is for training on all the rows")
+	}
+	return cmp.Or(requireNTK(f), requireLipschitz(f), f.RequireGradientPath())
+}
+
+func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, error) {
+	t, err := solver.Open(job, p.Run)
+	if err != nil {
+		return nil, err
+	}
+	x, err := kernelInputs(job, t)
+	if err != nil {
+		return nil, err
+	}
+	terms, err := (&geneParams{Probe: 1}).terms(job, t)
+	if err != nil {
+		return nil, err
+	}
+	rho, _ := t.Loss.Lipschitz()
+	mass := floats.Norm(ntk.Kernel(job.For, *t.MLP, x).Data, 1)
+	return overTime(t, func(checkpoint int, time float64) float64 {
+		return rho * math.Sqrt(terms[checkpoint].Energy*time*mass) / float64(x.Rows)
+	}), nil
+}

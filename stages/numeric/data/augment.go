@@ -1,0 +1,35 @@
+package data
+
+import (
+	"math/rand/v2"
+)
+
+// A move is one image's augmentation.
+type move struct {
+	right, down int
+	flip        bool
+}
+
+// Augment flips each image with probability ½, and shifts it by up to four pixels each way.
+func (e Examples) Augment(rng *rand.Rand) Examples {
+	e.moves = make([]move, e.Len())
+	for i := range e.moves {
+		e.moves[i] = move{rng.IntN(9) - 4, rng.IntN(9) - 4, rng.IntN(2) == 1}
+	}
+	return e
+}
+
+// apply returns the moved plane, with black where nothing moved in.
+func (m move) apply(plane []byte, side int) []byte {
+	moved := make([]byte, len(plane))
+	for y := max(0, m.down); y < min(side, side+m.down); y++ {
+		for x := max(0, m.right); x < min(side, side+m.right); x++ {
+			to := x
+			if m.flip {
+				to = side - 1 - x
+			}
+			moved[y*side+to] = plane[(y-m.down)*side+x-m.right]
+		}
+	}
+	return moved
+}

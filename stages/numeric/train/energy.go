@@ -1,0 +1,38 @@
+package train
+
+import (
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// Energy is ∫‖∇L‖² dt since the interval opened, for the batch's mean loss L:
+// the mean of the loss path kernel over the batch.
+type Energy[T linalg.Float] struct {
+	steepness Integral
+	opening   float64 // L
+	dropped   bool
+}
+
+// Add returns the energy at a panel's stops. On a flow it is the drop in L, once rounding no longer swamps that.
+func (e *Energy[T]) Add(span *Span[T], panel Panel) []float64 {
+	par, flows := span.path.par, span.odeSteps != nil
+	if panel.Opens && flows {
+		e.opening, e.dropped = span.Batch.Loss(par, span.start), false
+	}
+	totals, unknown := make([]float64, len(panel.Stops)), 0
+	for i, stop := range panel.Stops {
+		if flows && (stop.read() || !e.dropped) {
+			totals[i] = e.opening - span.Batch.Loss(par, span.State(stop.Time))
+			e.dropped = e.dropped || totals[i] > 1e4*linalg.Epsilon[T]()*e.opening
+		}
+		if !e.dropped {
+			unknown++
+		}
+	}
+	if unknown > 0 {
+		copy(totals[:unknown], e.steepness.Add(panel, Sample(span, panel, func(state []T) float64 { return span.Batch.Steepness(par, state) })))
+	}
+	for i := range totals {
+		totals[i] = max(totals[i], 0) // a stop inside a panel has negative weights
+	}
+	return totals
+}
