@@ -12,7 +12,8 @@ import (
 type threads struct {
 	// spare is below zero for a moment when a job starts while a loop borrows its thread.
 	spare atomic.Int64
-	// lingering counts the helpers that have finished a loop, and will take the next from offers.
+	// lingering counts the helpers that wait for another loop, less the offers that are on their way to them.
+	// They hold no thread of the budget: whoever makes an offer has borrowed one for it.
 	lingering atomic.Int64
 	offers    chan *loop
 }
@@ -79,7 +80,7 @@ type loop struct {
 	body    func(int)
 	next    atomic.Int64
 	helpers sync.WaitGroup
-	helping atomic.Int64
+	helping atomic.Int64 // the same count, in a form that can be watched without sleeping
 	failure atomic.Pointer[any]
 }
 

@@ -188,3 +188,27 @@ func TestRepeatedRowsCountTwice(t *testing.T) {
 		l.wantClose(name, last(sampled.Table("lpk"), name), last(replayed.Table("lpk"), name), 1e-6)
 	}
 }
+
+func TestDefaultToleranceHoldsOnAwkwardRuns(t *testing.T) {
+	l := newLab(t)
+	text := "x1,x2,kind\n"
+	for i := range 200 { // nearly all rows are zero, and tell nothing of the kernel
+		size := map[bool]float64{true: 3}[i%25 == 7]
+		text += fmt.Sprintf("%v,%v,%v\n", size*math.Sin(float64(i)), size*math.Cos(float64(i*i)), i%2)
+	}
+	l.write("zeros.csv", []byte(text))
+	text = network + "bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: 2}, gene: {use: gene, run: flow}}"
+	for _, overrides := range [][]string{
+		{"datasets.points={use: table, path: zeros.csv, label: kind}", "solvers.flow.time=500"},
+		{"solvers.flow.checkpoints=[0.001, 0.01, 0.1, 1, 100]", "solvers.flow.time=100"},
+	} {
+		tight, usual := l.run(text, overrides...), l.run(text, append(overrides, "solvers.flow.tolerance=null")...)
+		for table, names := range map[string][]string{"lpk": {"u1", "u2", "trace", "spread"}, "gene": {"u_sgd"}} {
+			for _, name := range names {
+				for row, want := range tight.Table(table).Column(name).Floats {
+					l.wantClose(fmt.Sprint(overrides[0], ": ", name, " ", row), usual.Table(table).Column(name).Number(row), want, 1e-3)
+				}
+			}
+		}
+	}
+}

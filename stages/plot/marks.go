@@ -14,7 +14,8 @@ type mark struct{ x, y, low, high float64 }
 
 type series struct {
 	look
-	marks []mark
+	marks   []mark
+	crowded bool // the figure has so many markers that they should be small
 }
 
 func (s series) DataRange() (left, right, bottom, top float64) {
@@ -54,7 +55,7 @@ func (s series) Plot(c draw.Canvas, p *plot.Plot) {
 
 func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
 	glyph, cell := s.glyph(), vg.Length(0.25)
-	if len(s.marks) > 5000 {
+	if s.crowded {
 		glyph.Radius, cell = 1.5, 2
 	}
 	covered := map[uint64]bool{}

@@ -154,7 +154,7 @@ func (c chart) points(rows []int) ([][]int, error) {
 }
 
 func (c chart) series(points [][]int, column *results.Column, style look) series {
-	s := series{look: style, marks: make([]mark, 0, len(points))}
+	s := series{look: style, marks: make([]mark, 0, len(points)), crowded: len(c.Over) == 0 && len(c.xs) > 5000 || len(points) > 5000}
 	for _, rows := range points {
 		x, _ := average(rows, func(row int) float64 { return c.xs[row] })
 		y, deviation := average(rows, column.Number)

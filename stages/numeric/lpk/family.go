@@ -38,9 +38,6 @@ type Estimate struct {
 	Worst  float64 // the largest loss of any member on the run's rows
 }
 
-// pilotRows is the size of the corner of the kernel that chooses the quadrature nodes.
-const pilotRows = 16
-
 // inStep reports whether the members advance together, interval by interval, to share one envelope.
 // Otherwise they take turns, and each checkpoint has an envelope.
 func (f Family[T]) inStep() bool { return f.Run.Batched() && f.integrates() }
@@ -139,15 +136,6 @@ func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], progress fun
 		e.losses = append(e.losses, make([][]float64, f.members()))
 	}
 	return e
-}
-
-// pilot takes the first two rows, for Parts.Entry, and others from all over, since files are often sorted.
-func pilot(examples data.Examples) data.Examples {
-	positions := data.Range(0, min(pilotRows, examples.Len()))
-	for i := 2; i < len(positions); i++ {
-		positions[i] = i * examples.Len() / len(positions)
-	}
-	return examples.Pick(positions)
 }
 
 // advance takes some members, numbered from first, through one round.

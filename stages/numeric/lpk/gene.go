@@ -20,13 +20,15 @@ type GeneTerm struct {
 func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, standIn bool, progress func(float64)) ([]GeneTerm, error) {
 	rows, n := run.Examples.Slice(0, probeRows), float64(run.Examples.Len())
 	path := train.NewPath(par, run)
-	probe, corner := path.See(run.Network.On(par, rows)), path.See(run.Network.On(par, pilot(rows)))
+	probe := path.See(run.Network.On(par, rows))
+	// The pilot is the integrand itself, except that a few rows will do for the short intervals of batches.
+	corner, count := probe, rows.Len()
+	if run.Batched() && !standIn {
+		corner, count = path.See(run.Network.On(par, pilot(rows))), min(count, pilotRows)
+	}
 	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance, Pilot: func(state []T) []float64 {
-		if standIn { // the mean gradient can decay faster than any row's
-			norms := probe.Norms(par, state)
-			return []float64{norms.Trace / float64(rows.Len()), norms.OfMean}
-		}
-		return []float64{corner.Norms(nil, state).Trace}
+		norms := corner.Norms(par, state)
+		return []float64{norms.Trace / float64(count), norms.OfMean} // the mean gradient can decay faster than any row's
 	}}
 	var (
 		terms       []GeneTerm

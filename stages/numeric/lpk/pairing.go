@@ -5,7 +5,6 @@ package lpk
 import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
 // A pairing evaluates the tangent kernel between two small sets of examples.
@@ -48,11 +47,4 @@ func (p *pairing[T]) at(par linalg.Parallel, state []T) linalg.Matrix[float64] {
 		linalg.MulAdd(sum.Data, inputs.Data, signals.Data, term.Shift)
 	}
 	return linalg.Shape(linalg.Convert[float64](sum.Data), rows, cols)
-}
-
-// cornerQuadrature chooses nodes that integrate a corner of the kernel well.
-func cornerQuadrature[T linalg.Float](corner *pairing[T], run train.Run[T]) train.Quadrature[T] {
-	return train.Quadrature[T]{
-		Tolerance: run.Tolerance, MostNodes: heldNodes(run), Pilot: func(state []T) []float64 { return corner.at(nil, state).Data },
-	}
 }

@@ -12,7 +12,8 @@ type Energy[T linalg.Float] struct {
 	dropped   bool
 }
 
-// Add returns the energy at a panel's stops. On a flow it is the drop in L, once rounding no longer swamps that.
+// Add returns the energy at the stops of a panel that are read. On a flow it is the drop in L, from the first
+// stop at which rounding no longer swamps that. Before it, and on a descent, the gradient's norm is integrated.
 func (e *Energy[T]) Add(span *Span[T], panel Panel) []float64 {
 	par, flows := span.path.par, span.odeSteps != nil
 	if panel.Opens && flows {

@@ -33,6 +33,8 @@ func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
 		solver = ode.New(p.par, func(state, slope []T) { batch.Gradient(p.par, state, -1, slope) }, p.now, p.state, tolerance)
 		solver.Pace = p.pace
 	}
+	// Steps that come from a trail, or go into one, outlive the path. A trail that grows too long is dropped on the way.
+	ownsSteps := func() bool { return solver != nil && p.trail == nil }
 	for taken, reached := 0, p.now; reached < goal; {
 		for span.odeSteps = nil; reached < goal && len(span.odeSteps) < kept; taken++ {
 			step, err := p.nextStep(solver, taken, reached)
@@ -42,15 +44,15 @@ func (p *Path[T]) flow(span *Span[T], visit func(*Span[T]) error) error {
 			span.odeSteps, reached = append(span.odeSteps, step), step.To
 		}
 		to := min(goal, reached)
-		span.stepAt(to).At(p.par, to, state)
+		span.odeSteps[span.stepIndex(to)].At(p.par, to, state)
 		if err := p.arrive(span, to, state, visit); err != nil {
 			return err
 		}
-		for i := 0; solver != nil && p.trail == nil && i < len(span.odeSteps); i++ {
+		for i := 0; ownsSteps() && i < len(span.odeSteps); i++ {
 			span.odeSteps[i].Release()
 		}
 	}
-	if solver != nil && p.trail == nil { // a trail keeps its steps, and the last of them ends in the solver
+	if ownsSteps() { // the last of them ends in the solver
 		p.pace = solver.Pace
 		solver.Release()
 	}

@@ -25,6 +25,21 @@ type Stop struct {
 // read reports whether the integral is wanted here. If not, it is only carried on, and need not be right.
 func (s Stop) read() bool { return s.Closes || s.Checkpoint >= 0 }
 
+// panel lays out the stops of a part of the span.
+func (s *Span[T]) panel(from, to float64) Panel {
+	panel := Panel{From: from, Opens: s.Opens && from == s.From}
+	for c, t := range s.Checkpoints() {
+		if from < t && t <= to {
+			panel.Stops = append(panel.Stops, Stop{Time: t, Checkpoint: c})
+		}
+	}
+	if last := len(panel.Stops) - 1; last < 0 || panel.Stops[last].Time < to {
+		panel.Stops = append(panel.Stops, Stop{Time: to, Checkpoint: -1})
+	}
+	panel.Stops[len(panel.Stops)-1].Closes = s.Closes && to == s.To
+	return panel
+}
+
 // An Integral runs from the opening of an interval.
 type Integral struct{ total float64 }
 

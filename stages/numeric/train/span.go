@@ -32,12 +32,13 @@ func (s *Span[T]) State(t float64) []T {
 	case s.To:
 		return s.end
 	}
-	s.stepAt(t).At(s.path.par, t, s.within)
+	s.odeSteps[s.stepIndex(t)].At(s.path.par, t, s.within)
 	return s.within
 }
 
-func (s *Span[T]) stepAt(t float64) *ode.Step[T] {
-	return s.odeSteps[sort.Search(len(s.odeSteps)-1, func(i int) bool { return t <= s.odeSteps[i].To })]
+// stepIndex finds the first of a flow's steps that reaches t.
+func (s *Span[T]) stepIndex(t float64) int {
+	return sort.Search(len(s.odeSteps)-1, func(i int) bool { return t <= s.odeSteps[i].To })
 }
 
 // Checkpoints yields the index and time of each that lies in the span.
