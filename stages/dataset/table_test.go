@@ -173,6 +173,10 @@ func TestLargeFilesAreCutBetweenRows(t *testing.T) {
 
 func FuzzSheet(f *testing.F) {
 	f.Add([]byte(clean))
+	table := results.NewTable("", results.Field{Name: "a", Type: results.Float}, results.Field{Name: "kind", Type: results.Int})
+	table.AppendRow(1.5, 2)
+	parquet, _ := table.Parquet(nil)
+	f.Add(parquet)
 	f.Add([]byte("Title\n;a;kind\n0;1,5;\"x\"\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		for _, hint := range []string{"", "kind"} {

@@ -22,11 +22,11 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probeRows int, 
 	path := train.NewPath(par, run)
 	probe := path.See(run.Network.On(par, rows))
 	// The pilot is the integrand itself, except that a few rows will do for the short intervals of batches.
-	corner, count := probe, rows.Len()
+	corner, count, tolerance := probe, rows.Len(), run.Tolerance/10 // two numbers may agree by chance
 	if run.Batched() && !standIn {
-		corner, count = path.See(run.Network.On(par, pilot(rows))), min(count, pilotRows)
+		corner, count, tolerance = path.See(run.Network.On(par, pilot(rows))), min(count, pilotRows), run.Tolerance
 	}
-	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance, Pilot: func(state []T) []float64 {
+	quadrature := train.Quadrature[T]{Tolerance: tolerance, Pilot: func(state []T) []float64 {
 		norms := corner.Norms(par, state)
 		return []float64{norms.Trace / float64(count), norms.OfMean} // the mean gradient can decay faster than any row's
 	}}
