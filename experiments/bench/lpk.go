@@ -41,6 +41,9 @@ func lpkRaces() []race {
 		{"shape n=500", shape{n: 500}.race},
 		{"shape n=3000, 5 resamples", shape{n: 3000, resamples: 5}.race},
 		{"shape n=10000, 5 checkpoints", shape{n: 10000, checkpoints: 5}.race},
+		{"shape n=10000, 5 checkpoints, no row repeated", func(b *bench) []lap {
+			return []lap{{ours: b.cold(experiment("lpk-mnist"), "datasets.train.n=10000", "datasets.train.replace=false", "solvers.flow.checkpoints=5")}}
+		}},
 		{"shape width 10", shape{hidden: "[10]"}.race},
 		{"shape width 333, 5 resamples", shape{hidden: "[333]", resamples: 5}.race},
 		{"shape width 2000, 3 resamples", shape{hidden: "[2000]", resamples: 3}.race},
