@@ -64,17 +64,19 @@ func bySeries(par linalg.Parallel, a mlp.Architecture, deviations []float64) exp
 			count = min(terms, 1+int(math.Log(1e-16)/math.Log(size)))
 		}
 		count = (count + 1) &^ 1
-		return series(values.Row(i)[:count], values.Row(j), c), series(slopes.Row(i)[:count], slopes.Row(j), c)
+		return series(values.Row(i)[:count], values.Row(j), slopes.Row(i), slopes.Row(j), c)
 	}
 }
 
-// series is Σ a[k]·b[k]·c^k, for an even number of terms. The odd and even ones need not wait for each other.
-func series(a, b []float64, c float64) float64 {
-	even, odd, b := 0.0, 0.0, b[:len(a)]
-	for k := len(a) - 1; k > 0; k -= 2 {
-		even, odd = math.FMA(even, c*c, a[k-1]*b[k-1]), math.FMA(odd, c*c, a[k]*b[k])
+// series is Σ a[k]·b[k]·c^k and Σ p[k]·q[k]·c^k, for an even number of terms. The four sums of odd and even terms need not wait for each other.
+func series(a, b, p, q []float64, c float64) (first, second float64) {
+	var firstOdd, secondOdd float64
+	b, p, q = b[:len(a)], p[:len(a)], q[:len(a)]
+	for k, square := len(a)-1, c*c; k > 0; k -= 2 {
+		first, firstOdd = first*square+a[k-1]*b[k-1], firstOdd*square+a[k]*b[k]
+		second, secondOdd = second*square+p[k-1]*q[k-1], secondOdd*square+p[k]*q[k]
 	}
-	return even + c*odd
+	return first + c*firstOdd, second + c*secondOdd
 }
 
 // coefficients expands each row of samples. The last coefficient stands for all that the others miss, so E[f²] is exact.

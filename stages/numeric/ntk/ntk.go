@@ -16,7 +16,7 @@ type matrix = linalg.Matrix[float64]
 
 // Bytes estimates the memory that Kernel and LabelNorm take on n rows.
 func Bytes(n, width int) int64 {
-	return linalg.Bytes[float64](n * (3*n + width + 2*(terms+gridPoints)))
+	return linalg.Bytes[float64](n * (2*n + width + 2*(terms+gridPoints)))
 }
 
 // Kernel returns Θ on the rows of x. With Σ = x·xᵀ/d it starts at Σ + [bias], and each
@@ -29,10 +29,13 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) matrix {
 	for range a.Depth() - 1 {
 		deviations := deviations(sigma)
 		expect := expectations(par, a, deviations)
-		par.For(x.Rows, func(i int) {
-			for j := range i + 1 {
-				values, slopes := expect(i, j, correlation(sigma.Row(i)[j], deviations[i]*deviations[j]))
-				sigma.Row(i)[j], theta.Row(i)[j] = values, values+a.BiasTerm()+theta.Row(i)[j]*slopes
+		par.Chunks(x.Rows, 8, func(top, bottom int) { // these rows share each trip to memory for row j's series
+			for j := range bottom {
+				for i := max(top, j); i < bottom; i++ {
+					s, t := &sigma.Row(i)[j], &theta.Row(i)[j]
+					values, slopes := expect(i, j, correlation(*s, deviations[i]*deviations[j]))
+					*s, *t = values, values+a.BiasTerm()+*t*slopes
+				}
 			}
 		})
 	}
@@ -40,7 +43,7 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) matrix {
 	return theta
 }
 
-// FirstLayer returns Arora et al.'s H = c·(π − arccos c)/2π, for the cosines c of the rows.
+// FirstLayer returns the lower triangle of Arora et al.'s H = c·(π − arccos c)/2π, for the cosines c of the rows.
 func FirstLayer(par linalg.Parallel, x matrix) matrix {
 	h := linalg.New[float64](x.Rows, x.Rows)
 	linalg.Syrk(par, 1, x, 0, h)
@@ -51,7 +54,6 @@ func FirstLayer(par linalg.Parallel, x matrix) matrix {
 			h.Row(i)[j] = c * (math.Pi - math.Acos(c)) / (2 * math.Pi)
 		}
 	})
-	linalg.Mirror(par, h)
 	return h
 }
 
@@ -79,6 +81,7 @@ var errSingular = errors.New("the kernel matrix is too ill-conditioned to invert
 	"some rows are zero, nearly equal or too many for their dimension")
 
 // LabelNorm returns √(yᵀK⁻¹y) on the rows that the kernel tells apart. It does not exist if two others differ in y.
+// It reads the kernel's lower triangle, and overwrites it.
 func LabelNorm(par linalg.Parallel, kernel matrix, y []float64) (norm float64, exists bool, err error) {
 	var distinct []int
 	for i := range y {
@@ -92,11 +95,12 @@ func LabelNorm(par linalg.Parallel, kernel matrix, y []float64) (norm float64, e
 			return 0, false, nil
 		}
 	}
-	factor, labels := linalg.New[float64](len(distinct), len(distinct)), make([]float64, len(distinct))
+	factor, labels, largest := kernel.Block(0, len(distinct), 0, len(distinct)), make([]float64, len(distinct)), 0.0
 	for a, i := range distinct {
-		labels[a] = y[i]
+		from, to := kernel.Row(i), factor.Row(a)
+		labels[a], largest = y[i], max(largest, from[i])
 		for b, j := range distinct[:a+1] {
-			factor.Row(a)[b] = kernel.Row(i)[j]
+			to[b] = from[j]
 		}
 	}
 	if !linalg.Cholesky(par, factor) {
@@ -106,7 +110,7 @@ func LabelNorm(par linalg.Parallel, kernel matrix, y []float64) (norm float64, e
 	linalg.CholeskySolve(factor, solution)
 	// Errors of ε in the entries move yᵀK⁻¹y by about ε‖K⁻¹y‖².
 	square := floats.Dot(labels, solution)
-	if !(1e-14*floats.Max(kernel.Data)*floats.Dot(solution, solution) < 1e-3*square) {
+	if !(1e-14*largest*floats.Dot(solution, solution) < 1e-3*square) {
 		return 0, false, errSingular
 	}
 	return math.Sqrt(square), true, nil
