@@ -59,9 +59,9 @@ type generator struct {
 
 // draw appends n rows to inputs, and returns them.
 func (g generator) draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Examples {
-	first, evaluate, stretched := len(inputs.Numbers)/g.Dim, testfunc.Formulas[g.Name].Evaluate, make([]float64, g.Dim)
-	e := data.Examples{Inputs: inputs, Rows: data.Range(first, first+n), Targets: make([]float64, n)}
 	inputs.Width = g.Dim
+	first, evaluate, stretched := inputs.Len(), testfunc.Formulas[g.Name].Evaluate, make([]float64, g.Dim)
+	e := data.Examples{Inputs: inputs, Rows: data.Range(first, first+n), Targets: make([]float64, n)}
 	inputs.Numbers, inputs.Gradients = append(inputs.Numbers, make([]float64, n*g.Dim)...), append(inputs.Gradients, make([]float64, n*g.Dim)...)
 	for i, row := range e.Rows {
 		x, gradient := inputs.Numbers[row*g.Dim:][:g.Dim], inputs.Gradients[row*g.Dim:][:g.Dim]

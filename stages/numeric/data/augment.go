@@ -19,6 +19,9 @@ func (e Examples) Augment(rng *rand.Rand) Examples {
 	return e
 }
 
+// Augmented reports whether the examples differ from the rows that they name.
+func (e Examples) Augmented() bool { return e.moves != nil }
+
 // apply returns the moved plane, with black where nothing moved in.
 func (m move) apply(plane []byte, side int) []byte {
 	moved := make([]byte, len(plane))

@@ -19,6 +19,9 @@ type Inputs struct {
 	Mean, Deviation []float64
 }
 
+// Len counts the rows.
+func (in *Inputs) Len() int { return (len(in.Numbers) + len(in.Pixels)) / in.Width }
+
 // Examples is a list of rows of Inputs, with their targets.
 type Examples struct {
 	Inputs  *Inputs

@@ -29,15 +29,10 @@ func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
 // Matrix returns the examples' features, times scale, one row each.
 func Matrix[T linalg.Float](par linalg.Parallel, e Examples, scale float64) linalg.Matrix[T] {
 	x := linalg.New[T](e.Len(), e.Inputs.Width)
-	ReadAll(par, e, scale, x)
-	return x
-}
-
-// ReadAll is Matrix into memory that the caller has.
-func ReadAll[T linalg.Float](par linalg.Parallel, e Examples, scale float64, x linalg.Matrix[T]) {
 	par.Chunks(e.Len(), 256, func(from, to int) {
 		for i := from; i < to; i++ {
 			Read(e, i, scale, x.Row(i))
 		}
 	})
+	return x
 }

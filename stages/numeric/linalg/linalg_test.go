@@ -104,9 +104,14 @@ func testSparse[T Float](t *testing.T) {
 	for i := range a.Data {
 		a.Data[i] *= T(rng.IntN(8) / 7)
 	}
+	var rows []SparseRow[T]
+	for i := range a.Rows {
+		rows = append(rows, Compress(a.Row(i)))
+	}
 	for groups := 1; groups <= sparseGroups+2; groups++ {
 		width := groups * Padded[T](1)
-		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: NewSparse(a, width), new(a.T()): NewSparse(a, width).Transpose()} {
+		whole := NewSparse(rows, a.Cols, width)
+		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: whole, new(a.T()): whole.Transpose()} {
 			b, c := random[T](rng, m.Cols, width, false), random[T](rng, m.Rows-2, width, false)
 			var want mat.Dense
 			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))

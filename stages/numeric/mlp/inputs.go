@@ -18,22 +18,11 @@ type entrance[T linalg.Float] interface {
 	Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T])
 }
 
-// The sparse product is about three times slower for each entry that it visits.
-const (
-	sparseDensity = 0.3
-	sparseSize    = 64 // fewer rows or columns do not repay the conversion
-)
-
 // On folds the first layer's scale into the inputs.
 func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] {
 	v := &view[T]{network: n, examples: examples}
 	v.inputs = sync.OnceValue(func() linalg.Matrix[T] { return data.Matrix[T](par, examples, n.Scale(0)) })
-	if n.isSparse(examples) {
-		var scratch linalg.Scratch[T]
-		defer scratch.Release()
-		x := scratch.Matrix(examples.Len(), n.Widths[0])
-		data.ReadAll(par, examples, n.Scale(0), x)
-		rows := linalg.NewSparse(x, n.Widths[1])
+	if rows := n.compress(par, examples); rows != nil {
 		v.plain = sparseInputs[T]{rows: rows, columns: sync.OnceValue(rows.Transpose)}
 	} else {
 		v.plain = denseInputs[T]{x: v.inputs()}
@@ -45,18 +34,6 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 		return h
 	})
 	return v
-}
-
-// isSparse judges by rows spread over the examples.
-func (n *network[T]) isSparse(examples data.Examples) bool {
-	if min(examples.Len(), n.Widths[0]) < sparseSize {
-		return false
-	}
-	sample := linalg.New[T](16, n.Widths[0])
-	for i := range sample.Rows {
-		data.Read(examples, i*examples.Len()/sample.Rows, 1, sample.Row(i))
-	}
-	return float64(linalg.NonZeros(sample)) < sparseDensity*float64(len(sample.Data))
 }
 
 // asItIs is for entrances that multiply by the weights themselves.
@@ -77,23 +54,4 @@ func (d denseInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top
 
 func (d denseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
 	linalg.Gemm(par, scale, d.x.T(), signal, 0, gradient)
-}
-
-type sparseInputs[T linalg.Float] struct {
-	asItIs[T]
-	rows    *linalg.Sparse[T]
-	columns func() *linalg.Sparse[T]
-}
-
-func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
-	s.rows.Mul(top, first, h)
-}
-
-func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
-	columns := s.columns()
-	par.Bands(gradient.Rows, 128, func(top, bottom int) {
-		band := gradient.Band(top, bottom)
-		columns.Mul(top, signal, band)
-		linalg.Scale(band.Data, band.Data, scale)
-	})
 }

@@ -124,3 +124,25 @@ func TestShortcuts(t *testing.T) {
 		}
 	}
 }
+
+func TestCompressedRowsBelongToTheirInputs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	images := func() data.Examples {
+		e := examples(rng, 12, 100, 2, 0)
+		e.Inputs = &data.Inputs{Width: 100, Pixels: make([]byte, 1200), Side: 10, Mean: []float64{0}, Deviation: []float64{255}}
+		for range 100 {
+			e.Inputs.Pixels[rng.IntN(1200)] = byte(rng.IntN(256))
+		}
+		return e
+	}
+	a, first := Architecture{Widths: []int{100, 7, 1}, Activation: Tanh}, images()
+	net := New[float64](a, nn.Logistic, a.Draw(rng))
+	losses := func(e data.Examples) []float64 { return net.On(nil, e).Evaluate(nil, net.Coordinates().Start()).Losses }
+	for turn, e := range []data.Examples{first, first.Pick(rng.Perm(12)), first.Augment(rng), images(), first} {
+		for i, together := range losses(e) {
+			if alone := losses(e.Slice(i, i+1))[0]; math.Abs(together-alone) > 1e-12 {
+				t.Errorf("turn %d, row %d: the loss is %v, and %v alone", turn, i, together, alone)
+			}
+		}
+	}
+}

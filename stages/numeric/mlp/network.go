@@ -1,6 +1,8 @@
 package mlp
 
 import (
+	"sync/atomic"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
@@ -14,6 +16,7 @@ type network[T linalg.Float] struct {
 	padded  []int // widths
 	offsets []int // of each layer's bias, which its matrix follows
 	start   []T
+	store   atomic.Pointer[store[T]]
 }
 
 // New returns the network with the given initial weights.

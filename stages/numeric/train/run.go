@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -41,16 +42,15 @@ func (r Run[T]) StateBytes() int64 {
 	return r.Network.StateBytes(r.Examples.Len())
 }
 
+func (r Run[T]) batchRows() int { return cmp.Or(r.BatchSize, r.Examples.Len()) }
+
 // PathBytes estimates the memory that following the path takes.
 func (r Run[T]) PathBytes() int64 {
-	rows, states := r.Examples.Len(), 5
-	if r.Batched() {
-		rows = r.BatchSize
-	}
+	states := 5
 	if !r.Descends() {
 		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*spanSteps(r.StateBytes())
 	}
-	return r.Network.Bytes(rows) + int64(states)*r.StateBytes()
+	return r.Network.Bytes(r.batchRows()) + int64(states)*r.StateBytes()
 }
 
 // A Score sums up a Fit.
@@ -74,10 +74,13 @@ const (
 	flowTrailLimit    = 192 << 20
 )
 
+// Unless a step of descent touches so many times the memory of its state, taking it again is quicker than keeping it.
+const trailWorth = 10
+
 // TrailBytes estimates the size of the trail that Train keeps.
 func (r Run[T]) TrailBytes() int64 {
 	switch size := r.StateBytes() * int64(r.Strides(r.End())); {
-	case r.Descends() && size <= descentTrailLimit:
+	case r.Descends() && size <= descentTrailLimit && r.Network.Bytes(r.batchRows()) >= trailWorth*r.StateBytes():
 		return size
 	case !r.Descends() && !r.Batched():
 		return min(flowTrailLimit, 1000*size)
