@@ -41,7 +41,7 @@ func (r *run) execute(j *job, lines []string, repair bool) (made header, value a
 	lease := lease{memory: r.memory, patient: !repair}
 	defer lease.end()
 	work := &registry.Job{
-		Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.Downloads,
+		Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
 		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend,
 		Value: func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
 		Progress: func(share float64) {

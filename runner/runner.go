@@ -31,8 +31,8 @@ type Options struct {
 
 	// Select, if set, keeps just some jobs and what they need. Jobs are numbered as Task.Index is.
 	Select func(index int) bool
-	// Downloads is where fetched files are kept; default in the cache.
-	Downloads string
+	// Afresh neither reads results from the cache nor stores them. It needs the Local executor.
+	Afresh bool
 }
 
 // An Observer follows a run. Its methods may be called from several goroutines at once.
@@ -128,7 +128,7 @@ func newRun(e *spec.Experiment, options Options) (r *run, err error) {
 	if r.cache, err = cache.At(r.Cache); err != nil {
 		return nil, err
 	}
-	r.Downloads = cmp.Or(r.Downloads, r.cache.Downloads())
+	r.cache.Off = r.Afresh
 	r.Jobs = cmp.Or(max(r.Jobs, 0), runtime.GOMAXPROCS(0))
 	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())
 	r.Executor = cmp.Or(r.Executor, Executor(Local{}))

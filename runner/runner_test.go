@@ -158,6 +158,9 @@ func TestExactlyTheAffectedJobsRerun(t *testing.T) {
 			if cold := compute(t, text, runner.Options{Cache: t.TempDir()}, nothing); !reflect.DeepEqual(warm.Tables(), cold.Tables()) {
 				r.Fatalf("the warm tables differ from the cold ones, of\n%s", text)
 			}
+			if fresh := compute(t, text, runner.Options{Cache: cache, Afresh: true}, nothing); !reflect.DeepEqual(warm.Tables(), fresh.Tables()) || fresh.Ran != len(g.computations()) {
+				r.Fatalf("a run without the cache ran %d jobs, or gave other tables, of\n%s", fresh.Ran, text)
+			}
 		}
 	})
 }

@@ -21,6 +21,8 @@ type Cache struct {
 	Dir string
 	// ReadOnly keeps Get from noting that an entry was used.
 	ReadOnly bool
+	// Off makes every entry a miss, and stores none. Downloads are still kept.
+	Off bool
 }
 
 // At returns the cache in dir. If that is empty it takes $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
@@ -43,6 +45,9 @@ func (c Cache) path(key string) string { return filepath.Join(c.entries(), key[:
 
 // Get returns an entry, if a sound one exists. Its value is checked either way, but is kept only if asked for.
 func (c Cache) Get(key string, withValue bool) (Entry, bool) {
+	if c.Off {
+		return Entry{}, false
+	}
 	entry, used, err := read(c.path(key), withValue)
 	// The time of last use serves gc, which does not need it to the hour.
 	if now := time.Now(); err == nil && !c.ReadOnly && now.Sub(used) > time.Hour {
@@ -72,6 +77,9 @@ func read(path string, withValue bool) (entry Entry, used time.Time, err error) 
 
 // Put stores an entry, replacing any other.
 func (c Cache) Put(key string, entry Entry) error {
+	if c.Off {
+		return nil
+	}
 	if err := Publish(c.path(key), entry.encode(key)...); err != nil {
 		return fmt.Errorf("cannot write to the cache %s: %w", c.Dir, err)
 	}

@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A File is an entry, a download, or what an interrupted write left.
@@ -85,5 +89,17 @@ func (f File) Damaged() (damaged bool, err error) {
 	return damaged, err
 }
 
-// Remove deletes the file. A run that still needs it computes it again.
-func (f File) Remove() error { return remove(f.Path) }
+// Remove deletes files, many at a time, since each may wait for the disk. A run that still needs one computes it again.
+func Remove(ctx context.Context, files ...File) error {
+	const workers = 32
+	group, ctx := errgroup.WithContext(ctx)
+	for share := range slices.Chunk(files, len(files)/workers+1) {
+		group.Go(func() (err error) {
+			for i := 0; i < len(share) && err == nil; i++ {
+				err = cmp.Or(ctx.Err(), remove(share[i].Path))
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}

@@ -64,7 +64,7 @@ func checkFiles(c *cobra.Command, _ cache.Cache, files []cache.File) error {
 		bad, err := f.Damaged()
 		if bad {
 			c.Println("damaged:", f.Path)
-			damaged, err = damaged+1, f.Remove()
+			damaged, err = damaged+1, cache.Remove(c.Context(), f)
 		}
 		if err := cmp.Or(err, c.Context().Err()); err != nil {
 			return failed(err)
@@ -94,10 +94,8 @@ func gcCommand() *cobra.Command {
 		surplus, verb := cache.Surplus(files, age, size), "Would remove"
 		if !*dryRun {
 			verb = "Removed"
-			for _, f := range surplus {
-				if err := cmp.Or(c.Context().Err(), f.Remove()); err != nil {
-					return failed(err)
-				}
+			if err := cache.Remove(c.Context(), surplus...); err != nil {
+				return failed(err)
 			}
 		}
 		c.Printf("%s %s, of %s\n", verb, amount(surplus, "file"), amount(files, "file"))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/runner/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -54,7 +53,7 @@ func (p Program) lockCommand() *cobra.Command {
 }
 
 func (p Program) verifyCommand() *cobra.Command {
-	var flags runFlags
+	flags := runFlags{Options: runner.Options{Afresh: true}}
 	c := &cobra.Command{
 		Use: "verify SPEC", Short: "Compute everything afresh, and compare with the lock file",
 		Long:    "Compute every job without the cache, which only lends its downloads. Data must have the lock's digests,\nand numbers must agree within the tolerance, since processors differ in their last bits.",
@@ -67,15 +66,6 @@ func (p Program) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		usual, err := cache.At(flags.Cache)
-		if err != nil {
-			return err
-		}
-		flags.Downloads = usual.Downloads()
-		if flags.Cache, err = os.MkdirTemp("", "boundlab-verify"); err != nil {
-			return failed(err)
-		}
-		defer func() { _ = os.RemoveAll(flags.Cache) }()
 		now, result, err := flags.lock(c, e)
 		if err != nil {
 			return err
