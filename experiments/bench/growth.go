@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 const everyStage = `datasets:
   digits: {use: mnist, classes: [1, 7]}
   sample: {use: sample, from: digits, n: %d}
+  standard: {use: mnist, classes: [1, 7], normalize: standard}
+  dense: {use: sample, from: standard, n: %[1]d}
   function: {use: function, name: ackley, dim: 5, n: %[1]d}
 models:
   net: {use: mlp}
@@ -22,7 +25,8 @@ solvers:
   tanh_flow: {<<: *flow, model: tanh}
   stochastic_gradient_flow: {<<: *flow, use: stochastic_gradient_flow, batch_size: 100, interval: 10}
   gradient_descent: {use: gradient_descent, model: net, data: sample, loss: logistic, rate: 10, steps: 100, checkpoints: 1}
-  descent_on_batches: {use: gradient_descent, model: net, data: sample, loss: logistic, rate: 1, epochs: 10, batch_size: 50, checkpoints: 1}
+  descent_on_batches: &batches {use: gradient_descent, model: net, data: sample, loss: logistic, rate: 1, epochs: 10, batch_size: 50, checkpoints: 1}
+  descent_on_dense_batches: {<<: *batches, data: dense}
   kernel_ridge: {use: kernel_ridge, model: kernel, data: function, lambda: 1e-4}
 bounds:
   u2_alone: {use: loss_path_kernel, run: gradient_flow, terms: [u2]}
@@ -42,7 +46,7 @@ analyses:
 func stageGrowth(b *bench) (laps []lap) {
 	for _, s := range []struct{ stage, work, peer string }{
 		{"sample", "n", ""}, {"function", "n", ""}, {"gradient_flow", "n", ""}, {"stochastic_gradient_flow", "n", ""},
-		{"gradient_descent", "n", torch}, {"descent_on_batches", "n", torch}, {"kernel_ridge", "n²", ""},
+		{"gradient_descent", "n", torch}, {"descent_on_batches", "n", torch}, {"descent_on_dense_batches", "n", torch}, {"kernel_ridge", "n²", ""},
 		{"u2_alone", "n", ""}, {"gene", "n", ""}, {"kernel_machine", "n", ""},
 		{"infinite_width", "n²", ""}, {"ntk_cao_gu", "n³", ""}, {"ntk_arora", "n³", "SciPy"}, {"spectral_norm", "n", "SciPy"},
 		{"norm_constrained", "n", ""}, {"vc_dimension", "1", ""}, {"stability", "1", ""}, {"sobolev", "n", ""},
@@ -70,6 +74,7 @@ func commandGrowth(b *bench) (laps []lap) {
 			for i, arg := range args {
 				args[i] = cmp.Or(words[arg], arg)
 			}
+			syscall.Sync() // or only the larger cache would have reached the disk
 			times[size] = append(times[size], execute(b.binary, args...))
 		}
 	}

@@ -37,6 +37,7 @@ STAGES: dict[str, Callable[[], object]] = {
     "ntk_arora": arora,
     "spectral_norm": lambda: [linalg.svdvals(w.double().numpy()) for _ in range(20) for w in (first, last)],
 }
+STAGES["descent_on_dense_batches"] = STAGES["descent_on_batches"]  # it multiplies the zeros too
 started = time.perf_counter()
 STAGES[sys.argv[1]]()
 print(json.dumps({"seconds": time.perf_counter() - started}))
