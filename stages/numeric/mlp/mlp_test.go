@@ -92,7 +92,7 @@ func TestShortcuts(t *testing.T) {
 	for _, c := range []struct {
 		rows, width int
 		density     float64
-	}{{300, 310, 0.1}, {300, 310, 1}, {1030, 1024, 1}} {
+	}{{300, 310, 0.1}, {40, 310, 0.1}, {300, 310, 1}, {1030, 1024, 1}} {
 		a, density := Architecture{[]int{c.width, 21, 1}, Softplus, 10, true, true}, c.density
 		e, weights := examples(rng, c.rows, c.width, 2, density), a.Draw(rng)
 		e.Rows[0], e.Targets[0] = e.Rows[1], e.Targets[1]
@@ -103,7 +103,7 @@ func TestShortcuts(t *testing.T) {
 		net := New[float64](a, nn.Logistic, weights)
 		own, coordinates := net.Along(nil, e)
 		_, isSparse := net.On(nil, e).(*view[float64]).plain.(sparseInputs[float64])
-		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan == isSparse {
+		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan != (!isSparse || c.rows <= fewRows) {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
 		}
 		state := make([]float64, len(coordinates.Start()))

@@ -28,6 +28,9 @@ func suitsSpan(rows, features int) bool {
 	return rows <= features || features >= 1024 && rows <= 8*features
 }
 
+// The span of so few rows is cheaper even than a sparse product.
+const fewRows = 200
+
 // Along also takes a repeated example once, with a weight: a resample has many.
 func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
 	distinct, copies := examples.Distinct()
@@ -35,11 +38,10 @@ func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Obje
 	if distinct.Len() < examples.Len() {
 		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
 	}
-	dense, ok := training.plain.(denseInputs[T])
-	if !ok || !suitsSpan(dense.x.Rows, dense.x.Cols) {
+	if _, sparse := training.plain.(sparseInputs[T]); sparse && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
 		return training, n
 	}
-	x := dense.x
+	x := training.inputs()
 	length := T(math.Sqrt(linalg.Dot(x.Data, x.Data) / float64(x.Rows)))
 	if length == 0 {
 		return training, n
