@@ -2,7 +2,7 @@
 version: 1
 description: >
   Figure A.5 of Chen et al. (2023): a 3072-100-100-1 network on CIFAR-10's cats and dogs.
-  It takes about 25 seconds on two cores, after a download of 170 MB.
+  It takes about 15 seconds on two cores, after a download of 170 MB.
 
 datasets:
   images: {use: cifar10, classes: [cat, dog]}

@@ -3,7 +3,7 @@ version: 1
 description: >
   Figures 2 and A.4 of Chen et al. (2023): gradient flow, gradient descent and the kernel machine
   on MNIST's ones and sevens, and the bound from 20, 50 and 100 resamples, over five seeds.
-  It takes about 70 seconds on two cores.
+  It takes about 45 seconds on two cores.
 
 sweep:
   seed: {range: 5}

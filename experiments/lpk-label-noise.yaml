@@ -2,7 +2,7 @@
 version: 1
 description: >
   Figure 3 of Chen et al. (2023): does the bound see random labels?
-  It takes about 2 minutes on two cores.
+  It takes about 45 seconds on two cores.
 
 sweep:
   noise: [0, 0.2, 0.4, 0.6, 0.8, 1]

@@ -3,7 +3,7 @@ version: 1
 description: >
   Experiment I of Chen et al. (2023), the quick one: a 784-100-1 network learns MNIST's ones and
   sevens by gradient flow, and the loss path kernel bounds its generalization gap.
-  It takes about 3 seconds on two cores.
+  It takes about 2 seconds on two cores.
 
 datasets:
   digits: {use: mnist, classes: [1, 7]}
