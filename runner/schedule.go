@@ -104,9 +104,7 @@ func (r *run) visit(j *job, stopping bool) {
 	task := &Task{Job: j.Job, Index: j.Index, Key: j.Key, run: r, job: j, lines: lines}
 	switch {
 	case r.stages[j.Job.Stage].forced:
-		if !r.cache.ReadOnly && !r.cache.Off {
-			_ = r.cache.Remove(j.Key) // an executor knows that a task is done by its entry; a cache that refuses will refuse the new entry too
-		}
+		_ = r.cache.Remove(j.Key) // an executor knows that a task is done by its entry; a cache that refuses will refuse the new entry too
 	case task.collect(Cached):
 		return
 	}

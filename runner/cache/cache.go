@@ -19,7 +19,7 @@ import (
 // A Cache is a folder that any number of runs and hosts may share.
 type Cache struct {
 	Dir string
-	// ReadOnly keeps Get from noting that an entry was used.
+	// ReadOnly keeps Get from noting that an entry was used, and Remove from deleting one.
 	ReadOnly bool
 	// Off makes every entry a miss, and stores none. Downloads are still kept.
 	Off bool
@@ -115,7 +115,12 @@ func Publish(path string, parts ...[]byte) error {
 }
 
 // Remove deletes an entry, if it exists.
-func (c Cache) Remove(key string) error { return remove(c.path(key)) }
+func (c Cache) Remove(key string) error {
+	if c.ReadOnly || c.Off {
+		return nil
+	}
+	return remove(c.path(key))
+}
 
 func remove(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
