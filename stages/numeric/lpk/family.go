@@ -127,7 +127,9 @@ func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], progress fun
 		sample, e.copies = sample.Distinct()
 		rows = sample.Len()
 	}
-	e.sample, e.pilot = f.Run.Network.On(par, sample), f.Run.Network.On(par, pilot(f.Run.Examples))
+	if e.sample = f.Run.Network.On(par, sample); f.integrates() {
+		e.pilot = f.Run.Network.On(par, pilot(f.Run.Examples))
+	}
 
 	for range f.envelopes() {
 		e.extremes = append(e.extremes, newEnvelope[T](rows))
