@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from safetensors.numpy import load_file
 
 request = json.load(sys.stdin)
@@ -12,7 +13,7 @@ run = request["inputs"]["sgd"]
 model = run["model"]
 if (model["activation"], run["loss"]) != ("relu", "squared") or run["label_coding"] != "number":
     sys.exit("path_norm.py needs a relu network that learns numbers")
-train = pd.read_parquet(run["data"]["train"])
+train = pq.read_table(run["data"]["train"]).to_pandas()  # pd.read_parquet can abort a script that exits soon after
 
 
 def forward(x: np.ndarray, weights: dict[str, np.ndarray]) -> np.ndarray:
