@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -18,6 +20,10 @@ import (
 // TaskCommand is the command that an array task starts, which must call Work.
 const TaskCommand = "slurm-task"
 
+// grace is how long a task must outlive a job's failure for it to count. Slurm stops a task's processes
+// one by one, so a job's program can die of a cancellation or a time limit before the worker hears of it.
+const grace = 5 * time.Second
+
 // Work computes an array task's share, in whose folder it starts. A job that fails leaves a record there.
 func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error {
 	array, _ := os.Getwd()
@@ -29,11 +35,12 @@ func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error 
 	if err != nil || index < 0 || index >= len(p.Shares) {
 		return errors.New("this command is for the tasks that `run --on slurm` submits")
 	}
-	w := &worker{array: array, log: log, keys: map[int]string{}}
+	w := &worker{array: array, log: log, keys: map[int]string{}, stopped: ctx.Done()}
+	defer w.failures.Wait()
 	for i, job := range p.Shares[index].Indices {
 		w.keys[job] = p.Shares[index].Keys[i]
 	}
-	if err = w.compute(ctx, p, kinds); err != nil && ctx.Err() == nil { // another attempt would fare no better
+	if err = w.compute(ctx, p, kinds); err != nil { // another attempt would fare no better
 		for _, key := range w.keys {
 			w.fail(key, err)
 		}
@@ -45,6 +52,9 @@ type worker struct {
 	array string
 	log   hclog.Logger
 	keys  map[int]string // that the submitter expects, by index
+
+	stopped  <-chan struct{}
+	failures sync.WaitGroup // not yet recorded
 }
 
 func (w *worker) compute(ctx context.Context, p plan, kinds registry.Registry) error {
@@ -64,10 +74,17 @@ func (w *worker) compute(ctx context.Context, p plan, kinds registry.Registry) e
 	return err
 }
 
+// fail leaves the record that keeps a job from being sent again, unless the task is stopped first.
 func (w *worker) fail(key string, cause error) {
-	if err := cache.Publish(failurePath(w.array, key), []byte(cause.Error())); err != nil {
-		w.log.Error("cannot record a failure", "error", err)
-	}
+	w.failures.Go(func() {
+		select {
+		case <-w.stopped:
+		case <-time.After(grace):
+			if err := cache.Publish(failurePath(w.array, key), []byte(cause.Error())); err != nil {
+				w.log.Error("cannot record a failure", "error", err)
+			}
+		}
+	})
 }
 
 func (w *worker) Begin(int)                   {}
