@@ -79,23 +79,17 @@ func TraceBounds[T linalg.Float](par linalg.Parallel, a mlp.Architecture, run tr
 	}
 	measure(path.Start())
 	err = path.Walk(func(span *train.Span[T]) error {
-		samples := span.Samples()
-		catchUp := func(t float64) {
-			for ; len(samples) > 0 && samples[0] <= t; samples = samples[1:] {
-				measure(span.State(samples[0]))
-			}
-		}
-		for _, t := range span.Checkpoints() {
-			catchUp(t)
+		for _, t := range span.Samples() {
 			measure(span.State(t))
-			sum := 0.0
-			for h := range largest {
-				others := floats.Prod(largest[:h]) * floats.Prod(largest[h+1:]) * a.Scale(h)
-				sum += others * others
+			for len(bounds) < len(run.Checkpoints) && run.Checkpoints[len(bounds)] == t {
+				sum := 0.0
+				for h := range largest {
+					others := floats.Prod(largest[:h]) * floats.Prod(largest[h+1:]) * a.Scale(h)
+					sum += others * others
+				}
+				bounds = append(bounds, rho*rho*t*inputs*sum)
 			}
-			bounds = append(bounds, rho*rho*t*inputs*sum)
 		}
-		catchUp(span.To)
 		return nil
 	})
 	return bounds, err

@@ -2,6 +2,7 @@ package train
 
 import (
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -49,8 +50,9 @@ func (s *Span[T]) Checkpoints() iter.Seq2[int, float64] {
 	}
 }
 
-// Samples lists the middle and end of each of a flow's steps, or the end of a step of descent.
-func (s *Span[T]) Samples() (times []float64) {
+// Samples lists in order the span's checkpoints, its end, and the middle and end of each of a flow's steps.
+func (s *Span[T]) Samples() []float64 {
+	times := append([]float64{s.To}, s.path.run.Checkpoints[s.first:s.last]...)
 	for _, step := range s.odeSteps {
 		for _, t := range []float64{(step.From + step.To) / 2, step.To} {
 			if t < s.To {
@@ -58,5 +60,6 @@ func (s *Span[T]) Samples() (times []float64) {
 			}
 		}
 	}
-	return append(times, s.To)
+	slices.Sort(times)
+	return slices.Compact(times)
 }
