@@ -19,12 +19,20 @@ type level struct {
 	rows  []int
 }
 
-// levels puts numbers in order, and leaves text as it comes.
-func levels(c *results.Column, rows int) (found []level) {
+func levels(c *results.Column, rows int) []level { return labelled(c, byValue(c, rows)) }
+
+func byValue(c *results.Column, rows int) [][]int {
 	if c == nil {
-		return []level{{rows: data.Range(0, rows)}}
+		return [][]int{data.Range(0, rows)}
 	}
-	groups := results.Groups([]*results.Column{c}, rows)
+	return results.Groups([]*results.Column{c}, rows)
+}
+
+// labelled puts numbers in order, and leaves text as it comes.
+func labelled(c *results.Column, groups [][]int) (found []level) {
+	if c == nil {
+		return []level{{rows: groups[0]}}
+	}
 	if c.Type.Numeric() {
 		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
 	}

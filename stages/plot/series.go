@@ -96,12 +96,13 @@ func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*resul
 
 // shades cuts the rows by colour, and gives the figure its key. A scatter's many numbers go on a colour bar.
 func (c chart) shades(figure *figure, rows int) (colors []level, paint func(shade int) color.NRGBA) {
-	if c.marker && len(c.ys) == 1 && c.color != nil && c.color.Type.Numeric() && len(results.Groups([]*results.Column{c.color}, rows)) > maxEntries {
+	groups := byValue(c.color, rows)
+	if c.marker && len(c.ys) == 1 && len(groups) > maxEntries && c.color.Type.Numeric() {
 		bar := barOver(c.Color, c.color)
 		figure.key = bar
 		return bar.levels(c.color), bar.shade
 	}
-	colors = levels(c.color, rows)
+	colors = labelled(c.color, groups)
 	if legend := newLegend(c.Color, colors, c.Y, c.marker); legend != nil {
 		figure.key = legend
 	}
