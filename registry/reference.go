@@ -14,6 +14,14 @@ func (k *Kind) Summary() string {
 	return strings.TrimSuffix(first, ".") + "."
 }
 
+// Caution is what a reader of the kind's numbers must know: their standing, and what they assume.
+func (k *Kind) Caution() string {
+	if k.Standing == "" {
+		return k.Assumes
+	}
+	return strings.TrimSpace("This is " + k.Standing.Claim() + ". " + k.Assumes)
+}
+
 // Reference returns the page that documents every kind, in Markdown.
 func (r Registry) Reference() string {
 	var page strings.Builder
@@ -31,8 +39,8 @@ func (r Registry) Reference() string {
 func (k *Kind) Reference() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "### %s\n\n%s\n", k.Name, k.Doc)
-	if k.Assumes != "" {
-		fmt.Fprintf(&page, "\n%s\n", k.Assumes)
+	if caution := k.Caution(); caution != "" {
+		fmt.Fprintf(&page, "\n%s\n", caution)
 	}
 	fmt.Fprintf(&page, "\n    %s:\n      example: %s\n\nParameters:\n\n", k.Section, k.ExampleStage())
 	for _, p := range k.Params {
@@ -47,7 +55,7 @@ func (k *Kind) Reference() string {
 		}
 		fmt.Fprintf(&page, "- `%s` (%s): %s\n", p.Name, strings.Join(facts, "; "), p.Doc)
 	}
-	for _, table := range k.Tables {
+	for _, table := range k.Complete(k.Tables) {
 		page.WriteString(columnsReference(table))
 	}
 	return page.String()

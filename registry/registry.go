@@ -34,6 +34,8 @@ type About struct {
 	Doc     string // its first sentence stands alone in lists
 	Assumes string // what a reader of its numbers must know; the report repeats it
 	Example string // its parameters, as a YAML flow mapping without the braces
+	// Standing says what a bound's numbers claim. A bound that declares none is a Score.
+	Standing Standing
 	// More declares further tables, which the function hands to Job.Emit.
 	More []*results.Table
 	// Files lists the extensions of the files that it hands to Job.Save.
@@ -73,6 +75,9 @@ func Define[P, Row any](about About, defaults P, run func(*Job, *P) ([]Row, erro
 // DefineValue declares a stage that also gives a value, which others take as an Input[*V].
 // The cache stores V's exported fields.
 func DefineValue[P, V, Row any](about About, defaults P, run func(*Job, *P) (*V, []Row, error)) *Kind {
+	if about.Section == Bounds {
+		about.Standing = cmp.Or(about.Standing, Score)
+	}
 	return &Kind{
 		About: about, Params: describe(reflect.ValueOf(defaults)), Value: reflect.TypeFor[*V](),
 		Tables:   append([]*results.Table{results.Rows[Row]("", nil)}, about.More...),
@@ -112,7 +117,23 @@ func (k *Kind) NewParams() any {
 func (k *Kind) Package() string { return k.defaults.Type().PkgPath() }
 
 // Run computes one job. Its tables and files are left in job.Output.
-func (k *Kind) Run(job *Job, params any) (value any, err error) { return k.run(job, params) }
+func (k *Kind) Run(job *Job, params any) (value any, err error) {
+	value, err = k.run(job, params)
+	job.Output.Tables = k.Complete(job.Output.Tables)
+	return value, err
+}
+
+// Complete adds the columns that follow from a stage's own, to tables that it declares or gives.
+func (k *Kind) Complete(tables []*results.Table) []*results.Table {
+	if k.Section != Bounds {
+		return tables
+	}
+	completed := make([]*results.Table, len(tables))
+	for i, table := range tables {
+		completed[i] = WithHolds(table)
+	}
+	return completed
+}
 
 // A Registry is the kinds of stage that a program knows.
 type Registry []*Kind

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"maps"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -15,8 +16,11 @@ const (
 	ReportFile = "report.html"
 )
 
-// SpecEntry is the entry of a table's footer that holds the resolved spec.
-const SpecEntry = "boundlab.spec"
+// The entries of a table's footer that hold the resolved spec, and what a bound's numbers claim.
+const (
+	SpecEntry     = "boundlab.spec"
+	StandingEntry = "boundlab.standing"
+)
 
 func (r *run) fileNames() []string {
 	names := []string{JobsFile, ReportFile}
@@ -48,8 +52,14 @@ func (r *Result) write(folder results.Folder, prune bool) error {
 	}
 	add(ReportFile, r.report(folder).HTML)
 	add(JobsFile, func() ([]byte, error) { return r.jobsTable().Parquet(footer) })
-	for name, table := range r.Tables() {
-		add(name, func() ([]byte, error) { return table.Parquet(footer) })
+	for _, s := range r.Stages {
+		own := maps.Clone(footer)
+		if standing := s.Stage.Kind.Standing; standing != "" {
+			own[StandingEntry] = string(standing)
+		}
+		for _, table := range s.Tables {
+			add(results.FileName(s.Stage.Name, table.Name), func() ([]byte, error) { return table.Parquet(own) })
+		}
 	}
 	if err := encoders.Wait(); err != nil {
 		return err
@@ -71,8 +81,8 @@ func (r *Result) report(folder results.Folder) report.Report {
 	for _, s := range r.Stages {
 		kind := s.Stage.Kind
 		page.Stages = append(page.Stages, report.Stage{
-			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name, Summary: kind.Summary(), Assumes: kind.Assumes,
-			Tables: s.Tables, SVG: s.Files["svg"],
+			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name, Summary: kind.Summary(), Assumes: kind.Caution(),
+			Exceeded: s.Exceeded(), Tables: s.Tables, SVG: s.Files["svg"],
 		})
 	}
 	return page

@@ -39,6 +39,22 @@ type StageResult struct {
 	registry.Output
 }
 
+// Exceeded counts the rows of a bound in which the gap is above it.
+func (s StageResult) Exceeded() (rows int) {
+	for _, table := range s.Tables {
+		holds := table.Column(registry.HoldsColumn)
+		if s.Stage.Kind.Standing == "" || holds == nil {
+			continue
+		}
+		for row := range holds.Len() {
+			if holds.Value(row) == false {
+				rows++
+			}
+		}
+	}
+	return rows
+}
+
 // Table returns the table STAGE or STAGE.TABLE, or nil.
 func (r *Result) Table(name string) *results.Table { return r.Tables()[results.FileName(name, "")] }
 

@@ -25,7 +25,7 @@ func (l *loader) declareTables(stage *Stage) {
 			shapes = append(shapes, tables)
 		}
 	}
-	for _, table := range slices.Concat(shapes...) {
+	for _, table := range stage.Kind.Complete(slices.Concat(shapes...)) {
 		if len(table.Columns) == 0 && !table.Open {
 			continue
 		}

@@ -29,6 +29,7 @@ type Failure struct{ Job, Status, Cause string }
 // A Stage is one stage's part of the page.
 type Stage struct {
 	Name, Section, Kind, Summary, Assumes string
+	Exceeded                              int // rows whose gap is above its bound
 	Tables                                []*results.Table
 	SVG                                   []byte
 }

@@ -107,11 +107,16 @@ func (p Program) runCommand() *cobra.Command {
 }
 
 func printJSON(w io.Writer, result *runner.Result, out string) error {
+	exceeded := 0
+	for _, s := range result.Stages {
+		exceeded += s.Exceeded()
+	}
 	return json.NewEncoder(w).Encode(struct {
 		runner.Counts
-		Seconds float64 `json:"seconds"`
-		Out     string  `json:"out"`
-	}{result.Counts, math.Round(1000*result.Seconds) / 1000, out})
+		Seconds  float64 `json:"seconds"`
+		Out      string  `json:"out"`
+		Exceeded int     `json:"gap_above_bound"`
+	}{result.Counts, math.Round(1000*result.Seconds) / 1000, out, exceeded})
 }
 
 // printResult shows the tables that no other table is made from.
@@ -130,12 +135,27 @@ func printResult(w io.Writer, result *runner.Result, out string) error {
 		}
 		fmt.Fprintln(w)
 	}
+	printStandings(w, result)
 	fmt.Fprintf(w, "%s in %.2f s: %d ran, %d cached", plural(result.Jobs, "job"), result.Seconds, result.Ran, result.Cached)
 	if result.Failed > 0 {
 		fmt.Fprintf(w, ", %d failed, %d skipped", result.Failed, result.Skipped)
 	}
 	_, err := fmt.Fprintf(w, "\nTables: %s\nReport: %s\n", filepath.Join(out, "*.parquet"), filepath.Join(out, runner.ReportFile))
 	return err
+}
+
+// printStandings says what each bound's numbers claim, and how often the test rows contradict them.
+func printStandings(w io.Writer, result *runner.Result) {
+	for _, s := range result.Stages {
+		if s.Stage.Kind.Standing == "" {
+			continue
+		}
+		fmt.Fprintf(w, "%s is %s.", s.Stage.Name, s.Stage.Kind.Standing.Claim())
+		if rows := s.Exceeded(); rows > 0 {
+			fmt.Fprintf(w, " The gap is above it in %s.", plural(rows, "row"))
+		}
+		fmt.Fprintln(w)
+	}
 }
 
 func printFailures(w io.Writer, result *runner.Result) {

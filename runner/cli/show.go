@@ -41,6 +41,9 @@ func (p Program) showCommand() *cobra.Command {
 		if footer[runner.SpecEntry] != e.Resolved {
 			c.PrintErrln("Note: this table was made with other settings than the spec now has.")
 		}
+		if standing := registry.Standing(footer[runner.StandingEntry]); standing != "" && !*asCSV {
+			c.PrintErrf("%s is %s.\n", args[0], standing.Claim())
+		}
 		if *asCSV {
 			return failed(table.WriteCSV(c.OutOrStdout()))
 		}

@@ -10,9 +10,9 @@ import (
 
 // Gene computes Equation 5 of Chen et al. (2023).
 var Gene = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "gene",
+	Section: registry.Bounds, Name: "gene", Standing: registry.Score,
 	Doc:     "A cheap score of generalization from one run, for ranking architectures (Chen et al., 2023, Equation 5). Smaller is better.",
-	Assumes: "It is a score, not a bound: it keeps the run's own kernel and drops the variation between training sets.",
+	Assumes: "It keeps the run's own kernel and drops the variation between training sets.",
 	Example: "run: flow, probe: 6",
 }, geneParams{Probe: 600, Estimator: "paper"}, scoreGene)
 

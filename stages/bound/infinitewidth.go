@@ -13,7 +13,7 @@ import (
 
 // InfiniteWidth computes Equation 4 of Chen et al. (2023).
 var InfiniteWidth = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "infinite_width",
+	Section: registry.Bounds, Name: "infinite_width", Standing: registry.Estimate,
 	Doc:     "The limit of u1 for an infinitely wide network (Chen et al., 2023, Equation 4). It is ρ·b·√t·√(Σ|Θ_ij|)/n, for the analytic tangent kernel Θ and the loss's Lipschitz constant ρ.",
 	Assumes: "It holds where the tangent kernel stays constant, which a finite network only approaches. b comes from the run alone.",
 	Example: "run: flow",

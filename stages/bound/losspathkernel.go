@@ -16,7 +16,7 @@ import (
 
 // LossPathKernel estimates Theorems 3 and 5 and Corollary 1 of Chen et al. (2023).
 var LossPathKernel = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "loss_path_kernel",
+	Section: registry.Bounds, Name: "loss_path_kernel", Standing: registry.Estimate,
 	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). It trains the run again on resamples of its data, " +
 		"and measures how far their kernels and losses differ: Theorem 3, or Theorem 5 on batches, and Corollary 1.",
 	Assumes: "The maxima are over a finite family of resamples, so they estimate the theorem's suprema from below. " +

@@ -14,7 +14,7 @@ import (
 
 // NormConstrained computes Proposition 2 and Theorem 9 of Chen et al. (2023).
 var NormConstrained = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "norm_constrained",
+	Section: registry.Bounds, Name: "norm_constrained", Standing: registry.Estimate,
 	Doc: "A bound on the trace of the run's own loss path kernel, from the norms of its weights (Chen et al., 2023, Theorem 9). " +
 		"It is ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h², where B is the largest ‖s·W‖₂ along the path.",
 	Assumes: "It needs one output, no biases, and tanh or relu. B is measured at the ends and midpoints of the solver's steps.",

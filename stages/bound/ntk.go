@@ -13,7 +13,7 @@ import (
 
 // NTKCaoGu computes the bound of Cao and Gu (2019).
 var NTKCaoGu = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "ntk_cao_gu",
+	Section: registry.Bounds, Name: "ntk_cao_gu", Standing: registry.Estimate,
 	Doc:     "The leading term L·√(yᵀΘ⁻¹y/n) of Cao and Gu's (2019) bound on the test error. Repeated rows count once, and if their labels conflict there is no bound.",
 	Assumes: "It is for two classes and a very wide network, and leaves out constants and logarithms. It changes with the scale of the inputs.",
 	Example: "run: flow",
@@ -25,7 +25,7 @@ var NTKCaoGu = registry.Define(registry.About{
 
 // NTKArora computes the bound of Arora et al. (2019).
 var NTKArora = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "ntk_arora",
+	Section: registry.Bounds, Name: "ntk_arora", Standing: registry.Estimate,
 	Doc:     "The leading term √(2·yᵀH⁻¹y/n) of the bound of Arora et al. (2019). It depends on the data alone; repeated rows count once, and if their labels conflict there is no bound.",
 	Assumes: "It is for two classes, and for a very wide two-layer ReLU network on inputs of length 1, whatever the run's model is.",
 	Example: "run: flow",

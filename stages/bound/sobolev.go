@@ -17,7 +17,7 @@ import (
 
 // Sobolev computes Theorem 1 of ul Abdeen et al.
 var Sobolev = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "sobolev", Quick: true,
+	Section: registry.Bounds, Name: "sobolev", Standing: registry.Estimate, Quick: true,
 	Doc: "The bound on the squared error of kernel_ridge in Theorem 1 of ul Abdeen, Jia, Kekatos and Jin. It needs 0 < λ ≤ 1.",
 	Assumes: "Its constants make it huge (1e10 is usual), so only its rate in n informs. Its Poincaré step holds only for an error of zero mean, " +
 		"and its Lemma 4 (‖f‖ ≤ M/√λ) can fail for β > 0. The capacity and decay parameters are taken as given.",

@@ -8,7 +8,7 @@ import (
 
 // SpectralNorm computes the bound of Bartlett, Foster and Telgarsky (2017).
 var SpectralNorm = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "spectral_norm",
+	Section: registry.Bounds, Name: "spectral_norm", Standing: registry.Estimate,
 	Doc:     "The spectrally normalized bound of Bartlett et al. (2017). It is Π‖W‖₂·(Σ(‖W‖₂,₁/‖W‖₂)^⅔)^(3/2)·ln(largest width)/√n, on the scaled weights s·W.",
 	Assumes: "It leaves out constants, the margin and the size of the inputs, and ignores biases.",
 	Example: "run: flow",

@@ -9,7 +9,7 @@ import (
 
 // Stability computes Theorem 8 of Chen et al. (2023).
 var Stability = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "stability", Quick: true,
+	Section: registry.Bounds, Name: "stability", Standing: registry.Estimate, Quick: true,
 	Doc:     "A bound on the Rademacher complexity from the stability of training (Chen et al., 2023, Theorem 8). It is (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).",
 	Assumes: "L, β and c are taken as given, not measured. It covers a share 1 − δ of the training sets.",
 	Example: "run: flow, lipschitz: 1, smoothness: 0.5",

@@ -9,7 +9,7 @@ import (
 
 // VCDimension computes the bound of Bartlett et al. (2019).
 var VCDimension = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "vc_dimension", Quick: true,
+	Section: registry.Bounds, Name: "vc_dimension", Standing: registry.Estimate, Quick: true,
 	Doc:     "The VC-dimension bound L·p·ln p/√n, for L weight matrices and p parameters, as Chen et al. (2023) tabulate it.",
 	Assumes: "It leaves out constants, and is proved for piecewise-linear activations.",
 	Example: "run: flow",

@@ -42,6 +42,8 @@ type Split struct {
 type Data struct {
 	Train, Test       data.Examples
 	Classes, Features []string
+	// Pool is the fewest rows that Train was drawn through: its own, or those of a smaller source.
+	Pool int
 	// Resample draws n examples independently from the population that Train came from.
 	Resample func(rng *rand.Rand, n int) data.Examples
 }
@@ -64,6 +66,10 @@ func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
 		return data.Examples{Inputs: inputs, Rows: s.Rows, Targets: s.Targets, Classes: len(d.Classes)}
 	}
 	opened := &Data{Train: examples(d.Train), Test: examples(d.Test), Classes: d.Classes, Features: d.Features}
+	opened.Pool = opened.Train.Len()
+	if source != nil {
+		opened.Pool = min(opened.Pool, source.Pool)
+	}
 	population := cmp.Or(source, opened).Train
 	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
 		if d.Generator != nil {
@@ -96,6 +102,7 @@ func (d *Dataset) describe(width int) []Description {
 type Facts struct {
 	Rows, Classes, Width int
 	Planes               int // of an image
+	Pool                 int // as in Data
 	Numbers, Labels      bool
 	NotImages            bool
 	NoGradients          bool

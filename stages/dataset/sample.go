@@ -28,8 +28,10 @@ type sampleParams struct {
 
 func (p *sampleParams) facts() Facts {
 	facts := FactsOf(p.From)
+	facts.Pool = cmp.Or(facts.Pool, facts.Rows)
 	if p.N != nil {
 		facts.Rows = *p.N
+		facts.Pool = min(facts.Pool, *p.N)
 	}
 	return facts
 }
