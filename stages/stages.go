@@ -9,7 +9,7 @@ import (
 	"github.com/boundlab/boundlab/stages/analysis"
 	"github.com/boundlab/boundlab/stages/bound"
 	"github.com/boundlab/boundlab/stages/command"
-	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/datasets"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/plot"
 	"github.com/boundlab/boundlab/stages/solver"
@@ -18,7 +18,7 @@ import (
 // All returns the built-in stages. Add your own with its method With.
 var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
-		dataset.MNIST, dataset.CIFAR10, dataset.CIFAR100, dataset.Table, dataset.Function, dataset.Sample,
+		datasets.MNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.Table, datasets.Function, datasets.Sample,
 		model.MLP, model.NASBench201, model.Gaussian, model.Matern52,
 		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.KernelRidge,
 		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,

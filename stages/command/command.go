@@ -9,6 +9,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/datasets"
 )
 
 const doc = "A program in any language. It gets JSON on its standard input, and writes a Parquet or CSV file at the path in output. " +
@@ -66,7 +67,7 @@ func (d *declaration) check() error {
 }
 
 // emit gives the program's rows the declared order and types.
-func (d *declaration) emit(job *registry.Job, output *dataset.Content) error {
+func (d *declaration) emit(job *registry.Job, output *datasets.Content) error {
 	written, err := output.Rows(job)
 	if err != nil {
 		return err
@@ -118,7 +119,7 @@ func runForTable(job *registry.Job, p *tableParams) ([]struct{}, error) {
 
 type datasetParams struct {
 	program
-	dataset.Roles
+	datasets.Roles
 	declaration
 }
 

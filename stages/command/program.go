@@ -16,6 +16,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/datasets"
 )
 
 // program is what to start, and what to hand it.
@@ -91,7 +92,7 @@ type request struct {
 }
 
 // run returns the program's files. test is nil if it wrote none.
-func (p *program) run(job *registry.Job, tables []registry.Source) (output, test *dataset.Content, err error) {
+func (p *program) run(job *registry.Job, tables []registry.Source) (output, test *datasets.Content, err error) {
 	dir, err := os.MkdirTemp("", "boundlab-command")
 	if err != nil {
 		return nil, nil, err
@@ -115,12 +116,12 @@ func (p *program) run(job *registry.Job, tables []registry.Source) (output, test
 	if err := p.start(job, stdin); err != nil {
 		return nil, nil, err
 	}
-	output = &dataset.Content{Name: "the program's output"}
+	output = &datasets.Content{Name: "the program's output"}
 	if output.Bytes, err = os.ReadFile(r.Output); err != nil {
 		return nil, nil, fmt.Errorf("%s wrote no file at the path in its request's \"output\"", p)
 	}
 	if content, err := os.ReadFile(r.TestOutput); err == nil {
-		test = &dataset.Content{Name: "the program's test output", Bytes: content}
+		test = &datasets.Content{Name: "the program's test output", Bytes: content}
 	}
 	return output, test, nil
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
@@ -30,9 +31,16 @@ func (d *Data) Conform(other *Data) (data.Examples, error) {
 	if d.Features == nil || other.Features == nil || slices.Equal(d.Features, other.Features) {
 		return examples, nil
 	}
-	order, err := findColumns(other.Features, d.Features)
-	if err != nil {
-		return examples, err
+	var order []int
+	for _, name := range d.Features {
+		at := slices.Index(other.Features, name)
+		if at < 0 {
+			at = slices.IndexFunc(other.Features, func(feature string) bool { return strings.EqualFold(feature, name) })
+		}
+		if at < 0 {
+			return examples, fmt.Errorf("there is no column %q", name)
+		}
+		order = append(order, at)
 	}
 	reordered := &data.Inputs{Width: width}
 	for _, row := range examples.Rows {

@@ -1,4 +1,5 @@
-// Package dataset holds the stages that give examples to learn from.
+// Package dataset holds the value that every dataset stage gives. The stages themselves are in package datasets:
+// a solver's key holds the code of all that it imports, and a change to a reader should retrain nothing.
 package dataset
 
 import (
@@ -18,7 +19,7 @@ type Dataset struct {
 
 	Source     registry.Input[*Dataset] // of a sample
 	LabelNoise float64
-	Generator  *generator // of a function
+	Generator  *Generator // of a function
 }
 
 // Bulk implements registry.Bulky.
@@ -73,7 +74,7 @@ func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
 	population := cmp.Or(source, opened).Train
 	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
 		if d.Generator != nil {
-			return d.Generator.draw(rng, n, &data.Inputs{})
+			return d.Generator.Draw(rng, n, &data.Inputs{})
 		}
 		drawn := population.Pick(data.WithReplacement(rng, population.Len(), n))
 		data.Corrupt(rng, drawn, d.LabelNoise)
@@ -90,7 +91,8 @@ type Description struct {
 	Classes  *int `column:"classes" doc:"Classes, or NULL if the targets are numbers."`
 }
 
-func (d *Dataset) describe(width int) []Description {
+// Describe returns the row of a dataset whose examples have so many inputs.
+func (d *Dataset) Describe(width int) []Description {
 	row := Description{N: len(d.Train.Rows), NTest: len(d.Test.Rows), Features: width}
 	if len(d.Classes) > 0 {
 		row.Classes = new(len(d.Classes))
@@ -101,8 +103,11 @@ func (d *Dataset) describe(width int) []Description {
 // Facts is what a spec alone tells of a dataset. Zero means unknown.
 type Facts struct {
 	Rows, Classes, Width int
-	Planes               int // of an image
-	Pool                 int // as in Data
+	Planes               int        // of an image
+	Shape                data.Shape // of an image, or of a table's rows if it gives one
+	Learned              bool       // scales, means or categories come from the rows
+	Replace              bool       // the training rows were drawn with replacement, here or in a source
+	Pool                 int        // as in Data
 	Numbers, Labels      bool
 	NotImages            bool
 	NoGradients          bool
@@ -112,8 +117,8 @@ type Facts struct {
 
 // FactsOf returns what is known of a dataset before it runs.
 func FactsOf(input registry.Input[*Dataset]) Facts {
-	if known, ok := input.Params.(interface{ facts() Facts }); ok {
-		return known.facts()
+	if known, ok := input.Params.(interface{ Facts() Facts }); ok {
+		return known.Facts()
 	}
 	return Facts{}
 }

@@ -17,6 +17,24 @@ type Inputs struct {
 	Pixels          []byte
 	Side            int
 	Mean, Deviation []float64
+	// Grid arranges a row of Numbers as an image, unless it is zero. Use Shape.
+	Grid Shape
+	// IDs names each row, or is nil.
+	IDs []string
+}
+
+// A Shape is the size of an image, which is stored plane by plane and then row by row. Zero means no image.
+type Shape struct{ Planes, Height, Width int }
+
+// Size counts the values of an image.
+func (s Shape) Size() int { return s.Planes * s.Height * s.Width }
+
+// Shape returns the size of the images, whether they are pixels or numbers.
+func (in *Inputs) Shape() Shape {
+	if in.Side > 0 {
+		return Shape{len(in.Mean), in.Side, in.Side}
+	}
+	return in.Grid
 }
 
 // Len counts the rows.
@@ -33,6 +51,14 @@ type Examples struct {
 
 // Len counts the examples.
 func (e Examples) Len() int { return len(e.Rows) }
+
+// ID returns the name of example i, or nil if the rows have no names.
+func (e Examples) ID(i int) *string {
+	if e.Inputs.IDs == nil {
+		return nil
+	}
+	return &e.Inputs.IDs[e.Rows[i]]
+}
 
 // Pick returns the examples at the given positions.
 func (e Examples) Pick(positions []int) Examples {

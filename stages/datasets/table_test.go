@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -38,7 +39,7 @@ func file(t testing.TB, content string) *registry.File {
 	return &registry.File{Path: path, Parts: []registry.Part{part}}
 }
 
-func labelled(t *testing.T, train, test string) (*Dataset, error) {
+func labelled(t *testing.T, train, test string) (*dataset.Dataset, error) {
 	p := &tableParams{Path: file(t, train), Roles: Roles{Label: "kind"}}
 	if test != "" {
 		p.Test = file(t, test)
@@ -141,13 +142,13 @@ func TestTestFilesMatchByName(t *testing.T) {
 }
 
 func TestSetsConformToTheRunsData(t *testing.T) {
-	open := func(content string) *Data {
+	open := func(content string) *dataset.Data {
 		d, err := labelled(t, content, "")
 		if err != nil {
 			t.Fatal(err)
 		}
 		job := &registry.Job{Value: func(registry.Digest) (any, error) { return d, nil }}
-		opened, _ := Open(job, registry.Input[*Dataset]{})
+		opened, _ := dataset.Open(job, registry.Input[*dataset.Dataset]{})
 		return opened
 	}
 	set, err := open(clean).Conform(open("b,kind,a\n2,elm,1\n4,elm,3\n"))

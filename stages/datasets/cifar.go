@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
 // CIFAR10 and CIFAR100 read colour images of 32 × 32 pixels.
@@ -48,11 +50,11 @@ func (c cifar) define(example string) *registry.Kind {
 
 func (p *cifarParams) Check() error { return p.settle(p.layout.classes, p.layout.names) }
 
-func (p *cifarParams) facts() Facts {
-	return Facts{Classes: len(p.Classes), Width: 3 * cifarSide * cifarSide, Planes: 3, Labels: true, NoGradients: true}
+func (p *cifarParams) Facts() dataset.Facts {
+	return dataset.Facts{Classes: len(p.Classes), Width: 3 * cifarSide * cifarSide, Planes: 3, Shape: data.Shape{Planes: 3, Height: cifarSide, Width: cifarSide}, Labels: true, NoGradients: true}
 }
 
-func (c cifar) read(job *registry.Job, p *cifarParams) (*Dataset, []Description, error) {
+func (c cifar) read(job *registry.Job, p *cifarParams) (*dataset.Dataset, []dataset.Description, error) {
 	origin, files, err := c.files(job, p.Path)
 	if err != nil {
 		return nil, nil, err

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
@@ -44,8 +45,9 @@ type Roles struct {
 // Unlabelled reports whether there is nothing to predict.
 func (p *Roles) Unlabelled() bool { return p.Label == "" && p.Target == "" }
 
-func (p *Roles) facts() Facts {
-	return Facts{
+// Facts returns what the roles tell of the dataset.
+func (p *Roles) Facts() dataset.Facts {
+	return dataset.Facts{
 		Width: len(p.Features), Numbers: p.Target != "", Labels: p.Label != "", NotImages: true,
 		Gradients: len(p.Gradients) > 0, NoGradients: len(p.Gradients) == 0, Unlabelled: p.Unlabelled(),
 	}
@@ -71,7 +73,7 @@ func (p *Roles) Check() error {
 }
 
 // Read makes a dataset of a file, and of a test file unless that is nil.
-func (p *Roles) Read(job *registry.Job, train, test *Content) (*Dataset, []Description, error) {
+func (p *Roles) Read(job *registry.Job, train, test *Content) (*dataset.Dataset, []dataset.Description, error) {
 	file, err := train.open(job, p.Label+p.Target)
 	if err != nil {
 		return nil, nil, err
@@ -85,12 +87,12 @@ func (p *Roles) Read(job *registry.Job, train, test *Content) (*Dataset, []Descr
 			d.Test, err = p.append(d, file, false)
 		}
 	}
-	return d, d.describe(d.Inputs.Width), err
+	return d, d.Describe(d.Inputs.Width), err
 }
 
 // start chooses the features.
-func (p *Roles) start(file sheet) (*Dataset, error) {
-	d := &Dataset{Inputs: &data.Inputs{}, Features: p.Features}
+func (p *Roles) start(file sheet) (*dataset.Dataset, error) {
+	d := &dataset.Dataset{Inputs: &data.Inputs{}, Features: p.Features}
 	if len(d.Features) == 0 {
 		others, err := findColumns(file.columns(), append([]string{p.Label + p.Target}, p.Gradients...))
 		if err != nil {
@@ -112,7 +114,7 @@ func (p *Roles) start(file sheet) (*Dataset, error) {
 }
 
 // append adds a file's rows to the dataset. A test file may lack the gradients.
-func (p *Roles) append(d *Dataset, file sheet, training bool) (split Split, err error) {
+func (p *Roles) append(d *dataset.Dataset, file sheet, training bool) (split dataset.Split, err error) {
 	features, err := findColumns(file.columns(), d.Features)
 	outcome, lacksOutcome := findColumns(file.columns(), []string{p.Label + p.Target})
 	gradients, lacksGradients := findColumns(file.columns(), p.Gradients)
@@ -139,7 +141,7 @@ func (p *Roles) append(d *Dataset, file sheet, training bool) (split Split, err 
 	} else {
 		d.Inputs.Numbers, d.Inputs.Gradients = append(d.Inputs.Numbers, cells.numbers[0]...), append(d.Inputs.Gradients, cells.numbers[1]...)
 	}
-	split = Split{data.Range(first, first+len(cells.lines)), cells.numbers[2]}
+	split = dataset.Split{Rows: data.Range(first, first+len(cells.lines)), Targets: cells.numbers[2]}
 	if p.Label != "" {
 		split.Targets, err = classify(d, cells.texts[0], training, func(row int) string { return place(file, cells.lines[row], outcome[0]) })
 	}

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"archive/tar"
@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/dataset/datatest"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
@@ -44,7 +45,7 @@ func archive(t testing.TB, folder string, edit func(name string, content []byte)
 
 func unchanged(_ string, content []byte) []byte { return content }
 
-func readImages(t testing.TB, kind *registry.Kind, packed []byte, normalize string) (*Dataset, error) {
+func readImages(t testing.TB, kind *registry.Kind, packed []byte, normalize string) (*dataset.Dataset, error) {
 	params, common := kind.NewParams(), imageParams{Classes: []string{"7", "1"}, Normalize: normalize}
 	switch p := params.(type) {
 	case *mnistParams:
@@ -56,7 +57,7 @@ func readImages(t testing.TB, kind *registry.Kind, packed []byte, normalize stri
 		t.Fatal(err)
 	}
 	d, err := kind.Run(newJob(t), params)
-	return d.(*Dataset), err
+	return d.(*dataset.Dataset), err
 }
 
 func TestImageFormats(t *testing.T) {

@@ -1,4 +1,5 @@
-package dataset
+// Package datasets holds the stages that give examples to learn from.
+package datasets
 
 import (
 	"regexp"
@@ -6,6 +7,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/dataset"
 )
 
 // Table reads a dataset from a file of rows.
@@ -48,7 +50,7 @@ func (p *tableParams) Tables(declared []*results.Table) []*results.Table {
 	return declared
 }
 
-func readTable(job *registry.Job, p *tableParams) (*Dataset, []Description, error) {
+func readTable(job *registry.Job, p *tableParams) (*dataset.Dataset, []dataset.Description, error) {
 	train, err := p.content(job, p.Path)
 	if err != nil {
 		return nil, nil, err
@@ -58,7 +60,7 @@ func readTable(job *registry.Job, p *tableParams) (*Dataset, []Description, erro
 		if err == nil {
 			job.Emit(rows)
 		}
-		return &Dataset{}, nil, err
+		return &dataset.Dataset{}, nil, err
 	}
 	var test *Content
 	if p.Test != nil {

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
@@ -18,16 +19,16 @@ var Sample = registry.DefineValue(registry.About{
 }, sampleParams{}, drawSample)
 
 type sampleParams struct {
-	From       registry.Input[*Dataset] `param:"from,required" doc:"The dataset to draw from."`
-	N          *int                     `param:"n" min:"1" max:"1e8" doc:"Training rows. Default: as many as the source has."`
-	NTest      *int                     `param:"n_test" min:"0" doc:"Test rows, drawn at random. Default: all that there are."`
-	LabelNoise float64                  `param:"label_noise" min:"0" max:"1" doc:"The chance that a label is redrawn uniformly, in test rows and resamples too."`
-	Replace    bool                     `param:"replace" doc:"Draw with replacement."`
-	Seed       int                      `param:"seed" doc:"Chooses the rows and the noise."`
+	From       registry.Input[*dataset.Dataset] `param:"from,required" doc:"The dataset to draw from."`
+	N          *int                             `param:"n" min:"1" max:"1e8" doc:"Training rows. Default: as many as the source has."`
+	NTest      *int                             `param:"n_test" min:"0" doc:"Test rows, drawn at random. Default: all that there are."`
+	LabelNoise float64                          `param:"label_noise" min:"0" max:"1" doc:"The chance that a label is redrawn uniformly, in test rows and resamples too."`
+	Replace    bool                             `param:"replace" doc:"Draw with replacement."`
+	Seed       int                              `param:"seed" doc:"Chooses the rows and the noise."`
 }
 
-func (p *sampleParams) facts() Facts {
-	facts := FactsOf(p.From)
+func (p *sampleParams) Facts() dataset.Facts {
+	facts := dataset.FactsOf(p.From)
 	facts.Pool = cmp.Or(facts.Pool, facts.Rows)
 	if p.N != nil {
 		facts.Rows = *p.N
@@ -37,8 +38,8 @@ func (p *sampleParams) facts() Facts {
 }
 
 func (p *sampleParams) Check() error {
-	source := FactsOf(p.From)
-	return errors.Join(RequireTargets("from", p.From), p.fits(source.Rows, source.Numbers))
+	source := dataset.FactsOf(p.From)
+	return errors.Join(dataset.RequireTargets("from", p.From), p.fits(source.Rows, source.Numbers))
 }
 
 func (p *sampleParams) fits(rows int, numbers bool) error {
@@ -51,8 +52,8 @@ func (p *sampleParams) fits(rows int, numbers bool) error {
 	return nil
 }
 
-func drawSample(job *registry.Job, p *sampleParams) (*Dataset, []Description, error) {
-	source, err := Open(job, p.From)
+func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset.Description, error) {
+	source, err := dataset.Open(job, p.From)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,11 +85,11 @@ func drawSample(job *registry.Job, p *sampleParams) (*Dataset, []Description, er
 	test = test.Pick(positions)
 	data.Corrupt(data.Random("sample noise", p.Seed, 0), train, p.LabelNoise)
 	data.Corrupt(data.Random("sample noise", p.Seed, 1), test, p.LabelNoise)
-	d := &Dataset{
-		Train: Split{train.Rows, train.Targets}, Test: Split{test.Rows, test.Targets},
+	d := &dataset.Dataset{
+		Train: dataset.Split{Rows: train.Rows, Targets: train.Targets}, Test: dataset.Split{Rows: test.Rows, Targets: test.Targets},
 		Classes: source.Classes, Features: source.Features, Source: p.From, LabelNoise: p.LabelNoise,
 	}
-	return d, d.describe(train.Inputs.Width), nil
+	return d, d.Describe(train.Inputs.Width), nil
 }
 
 func without(examples data.Examples, rows []int) data.Examples {

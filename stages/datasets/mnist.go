@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 )
 
 // MNIST reads handwritten digits, or any dataset in their format.
@@ -26,8 +27,8 @@ type mnistParams struct {
 
 func (p *mnistParams) Check() error { return p.settle(10, nil) }
 
-func (p *mnistParams) facts() Facts {
-	return Facts{Classes: len(p.Classes), Planes: 1, Labels: true, NoGradients: true}
+func (p *mnistParams) Facts() dataset.Facts {
+	return dataset.Facts{Classes: len(p.Classes), Planes: 1, Labels: true, NoGradients: true}
 }
 
 const (
@@ -42,7 +43,7 @@ var mnistDigests = map[string]registry.Digest{
 	"t10k-labels-idx1-ubyte.gz":  "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
 
-func readMNIST(job *registry.Job, p *mnistParams) (*Dataset, []Description, error) {
+func readMNIST(job *registry.Job, p *mnistParams) (*dataset.Dataset, []dataset.Description, error) {
 	files, err := p.files(job)
 	if err != nil {
 		return nil, nil, err

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
@@ -71,7 +72,7 @@ func (p *imageParams) classOf() (classes [256]int) {
 	return classes
 }
 
-func (p *imageParams) dataset(train, test images, planes, side int) (*Dataset, []Description, error) {
+func (p *imageParams) dataset(train, test images, planes, side int) (*dataset.Dataset, []dataset.Description, error) {
 	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
 		return nil, nil, errors.New("the training images have fewer than two of the classes")
 	}
@@ -84,11 +85,11 @@ func (p *imageParams) dataset(train, test images, planes, side int) (*Dataset, [
 		inputs.Mean, inputs.Deviation = append(inputs.Mean, mean), append(inputs.Deviation, deviation)
 	}
 	n := len(train.targets)
-	d := &Dataset{
+	d := &dataset.Dataset{
 		Inputs: inputs, Classes: p.Classes,
-		Train: Split{data.Range(0, n), train.targets}, Test: Split{data.Range(n, n+len(test.targets)), test.targets},
+		Train: dataset.Split{Rows: data.Range(0, n), Targets: train.targets}, Test: dataset.Split{Rows: data.Range(n, n+len(test.targets)), Targets: test.targets},
 	}
-	return d, d.describe(inputs.Width), nil
+	return d, d.Describe(inputs.Width), nil
 }
 
 func moments(pixels []byte, plane, planes, area int) (mean, deviation float64) {

@@ -1,12 +1,12 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"sync"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/testfunc"
@@ -45,43 +45,15 @@ func (p *functionParams) Check() error {
 	return nil
 }
 
-func (p *functionParams) facts() Facts {
-	return Facts{Rows: p.N, Width: *p.Dim, Numbers: true, NotImages: true, Gradients: true}
-}
-
-// A generator is the population behind a function dataset.
-type generator struct {
-	Name                                     string
-	Dim                                      int
-	Low, High                                float64
-	Amplitude, Stretch, Noise, GradientNoise float64
-}
-
-// draw appends n rows to inputs, and returns them.
-func (g generator) draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Examples {
-	inputs.Width = g.Dim
-	first, evaluate, stretched := inputs.Len(), testfunc.Formulas[g.Name].Evaluate, make([]float64, g.Dim)
-	e := data.Examples{Inputs: inputs, Rows: data.Range(first, first+n), Targets: make([]float64, n)}
-	inputs.Numbers, inputs.Gradients = append(inputs.Numbers, make([]float64, n*g.Dim)...), append(inputs.Gradients, make([]float64, n*g.Dim)...)
-	for i, row := range e.Rows {
-		x, gradient := inputs.Numbers[row*g.Dim:][:g.Dim], inputs.Gradients[row*g.Dim:][:g.Dim]
-		for m := range x {
-			x[m] = g.Low + (g.High-g.Low)*rng.Float64()
-			stretched[m] = g.Stretch * x[m]
-		}
-		e.Targets[i] = g.Amplitude*evaluate(stretched, gradient) + g.Noise*rng.NormFloat64()
-		for m := range gradient {
-			gradient[m] = g.Amplitude*g.Stretch*gradient[m] + g.GradientNoise*rng.NormFloat64()
-		}
-	}
-	return e
+func (p *functionParams) Facts() dataset.Facts {
+	return dataset.Facts{Rows: p.N, Width: *p.Dim, Numbers: true, NotImages: true, Gradients: true}
 }
 
 // searches remembers Lipschitz constants, which cost more to find than a small job and are the same for every seed.
 var searches sync.Map
 
-func (g generator) lipschitz() float64 {
-	cube := generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
+func lipschitz(g dataset.Generator) float64 {
+	cube := dataset.Generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
 	search, known := searches.Load(cube)
 	if !known {
 		search, _ = searches.LoadOrStore(cube, sync.OnceValue(func() float64 { return testfunc.Formulas[g.Name].Lipschitz(g.Dim, cube.Low, cube.High) }))
@@ -96,14 +68,17 @@ type functionRow struct {
 	Lipschitz float64 `column:"lipschitz" doc:"The largest gradient norm on the domain, as a numerical search finds it."`
 }
 
-func sampleFunction(job *registry.Job, p *functionParams) (*Dataset, []functionRow, error) {
+func sampleFunction(job *registry.Job, p *functionParams) (*dataset.Dataset, []functionRow, error) {
 	if err := job.Reserve(linalg.Bytes[float64](8*(p.N+p.NTest)*(*p.Dim+1)), "n, n_test or dim"); err != nil {
 		return nil, nil, err
 	}
-	g := generator{p.Name, *p.Dim, p.Domain[0], p.Domain[1], p.Amplitude, p.Stretch, p.Noise, p.GradientNoise}
-	d, exact := &Dataset{Inputs: &data.Inputs{}, Generator: &g}, g
+	g := dataset.Generator{
+		Name: p.Name, Dim: *p.Dim, Low: p.Domain[0], High: p.Domain[1],
+		Amplitude: p.Amplitude, Stretch: p.Stretch, Noise: p.Noise, GradientNoise: p.GradientNoise,
+	}
+	d, exact := &dataset.Dataset{Inputs: &data.Inputs{}, Generator: &g}, g
 	exact.Noise, exact.GradientNoise = 0, 0
-	train, test := g.draw(data.Random("function", p.Seed, 0), p.N, d.Inputs), exact.draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)
-	d.Train, d.Test = Split{train.Rows, train.Targets}, Split{test.Rows, test.Targets}
-	return d, []functionRow{{p.N, p.NTest, g.Dim, g.lipschitz()}}, nil
+	train, test := g.Draw(data.Random("function", p.Seed, 0), p.N, d.Inputs), exact.Draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)
+	d.Train, d.Test = dataset.Split{Rows: train.Rows, Targets: train.Targets}, dataset.Split{Rows: test.Rows, Targets: test.Targets}
+	return d, []functionRow{{p.N, p.NTest, g.Dim, lipschitz(g)}}, nil
 }

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"math"
@@ -8,13 +8,14 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
 // sampleOf draws from a source whose every label is 0 of two classes.
-func sampleOf(t *testing.T, size int, p sampleParams) *Data {
-	values := map[registry.Digest]any{"source": &Dataset{
-		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: Split{data.Range(0, size), make([]float64, size)},
+func sampleOf(t *testing.T, size int, p sampleParams) *dataset.Data {
+	values := map[registry.Digest]any{"source": &dataset.Dataset{
+		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: dataset.Split{Rows: data.Range(0, size), Targets: make([]float64, size)},
 	}}
 	job := newJob(t)
 	job.Value = func(digest registry.Digest) (any, error) { return values[digest], nil }
@@ -23,7 +24,7 @@ func sampleOf(t *testing.T, size int, p sampleParams) *Data {
 	if values[""], _, err = drawSample(job, &p); err != nil {
 		t.Fatal(err)
 	}
-	opened, _ := Open(job, registry.Input[*Dataset]{})
+	opened, _ := dataset.Open(job, registry.Input[*dataset.Dataset]{})
 	return opened
 }
 

@@ -1,4 +1,4 @@
-package dataset
+package datasets
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/dataset"
 )
 
 // className makes 1, 1.0 and 01 one class, and TRUE and True another.
@@ -44,7 +45,7 @@ func compareClasses(a, b string) int {
 }
 
 // classify turns labels into indices of the dataset's classes, which the training file decides.
-func classify(d *Dataset, labels []string, training bool, where func(row int) string) ([]float64, error) {
+func classify(d *dataset.Dataset, labels []string, training bool, where func(row int) string) ([]float64, error) {
 	names := map[string]string{}
 	for row, label := range labels {
 		if _, known := names[label]; known {

@@ -1,0 +1,39 @@
+package dataset
+
+import (
+	"math/rand/v2"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/testfunc"
+)
+
+// A Generator is the population behind a function dataset.
+type Generator struct {
+	Name                                     string
+	Dim                                      int
+	Low, High                                float64
+	Amplitude, Stretch, Noise, GradientNoise float64
+}
+
+// Draw appends n rows to inputs, and returns them.
+func (g Generator) Draw(rng *rand.Rand, n int, inputs *data.Inputs) data.Examples {
+	inputs.Width = g.Dim
+	first := inputs.Len()
+	inputs.Numbers = append(inputs.Numbers, make([]float64, n*g.Dim)...)
+	inputs.Gradients = append(inputs.Gradients, make([]float64, n*g.Dim)...)
+	e := data.Examples{Inputs: inputs, Rows: data.Range(first, first+n), Targets: make([]float64, n)}
+	evaluate := testfunc.Formulas[g.Name].Evaluate
+	stretched := make([]float64, g.Dim)
+	for i, row := range e.Rows {
+		x, gradient := inputs.Numbers[row*g.Dim:][:g.Dim], inputs.Gradients[row*g.Dim:][:g.Dim]
+		for m := range x {
+			x[m] = g.Low + (g.High-g.Low)*rng.Float64()
+			stretched[m] = g.Stretch * x[m]
+		}
+		e.Targets[i] = g.Amplitude*evaluate(stretched, gradient) + g.Noise*rng.NormFloat64()
+		for m := range gradient {
+			gradient[m] = g.Amplitude*g.Stretch*gradient[m] + g.GradientNoise*rng.NormFloat64()
+		}
+	}
+	return e
+}
