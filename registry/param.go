@@ -19,6 +19,7 @@ import (
 // The limits are min, max, above and below. A field is a bool, int, float64, string, any, Input, File,
 // Source or Either, a pointer to one (it may then be absent), a slice or a slice of Named. Limits and
 // enum apply to the elements of a slice, and one element may stand for a list of one.
+// The tag default gives, as JSON, what an absent value stands for, where the stage must tell that it was left out.
 type Param struct {
 	Name, Doc string
 	Required  bool
@@ -93,6 +94,9 @@ func describe(defaults reflect.Value) (params []Param) {
 		value := defaults.FieldByIndex(f.Index)
 		if scalar := value.CanInt() || value.CanFloat() || value.Kind() == reflect.Bool; !p.Required && (scalar || !value.IsZero()) {
 			p.Default, _ = json.Marshal(value.Interface())
+		}
+		if absent := f.Tag.Get("default"); absent != "" {
+			p.Default = json.RawMessage(absent)
 		}
 		params = append(params, p)
 	}

@@ -29,7 +29,7 @@ func (e *Experiment) Settings() map[string]string {
 			case p.Holds(registry.Path):
 			case written != nil && (p.NamesStages() || p.Holds(registry.Anything) || registry.ShapeOf(p.Type) == registry.Mapping || written.swept()):
 				settings[prefix+p.Name] = written.plain()
-			case string(value) != string(usual):
+			case string(value) != string(usual) && string(value) != string(p.Default):
 				settings[prefix+p.Name] = strings.Trim(string(value), `"`)
 			}
 		}
