@@ -26,6 +26,8 @@ type Job struct {
 	Reserve func(bytes int64, lower string) error
 	// Value returns the value of an input, or of an input's input. Use Input.Load.
 	Value func(Digest) (any, error)
+	// Pieces is behind Keep and Recall.
+	Pieces PieceStore
 
 	Output Output
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"crypto/sha256"
 	"maps"
 	"slices"
 
@@ -21,8 +20,8 @@ func (s *stage) assemble() registry.Output {
 		if !j.Status.succeeded() {
 			continue
 		}
-		if err := j.product.output.unpack(&own); err != nil {
-			panic(err) // it passed its checksum, so the encoding has changed without the cache's magic
+		if err := j.product.Output.Unpack(&own); err != nil {
+			panic(err) // It passed its checksum, and its key covers the code that packed it.
 		}
 		for _, table := range own.Tables {
 			if at := slices.IndexFunc(all.Tables, func(t *results.Table) bool { return t.Name == table.Name }); at >= 0 {
@@ -33,19 +32,6 @@ func (s *stage) assemble() registry.Output {
 		maps.Copy(all.Fetched, own.Fetched)
 	}
 	return all
-}
-
-// hash identifies the stage's rows, without encoding them again.
-func (s *stage) hash(parallelFor func(n int, body func(int))) []byte {
-	sum := sha256.New()
-	for _, j := range s.jobs {
-		if j.Status.succeeded() {
-			labels, _ := encoder.Marshal(j.Job.Labels) // which are plain values
-			rows := j.product.output.sum(parallelFor)
-			sum.Write(append(labels, rows[:]...))
-		}
-	}
-	return sum.Sum(nil)
 }
 
 func (s *stage) table(name string) *results.Table {

@@ -4,45 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
 )
 
-// A header is what a run keeps of every job.
-type header struct {
-	_       struct{} `cbor:",toarray"`
-	Value   registry.Digest
-	Seconds float64
-	output  packed // a registry.Output, which is smaller so
-}
-
-// An entry's header is these arrays.
-const (
-	headerAt = iota
-	linesAt  // what the key was made of
-	outputAt
-)
-
-func (r *run) lookUp(key string, withValue bool) (found header, entry cache.Entry, ok bool) {
-	if entry, ok = r.cache.Get(key, withValue); !ok || decoder.Unmarshal(entry.Header[headerAt], &found) != nil {
-		return found, entry, false
-	}
-	found.output = slices.Clone(entry.Header[outputAt:])
-	return found, entry, true
-}
-
 // execute computes a job and caches its result. A repair runs within another job, so it must not wait for memory.
-func (r *run) execute(j *job, lines []string, repair bool) (made header, value any, err error) {
+func (r *run) execute(j *job, lines []string, repair bool) (made cache.Record, value any, err error) {
 	lease := lease{memory: r.memory, patient: !repair}
 	defer lease.end()
 	work := &registry.Job{
 		Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
-		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend,
+		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend, Pieces: pieces{r, j},
 		Value: func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
 		Progress: func(share float64) {
 			if r.Observer != nil && !repair {
@@ -59,25 +36,32 @@ func (r *run) execute(j *job, lines []string, repair bool) (made header, value a
 	return made, value, err
 }
 
-// store completes a job's header, and writes its entry.
-func (r *run) store(j *job, made *header, lines []string, value any, output *registry.Output) (err error) {
-	var entry cache.Entry
+// store completes a job's record, and writes its entry.
+func (r *run) store(j *job, made *cache.Record, lines []string, value any, output *registry.Output) (err error) {
+	var packed cache.Packed
 	if kind := j.Job.Stage.Kind; kind.Value != nil {
-		if entry.Value, err = pack(value); err != nil {
+		if packed, err = cache.Pack(value); err != nil {
 			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
-		made.Value = registry.Sum(fmt.Appendf(nil, "%v %x", kind.Value, packed(entry.Value).sum(r.threads.parallelFor(context.Background()))))
+		made.Value = registry.Sum(fmt.Appendf(nil, "%v %s", kind.Value, r.sum(packed)))
 	}
-	if made.output, err = pack(output); err != nil {
+	if made.Output, err = cache.Pack(output); err != nil {
 		return err
 	}
-	entry.Header = append(make([][]byte, outputAt), made.output...)
-	entry.Header[headerAt], _ = encoder.Marshal(made) // these hold only text and numbers
-	entry.Header[linesAt], _ = encoder.Marshal(lines)
-	if err = r.cache.Put(j.Key, entry); err != nil {
-		r.abort(err) // every later job would be lost too, and the earlier tables should stay
+	made.Stamp = max(1, rand.Uint64())
+	return r.stored(r.cache.PutRecord(j.Key, *made, lines, packed))
+}
+
+// stored ends the run if a write to the cache failed. Every later job would be lost too, and the old tables should stay.
+func (r *run) stored(err error) error {
+	if err != nil {
+		r.abort(err)
 	}
 	return err
+}
+
+func (r *run) sum(packed cache.Packed) registry.Digest {
+	return packed.Sum(r.threads.parallelFor(context.Background()))
 }
 
 // call turns a panic into the job's failure.
@@ -107,9 +91,9 @@ func (r *run) load(j *job) (any, error) {
 	if p.value != nil {
 		return p.value, nil
 	}
-	if found, entry, ok := r.lookUp(j.Key, true); ok && found.Value == p.Value {
+	if found, packed, ok := r.cache.Record(j.Key, true); ok && found.Value == p.Value {
 		value := reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
-		if packed(entry.Value).unpack(value) == nil {
+		if packed.Unpack(value) == nil {
 			p.value = value
 			return value, nil
 		}

@@ -36,9 +36,10 @@ type Task struct {
 	Index int // the same in every process that loads the same spec
 	Key   string
 
-	run   *run
-	job   *job
-	lines []string
+	run      *run
+	job      *job
+	lines    []string
+	outdated uint64 // the stamp of the entry that it is to replace, or 0
 }
 
 // Run computes the task in this process.
@@ -48,20 +49,20 @@ func (t *Task) Run() {
 		t.Fail(err)
 		return
 	}
-	t.job.product.header, t.job.product.value = made, value
+	t.job.product.Record, t.job.product.value = made, value
 	t.run.finish(t.job, Ran, nil)
 }
 
 // Collect ends the task if another process has put its result in the cache, and reports whether so.
-func (t *Task) Collect() bool { return t.collect(Ran) }
-
-func (t *Task) collect(status Status) bool {
-	found, _, ok := t.run.lookUp(t.Key, false)
-	if ok {
-		t.job.product.header = found
-		t.run.finish(t.job, status, nil)
+// An entry that was there before the task started does not count.
+func (t *Task) Collect() bool {
+	record, _, found := t.run.cache.Record(t.Key, false)
+	if !found || record.Stamp == t.outdated {
+		return false
 	}
-	return ok
+	t.job.product.Record = record
+	t.run.finish(t.job, Ran, nil)
+	return true
 }
 
 // Fail ends the task with an error.

@@ -1,11 +1,11 @@
 package runner
 
 import (
-	"context"
 	"slices"
 	"sync"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/runner/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -18,6 +18,7 @@ type job struct {
 	// finished. Until then its value may be asked for, since a value can refer to an input's.
 	holders int
 	product *product
+	forced  bool
 }
 
 // A product is the result that jobs with equal keys share.
@@ -26,7 +27,7 @@ type product struct {
 	followers []*job // that wait for the maker
 	users     int
 
-	header
+	cache.Record
 	lock  sync.Mutex
 	value any // while it is in memory
 }
@@ -36,9 +37,8 @@ type stage struct {
 	*spec.Stage
 	jobs   []*job
 	forced bool
-	// These are for when all its jobs have finished.
+	// output is for when all its jobs have finished.
 	output func() registry.Output
-	digest func() []byte
 }
 
 func (r *run) buildGraph() {
@@ -71,7 +71,6 @@ func (r *run) buildGraph() {
 		if s == nil {
 			s = &stage{Stage: j.Job.Stage, forced: slices.Contains(r.Force, j.Job.Stage.Name)}
 			s.output, r.stages[s.Stage] = sync.OnceValue(s.assemble), s
-			s.digest = sync.OnceValue(func() []byte { return s.hash(r.threads.parallelFor(context.Background())) })
 		}
 		s.jobs = append(s.jobs, j)
 	}

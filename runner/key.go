@@ -10,6 +10,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/runner/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -29,18 +30,14 @@ func (r *run) makeKey(j *job) ([]string, error) {
 		}
 	}
 	lines := keyLines(j)
-	j.Key = string(registry.Sum([]byte(strings.Join(lines, "\n"))))
+	j.Key = keyOf(lines)
 	return lines, nil
 }
 
 // keyLines writes all that decides a job's result as lines of a name, a tab and a value, so that the reason for a rerun is a difference of lines.
 func keyLines(j *job) []string {
 	kind := j.Job.Stage.Kind
-	code := kind.Code
-	if code == nil {
-		code = ExecutableDigest
-	}
-	lines := append(make([]string, 0, len(kind.Params)+3), "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+code())
+	lines := kindLines(kind)
 	for i := range kind.Params {
 		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Interface()) // a spec holds only what JSON can
 		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
@@ -53,6 +50,18 @@ func keyLines(j *job) []string {
 	}
 	return lines
 }
+
+// kindLines identifies a kind of stage and the code behind it.
+func kindLines(kind *registry.Kind) []string {
+	code := kind.Code
+	if code == nil {
+		code = ExecutableDigest
+	}
+	lines := make([]string, 0, len(kind.Params)+3)
+	return append(lines, "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+code())
+}
+
+func keyOf(lines []string) string { return string(registry.Sum([]byte(strings.Join(lines, "\n")))) }
 
 const (
 	codeLine = "(code)"
@@ -77,11 +86,8 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	if named {
 		name = source.Name
 	}
-	content := []any{name, source.Table.Take(nil), source.Missing}
-	for _, part := range source.Parts {
-		content = append(content, part.Table, part.Labels, r.stages[part.Stage].digest())
-	}
-	encoded, err := encoder.Marshal(content)
-	source.Digest = registry.Sum(encoded)
+	// The key holds the rows as they are handed over, which covers all the code that assembled and stacked them.
+	packed, err := cache.Pack(&registry.Output{Tables: []*results.Table{source.Table, source.Missing}})
+	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s", name, r.sum(packed)))
 	return err
 }

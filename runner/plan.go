@@ -90,9 +90,7 @@ func (r *run) explain(j *job, last map[[2]string]lastJob) (Forecast, string) {
 	before, known := last[[2]string{j.Job.Stage.Name, j.Job.Axes()}]
 	var changes []string
 	if len(before.key) == len(registry.Sum(nil)) {
-		if _, entry, ok := r.lookUp(before.key, false); ok {
-			var lines []string
-			_ = decoder.Unmarshal(entry.Header[linesAt], &lines) // they passed the checksum
+		if lines, found := r.cache.Lines(before.key); found {
 			changes = r.changes(j, lines, after == nil)
 		}
 	}

@@ -30,6 +30,7 @@ type Options struct {
 	Log      hclog.Logger
 
 	// Select, if set, keeps just some jobs and what they need. Jobs are numbered as Task.Index is.
+	// It is for a process that computes another's tasks, and a job that the other has forced is forced here too.
 	Select func(index int) bool
 	// Afresh neither reads results from the cache nor stores them. It needs the Local executor.
 	Afresh bool

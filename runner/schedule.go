@@ -101,18 +101,21 @@ func (r *run) visit(j *job, stopping bool) {
 	if !r.claim(j) {
 		return
 	}
-	task := &Task{Job: j.Job, Index: j.Index, Key: j.Key, run: r, job: j, lines: lines}
-	switch {
-	case r.stages[j.Job.Stage].forced:
-		_ = r.cache.Remove(j.Key) // an executor knows that a task is done by its entry; a cache that refuses will refuse the new entry too
-	case task.collect(Cached):
+	record, _, found := r.cache.Record(j.Key, false)
+	j.forced = r.isForced(j, record.Stamp)
+	if found && !j.forced {
+		j.product.Record = record
+		r.finish(j, Cached, nil)
 		return
 	}
 	if stopping {
 		r.finish(j, Skipped, errStopping)
 		return
 	}
-	r.Executor.Start(task)
+	task := &Task{Job: j.Job, Index: j.Index, Key: j.Key, run: r, job: j, lines: lines, outdated: record.Stamp}
+	if r.stored(task.announce()) == nil {
+		r.Executor.Start(task)
+	}
 }
 
 // blocked says why a job cannot run.

@@ -19,11 +19,20 @@ import (
 // A Cache is a folder that any number of runs and hosts may share.
 type Cache struct {
 	Dir string
-	// ReadOnly keeps Get from noting that an entry was used, and Remove from deleting one.
+	// ReadOnly keeps Get from noting that an entry was used, and Put and Remove from changing any.
 	ReadOnly bool
 	// Off makes every entry a miss, and stores none. Downloads are still kept.
 	Off bool
+
+	shelf string // the folder of its entries, if they are not jobs' results
 }
+
+// The folders of a cache.
+const (
+	entriesFolder   = "entries"
+	piecesFolder    = "pieces"
+	downloadsFolder = "downloads"
+)
 
 // At returns the cache in dir. If that is empty it takes $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
 func At(dir string) (Cache, error) {
@@ -38,10 +47,17 @@ func At(dir string) (Cache, error) {
 }
 
 // Downloads is the folder for fetched files, each named by its SHA-256.
-func (c Cache) Downloads() string { return filepath.Join(c.Dir, "downloads") }
+func (c Cache) Downloads() string { return filepath.Join(c.Dir, downloadsFolder) }
 
-func (c Cache) entries() string        { return filepath.Join(c.Dir, "entries") }
-func (c Cache) path(key string) string { return filepath.Join(c.entries(), key[:2], key) }
+// Pieces returns the part of the cache for what is less than a job's result.
+func (c Cache) Pieces() Cache {
+	c.shelf = piecesFolder
+	return c
+}
+
+func (c Cache) path(key string) string {
+	return filepath.Join(c.Dir, cmp.Or(c.shelf, entriesFolder), key[:2], key)
+}
 
 // Get returns an entry, if a sound one exists. Its value is checked either way, but is kept only if asked for.
 func (c Cache) Get(key string, withValue bool) (Entry, bool) {
@@ -77,7 +93,7 @@ func read(path string, withValue bool) (entry Entry, used time.Time, err error) 
 
 // Put stores an entry, replacing any other.
 func (c Cache) Put(key string, entry Entry) error {
-	if c.Off {
+	if c.ReadOnly || c.Off {
 		return nil
 	}
 	if err := Publish(c.path(key), entry.encode(key)...); err != nil {

@@ -16,26 +16,29 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A File is an entry, a download, or what an interrupted write left.
+// A File is an entry, a piece, a download, or what an interrupted write left.
 type File struct {
-	Path              string
-	Size              int64
-	Used              time.Time
-	Download, Partial bool
+	Path                     string
+	Size                     int64
+	Used                     time.Time
+	Piece, Download, Partial bool
 }
 
 // ours matches the names that a cache gives to files. No other file is ever listed or removed.
-var ours = regexp.MustCompile(`^(?:entries/[0-9a-f]{2}|(downloads))/[0-9a-f]{64}(\.[0-9a-f]{16}\.tmp)?$`)
+var ours = regexp.MustCompile(`^(?:(?:entries|pieces)/[0-9a-f]{2}|downloads)/[0-9a-f]{64}(\.[0-9a-f]{16}\.tmp)?$`)
 
 // Files lists the cache, least recently used first.
 func (c Cache) Files() (files []File, err error) {
-	for _, top := range []string{"entries", "downloads"} {
+	for _, top := range []string{entriesFolder, piecesFolder, downloadsFolder} {
 		err := fs.WalkDir(os.DirFS(c.Dir), top, func(name string, entry fs.DirEntry, err error) error {
 			match := ours.FindStringSubmatch(name)
 			if err == nil && match != nil && entry.Type().IsRegular() {
 				var info fs.FileInfo
 				if info, err = entry.Info(); err == nil {
-					files = append(files, File{filepath.Join(c.Dir, name), info.Size(), info.ModTime(), match[1] != "", match[2] != ""})
+					files = append(files, File{
+						Path: filepath.Join(c.Dir, name), Size: info.Size(), Used: info.ModTime(),
+						Piece: top == piecesFolder, Download: top == downloadsFolder, Partial: match[1] != "",
+					})
 				}
 			}
 			if errors.Is(err, fs.ErrNotExist) { // never made, or removed by another run

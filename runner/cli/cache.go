@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,9 +48,20 @@ func amount(files []cache.File, noun string) string {
 }
 
 func printStats(c *cobra.Command, store cache.Cache, files []cache.File) error {
-	downloads := slices.DeleteFunc(slices.Clone(files), func(f cache.File) bool { return !f.Download || f.Partial })
-	entries := slices.DeleteFunc(slices.Clone(files), func(f cache.File) bool { return f.Download || f.Partial })
-	c.Printf("%s\n  %s\n  %s\n", store.Dir, amount(entries, "result"), amount(downloads, "download"))
+	var entries, pieces, downloads []cache.File
+	for _, f := range files {
+		switch {
+		case f.Partial:
+		case f.Piece:
+			pieces = append(pieces, f)
+		case f.Download:
+			downloads = append(downloads, f)
+		default:
+			entries = append(entries, f)
+		}
+	}
+	c.Println(store.Dir)
+	c.Printf("  %s\n  %s\n  %s\n", amount(entries, "result"), amount(pieces, "piece"), amount(downloads, "download"))
 	if len(files) > 0 {
 		c.Printf("  the least recently used is from %s\n", humanize.Time(files[0].Used))
 	}

@@ -1,4 +1,4 @@
-package runner
+package cache
 
 import (
 	"crypto/sha256"
@@ -17,24 +17,30 @@ import (
 // CBOR with sorted maps gives equal bytes for equal values, which gob does not.
 var (
 	encoder, _ = cbor.EncOptions{Sort: cbor.SortBytewiseLexical, NilContainers: cbor.NilContainerAsNull}.EncMode()
-	decoder, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+	decoder, _ = cbor.DecOptions{
+		MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid,
+	}.DecMode()
 )
 
-// A packed value is its CBOR and then, if it is large and registry.Bulky, its arrays as they lie in memory.
-type packed [][]byte
+// A Packed value is its CBOR and then, if it is large and registry.Bulky, its arrays as they lie in memory.
+type Packed [][]byte
 
-func pack(value any) (packed, error) {
-	p := packed{nil}
+// bulkSize is the number of bytes above which a value's arrays are kept out of its CBOR.
+const bulkSize = 1 << 14
+
+// Pack encodes a value. The result may share the value's arrays.
+func Pack(value any) (Packed, error) {
+	p := Packed{nil}
 	if bulky, ok := value.(registry.Bulky); ok {
 		rest, arrays := bulky.Bulk()
 		for _, pointer := range arrays {
 			array := reflect.ValueOf(pointer).Elem()
 			p = append(p, unsafe.Slice((*byte)(array.UnsafePointer()), array.Len()*int(array.Type().Elem().Size())))
 		}
-		if p.size() > 1<<14 {
+		if p.Size() > bulkSize {
 			value = rest
 		} else {
-			p = packed{nil}
+			p = Packed{nil}
 		}
 	}
 	var err error
@@ -42,8 +48,8 @@ func pack(value any) (packed, error) {
 	return p, err
 }
 
-// unpack fills in a value, which then shares the arrays.
-func (p packed) unpack(value any) error {
+// Unpack fills in a value, which then shares the arrays.
+func (p Packed) Unpack(value any) error {
 	if err := decoder.Unmarshal(p[0], value); err != nil || len(p) == 1 {
 		return err
 	}
@@ -60,21 +66,23 @@ func (p packed) unpack(value any) error {
 	return nil
 }
 
-func (p packed) size() (size int) {
+// Size counts the bytes.
+func (p Packed) Size() (size int) {
 	for _, array := range p {
 		size += len(array)
 	}
 	return size
 }
 
-// sum hashes the digests of blocks, which several threads can share out.
-func (p packed) sum(parallelFor func(n int, body func(int))) [sha256.Size]byte {
+// Sum hashes the digests of blocks, which several threads can share out.
+func (p Packed) Sum(parallelFor func(n int, body func(int))) registry.Digest {
 	var blocks [][]byte
-	var summary []byte
+	var lengths []byte
 	for _, array := range p {
-		blocks, summary = slices.AppendSeq(blocks, slices.Chunk(array, 1<<21)), binary.AppendUvarint(summary, uint64(len(array)))
+		blocks = slices.AppendSeq(blocks, slices.Chunk(array, 1<<21))
+		lengths = binary.AppendUvarint(lengths, uint64(len(array)))
 	}
 	sums := make([]byte, sha256.Size*len(blocks))
 	parallelFor(len(blocks), func(i int) { *(*[sha256.Size]byte)(sums[i*sha256.Size:]) = sha256.Sum256(blocks[i]) })
-	return sha256.Sum256(append(summary, sums...))
+	return registry.Sum(append(lengths, sums...))
 }

@@ -1,0 +1,49 @@
+package cache
+
+import (
+	"slices"
+
+	"github.com/boundlab/boundlab/registry"
+)
+
+// A Record is what a run keeps of every job.
+type Record struct {
+	_       struct{} `cbor:",toarray"`
+	Value   registry.Digest
+	Seconds float64
+	// Stamp is drawn at random for each computation. It tells an entry from the one that it replaced.
+	Stamp uint64
+	// Output is a registry.Output, which takes less memory while it is packed.
+	Output Packed `cbor:"-"`
+}
+
+// A job's entry has these arrays in its header.
+const (
+	recordAt = iota
+	linesAt
+	outputAt
+)
+
+// PutRecord stores a job's result, with the lines that its key was made of.
+func (c Cache) PutRecord(key string, record Record, lines []string, value Packed) error {
+	header := append(make([][]byte, outputAt), record.Output...)
+	header[recordAt], _ = encoder.Marshal(record) // These hold only text and numbers.
+	header[linesAt], _ = encoder.Marshal(lines)
+	return c.Put(key, Entry{header, value})
+}
+
+// Record returns a job's result, and its value if that is asked for.
+func (c Cache) Record(key string, withValue bool) (record Record, value Packed, found bool) {
+	entry, found := c.Get(key, withValue)
+	if !found || decoder.Unmarshal(entry.Header[recordAt], &record) != nil {
+		return Record{}, nil, false
+	}
+	record.Output = slices.Clone(entry.Header[outputAt:])
+	return record, entry.Value, true
+}
+
+// Lines returns what a job's key was made of.
+func (c Cache) Lines(key string) (lines []string, found bool) {
+	entry, found := c.Get(key, false)
+	return lines, found && decoder.Unmarshal(entry.Header[linesAt], &lines) == nil
+}

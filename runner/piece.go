@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/boundlab/boundlab/runner/cache"
+)
+
+// pieces is one job's registry.PieceStore.
+type pieces struct {
+	run *run
+	job *job
+}
+
+func (p pieces) key(piece any, name []any) (string, error) {
+	text, err := json.Marshal(name)
+	lines := append(kindLines(p.job.Job.Stage.Kind), fmt.Sprintf("%T\t%s", piece, text))
+	return keyOf(lines), err
+}
+
+func (p pieces) Keep(piece any, name []any) error {
+	key, err := p.key(piece, name)
+	if err != nil {
+		return fmt.Errorf("a piece of its work cannot be named: %w", err)
+	}
+	packed, err := cache.Pack(piece)
+	if err != nil {
+		return fmt.Errorf("a piece of its work cannot be stored: %w", err)
+	}
+	return p.run.stored(p.run.cache.Pieces().Put(key, cache.Entry{Value: packed}))
+}
+
+func (p pieces) Recall(piece any, name []any) bool {
+	key, err := p.key(piece, name)
+	if err != nil || p.job.forced {
+		return false
+	}
+	entry, found := p.run.cache.Pieces().Get(key, true)
+	return found && cache.Packed(entry.Value).Unpack(piece) == nil
+}
