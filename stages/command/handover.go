@@ -9,6 +9,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/rkhs"
@@ -55,8 +56,8 @@ func (h *handover) input(input registry.Input[any]) any {
 		return h.run(registry.Input[*solver.Run](input))
 	case *solver.Regression:
 		return object{"data": h.dataset(v.Data), "model": kernel(v.Kernel), "lambda": v.Lambda, "beta": v.Beta}
-	case *rkhs.Kernel:
-		return kernel(*v)
+	case *model.Kernel:
+		return kernel(v.Kernel)
 	}
 	return value
 }

@@ -16,15 +16,22 @@ var (
 
 // KernelParams are the parameters of a kernel.
 type KernelParams struct {
-	Length []float64 `param:"length" min:"1e-30" max:"1e30" doc:"One length, or one for each feature."`
+	Length []float64 `param:"length" min:"1e-30" max:"1e30" default:"[1]" doc:"One length, or one for each feature. If it is left out, kernel_ridge refuses rows that all lie too far apart for it."`
 }
 
 // Check implements registry.Checker.
 func (p *KernelParams) Check() error {
-	if len(p.Length) == 0 {
+	if p.Length != nil && len(p.Length) == 0 {
 		return registry.Faultf("length", "give at least one")
 	}
 	return nil
+}
+
+// A Kernel is the value of a kernel's stage.
+type Kernel struct {
+	rkhs.Kernel
+	// DefaultLength says that nobody chose the length with the data in mind.
+	DefaultLength bool
 }
 
 type kernelRow struct {
@@ -32,12 +39,16 @@ type kernelRow struct {
 }
 
 func defineKernel(name, doc string, matern bool) *registry.Kind {
-	return registry.DefineValue(registry.About{Section: registry.Models, Name: name, Quick: true, Doc: doc, Example: "length: 0.7"}, KernelParams{Length: []float64{1}},
-		func(_ *registry.Job, p *KernelParams) (*rkhs.Kernel, []kernelRow, error) {
-			lengths := make([]string, len(p.Length))
-			for i, length := range p.Length {
-				lengths[i] = results.Format(length)
-			}
-			return &rkhs.Kernel{Matern: matern, Lengths: p.Length}, []kernelRow{{strings.Join(lengths, ", ")}}, nil
-		})
+	about := registry.About{Section: registry.Models, Name: name, Quick: true, Doc: doc, Example: "length: 0.7"}
+	return registry.DefineValue(about, KernelParams{}, func(_ *registry.Job, p *KernelParams) (*Kernel, []kernelRow, error) {
+		kernel := &Kernel{Kernel: rkhs.Kernel{Matern: matern, Lengths: p.Length}}
+		if p.Length == nil {
+			kernel.Lengths, kernel.DefaultLength = []float64{1}, true
+		}
+		var lengths []string
+		for _, length := range kernel.Lengths {
+			lengths = append(lengths, results.Format(length))
+		}
+		return kernel, []kernelRow{{strings.Join(lengths, ", ")}}, nil
+	})
 }

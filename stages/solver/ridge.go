@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -28,13 +29,13 @@ var KernelRidge = registry.DefineValue(registry.About{
 
 // RidgeParams are the parameters of kernel_ridge.
 type RidgeParams struct {
-	Model       registry.Input[*rkhs.Kernel]     `param:"model,required" doc:"The kernel."`
+	Model       registry.Input[*model.Kernel]    `param:"model,required" doc:"The kernel."`
 	Data        registry.Input[*dataset.Dataset] `param:"data,required" doc:"A dataset of numbers."`
 	Lambda      float64                          `param:"lambda,required" min:"0" max:"1e30" doc:"The weight of the norm."`
 	LambdaPower float64                          `param:"lambda_power" min:"0" max:"10" doc:"Use lambda·n^(−lambda_power)."`
 	Beta        *float64                         `param:"beta" min:"0" max:"1e30" doc:"The weight of the gradients. Default: 1 if the data has them, else 0."`
 	Method      rkhs.Method                      `param:"method" enum:"auto,direct,iterative" doc:"direct is Cholesky's. iterative is conjugate gradients that never form the matrix. auto is direct up to 1,500 unknowns, and up to 12,000 if iterating stalls."`
-	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops. Up to 1,500 unknowns, where it costs little, it goes on to 1e-10 at least."`
+	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops, once it is also below 1,000 times this share of the training error. Up to 1,500 unknowns, where it costs little, it goes on to 1e-10 at least."`
 	Predictions bool                             `param:"predictions" doc:"Also write the table predictions, with gradient_1 and so on after the columns below."`
 }
 
@@ -120,8 +121,13 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 	if err := settled.suits(facts, len(kernel.Lengths)); err != nil {
 		return nil, nil, err
 	}
-	ridge := rkhs.Ridge{Kernel: *kernel, Lambda: p.LambdaAt(d.Train.Len()), Beta: *settled.Beta, Method: p.Method, Tolerance: p.Tolerance}
-	fit, err := ridge.Solve(job.For, data.Matrix[float64](job.For, d.Train, 1), d.Train.Observations(), func(bytes int64) error {
+	x := data.Matrix[float64](job.For, d.Train, 1)
+	if kernel.DefaultLength && kernel.Isolates(x) {
+		return nil, nil, registry.Faultf("model", "at its default length of 1 no two rows see each other, "+
+			"so every prediction would be zero: %s", adviseLength(x))
+	}
+	ridge := rkhs.Ridge{Kernel: kernel.Kernel, Lambda: p.LambdaAt(d.Train.Len()), Beta: *settled.Beta, Method: p.Method, Tolerance: p.Tolerance}
+	fit, err := ridge.Solve(job.For, x, d.Train.Observations(), func(bytes int64) error {
 		return job.Reserve(bytes, "n, or set method: iterative")
 	})
 	if err != nil {
@@ -139,6 +145,15 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 		job.Emit(predictionsTable(predicted))
 	}
 	return &Regression{p.Data, ridge}, []ridgeRow{row}, nil
+}
+
+// adviseLength gives a length for each feature or, where that would be a long list, one for all.
+func adviseLength(x linalg.Matrix[float64]) string {
+	lengths := rkhs.SuitableLengths(x)
+	if len(lengths) > 12 {
+		lengths = []float64{floats.Norm(lengths, 2) / math.Sqrt(float64(len(lengths)))}
+	}
+	return "give the kernel length: " + strings.ReplaceAll(fmt.Sprintf("%.2g", lengths), " ", ", ")
 }
 
 func rmse(a, b linalg.Matrix[float64], left, right int) *float64 {

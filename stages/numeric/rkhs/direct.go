@@ -1,8 +1,6 @@
 package rkhs
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -31,10 +29,7 @@ func (s *system) fillRows(i int, rows matrix) {
 	defer memory.Release()
 	u, width := s.rows.coordinates(), rows.Rows
 	k, differences := s.newProfile(1, i+1, memory.Matrix), memory.Matrix(i+1, u.Cols)
-	for j := range i + 1 {
-		r := floats.SubTo(differences.Row(j), u.Row(i), u.Row(j))
-		k[0].Data[j] = floats.Dot(r, r)
-	}
+	s.rows.subtract(u.Row(i), differences, k[0].Data)
 	s.fill(k)
 	for j := range i + 1 {
 		r, k1, k2 := differences.Row(j)[:width-1], k[1].Data[j], k[2].Data[j]

@@ -46,7 +46,7 @@ func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
 	start, energy := s.size(s.targets), 1.0
 	for iteration := 0; ; iteration++ {
 		left := s.size(residual)
-		if left <= tolerance*start {
+		if left <= tolerance*start && s.settled(alpha, residual, tolerance) {
 			return s.finish(alpha, iteration, tolerance)
 		}
 		if iteration == limit || math.IsNaN(left) {
@@ -63,6 +63,22 @@ func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
 		linalg.Axpy(alpha.Data, direction.Data, step)
 		linalg.Axpy(residual.Data, work.Data, -step)
 	}
+}
+
+// misfitTolerance is how many times the tolerance the residual may be, beside the fit's own error.
+const misfitTolerance = 1000
+
+// settled reports whether the residual is small beside the training error, nλ·α, and not just beside the targets.
+// Targets with an offset or an outlier, or gradients in other units, would hide the values that the fit is scored on.
+func (s *system) settled(alpha, residual matrix, tolerance float64) bool {
+	var left, misfit, targets float64
+	for i := range alpha.Rows {
+		left += math.Pow(residual.Row(i)[0], 2)
+		misfit += math.Pow(s.ridge[0]*alpha.Row(i)[0], 2)
+		targets += math.Pow(s.targets.Row(i)[0], 2)
+	}
+	rounding := 100 * linalg.Epsilon[float64]() * math.Sqrt(targets)
+	return math.Sqrt(left) <= max(misfitTolerance*tolerance*math.Sqrt(misfit), rounding)
 }
 
 // nystrom returns a multiple of the inverse of C·K⁻¹·Cᵀ + D. Here D is the ridge, K is the kernel among
@@ -140,13 +156,4 @@ func (s *system) core(toAll operator, chosen []int) matrix {
 		linalg.Axpy(core.Row(a), k[0].Row(i), s.ridge[0])
 	}
 	return core
-}
-
-func (p points) pick(rows []int) points {
-	picked := points{linalg.New[float64](len(rows), p.Cols), make([]float64, len(rows))}
-	for to, from := range rows {
-		copy(picked.Row(to), p.Row(from))
-		picked.squares[to] = p.squares[from]
-	}
-	return picked
 }

@@ -25,6 +25,15 @@ type Kernel struct {
 // length is the length in one dimension.
 func (k Kernel) length(dimension int) float64 { return k.Lengths[min(dimension, len(k.Lengths)-1)] }
 
+// factors scale each of so many dimensions to the length 1.
+func (k Kernel) factors(dimensions int) []float64 {
+	factors := make([]float64, dimensions)
+	for m := range factors {
+		factors[m] = 1 / k.length(m)
+	}
+	return factors
+}
+
 // KappaSquared is the largest diagonal entry of the Gram matrix of values and derivatives.
 func (k Kernel) KappaSquared() float64 {
 	p := k.newProfile(1, 1, linalg.New[float64])
@@ -68,41 +77,4 @@ func (p profile) block(top, bottom, left, right int) profile {
 		p[i] = p[i].Block(top, bottom, left, right)
 	}
 	return p
-}
-
-// points are scaled coordinates, followed by a column of ones.
-type points struct {
-	matrix
-	squares []float64 // of their lengths
-}
-
-func (p points) dimension() int      { return p.Cols - 1 }
-func (p points) coordinates() matrix { return p.Block(0, p.Rows, 0, p.dimension()) }
-
-func (p points) band(top, bottom int) points {
-	return points{p.Band(top, bottom), p.squares[top:bottom]}
-}
-
-// newPoints maps each coordinate to (x − centre)·factor. Centring keeps differences of products accurate.
-func newPoints(x matrix, centre, factors []float64) points {
-	p := points{linalg.New[float64](x.Rows, x.Cols+1), make([]float64, x.Rows)}
-	for i := range x.Rows {
-		row := p.Row(i)
-		for m, value := range x.Row(i) {
-			row[m] = (value - centre[m]) * factors[m]
-			p.squares[i] += row[m] * row[m]
-		}
-		row[x.Cols] = 1
-	}
-	return p
-}
-
-// distances writes the squared distance of each pair.
-func distances(par linalg.Parallel, a, b points, out matrix) {
-	par.Bands(a.Rows, 192, func(top, bottom int) {
-		for i := top; i < bottom; i++ {
-			linalg.Shift(out.Row(i), b.squares, a.squares[i])
-		}
-		linalg.Gemm(nil, -2, a.coordinates().Band(top, bottom), b.coordinates().T(), 1, out.Band(top, bottom))
-	})
 }

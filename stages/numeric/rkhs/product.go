@@ -54,6 +54,10 @@ type panel struct {
 //
 // With p = r·b for the coefficients (a, b), the value is Σ k₀a + k₁p and the gradient is Σ k₁b − (k₁a + k₂p)·r.
 func (o operator) apply(coefficients, out matrix) {
+	if (o.rows.far || o.cols.far) && (coefficients.Cols > 1 || out.Cols > 1) {
+		o.par.Chunks(out.Rows, tileRows, func(top, bottom int) { o.applyPlainly(top, coefficients, out.Band(top, bottom)) })
+		return
+	}
 	var memory scratch
 	defer memory.Release()
 	d, n := o.cols.dimension(), o.cols.Rows
@@ -78,6 +82,38 @@ func (o operator) apply(coefficients, out matrix) {
 		panels = append(panels, p)
 	}
 	o.par.Bands(o.rows.Rows, tileRows, func(top, bottom int) { o.applyBand(top, a, coefficients.Cols > 1, panels, out.Band(top, bottom)) })
+}
+
+// applyPlainly is apply's formula as it stands, with each r formed by subtraction, for the rows from top on.
+func (o operator) applyPlainly(top int, coefficients, out matrix) {
+	var memory scratch
+	defer memory.Release()
+	differences := memory.Matrix(o.cols.Rows, o.cols.dimension())
+	k := o.newProfile(1, o.cols.Rows, memory.Matrix)
+	for i := range out.Rows {
+		o.cols.subtract(o.rows.Row(top+i), differences, k[0].Data)
+		o.fill(k)
+		clear(out.Row(i))
+		value, gradient := &out.Row(i)[0], out.Row(i)[1:]
+		for j, k0 := range k[0].Data {
+			if k0 == 0 {
+				continue
+			}
+			k1, k2, r := k[1].Data[j], k[2].Data[j], differences.Row(j)
+			a, b := coefficients.Row(j)[0], coefficients.Row(j)[1:]
+			p := 0.0
+			for m := range b {
+				p += r[m] * b[m]
+			}
+			*value += k0*a + k1*p
+			for m := range gradient {
+				gradient[m] -= (k1*a + k2*p) * r[m]
+			}
+			for m := range min(len(b), len(gradient)) {
+				gradient[m] += k1 * b[m]
+			}
+		}
+	}
 }
 
 func (o operator) applyBand(top int, a []float64, slopesIn bool, panels []panel, out matrix) {

@@ -99,13 +99,12 @@ func (r Ridge) Solve(par linalg.Parallel, x, targets matrix, reserve func(bytes 
 
 func (r Ridge) newSystem(par linalg.Parallel, x, targets matrix) *system {
 	n, columns := x.Rows, r.unknowns(1, x.Cols)
-	s := &system{centre: make([]float64, x.Cols), ridge: []float64{float64(n) * r.Lambda}, targets: targets.Block(0, n, 0, columns).Clone()}
-	for i := range n {
-		floats.AddScaled(s.centre, 1/float64(n), x.Row(i))
+	s := &system{
+		factors: r.factors(x.Cols),
+		ridge:   []float64{float64(n) * r.Lambda},
+		targets: targets.Block(0, n, 0, columns).Clone(),
 	}
-	for m := range x.Cols {
-		s.factors = append(s.factors, 1/r.length(m))
-	}
+	s.centre = centreOf(x, s.factors)
 	for m := range columns - 1 { // derivatives in the scaled coordinates are larger by the length
 		length := r.length(m)
 		s.ridge = append(s.ridge, s.ridge[0]*length*length/r.Beta)
