@@ -4,120 +4,33 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/types"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/optimizer"
 	"github.com/expr-lang/expr/vm"
-	"github.com/expr-lang/expr/vm/runtime"
 
 	"github.com/boundlab/boundlab/results"
 )
 
-var functions = map[string]func(float64) float64{"sqrt": math.Sqrt, "exp": math.Exp, "log": math.Log, "log10": math.Log10}
-
-// dotted turns stage.column into one name.
-type dotted struct{}
-
-func (dotted) Visit(node *ast.Node) {
-	if member, ok := (*node).(*ast.MemberNode); ok {
-		owner, isName := member.Node.(*ast.IdentifierNode)
-		if property, isText := member.Property.(*ast.StringNode); isName && isText {
-			ast.Patch(node, &ast.IdentifierNode{Value: owner.Value + "." + property.Value})
-		}
-	}
-}
-
-// guarded has a function do the arithmetic that could overflow, which the language lets wrap round.
-type guarded struct{}
-
-const guardName = "(guard)"
-
-var overflowing = map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}
-
-func (guarded) Visit(node *ast.Node) {
-	if n, ok := (*node).(*ast.BinaryNode); ok && overflowing[n.Operator] != nil {
-		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: guardName}, Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right}})
-	}
-}
-
-var errOverflow = errors.New("a whole number needs over 64 bits: write 1.0 * in front, to compute in floating point")
-
-func guard(args ...any) (any, error) {
-	apply := overflowing[args[0].(string)]
-	value := apply(args[1], args[2])
-	if whole, ok := value.(int); ok && math.Abs(apply(runtime.ToFloat64(args[1]), args[2]).(float64)-float64(whole)) > 1<<62 {
-		return nil, errOverflow
-	}
-	return value, nil
-}
-
-// mentions collects the names in an expression.
-type mentions map[string]bool
-
-func (m mentions) Visit(node *ast.Node) {
-	if name, ok := (*node).(*ast.IdentifierNode); ok && functions[name.Value] == nil {
-		m[name.Value] = true
-	}
-}
-
 // An expression is compiled for the columns of one frame.
 type expression struct {
 	program *vm.Program
-	vector  *vector // or nil
-	columns map[string]*results.Column
-	field   results.Field
+	inputs  []input
+	field   results.Field // of the result
 }
 
-func (f *Frame) compile(text string) (e expression, err error) {
-	tree, err := parser.Parse(text)
-	if err != nil {
-		return e, firstLine(err)
-	}
-	names := mentions{}
-	ast.Walk(&tree.Node, dotted{})
-	ast.Walk(&tree.Node, names)
-	options := []expr.Option{expr.Patch(dotted{}), expr.DisableBuiltin("now")} // now would make the cache wrong
-	for name, function := range functions {
-		options = append(options, expr.Function(name, func(args ...any) (any, error) { return function(runtime.ToFloat64(args[0])), nil },
-			function, new(func(int) float64)))
-	}
-	samples := map[results.Type]any{results.Int: 0, results.Float: 0.0, results.Text: "", results.Bool: false}
-	typed, untyped := map[string]any{}, types.Map{}
-	e.columns = map[string]*results.Column{}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if e.columns[name], err = f.find(name); err != nil {
-			return e, err
-		}
-		untyped[name] = types.Any
-		typed[name], e.field.Noise = samples[e.columns[name].Type], max(e.field.Noise, e.columns[name].Noise)
-	}
-	// The typed program gives errors and the column's type. The untyped one runs, because values can be NULL.
-	checked, err := expr.Compile(text, append(options, expr.Env(typed))...)
-	if err != nil {
-		return e, firstLine(err)
-	}
-	kinds := map[reflect.Kind]results.Type{reflect.Int: results.Int, reflect.String: results.Text, reflect.Bool: results.Bool}
-	e.field.Type = cmp.Or(kinds[checked.Node().Type().Kind()], results.Float)
-	if e.vector = e.vectorize(tree.Node); e.vector != nil && e.vector.kind != e.field.Type {
-		e.vector = nil
-	}
-	e.program, err = expr.Compile(text, append(options, expr.Env(untyped), expr.Function(guardName, guard), expr.Patch(guarded{}))...)
-	return e, err
+// An input is a column, under the name that an expression gives it.
+type input struct {
+	name string
+	*results.Column
 }
 
-func firstLine(err error) error {
-	message, _, _ := strings.Cut(err.Error(), "\n")
-	return errors.New(message)
-}
-
-// Evaluate computes an expression on each row. Arithmetic on NULL gives NULL.
+// Evaluate computes an expression on each row, with SQL's logic for NULL.
 func (f *Frame) Evaluate(text string) (*results.Column, error) {
 	e, err := f.compile(text)
 	if err != nil {
@@ -126,48 +39,93 @@ func (f *Frame) Evaluate(text string) (*results.Column, error) {
 	return e.evaluate(f.Len())
 }
 
-func (e expression) evaluate(rows int) (*results.Column, error) {
-	out, interpret := &results.Column{Field: e.field}, e.interpreter()
+func (f *Frame) compile(text string) (*expression, error) {
+	tree, names, err := parse(text)
+	if err != nil {
+		return nil, firstLine(err)
+	}
+	e := &expression{}
+	for _, name := range names.used {
+		c, err := f.find(name)
+		switch {
+		case err == nil:
+			e.inputs = append(e.inputs, input{name, c})
+			e.field.Noise = max(e.field.Noise, c.Noise)
+		case !names.declared[name]:
+			return nil, err
+		}
+	}
+	config := e.config()
+	result, err := checker.Check(tree, config)
+	if err = cmp.Or(findAggregate(tree), err); err != nil {
+		return nil, firstLine(err)
+	}
+	e.field.Type = cmp.Or(columnTypes[result.Kind()], results.Float)
+
+	// The checker has written types into its tree, and code compiled for those could not hold a NULL.
+	tree, _, _ = parse(text)
+	addNullLogic(tree)
+	if err := optimizer.Optimize(&tree.Node, config); err != nil {
+		return nil, firstLine(err)
+	}
+	if e.program, err = compiler.Compile(tree, config); err != nil {
+		return nil, firstLine(err)
+	}
+	return e, nil
+}
+
+var (
+	columnTypes = map[reflect.Kind]results.Type{
+		reflect.Int: results.Int, reflect.String: results.Text, reflect.Bool: results.Bool,
+	}
+	zeroValues = map[results.Type]any{results.Int: 0, results.Float: 0.0, results.Text: "", results.Bool: false}
+)
+
+// config declares the inputs' types and our functions to the library.
+func (e *expression) config() *conf.Config {
+	variables := map[string]any{}
+	for _, in := range e.inputs {
+		variables[in.name] = zeroValues[in.Type]
+	}
+	config := conf.New(variables)
+	for name, function := range mathFunctions {
+		expr.Function(callee(name), onNumber(function), function, new(func(int) float64))(config)
+	}
+	for name, function := range helpers {
+		expr.Function(callee(name), function)(config)
+	}
+	return config
+}
+
+func (e *expression) evaluate(rows int) (*results.Column, error) {
+	out := &results.Column{Field: e.field}
 	out.Grow(rows)
-	values := slices.Repeat([]float64{math.NaN()}, min(rows, vectorRows))
-	for first := 0; first < rows; first += len(values) {
-		if values = values[:min(len(values), rows-first)]; e.vector != nil {
-			e.vector.fill(first, values)
+	var machine vm.VM
+	variables := map[string]any{}
+	for row := range rows {
+		for _, in := range e.inputs {
+			variables[in.name] = in.value(row)
 		}
-		for i, x := range values {
-			switch {
-			case math.IsNaN(x):
-				value, err := interpret(first + i)
-				if err != nil {
-					return nil, fmt.Errorf("in row %d: %w", first+i, firstLine(err))
-				}
-				out.Widen(results.TypeOf(value))
-				out.Append(value)
-			case out.Type == results.Float:
-				out.AppendFloat(x)
-			default:
-				out.Null, out.Ints = append(out.Null, false), append(out.Ints, int64(x))
-			}
+		value, err := machine.Run(e.program, variables)
+		if err != nil {
+			return nil, fmt.Errorf("in row %d: %w", row, firstLine(err))
 		}
+		out.Widen(results.TypeOf(value))
+		out.Append(value)
 	}
 	return out, nil
 }
 
-// interpreter returns a function that computes one row.
-func (e expression) interpreter() func(row int) (any, error) {
-	var machine vm.VM
-	values := map[string]any{}
-	return func(row int) (any, error) {
-		null := false
-		for name, c := range e.columns {
-			if values[name], null = c.Value(row), null || c.Null[row]; c.Type == results.Int && !c.Null[row] {
-				values[name] = int(c.Ints[row])
-			}
-		}
-		value, err := machine.Run(e.program, values)
-		if null && !errors.Is(err, errOverflow) {
-			err = nil
-		}
-		return value, err
+// value gives a whole number as an int, which is what the library computes with.
+func (in input) value(row int) any {
+	if in.Type == results.Int && !in.Null[row] {
+		return int(in.Ints[row])
 	}
+	return in.Value(row)
+}
+
+// firstLine leaves out the library's copy of the expression.
+func firstLine(err error) error {
+	message, _, _ := strings.Cut(err.Error(), "\n")
+	return errors.New(message)
 }

@@ -1,81 +1,108 @@
 package query
 
 import (
-	"flag"
-	"fmt"
-	"math"
-	"reflect"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/boundlab/boundlab/results"
 )
 
-func awkward() *Frame {
-	table := results.NewTable("",
-		results.Field{Name: "n", Type: results.Int}, results.Field{Name: "x", Type: results.Float},
-		results.Field{Name: "ok", Type: results.Bool}, results.Field{Name: "name", Type: results.Text})
-	for _, n := range []any{0, -3, 7, 1<<53 + 1, nil} {
-		for i, x := range []any{0.0, -2.5, 7.0, math.Inf(1), 1e-320, nil} {
-			table.AppendRow(n, x, []any{true, false, nil}[i%3], []any{"a", "", nil, "b"}[i%4])
-		}
+// oneRow has a column of each type with a value, and one without.
+func oneRow() *Frame {
+	table := &results.Table{}
+	for name, value := range map[string]any{
+		"n": 7, "big": 1<<53 + 1, "x": -2.5, "ok": true, "name": "a,b", "day": "2024-03-01",
+		"exp": 3, "count": 2, "lift force": 4.5, "run_loss": 0.5,
+	} {
+		table.Add(results.Field{Name: name, Type: results.TypeOf(value)}).Append(value)
+		table.Add(results.Field{Name: "no_" + name, Type: results.TypeOf(value)}).Append(nil)
 	}
 	return &Frame{Table: table}
 }
 
-func draw(t *rapid.T, kind string, depth int) string {
-	forms := map[string][]string{
-		"N": {"n", "x", "2", "0", "0.5", "-N", "abs(N)", "sqrt(N)", "log(N)", "N + N", "N - N", "N * N", "N / N", "N ** N"},
-		"B": {"ok", `name == "a"`, `name != ""`, "ok", "ok", "!B", "B && B", "B or B", "N < N", "N >= N", "N == N", "N != N"},
-	}[kind]
-	if depth == 0 {
-		forms = forms[:5]
-	}
-	var text strings.Builder
-	for _, r := range rapid.SampledFrom(forms).Draw(t, kind) {
-		if r == 'N' || r == 'B' {
-			text.WriteString("(" + draw(t, string(r), depth-1) + ")")
-		} else {
-			text.WriteRune(r)
-		}
-	}
-	return text.String()
+var answers = map[string]any{
+	"no_x > 0 || n > 1": true, "no_x > 0 || n > 9": nil, "n > 1 or no_ok": true,
+	"no_ok && n > 9": false, "no_ok and ok": nil, "!no_ok": nil, "not (no_x > 0 && !ok)": true,
+	"no_x == 1": nil, "no_x != 1": nil, `no_name != "a"`: nil, "no_x == no_x": nil,
+	"no_x == nil": true, "nil != x": true, "no_x + 1 == nil": true,
+	"no_ok ? 1 : 2": int64(2), "if no_x > 0 { 1 } else { 2 }": int64(2), "ok ? nil : 1": nil, "no_ok ?: ok": true,
+	"no_x ?? 0": 0.0, "(no_n + 1) ?? n": int64(7), "-no_n": nil, "-n": int64(-7), "+x": -2.5,
+	"sqrt(x) ?? 1": 1.0, "!(log(x) > 0)": nil, "0 / 0 == nil": true, "n % 0": nil, "n % 4": int64(3),
+	"n / 2": 3.5, "2 ^ 3 + n ** 2": 57.0, "big * 1000 - 1": int64((1<<53+1)*1000 - 1),
+	"1 < (n + 1) * 2 < 20": true, "1 < (ok && no_ok ? 9 : 2) + 1 < 4": true, "1 < no_n + 1 < 20": nil,
+
+	"n in [1, 7]": true, "no_n in [1, 7]": nil, "n not in [1, no_n]": nil, "n in [7, no_n]": true,
+	"no_n in [1, nil]": true, "n in [1, nil]": false, "n in 1..9": true, "n in 1..no_n": nil,
+	`name in ["a,b", "c"]`: true, `no_name not in ["c"]`: nil, "x in [-2.5]": true, "-1 in [-1]": true,
+
+	"min(n, 3)": int64(3), "max(x, no_x)": nil, "max([x, no_x])": nil, "mean([n, 1])": 4.0, "mean(n, 1)": 4.0,
+	"sum([n, 1])": int64(8), "sum([n, no_n])": nil, "sum([n, 1], # * 2)": int64(16), "sum([no_n], # * 2)": nil,
+	"count([ok, no_ok])": int64(1), "count([n, no_n, 0], # > 1)": int64(1), "len([n, no_n])": int64(2),
+	"any([no_n, n], # > 1)": true, "all([no_n, n], # > 1)": nil, "none([no_n, n], # > 1)": false,
+	"first(filter([no_x, x], # != nil))": -2.5, "reduce(1..3, #acc + # * n, 0)": 42.0,
+	"abs(no_x)": nil, "round(x)": -3.0, "int(x)": int64(-2), "string(no_n)": nil, "log10(100)": 2.0,
+
+	`name + "c"`: "a,bc", `no_name + "c"`: nil, `name matches "^a"`: true, `no_name contains "a"`: nil,
+	`split(name, ",")[1]`: "b", `split(no_name, ",")[1]`: nil, "name[:1]": "a", "no_name[1:]": nil,
+	"name | upper()": "A,B", `{"a,b": 1}[name]`: 1.0, `{a: 1}?.b ?? 2`: 2.0,
+	"date(day).Year()": int64(2024), "date(no_day).Year()": nil, `date(day) < date("2025-01-01")`: true,
+
+	"exp + exp(0)": 4.0, "count + count([ok])": int64(3), `$env["lift force"] * 2`: 9.0, "run.loss": 0.5,
+	"let twice = 2 * n; twice + 1": int64(15), `!ok && int(name) > 0`: false,
 }
 
-func TestVectorsAgreeWithTheInterpreter(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	f := awkward()
-	rapid.Check(t, func(t *rapid.T) {
-		text := draw(t, rapid.SampledFrom([]string{"N", "B"}).Draw(t, "kind"), 3)
-		e, err := f.compile(text)
+func TestExpressions(t *testing.T) {
+	for text, want := range answers {
+		c, err := oneRow().Evaluate(text)
 		if err != nil {
-			t.Fatal(text, err)
+			t.Errorf("%s: %v", text, err)
+		} else if got := c.Value(0); got != want {
+			t.Errorf("%s is %T %[2]v, want %T %[3]v", text, got, want)
 		}
-		got, failure := e.evaluate(f.Len())
-		e.vector = nil
-		if want, wanted := e.evaluate(f.Len()); !reflect.DeepEqual(got, want) || fmt.Sprint(failure) != fmt.Sprint(wanted) {
-			t.Fatalf("%s: got %v, %v; want %v, %v", text, got, failure, want, wanted)
+	}
+}
+
+func TestRefusedExpressions(t *testing.T) {
+	for text, message := range map[string]string{
+		"big * big":                        "64 bits",
+		"big + 9223372036854775807":        "64 bits",
+		"ok ? 4294967296 * 4294967296 : 0": "64 bits",
+		"-(-9223372036854775807 - 1)":      "64 bits",
+		"abs(-9223372036854775807 - 1)":    "64 bits",
+		"int(n / 0)":                       "64 bits",
+		"sum([9223372036854775807, n])":    "64 bits",
+		"mean(x ?? 0)":                     "summarize",
+		"now()":                            "cached",
+		"name > 1":                         "mismatched types",
+		"[no_x, int(name)]":                "invalid operation", // a NULL nearby hides no error
+		"nn":                               "no column",
+		"let x = 1; x":                     "redeclare",
+	} {
+		if _, err := oneRow().Evaluate(text); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%s: got %v, want %q", text, err, message)
+		}
+	}
+}
+
+func TestAggregatesOfAColumnAreRefusedBeforeAnyRow(t *testing.T) {
+	for text, stage := range map[string]string{
+		"x - mean(x)": "summarize", "x / sum(x)": "summarize", "median(2 * x)": "summarize", "count(ok)": "summarize",
+		"std(x)": "summarize", "x | mean()": "summarize", "x == max(x)": "select", "min(run.loss)": "select",
+		"x - first(x)": "select", "max(name)": "select",
+	} {
+		if _, err := oneRow().compile(text); err == nil || !strings.Contains(err.Error(), stage+" stage") {
+			t.Errorf("%s: got %v, want the advice to use %s", text, err, stage)
+		}
+	}
+}
+
+func FuzzExpression(f *testing.F) {
+	for text := range answers {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if c, err := oneRow().Evaluate(text); err == nil && c.Len() != 1 {
+			t.Fatalf("one row gave %d values", c.Len())
 		}
 	})
-	for _, text := range []string{`x > -1 && name == "a"`, "2 * n + 1", "sqrt(abs(x)) / n"} {
-		if e, _ := f.compile(text); e.vector == nil {
-			t.Errorf("%s is left to the interpreter", text)
-		}
-	}
-}
-
-func TestWholeNumbersNeverWrap(t *testing.T) {
-	f := awkward()
-	for _, text := range []string{"n * n", "n + 9223372036854775807", "ok == nil ? 0 : 4294967296 * 4294967296"} {
-		if _, err := f.Evaluate(text); err == nil || !strings.Contains(err.Error(), "64 bits") {
-			t.Errorf("%s: got %v", text, err)
-		}
-	}
-	if c, err := f.Evaluate("n * 1000 - 1"); err != nil || c.Ints[18] != (1<<53+1)*1000-1 {
-		t.Errorf("got %v, %v", c, err)
-	}
 }
