@@ -59,7 +59,7 @@ func (m mistake) String() string {
 	if m.line < 1 || m.line > len(m.source.lines) {
 		return m.source.name + ": " + m.message
 	}
-	line := []rune(strings.ReplaceAll(strings.TrimRight(m.source.lines[m.line-1], "\r"), "\t", " "))
+	line := []rune(strings.ReplaceAll(m.source.lines[m.line-1], "\t", " "))
 	caret := min(max(m.column, 1)-1, len(line))
 	start := max(0, caret-120) // generated specs can be one long line
 	return fmt.Sprintf("%s:%d:%d: %s\n%5d | %s\n      | %*s", m.source.name, m.line, caret+1, m.message,

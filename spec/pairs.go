@@ -1,13 +1,9 @@
 package spec
 
-import (
-	"strings"
-)
-
 // ReadPairs visits the entries of a YAML mapping that is not a spec, and each item of a list apart. It places visit's errors in the file.
 func ReadPairs(path, text string, visit func(key, value string) error) error {
 	l := &loader{Mistakes: &Mistakes{seen: map[position]bool{}}}
-	root := parse(l.Mistakes, &source{name: path, lines: strings.Split(text, "\n")}, text)
+	root := parse(l.Mistakes, &source{name: path, lines: splitLines(text)}, text)
 	if root != nil && l.isMapping(root, "the file") {
 		for i, key := range root.keys {
 			for _, item := range root.items[i].elements() {

@@ -16,14 +16,22 @@ import (
 type parser struct {
 	*Mistakes
 	source *source
+	lines  [][]rune // of the text, in which the library counts columns
 	nodes  int
 	open   map[*yaml.Node]bool
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
+
+// splitLines cuts a text where the library does.
+func splitLines(text string) []string { return lineBreak.Split(strings.TrimPrefix(text, "\ufeff"), -1) }
 
 // parse returns nil if the text holds no value or cannot be parsed.
 func parse(mistakes *Mistakes, from *source, text string) *node {
+	var lines [][]rune
+	for _, line := range splitLines(text) {
+		lines = append(lines, []rune(line))
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var root *node
 	for {
@@ -32,17 +40,11 @@ func parse(mistakes *Mistakes, from *source, text string) *node {
 		if errors.Is(err, io.EOF) {
 			return root
 		} else if err != nil {
-			parts := syntaxError.FindStringSubmatch("yaml: " + strings.TrimPrefix(err.Error(), "yaml: "))
-			line, _ := strconv.Atoi(parts[1])
-			if line > 0 && line <= len(from.lines) && strings.HasPrefix(strings.TrimLeft(from.lines[line-1], " "), "\t") {
-				parts[2] = "indent with spaces, not tabs"
-			} else if strings.Contains(text, "${") {
-				parts[2] += ` (inside [ ] or { }, a value with ${…} needs quotes)`
-			}
-			mistakes.add(position{from, line, 1}, "not valid YAML: %s", parts[2])
+			line, cause := explain(err, text)
+			mistakes.add(position{from, line, 1}, "not valid YAML: %s", cause)
 			return nil
 		}
-		p := parser{Mistakes: mistakes, source: from, open: map[*yaml.Node]bool{}}
+		p := parser{Mistakes: mistakes, source: from, lines: lines, open: map[*yaml.Node]bool{}}
 		switch value := p.convert(document.Content[0]); {
 		case p.nodes > maxNodes:
 			mistakes.add(position{source: from}, "its aliases expand to over %d values, the limit", maxNodes)
@@ -57,11 +59,40 @@ func parse(mistakes *Mistakes, from *source, text string) *node {
 	}
 }
 
+var (
+	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	leadingTag  = regexp.MustCompile(`(?m)(^|[:,-] +|[\[{] *)!`)
+)
+
+// explain adds the likely cause to one of the library's syntax errors. The line is 0 if it names none.
+func explain(err error, text string) (line int, cause string) {
+	parts := syntaxError.FindStringSubmatch(err.Error())
+	line, _ = strconv.Atoi(parts[1])
+	cause = parts[2]
+	var culprit string
+	if lines := splitLines(text); line > 0 && line <= len(lines) {
+		culprit = lines[line-1]
+	}
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(culprit, " "), "\t"):
+		cause = "indent with spaces, not tabs"
+	case leadingTag.MatchString(text):
+		cause += " (" + quoteTags + ")"
+	case strings.Contains(culprit, " ? "):
+		cause += " (an expression with ? and : needs quotes)"
+	case strings.Contains(text, "${"):
+		cause += " (inside [ ] or { }, a value with ${…} needs quotes)"
+	}
+	return line, cause
+}
+
 func (p *parser) convert(y *yaml.Node) *node {
 	n := &node{position: position{p.source, y.Line, y.Column}, text: y.Value}
-	if p.nodes++; p.nodes > maxNodes {
+	p.nodes++
+	if p.nodes > maxNodes {
 		return n
 	}
+	p.checkTag(y, n.position)
 	switch y.Kind {
 	case yaml.AliasNode:
 		if p.open[y] {

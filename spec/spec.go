@@ -99,7 +99,7 @@ func Parse(path, text string, kinds registry.Registry, overrides ...string) (*Ex
 }
 
 func (l *loader) readRoot() *node {
-	file := &source{name: l.Path, lines: strings.Split(l.Text, "\n"), folders: []string{l.Folder}}
+	file := &source{name: l.Path, lines: splitLines(l.Text), folders: []string{l.Folder}}
 	if len(l.Text) > maxBytes {
 		l.add(position{source: file}, "a spec may be 1 MiB at most: put long lists in a table, or generate them with range")
 		return nil

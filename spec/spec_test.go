@@ -167,12 +167,55 @@ func TestSpecsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestATagIsNeverDropped(t *testing.T) {
+	refused := func(message, text string, overrides ...string) {
+		t.Helper()
+		if _, err := spec.Parse("test.yaml", text, kinds, overrides...); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%q %q: got %v, want %q", text, overrides, err, message)
+		}
+	}
+	const block = "version: 1\ndatasets:\n  a:\n    use: thing\n    text: "
+	for _, value := range []string{
+		"!ok", "! ok", "!", "!!ok", "!(a > 1)", "! (a || b)", "!ok && a > 1", "!ok || b", "!a.b", `! "ok"`, "!<!> ok",
+		"&it ! ok", "! &it ok", "&it # why\n\n      ! ok", "\n      ! ok", "!!binary b2s=", "! [a]", "!set {a: 1}",
+	} {
+		for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
+			refused("quotes", strings.ReplaceAll(block+value+"\n", "\n", lineEnd))
+		}
+		refused("quotes", "\ufeff{description: é😀, version: 1, datasets: {a: {use: thing, text: "+value+"}}}")
+		refused("quotes", block+"fine", "datasets.a.text="+value)
+	}
+	refused(`"yes" is not a !!bool`, block+"!!bool yes")
+	refused(`"ok" is not a !!null`, block+"!!null ok")
+	refused("needs quotes", block+"a ? b : c")
+
+	for value, want := range map[string]string{
+		`"!ok"`: "!ok", "'! ok'": "! ok", "a && !b": "a && !b", "!!str 007": "007", "&it ok # !": "ok", ">-\n      !ok": "!ok",
+	} {
+		e := parse(t, strings.TrimPrefix(block, "version: 1\n")+value)
+		if got := e.Stages[0].Jobs[0].Params.(*params).Text; got != want {
+			t.Errorf("%s is read as %q", value, got)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	bomb := "version: 1\na0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n"
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
 	}
-	for text, message := range map[string]string{bomb: "1000000 values", strings.Repeat("#", 1<<20+1): "1 MiB"} {
+	numbered := func(section, entry string, count int) string {
+		text := "version: 1\n" + section + ":\n"
+		for i := range count {
+			text += fmt.Sprintf("  a%d: %s\n", i, entry)
+		}
+		return text
+	}
+	for text, message := range map[string]string{
+		bomb: "1000000 values", strings.Repeat("#", 1<<20+1): "1 MiB",
+		numbered("datasets", "{use: thing}", 1001): "1000 stages", numbered("sweep", "[1]", 33): "32 axes",
+		numbered("sweep", "{range: 1e12}", 1): "2000000",
+	} {
 		if _, err := spec.Parse("test.yaml", text, kinds); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)
 		}
