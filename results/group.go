@@ -3,17 +3,7 @@ package results
 import "math"
 
 // Groups collects the rows that agree in the columns, in order of first appearance.
-func Groups(columns []*Column, rows int) [][]int {
-	if len(columns) == 0 && rows > 0 {
-		all := make([]int, rows)
-		for row := range all {
-			all[row] = row
-		}
-		return [][]int{all}
-	}
-	classes, count := classify(rows, columns)
-	return collect(classes, count)
-}
+func Groups(columns []*Column, rows int) [][]int { return collect(classify(rows, columns)) }
 
 // Matches returns a function that gives, for each of our rows, those of their rows that agree with it, column by column.
 func Matches(ours []*Column, ourRows int, theirs []*Column, theirRows int) func(row int) []int {
@@ -22,14 +12,16 @@ func Matches(ours []*Column, ourRows int, theirs []*Column, theirRows int) func(
 	return func(row int) []int { return groups[classes[row]] }
 }
 
-// collect lists the places of each class.
-func collect(classes []int32, count int) [][]int {
-	sizes, groups, all := make([]int, count), make([][]int, count), make([]int, len(classes))
+// collect lists the places of each class. The lists share one array.
+func collect(classes []int, count int) [][]int {
+	sizes := make([]int, count)
 	for _, class := range classes {
 		sizes[class]++
 	}
+	groups := make([][]int, count)
+	room := make([]int, len(classes))
 	for class, size := range sizes {
-		groups[class], all = all[:0:size], all[size:]
+		groups[class], room = room[:0:size], room[size:]
 	}
 	for place, class := range classes {
 		groups[class] = append(groups[class], place)
@@ -37,78 +29,58 @@ func collect(classes []int32, count int) [][]int {
 	return groups
 }
 
-// classify numbers the rows of some tables, one after the other, so that rows get one number if they agree in every column.
-func classify(rows int, tables ...[]*Column) (classes []int32, count int) {
-	classes, count = make([]int32, rows), min(rows, 1)
-	for column := range tables[0] {
-		values, own := numbering{limit: int64(2*rows + 64)}, make([]int32, 0, rows)
-		for _, table := range tables {
-			own = values.appendColumn(own, table[column])
-		}
-		pairs := numbering{limit: values.limit}
+// classify numbers the rows of some tables, one after the other. Rows get one number if they agree in every column.
+func classify(rows int, tables ...[]*Column) (classes []int, count int) {
+	if len(tables[0]) == 0 {
+		return make([]int, rows), min(rows, 1)
+	}
+	classes, count = classifyColumn(rows, tables, 0)
+	for column := 1; column < len(tables[0]); column++ {
+		own, ownCount := classifyColumn(rows, tables, column)
+		pairs := make(map[int]int, count)
+		count = 0
 		for row, class := range classes {
-			classes[row] = pairs.whole(int64(class)*int64(values.count) + int64(own[row]))
+			classes[row] = number(pairs, class*ownCount+own[row], &count)
 		}
-		count = int(pairs.count)
 	}
 	return classes, count
 }
 
-// A numbering counts off values as they first appear. A whole number is one value whether it is an Int or a Float.
-type numbering struct {
-	count, null int32 // null and the tables' entries are one more than the number
-	limit       int64
-	small       []int32 // for whole numbers below limit, which are most keys
-	wholes      map[int64]int32
-	fractions   map[float64]int32
-	texts       map[string]int32
-}
-
-func (n *numbering) appendColumn(numbers []int32, c *Column) []int32 {
-	for row, null := range c.Null {
-		var number int32
-		switch {
-		case null:
-			number = n.take(&n.null)
-		case c.Type == Text:
-			number = lookUp(n, &n.texts, c.Texts[row])
-		case c.Type != Float:
-			number = n.whole(c.Ints[row])
-		case c.Floats[row] == math.Trunc(c.Floats[row]) && math.Abs(c.Floats[row]) < 1<<62:
-			number = n.whole(int64(c.Floats[row]))
-		default:
-			number = lookUp(n, &n.fractions, c.Floats[row])
+// classifyColumn numbers the values of one column. A whole number is one value whether it is an Int or a Float.
+func classifyColumn(rows int, tables [][]*Column, column int) (classes []int, count int) {
+	classes = make([]int, 0, rows)
+	nulls, texts, wholes, fractions := map[bool]int{}, map[string]int{}, map[int64]int{}, map[float64]int{}
+	for _, table := range tables {
+		c := table[column]
+		for row, null := range c.Null {
+			var class int
+			switch {
+			case null:
+				class = number(nulls, true, &count)
+			case c.Type == Text:
+				class = number(texts, c.Texts[row], &count)
+			case c.Type != Float:
+				class = number(wholes, c.Ints[row], &count)
+			case isWhole(c.Floats[row]):
+				class = number(wholes, int64(c.Floats[row]), &count)
+			default:
+				class = number(fractions, c.Floats[row], &count)
+			}
+			classes = append(classes, class)
 		}
-		numbers = append(numbers, number)
 	}
-	return numbers
+	return classes, count
 }
 
-func (n *numbering) whole(x int64) int32 {
-	if x < 0 || x >= n.limit {
-		return lookUp(n, &n.wholes, x)
-	}
-	if x >= int64(len(n.small)) {
-		n.small = append(n.small, make([]int32, min(n.limit, 2*x+1)-int64(len(n.small)))...)
-	}
-	return n.take(&n.small[x])
-}
+func isWhole(x float64) bool { return x == math.Trunc(x) && math.Abs(x) < 1<<63 }
 
-func (n *numbering) take(entry *int32) int32 {
-	if *entry == 0 {
-		n.count++
-		*entry = n.count
-	}
-	return *entry - 1
-}
-
-func lookUp[K comparable](n *numbering, table *map[K]int32, value K) int32 {
-	entry, known := (*table)[value]
+// number gives a value that has none yet the next number.
+func number[V comparable](numbers map[V]int, value V, next *int) int {
+	n, known := numbers[value]
 	if !known {
-		if *table == nil {
-			*table = map[K]int32{}
-		}
-		(*table)[value] = n.take(&entry) + 1
+		n = *next
+		numbers[value] = n
+		*next++
 	}
-	return entry - 1
+	return n
 }

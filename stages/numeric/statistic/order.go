@@ -1,57 +1,35 @@
 package statistic
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 )
 
 // Order lists the positions of the values from the least up, equal ones as they come. None may be NaN.
-// It sorts by the leading half of their bits in three counting passes, and compares only where those agree.
 func Order(values []float64) []int {
-	keyed := make([]uint64, len(values)) // a value's leading bits, and then its position
+	type entry struct {
+		value    float64
+		position int
+	}
+	entries := make([]entry, len(values))
 	for i, x := range values {
-		bits := math.Float64bits(x + 0)
-		keyed[i] = (bits^(uint64(int64(bits)>>63)|1<<63))>>32<<32 | uint64(i)
+		entries[i] = entry{x, i}
 	}
-	if len(values) < 1000 {
-		slices.Sort(keyed)
-	} else if !slices.IsSorted(keyed) {
-		spare := make([]uint64, len(keyed))
-		for shift := 32; shift < 64; shift += digitBits {
-			sortByDigit(spare, keyed, shift)
-			keyed, spare = spare, keyed
+	slices.SortFunc(entries, func(a, b entry) int {
+		switch {
+		case a.value < b.value:
+			return -1
+		case a.value > b.value:
+			return 1
 		}
-	}
-	order := make([]int, len(values))
-	for i, key := range keyed {
-		order[i] = int(uint32(key))
-	}
-	runs(len(order), func(i, j int) bool { return keyed[i]>>32 == keyed[j]>>32 }, func(from, to int) {
-		if to-from > 1 {
-			slices.SortFunc(order[from:to], func(a, b int) int { return cmp.Or(cmp.Compare(values[a], values[b]), a-b) })
-		}
+		return a.position - b.position
 	})
+	order := make([]int, len(values))
+	for i, e := range entries {
+		order[i] = e.position
+	}
 	return order
-}
-
-const digitBits = 11
-
-func sortByDigit(sorted, keys []uint64, shift int) {
-	var places [1 << digitBits]int
-	for _, key := range keys {
-		places[key>>shift%(1<<digitBits)]++
-	}
-	before := 0
-	for digit, count := range places {
-		places[digit], before = before, before+count
-	}
-	for _, key := range keys {
-		place := &places[key>>shift%(1<<digitBits)]
-		sorted[*place] = key
-		*place++
-	}
 }
 
 // Arranged returns the values in the given order.
@@ -81,7 +59,10 @@ func Median(values []float64) float64 {
 		below := low + toFront(values[low:high], pivot)
 		if middle < below {
 			high = below
-		} else if low = below + toFront(values[below:high], math.Nextafter(pivot, math.Inf(1))); middle < low || low == below {
+			continue
+		}
+		low = below + toFront(values[below:high], math.Nextafter(pivot, math.Inf(1))) // past those equal to the pivot
+		if middle < low || low == below {
 			break
 		}
 	}
