@@ -59,6 +59,9 @@ type Field struct {
 	// The keys of a table together identify a row. Keys with the same Group move together, as paired axes do.
 	Key   bool
 	Group string
+	// Stacks marks a key that names the tables of a stack. Sparse marks a key that some of those tables lack:
+	// it is NULL in their rows, which hold for all its values.
+	Stacks, Sparse bool
 	// Main marks the columns that a short printout keeps.
 	Main bool
 	// Noise is the absolute difference that rounding alone can cause between two processors.
@@ -137,8 +140,10 @@ func (c *Column) Compare(a, b int) int {
 		return -1
 	case c.Type == Text:
 		return cmp.Compare(c.Texts[a], c.Texts[b])
+	case c.Type == Float:
+		return cmp.Compare(c.Floats[a], c.Floats[b])
 	}
-	return cmp.Compare(c.Number(a), c.Number(b))
+	return cmp.Compare(c.Ints[a], c.Ints[b])
 }
 
 // AppendFloat adds a number to a Float column. NaN becomes NULL, since readers disagree about NaN.
@@ -180,7 +185,8 @@ func (c *Column) Append(value any) {
 
 // Grow makes room for so many more values.
 func (c *Column) Grow(count int) {
-	switch c.Null = slices.Grow(c.Null, count); c.Type {
+	c.Null = slices.Grow(c.Null, count)
+	switch c.Type {
 	case Float:
 		c.Floats = slices.Grow(c.Floats, count)
 	case Text:
@@ -207,7 +213,8 @@ func (c *Column) Widen(other Type) {
 }
 
 func (c *Column) extend(from *Column) {
-	if c.Widen(from.Type); c.Type != from.Type {
+	c.Widen(from.Type)
+	if c.Type != from.Type {
 		for row := range from.Null {
 			c.Append(from.Value(row))
 		}
@@ -221,8 +228,12 @@ func (c *Column) extend(from *Column) {
 	c.Floats, c.Texts = append(c.Floats, from.Floats...), append(c.Texts, from.Texts...)
 }
 
-func (c *Column) pick(rows []int) *Column {
-	return &Column{Field: c.Field, Null: take(c.Null, rows), Ints: take(c.Ints, rows), Floats: take(c.Floats, rows), Texts: take(c.Texts, rows)}
+// Take returns the given rows.
+func (c *Column) Take(rows []int) *Column {
+	return &Column{
+		Field: c.Field, Null: take(c.Null, rows),
+		Ints: take(c.Ints, rows), Floats: take(c.Floats, rows), Texts: take(c.Texts, rows),
+	}
 }
 
 func take[T any](values []T, rows []int) []T {

@@ -47,8 +47,11 @@ func (t *Table) Column(name string) *Column {
 }
 
 // Names lists the columns.
-func (t *Table) Names() (names []string) {
-	for _, c := range t.Columns {
+func (t *Table) Names() []string { return Names(t.Columns) }
+
+// Names lists the names of some columns.
+func Names(columns []*Column) (names []string) {
+	for _, c := range columns {
 		names = append(names, c.Name)
 	}
 	return names
@@ -70,7 +73,7 @@ func (t *Table) AppendRow(values ...any) {
 func (t *Table) Take(rows []int) *Table {
 	taken := &Table{Name: t.Name, Open: t.Open}
 	for _, c := range t.Columns {
-		taken.Columns = append(taken.Columns, c.pick(rows))
+		taken.Columns = append(taken.Columns, c.Take(rows))
 	}
 	return taken
 }

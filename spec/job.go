@@ -73,20 +73,46 @@ func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table 
 		return tableOf(s.Parts[0])
 	}
 	stack := results.NewTable("", fields(s.axes)...)
+	for _, label := range stack.Columns {
+		label.Stacks = true
+	}
+	var tables []*results.Table
 	for _, part := range s.Parts {
-		table := tableOf(part)
-		var added []results.Field
-		var labels []any
-		for i, field := range fields(s.axes) {
-			if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
-				table = table.Take(rowsWith(swept, part.Labels[i]))
-			} else {
-				added, labels = append(added, field), append(labels, part.Labels[i])
-			}
-		}
-		stack.Extend(table.Labelled(added, labels, part.Stage.Name))
+		table := s.labelled(tableOf(part), part)
+		tables = append(tables, table)
+		stack.Extend(table)
+	}
+	for _, c := range stack.Columns {
+		uniteKeys(c, tables)
 	}
 	return stack
+}
+
+// labelled puts a part's labels before its rows. Of a table that is itself swept along a label, it keeps that value's rows.
+func (s SourceUse) labelled(table *results.Table, part TablePart) *results.Table {
+	var added []results.Field
+	var labels []any
+	for i, field := range fields(s.axes) {
+		if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
+			table = table.Take(rowsWith(swept, part.Labels[i]))
+		} else {
+			added, labels = append(added, field), append(labels, part.Labels[i])
+		}
+	}
+	return table.Labelled(added, labels, part.Stage.Name)
+}
+
+// uniteKeys makes a stack's column a key if it is one in any of the tables, and a sparse one if another lacks it.
+func uniteKeys(c *results.Column, tables []*results.Table) {
+	lacking := false
+	for _, table := range tables {
+		own := table.Column(c.Name)
+		lacking = lacking || own == nil || own.Sparse
+		if own != nil && own.Key && !c.Key {
+			c.Key, c.Group = true, own.Group
+		}
+	}
+	c.Sparse = c.Key && lacking
 }
 
 func rowsWith(c *results.Column, label any) (rows []int) {

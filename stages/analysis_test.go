@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"image/png"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/boundlab/boundlab/results"
 )
 
 // rows has a key for each axis, and the values in a.csv and b.csv.
@@ -65,6 +69,88 @@ analyses:
 	l.wantClose("difference", last(both, "difference"), losses.Number(0)-losses.Number(1), 0)
 }
 
+func TestAJoinThatCannotFitIsRefused(t *testing.T) {
+	l := newLab(t)
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
+	const squared = `datasets: {d: &file {use: table, path: d.csv}, e: *file}
+analyses: {c: {use: compute, from: [d, e], on: {d.k: e.k}}}`
+	l.write("d.csv", []byte("k,x\n"+strings.Repeat("1,2\n", 6000)))
+	l.refuses("GB of memory", squared)
+	l.write("d.csv", []byte("k,x\n"+strings.Repeat("1,2\n", 8000)))
+	l.refuses("over 50000000 rows", squared)
+}
+
+func TestConditionsOnRows(t *testing.T) {
+	l := newLab(t)
+	l.write("d.csv", []byte("x,y,ok\n,5,true\n1,0,false\n-1,0,false\n"))
+	const where = oneTable + "analyses:\n  c:\n    use: compute\n    from: d\n    where: "
+	l.wantTable(l.run(where+"x > 0 || y > 1").Table("c"), "x,y,ok\n,5,true\n1,0,false\n")
+	l.wantTable(l.run(where+`"!ok"`).Table("c"), "x,y,ok\n1,0,false\n-1,0,false\n")
+	l.refuses("quotes", where+"!ok")
+	l.refuses("quotes", where+"! ok")
+	l.refuses("select stage", where+"x == max(x)")
+	l.refuses("summarize stage", oneTable+"analyses: {c: {use: compute, from: d, columns: {z: x - mean(x)}}}")
+
+	centred := l.run(oneTable + `analyses:
+  stats: {use: summarize, from: d, columns: [y]}
+  c: {use: compute, from: [d, stats], columns: {z: 3 * (y - y_median)}}`)
+	l.wantTable(centred.Table("c").Brief(), "z\n15\n0\n0\n")
+}
+
+// unlike stacks spectral, which has the key t, and vc, which does not.
+const unlike = network + `bounds:
+  spectral: {use: spectral_norm, run: flow}
+  vc: {use: vc_dimension, run: flow}
+`
+
+func TestAStackOfUnlikeTablesJoinsAsEachWouldAlone(t *testing.T) {
+	l := newLab(t)
+	for _, order := range []string{"[spectral, vc]", "[vc, spectral]"} {
+		result := l.run(unlike+"sweep: {measure: "+order+`}
+analyses:
+  stack: {use: compute, from: $measure}
+  first: {use: summarize, from: [$measure, flow], over: [t], columns: [bound, test_loss]}
+  second: {use: summarize, from: [flow, $measure], over: [t], columns: [bound, test_loss]}
+  later: {use: summarize, from: [stack, flow], over: [t], columns: [bound, test_loss]}
+  of_spectral: {use: summarize, from: [spectral, flow], over: [t], columns: [bound, test_loss]}
+  of_vc: {use: summarize, from: [vc, flow], over: [t], columns: [bound, test_loss]}`, "models.net.activation=relu")
+		want := &results.Table{}
+		for _, measure := range strings.Split(strings.Trim(order, "[]"), ", ") {
+			label := []results.Field{{Name: "measure", Type: results.Text}}
+			want.Extend(result.Table("of_"+measure).Labelled(label, []any{measure}, ""))
+		}
+		l.wantTable(result.Table("first"), csvOf(want))
+		l.wantTable(result.Table("later"), csvOf(want))
+		second := result.Table("second") // whose rows come in the order of the flow's
+		if second.Column("measure").String(0) != want.Column("measure").String(0) {
+			second = second.Take([]int{1, 0})
+		}
+		l.wantTable(second, csvOf(want))
+	}
+}
+
+func TestNoStackedTableIsDroppedSilently(t *testing.T) {
+	l := newLab(t)
+	const relu, stack = "models.net.activation=relu", unlike + "sweep: {measure: [spectral, vc]}\n"
+	const filtered = stack + "analyses: {c: {use: compute, from: $measure, where: t == 4}}"
+	l.refuses("the rows with measure = vc have no t: write t == nil || (t == 4)", filtered, relu)
+	for where, want := range map[string]int{"t == nil || (t == 4)": 2, "t != nil && (t == 4)": 1} {
+		if got := l.run(filtered, relu, "analyses.c.where="+where).Table("c").Len(); got != want {
+			t.Errorf("%s keeps %d rows", where, got)
+		}
+	}
+	l.refuses("measure = vc have no t", stack+"plots: {p: {use: line, from: $measure, x: t, y: bound, color: measure}}", relu)
+
+	const disjoint = network + `  brief: {use: gradient_flow, model: net, data: points, loss: logistic, time: 0.5, checkpoints: 1}
+sweep: {method: [flow, brief]}
+analyses:
+  late: {use: compute, from: flow, where: t > 0}
+  chosen: {use: compute, from: $method, where: method == "flow"}
+  c: {use: compute, from: [$method, late]}`
+	l.refuses("drop all the rows with method = brief", disjoint)
+	l.run(disjoint, "analyses.c.from=[$method, chosen]")
+}
+
 func TestEpochsFollowTheirOwnRun(t *testing.T) {
 	l := newLab(t)
 	result := l.run(network + `  full: &gd {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 10, checkpoints: 1}
@@ -115,8 +201,14 @@ func TestPlots(t *testing.T) {
 	if size := must(png.DecodeConfig(bytes.NewReader(files["png"]))); size.Width < 600 || size.Height < 400 {
 		t.Errorf("the PNG is %d × %d", size.Width, size.Height)
 	}
+	l.wantTexts(files["svg"], "<script>&amp;", "train_loss", "test_loss", "t")
+}
+
+// wantTexts expects well-formed XML that has the given texts.
+func (l lab) wantTexts(svg []byte, wanted ...string) {
+	l.Helper()
 	var texts []string
-	for decoder := xml.NewDecoder(bytes.NewReader(files["svg"])); ; {
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			break
@@ -125,11 +217,48 @@ func TestPlots(t *testing.T) {
 			texts = append(texts, string(text))
 		}
 	}
-	for _, want := range []string{"<script>&amp;", "train_loss", "test_loss", "t"} {
+	for _, want := range wanted {
 		if !slices.Contains(texts, want) {
-			t.Errorf("the SVG has no text %q", want)
+			l.Errorf("the SVG has no text %q", want)
 		}
 	}
+}
+
+const oneTable = "datasets: {d: {use: table, path: d.csv}}\n"
+
+func (l lab) svg(plot string) []byte {
+	l.Helper()
+	return l.run(oneTable + "plots: {p: {from: d, " + plot + "}}").Stages[1].Files["svg"]
+}
+
+func TestTextStaysTextInPlots(t *testing.T) {
+	l := newLab(t)
+	long := strings.Repeat("x", 100_000)
+	l.write("d.csv", []byte("x,y,v\x02w,c\n0,1,1,a\x01b\n1,2,2,</text>]]>\uffff\n2,3,3,"+long+"\n"))
+	cells := []string{"a\ufffdb", "</text>]]>\ufffd"}
+	for _, plot := range []string{
+		"use: scatter, x: x, y: y, color: c", "use: line, x: c, y: y", "use: histogram, x: x, color: c",
+		"use: line, x: x, y: y, panel: c", `use: heatmap, x: x, y: c, color: "v\x02w"`,
+	} {
+		svg := l.svg(plot + `, title: "font-family:Liberation Sans;\e", x_label: "\0x", y_label: "y\b"`)
+		l.wantTexts(svg, append(cells, "font-family:Liberation Sans;\ufffd", "\ufffdx", "y\ufffd")...)
+	}
+	l.wantTexts(l.svg("use: scatter, x: c, y: y, color: c"), long[:199]+"…", long[:39]+"…")
+	l.wantTexts(l.svg(`use: line, x: x, y: [y, "v\x02w"]`), "v\ufffdw")
+}
+
+func TestPlotsOfManyColours(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws 200,000 points")
+	}
+	l := newLab(t)
+	text := []byte("x,part,c\n")
+	for i := range 200_000 {
+		text = fmt.Appendf(text, "%d,%d,c%[1]d\n", i, i%36)
+	}
+	l.write("d.csv", text)
+	l.wantTexts(l.svg("use: scatter, x: x, y: x, color: c, panel: part"), "c0", "c199999")
+	l.refuses("over the limit of 100000", oneTable+"plots: {p: {use: histogram, from: d, x: x, color: c}}")
 }
 
 func TestCrossover(t *testing.T) {

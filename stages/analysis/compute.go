@@ -12,7 +12,8 @@ import (
 var Compute = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "compute",
 	Doc: "The joined tables with more columns, each an expression of the others. Expressions have arithmetic, comparisons, " +
-		"a ? b : c, abs, min, max, sqrt, exp, log and log10. Columns whose names clash are kept as stage_column.",
+		"a ? b : c, a ?? b, abs, min, max, sqrt, exp, log and log10. They see one row at a time, with SQL's logic for NULL. " +
+		"Columns whose names clash are kept as stage_column.",
 	Example: "from: flow, columns: {gap: test_loss - train_loss}",
 }, computeParams{}, compute)
 
@@ -22,8 +23,8 @@ type computeParams struct {
 	On      []registry.Named[string] `param:"on" doc:"Also join where these columns agree: one of an earlier table, then one of a later. Every row must find a match."`
 }
 
-func compute(_ *registry.Job, p *computeParams) (*results.Table, error) {
-	f, err := p.Read(p.On...)
+func compute(job *registry.Job, p *computeParams) (*results.Table, error) {
+	f, err := p.ReadWithin(job.Reserve, p.On...)
 	if err != nil {
 		return nil, err
 	}

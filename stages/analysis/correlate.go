@@ -18,7 +18,7 @@ var Correlate = registry.DefineReader(registry.About{
 		Pearson  float64 `column:"pearson"`
 		Count    int     `column:"count"`
 	}
-	return reducePairs(p, func(x, y []float64) row {
+	return reducePairs(job, p, func(x, y []float64) row {
 		measures, found := []func(x, y []float64) float64{statistic.Kendall, statistic.Spearman, statistic.Pearson}, make([]float64, 3)
 		job.For(len(found), func(i int) { found[i] = measures[i](x, y) })
 		return row{found[0], found[1], found[2], len(x)}

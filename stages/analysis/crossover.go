@@ -12,9 +12,9 @@ var Crossover = registry.DefineReader(registry.About{
 	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. It gives crossover, which is NULL if there is none, " +
 		"and direction, which is up or down, or else says on which side y stays: above or below, or NULL if it never leaves the level.",
 	Example: "from: flow, over: [t], x: t, y: train_loss, level: 0.5",
-}, crossoverParams{Level: 1}, func(_ *registry.Job, p *crossoverParams) (*results.Table, error) {
+}, crossoverParams{Level: 1}, func(job *registry.Job, p *crossoverParams) (*results.Table, error) {
 	repeated := false
-	table, err := reducePairs(&p.pairParams, func(x, y []float64) crossoverRow {
+	table, err := reducePairs(job, &p.pairParams, func(x, y []float64) crossoverRow {
 		order := statistic.Order(x)
 		x = statistic.Arranged(x, order)
 		for i := 1; i < len(x); i++ {

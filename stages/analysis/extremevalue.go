@@ -45,7 +45,7 @@ type densityRow struct {
 }
 
 func fitExtremes(job *registry.Job, p *extremeParams) (*results.Table, error) {
-	g, err := p.group()
+	g, err := p.group(job)
 	if err != nil {
 		return nil, err
 	}

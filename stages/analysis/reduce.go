@@ -24,15 +24,15 @@ type grouping struct {
 	groups [][]int
 }
 
-func (p *reduceParams) group() (g grouping, err error) {
-	if g.Frame, err = p.Read(); err != nil {
+func (p *reduceParams) group(job *registry.Job) (g grouping, err error) {
+	if g.Frame, err = p.ReadWithin(job.Reserve); err != nil {
 		return g, err
 	}
 	if g.keys, err = g.KeysBesides(p.Over); err != nil {
 		return g, err
 	}
 	if len(p.Over) == 0 && len(g.keys) > 0 {
-		return g, registry.Faultf("over", "name the keys to reduce across: any of %s", strings.Join((&results.Table{Columns: g.keys}).Names(), ", "))
+		return g, registry.Faultf("over", "name the keys to reduce across: any of %s", strings.Join(results.Names(g.keys), ", "))
 	}
 	g.groups = results.Groups(g.keys, g.Len())
 	return g, nil
@@ -84,8 +84,8 @@ type pairParams struct {
 }
 
 // reducePairs makes a row of each group's values of x and y.
-func reducePairs[Row any](p *pairParams, reduce func(x, y []float64) Row) (*results.Table, error) {
-	g, err := p.group()
+func reducePairs[Row any](job *registry.Job, p *pairParams, reduce func(x, y []float64) Row) (*results.Table, error) {
+	g, err := p.group(job)
 	if err != nil {
 		return nil, err
 	}

@@ -20,35 +20,39 @@ type selectParams struct {
 	Largest  string `param:"largest" doc:"The column to maximize."`
 }
 
-func selectRows(_ *registry.Job, p *selectParams) (*results.Table, error) {
+func selectRows(job *registry.Job, p *selectParams) (*results.Table, error) {
 	if (p.Smallest == "") == (p.Largest == "") {
 		return nil, registry.Faultf("smallest", "give either smallest or largest")
 	}
-	g, err := p.group()
+	g, err := p.group(job)
 	if err != nil {
 		return nil, err
 	}
-	param, sign := "smallest", 1.0
+	param, sign := "smallest", 1
 	if p.Largest != "" {
 		param, sign = "largest", -1
 	}
-	by, err := g.Numbers(param, p.Smallest+p.Largest)
+	columns, err := g.Numbers(param, p.Smallest+p.Largest)
 	if err != nil {
 		return nil, err
 	}
+	by := columns[0]
 	winners := make([]int, len(g.groups))
 	for i, group := range g.groups {
-		winners[i] = group[0]
+		best := group[0]
 		for _, row := range group {
-			if best := winners[i]; by[0].Null[best] && !by[0].Null[row] || sign*by[0].Number(row) < sign*by[0].Number(best) {
-				winners[i] = row
+			if !by.Null[row] && (by.Null[best] || sign*by.Compare(row, best) < 0) {
+				best = row
 			}
 		}
+		winners[i] = best
 	}
-	table, brief := g.Take(winners), slices.ContainsFunc(g.Columns, func(c *results.Column) bool { return c.Main })
-	for i, c := range table.Columns { // what was reduced across is now a result
-		if was := g.Columns[i]; !slices.Contains(g.keys, was) {
-			c.Key, c.Group, c.Main = false, "", c.Main || brief && (was.Key || was == by[0])
+	table := g.Take(winners)
+	brief := slices.ContainsFunc(g.Columns, func(c *results.Column) bool { return c.Main })
+	for i, c := range table.Columns {
+		if was := g.Columns[i]; !slices.Contains(g.keys, was) { // what was reduced across is now a result
+			c.Key, c.Group = false, ""
+			c.Main = c.Main || brief && (was.Key || was == by)
 		}
 	}
 	return g.AddMissing(table), nil

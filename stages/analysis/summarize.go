@@ -27,7 +27,7 @@ type summarizeParams struct {
 var statistics = []string{"mean", "std", "min", "median", "max"}
 
 func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
-	g, err := p.group()
+	g, err := p.group(job)
 	if err != nil {
 		return nil, err
 	}

@@ -81,14 +81,14 @@ func (b *colorBar) separates(x, y float64) bool {
 	return b.level != nil && !math.IsNaN(y) && (x > *b.level) != (y > *b.level)
 }
 
-func (b *colorBar) width() vg.Length { return max(55, style(10).Width(b.name)) }
+func (b *colorBar) width() vg.Length { return max(55, style(10).Width(legible(b.name))) }
 
 func (b *colorBar) draw(c draw.Canvas) {
 	const thickness = 12
 	text, bottom, top := style(10), c.Min.Y+32, c.Max.Y-22
 	text.YAlign = draw.YCenter
 	height := func(share float64) vg.Length { return bottom + vg.Length(share)*(top-bottom) }
-	c.FillText(text, vg.Point{X: c.Min.X, Y: c.Max.Y - 8}, b.name)
+	c.FillText(text, vg.Point{X: c.Min.X, Y: c.Max.Y - 8}, legible(b.name))
 	for i := range barSteps {
 		share := float64(i) / barSteps
 		fill(c, b.shade(i+1), vg.Point{X: c.Min.X, Y: height(share)}, vg.Point{X: c.Min.X + thickness, Y: height(share + 1./barSteps)})

@@ -66,8 +66,8 @@ func style(size vg.Length) text.Style {
 
 func newPanel(title, x, y string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = title, style(11).Font, 5
-	p.X.Label.Text, p.Y.Label.Text = x, y
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = legible(title), style(11).Font, 5
+	p.X.Label.Text, p.Y.Label.Text = legible(x), legible(y)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = style(11).Font, style(10).Font
 		axis.Label.Padding, axis.Padding, axis.Tick.Length, axis.Tick.Marker = 4, 0, 4, plot.TickerFunc(linearTicks)
@@ -104,10 +104,11 @@ func (p *figureParams) newFigure() *figure {
 	for _, source := range p.From {
 		missing += source.Missing.Len()
 	}
+	title := legible(p.Title)
 	if missing > 0 {
-		return &figure{title: strings.TrimSpace(fmt.Sprintf("%s (failed jobs left out: %d)", p.Title, missing))}
+		title = strings.TrimSpace(fmt.Sprintf("%s (failed jobs left out: %d)", title, missing))
 	}
-	return &figure{title: p.Title}
+	return &figure{title: title}
 }
 
 var errNothing = errors.New("there is nothing to draw: every value is NULL, or not positive on a log scale")
@@ -182,7 +183,8 @@ func (f *figure) save(job *registry.Job) (*results.Table, error) {
 	_, err := vector.WriteTo(&svg)
 	err = cmp.Or(err, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&image, raster.Image()))
 	// Where Liberation Sans is absent, Arial has the same widths.
-	job.Save("svg", bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,sans-serif;")))
+	const family = `style="font-family:Liberation Sans`
+	job.Save("svg", bytes.ReplaceAll(svg.Bytes(), []byte(family+";"), []byte(family+",Arial,sans-serif;")))
 	job.Save("png", image.Bytes())
 	return nil, err
 }

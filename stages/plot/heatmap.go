@@ -51,7 +51,7 @@ func newSide(c *results.Column) (s side) {
 }
 
 func drawHeatmap(job *registry.Job, p *heatmapParams) (*results.Table, error) {
-	f, err := p.Read()
+	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
 		return nil, err
 	}

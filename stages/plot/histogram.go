@@ -29,8 +29,11 @@ type histogramParams struct {
 	Over  []string `param:"over" doc:"Keys to pool. A histogram pools all that color and panel leave, so this only documents them."`
 }
 
+// maxBars bounds bins × colours × panels, which can far exceed the rows.
+const maxBars = 100_000
+
 func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error) {
-	f, err := p.Read()
+	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +69,10 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 	}
 	bins := statistic.NewHistogram(low, high, *cmp.Or(p.Bins, new(statistic.Bins(count))))
 	figure, colors := p.newFigure(), levels(by, f.Len())
+	if total := bins.Count * len(colors) * len(panels); total > maxBars {
+		return nil, registry.Faultf("color", "%s has %d values, which makes %d bars, over the limit of %d: "+
+			"colour by a column with fewer, or lower bins", p.Color, len(colors), total, maxBars)
+	}
 	if by != nil {
 		figure.key = newLegend(p.Color, colors, nil, false)
 	}

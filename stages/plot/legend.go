@@ -37,6 +37,9 @@ func newLegend(heading string, colors []level, forms []string, marker bool) (l l
 		}
 		l = append(l, entry{forms[form], &sample})
 	}
+	for i := range l {
+		l[i].label = legible(l[i].label)
+	}
 	return l
 }
 

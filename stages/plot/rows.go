@@ -37,7 +37,7 @@ func labelled(c *results.Column, groups [][]int) (found []level) {
 		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
 	}
 	for _, group := range groups {
-		name := c.Short(group[0])
+		name := strings.ReplaceAll(c.Short(group[0]), "\n", " ")
 		if c.Type == results.Float && !c.Null[group[0]] {
 			name = label(c.Floats[group[0]], 4)
 		}
@@ -92,7 +92,7 @@ func severalRows(keys []*results.Column, a, b int, places string) error {
 		return errors.New("one point has several rows, and no key tells them apart: summarize them first, or use a scatter")
 	}
 	return fmt.Errorf("one point has several rows, which differ in %s: put that in %s or over, or fix it in where",
-		strings.Join((&results.Table{Columns: differing}).Names(), " and "), places)
+		strings.Join(results.Names(differing), " and "), places)
 }
 
 // average returns the mean and deviation of the values that are not NULL.

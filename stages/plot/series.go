@@ -43,7 +43,7 @@ type chart struct {
 }
 
 func (p *seriesParams) draw(job *registry.Job, marker bool) (*results.Table, error) {
-	f, err := p.Read()
+	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +56,12 @@ func (p *seriesParams) draw(job *registry.Job, marker bool) (*results.Table, err
 	panels, faults[4] = p.panels(f)
 	if err := errors.Join(faults...); err != nil || job.Rehearsal {
 		return nil, err
+	}
+	for row := range f.Len() {
+		if gap := f.Lacking(c.x, row); gap != "" {
+			return nil, registry.Faultf("x", "%s: in from, add a table that has it, or leave them out with where: %s != nil",
+				gap, p.X)
+		}
 	}
 	return c.render(job, f, panels)
 }
@@ -70,10 +76,14 @@ func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*resul
 	byColor := splitter(colors, f.Len())
 	for _, panel := range panels {
 		p := newPanel(panel.label, cmp.Or(c.XLabel, c.X), yLabel)
-		if p.Add(grid{}); names != nil {
+		p.Add(grid{})
+		if names != nil {
 			p.X.Tick.Marker = namedTicks(names, 8)
 		}
 		for shade, rows := range byColor(panel.rows) {
+			if len(rows) == 0 {
+				continue
+			}
 			points, err := c.points(rows)
 			if err != nil {
 				return nil, err

@@ -72,7 +72,7 @@ func logTicks(low, high float64) (ticks []plot.Tick) {
 func namedTicks(names []string, room int) (ticks plot.ConstantTicks) {
 	every := (len(names) + room - 1) / room
 	for i := 0; i < len(names); i += every {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: names[i]})
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: legibleWithin(maxTickText, names[i])})
 	}
 	return ticks
 }

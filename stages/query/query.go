@@ -29,33 +29,63 @@ type Frame struct {
 
 // Read joins the tables and filters their rows. Each pair of on is two more columns that must agree.
 func (p *Params) Read(on ...registry.Named[string]) (*Frame, error) {
-	f, err := join(p.From, on)
+	return p.ReadWithin(func(int64, string) error { return nil }, on...)
+}
+
+// A Reserver is a job's Reserve.
+type Reserver = func(bytes int64, lower string) error
+
+// ReadWithin is Read, but refuses a join for which the job cannot get the memory.
+func (p *Params) ReadWithin(reserve Reserver, on ...registry.Named[string]) (*Frame, error) {
+	f, err := join(reserve, p.From, on)
 	if err != nil {
 		return nil, err
 	}
-	if f.params = p; p.Where == "" {
+	f.params = p
+	if p.Where == "" {
 		return f, nil
 	}
-	keep, err := f.Evaluate(p.Where)
-	if err == nil && keep.Type != results.Bool {
-		err = fmt.Errorf("%s is not true or false: compare something, as in t == 1000", p.Where)
-	}
-	if err != nil {
+	if err := f.filter(p.Where); err != nil {
 		return nil, registry.Faultf("where", "%v", err)
 	}
+	return f, nil
+}
+
+// filter keeps the rows for which a condition is true.
+func (f *Frame) filter(condition string) error {
+	e, err := f.compile(condition)
+	if err != nil {
+		return err
+	}
+	verdicts, err := e.evaluate(f.Len())
+	if err != nil {
+		return err
+	}
+	if verdicts.Type != results.Bool {
+		return fmt.Errorf("%s is not true or false: compare something, as in t == 1000", condition)
+	}
 	rows := make([]int, 0, f.Len())
-	for row, truth := range keep.Ints {
+	for row, truth := range verdicts.Ints {
 		if truth != 0 {
 			rows = append(rows, row)
 		}
+		if !verdicts.Null[row] {
+			continue
+		}
+		for _, in := range e.inputs {
+			if gap := f.Lacking(in.Column, row); gap != "" {
+				return fmt.Errorf("%s: write %s == nil || (%s) to keep them, or %[2]s != nil && (%[3]s) to leave them out",
+					gap, in.name, condition)
+			}
+		}
 	}
 	if len(rows) == 0 && f.Len() > 0 {
-		return nil, registry.Faultf("where", "none of the %d rows has %s", f.Len(), p.Where)
+		return fmt.Errorf("none of the %d rows has %s", f.Len(), condition)
 	}
 	if len(rows) < f.Len() {
 		f.Table = f.Take(rows)
 	}
-	return f, nil
+	return nil
 }
 
 func (f *Frame) find(name string) (*results.Column, error) {
@@ -109,7 +139,7 @@ func (f *Frame) KeysBesides(over []string) ([]*results.Column, error) {
 			return nil, err
 		}
 		if !c.Key {
-			return nil, registry.Faultf("over", "%s is not a key: %s", name, registry.Suggest("", (&results.Table{Columns: f.Keys()}).Names()))
+			return nil, registry.Faultf("over", "%s is not a key: %s", name, registry.Suggest("", results.Names(f.Keys())))
 		}
 		keys = slices.DeleteFunc(keys, func(key *results.Column) bool { return key.MovesWith(c.Field) })
 	}
@@ -129,13 +159,14 @@ func (f *Frame) AddMissing(table *results.Table) *results.Table {
 				theirs, ours = append(theirs, key), append(ours, c)
 			}
 		}
-		failed := results.Matches(ours, table.Len(), theirs, source.Missing.Len())
+		failed := match(ours, table.Len(), theirs, source.Missing.Len())
 		for row := range counts {
 			counts[row] += len(failed(row))
 		}
 	}
 	table.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(c *results.Column) bool { return c.Name == "missing" })
-	missing := table.Add(results.Field{Name: "missing", Type: results.Int, Main: slices.ContainsFunc(table.Columns, func(c *results.Column) bool { return c.Main })})
+	brief := slices.ContainsFunc(table.Columns, func(c *results.Column) bool { return c.Main })
+	missing := table.Add(results.Field{Name: "missing", Type: results.Int, Main: brief})
 	for _, count := range counts {
 		missing.Append(count)
 	}
