@@ -20,6 +20,9 @@ func (f Formula) Lipschitz(dim int, low, high float64) float64 {
 		f.Evaluate(x, g)
 		return floats.Norm(g, 2)
 	}
+	if dim > manyInputs {
+		return climbDiagonal(slope, dim, low, high)
+	}
 	rng, best := data.Random("lipschitz", 0, 0), 0.0
 	at := func(k, of int) float64 { return low + (high-low)*float64(k)/float64(of) }
 	for _, start := range []func(k, coordinate int) float64{
@@ -36,15 +39,39 @@ func (f Formula) Lipschitz(dim int, low, high float64) float64 {
 				height, top = s, append(top[:0], x...)
 			}
 		}
-		best = max(best, climb(slope, slices.Clone(top), low, high))
+		best = max(best, climb(slope, slices.Clone(top), low, high, 20_000/dim))
 	}
 	return best
 }
 
+// manyInputs is where the full search, which evaluates the function some 130,000 times, would take seconds.
+const manyInputs = 500
+
+// climbDiagonal searches only the points whose coordinates are all equal, but for the first. It starts from
+// the best point of the diagonal. The functions of many inputs treat them alike, and are steepest there.
+func climbDiagonal(slope func([]float64) float64, dim int, low, high float64) float64 {
+	x := make([]float64, dim)
+	height := func(firstAndRest []float64) float64 {
+		for m := range x {
+			x[m] = firstAndRest[min(m, 1)]
+		}
+		return slope(x)
+	}
+	const points = 1024
+	top, best := low, 0.0
+	for k := range points {
+		at := low + (high-low)*float64(k)/(points-1)
+		if h := height([]float64{at, at}); h >= best {
+			top, best = at, h
+		}
+	}
+	return climb(height, []float64{top, top}, low, high, 100)
+}
+
 // climb moves one coordinate at a time, by ever smaller steps.
-func climb(height func([]float64) float64, x []float64, low, high float64) float64 {
+func climb(height func([]float64) float64, x []float64, low, high float64, maxSweeps int) float64 {
 	best := height(x)
-	for step, sweeps := (high-low)/16, 0; step > 1e-7*(high-low) && sweeps < 20_000/len(x); sweeps++ {
+	for step, sweeps := (high-low)/16, 0; step > 1e-7*(high-low) && sweeps < maxSweeps; sweeps++ {
 		before := best
 		for m := range x {
 			for _, move := range []float64{step, -step} {

@@ -42,3 +42,12 @@ func TestKnownMinima(t *testing.T) {
 		}
 	}
 }
+
+// Rosenbrock's function is steepest where every input is −1. Its derivatives there are −804, then −1204, and last −400.
+func TestTheLipschitzConstantOfManyInputs(t *testing.T) {
+	const dim = 10_000
+	want := math.Sqrt(804*804 + (dim-2)*1204*1204 + 400*400)
+	if got := Formulas["rosenbrock"].Lipschitz(dim, -1, 1); math.Abs(got-want) > 1e-9*want {
+		t.Errorf("got %g, want %g", got, want)
+	}
+}
