@@ -2,27 +2,36 @@ package results
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"math"
-	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 )
 
-// maxCells bounds what a Parquet file may expand to.
-const maxCells = 1 << 29
+// MaxCells bounds what is read from a Parquet file.
+const MaxCells = 1 << 29
 
-// A ParquetFile is any writer's file of flat columns, whose counts and sizes have been checked.
+// A ParquetFile is any writer's file. A column is checked only when it is read, so an unused one cannot refuse the file.
 type ParquetFile struct {
-	Fields []Field
+	Names  []string
 	Footer map[string]string
 	Rows   int
 
-	groups   []parquet.RowGroup
-	appender []func(*Column, parquet.Value)
+	content []byte
+	groups  []parquet.RowGroup
+	extents [][]extent // by row group and leaf
+	fields  []parquetField
+}
+
+// A parquetField says how to read a top-level column.
+type parquetField struct {
+	converter
+	leaf    int
+	list    bool
+	refusal error // why it cannot be read
+	// levels holds the repetition levels of a list's values, which all its rows must share. Width finds them.
+	levels []int
 }
 
 // survive turns a panic into an error. The library panics on some damaged files.
@@ -32,70 +41,156 @@ func survive(err *error) {
 	}
 }
 
+// IsParquet reports whether content starts as a Parquet file does.
+func IsParquet(content []byte) bool {
+	encrypted := bytes.HasPrefix(content, []byte("PARE")) && bytes.HasSuffix(content, []byte("PARE"))
+	return encrypted || bytes.HasPrefix(content, []byte("PAR1"))
+}
+
 // OpenParquet reads a file's footer.
 func OpenParquet(content []byte) (_ *ParquetFile, err error) {
 	defer survive(&err)
-	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
-	f, fields := &ParquetFile{Footer: map[string]string{}, Rows: int(file.NumRows()), groups: file.RowGroups()}, file.Schema().Fields()
-	if float64(f.Rows)*float64(len(fields)) > maxCells {
-		return nil, fmt.Errorf("%d rows of %d columns are over the limit of %d cells", f.Rows, len(fields), maxCells)
-	}
-	for index, field := range fields {
-		if !field.Leaf() || field.Repeated() {
-			return nil, fmt.Errorf("column %q is nested: save one value in each cell", field.Name())
+	f := &ParquetFile{Footer: map[string]string{}, content: content, groups: file.RowGroups()}
+	metadata := file.Metadata()
+	for _, group := range metadata.RowGroups {
+		if group.NumRows < 0 {
+			return nil, errRows
 		}
-		kind, add := converter(field.Type(), file.Metadata().Schema[1+index].LogicalType)
-		f.Fields, f.appender = append(f.Fields, Field{Name: field.Name(), Type: kind}), append(f.appender, add)
+		if group.NumRows > int64(MaxCells-f.Rows) {
+			return nil, fmt.Errorf("it has over %d rows, the limit", MaxCells)
+		}
+		f.Rows += int(group.NumRows)
+		f.extents = append(f.extents, takeExtents(group.Columns))
 	}
-	for _, entry := range file.Metadata().KeyValueMetadata {
+	for _, entry := range metadata.KeyValueMetadata {
 		f.Footer[entry.Key] = entry.Value
 	}
-	return f, checkPages(content, file.Metadata())
+	leaves := leavesOf(metadata.Schema)
+	for _, column := range file.Root().Columns() {
+		f.Names = append(f.Names, column.Name())
+		f.fields = append(f.fields, fieldOf(column, leaves))
+	}
+	return f, nil
 }
 
-// Column decodes one column whole.
+// explain says why the library could not open a file. It has no error value for encryption.
+func explain(err error) error {
+	if strings.Contains(err.Error(), "DecryptionConfig") {
+		return errors.New("the Parquet file is encrypted: save a copy without encryption")
+	}
+	return fmt.Errorf("damaged or cut-off Parquet file: %w", err)
+}
+
+// IsList reports whether a column's cells are lists.
+func (f *ParquetFile) IsList(index int) bool { return f.fields[index].list }
+
+// Width checks a column, and counts the values in each of its cells. Call it before Scan.
+func (f *ParquetFile) Width(index int) (width int, err error) {
+	defer survive(&err)
+	field := &f.fields[index]
+	err = field.refusal
+	for part := 0; part < f.Parts() && err == nil; part++ {
+		err = f.extents[part][field.leaf].check(f.content, f.groups[part].NumRows(), field.list)
+	}
+	if err == nil && field.list && field.levels == nil {
+		field.levels, err = f.firstLevels(field)
+	}
+	return max(1, len(field.levels)), f.inColumn(index, err)
+}
+
+func (f *ParquetFile) inColumn(index int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("column %q: %w", f.Names[index], err)
+}
+
+// Column decodes a column that is no list.
 func (f *ParquetFile) Column(index int) (c *Column, err error) {
 	defer survive(&err)
-	c = &Column{Field: f.Fields[index]}
+	if f.IsList(index) {
+		return nil, f.inColumn(index, errors.New("its cells are lists, which can only be features"))
+	}
+	if _, err := f.Width(index); err != nil {
+		return nil, err
+	}
+	c = f.newColumn(index)
 	c.Grow(f.Rows)
-	for _, group := range f.groups {
-		reader := f.newReader(group, index)
-		if err := cmp.Or(reader.read(c, int(group.NumRows())), reader.close()); err != nil {
-			return nil, err
+	for part, group := range f.groups {
+		reader := f.newReader(part, &f.fields[index])
+		err := reader.read(c, int(group.NumRows()))
+		reader.close()
+		if err != nil {
+			return nil, f.inColumn(index, err)
 		}
 	}
 	return c, nil
 }
 
+func (f *ParquetFile) newColumn(index int) *Column {
+	return &Column{Field: Field{Name: f.Names[index], Type: f.fields[index].kind}}
+}
+
 // Parts counts the parts that can be scanned at once.
 func (f *ParquetFile) Parts() int { return len(f.groups) }
 
-// Scan visits some columns of one part, a few rows at a time, with the number of the first. The visit must not keep the columns.
+// Scan visits some columns of one part, a few rows at a time, with the number of the first row.
+// The values of a list follow one another in its column. The visit must not keep the columns.
 func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, columns []*Column) error) (err error) {
 	defer survive(&err)
-	first, step := 0, max(64, 1<<15/max(1, len(indices)))
-	for _, group := range f.groups[:part] {
-		first += int(group.NumRows())
-	}
 	readers := make([]*chunkReader, len(indices))
 	columns := make([]*Column, len(indices))
+	width := 1
 	for i, index := range indices {
-		readers[i], columns[i] = f.newReader(f.groups[part], index), &Column{Field: f.Fields[index]}
-		defer func() { err = cmp.Or(err, readers[i].close()) }()
+		readers[i], columns[i] = f.newReader(part, &f.fields[index]), f.newColumn(index)
+		defer readers[i].close()
+		width += max(1, len(f.fields[index].levels))
 	}
-	for end := first + int(f.groups[part].NumRows()); first < end && err == nil; first += step {
+	start := f.firstRow(part)
+	end := start + int(f.groups[part].NumRows())
+	step := max(64, 1<<15/width)
+	for first := start; first < end; first += step {
 		for i, c := range columns {
 			c.Null, c.Ints, c.Floats, c.Texts = c.Null[:0], c.Ints[:0], c.Floats[:0], c.Texts[:0]
 			if err := readers[i].read(c, min(step, end-first)); err != nil {
-				return err
+				return f.inColumn(indices[i], err)
 			}
 		}
-		err = visit(first, columns)
+		if err := visit(first, columns); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+func (f *ParquetFile) firstRow(part int) (row int) {
+	for _, group := range f.groups[:part] {
+		row += int(group.NumRows())
+	}
+	return row
+}
+
+// firstLevels returns the repetition levels of the first list that is not missing.
+func (f *ParquetFile) firstLevels(field *parquetField) ([]int, error) {
+	for part, group := range f.groups {
+		reader := f.newReader(part, field)
+		defer reader.close()
+		for range group.NumRows() {
+			list, err := reader.nextList()
+			if err != nil {
+				return nil, err
+			}
+			if !isMissingList(list) {
+				return levelsOf(list), nil
+			}
+		}
+	}
+	return nil, errors.New("all its lists are empty")
 }
 
 func readParquet(content []byte) (*Table, map[string]string, error) {
@@ -103,82 +198,14 @@ func readParquet(content []byte) (*Table, map[string]string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t := &Table{Columns: make([]*Column, len(file.Fields))}
+	if file.Rows*len(file.Names) > MaxCells {
+		return nil, nil, fmt.Errorf("it has over %d cells, the limit", MaxCells)
+	}
+	t := &Table{Columns: make([]*Column, len(file.Names))}
 	for index := range t.Columns {
 		if t.Columns[index], err = file.Column(index); err != nil {
 			return nil, nil, err
 		}
 	}
 	return t, file.Footer, nil
-}
-
-// A chunkReader goes through the pages of one column of one part.
-type chunkReader struct {
-	pages  parquet.Pages
-	add    func(*Column, parquet.Value)
-	page   parquet.Page
-	left   int                 // rows of the page
-	plain  []float64           // those rows, if the page holds doubles as they are
-	values parquet.ValueReader // or else
-	batch  []parquet.Value
-}
-
-func (f *ParquetFile) newReader(group parquet.RowGroup, index int) *chunkReader {
-	return &chunkReader{pages: group.ColumnChunks()[index].Pages(), add: f.appender[index]}
-}
-
-func (r *chunkReader) close() error {
-	parquet.Release(r.page)
-	return r.pages.Close()
-}
-
-// read appends so many rows.
-func (r *chunkReader) read(c *Column, count int) (err error) {
-	for goal := c.Len() + count; c.Len() < goal && err == nil; {
-		switch take := min(r.left, goal-c.Len()); {
-		case take == 0:
-			err = r.turn()
-		case r.plain != nil:
-			c.Null, c.Floats = append(c.Null, make([]bool, take)...), append(c.Floats, r.plain[:take]...)
-			r.plain, r.left = r.plain[take:], r.left-take
-		default:
-			err = r.convert(c, min(take, 512))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("column %q: %w", c.Name, err)
-	}
-	return nil
-}
-
-func (r *chunkReader) turn() (err error) {
-	parquet.Release(r.page)
-	if r.page, err = r.pages.ReadPage(); err != nil {
-		return err
-	}
-	r.left, r.values, r.plain = int(r.page.NumValues()), r.page.Values(), nil
-	if r.page.Type().Kind() == parquet.Double && r.page.Dictionary() == nil && r.page.NumNulls() == 0 {
-		if data := r.page.Data(); !slices.ContainsFunc(data.Double(), math.IsNaN) {
-			r.plain = data.Double()
-		}
-	}
-	return nil
-}
-
-func (r *chunkReader) convert(c *Column, count int) error {
-	r.batch = slices.Grow(r.batch[:0], count)
-	count, err := r.values.ReadValues(r.batch[:count])
-	for _, v := range r.batch[:count] {
-		if v.IsNull() {
-			c.Append(nil)
-		} else {
-			r.add(c, v)
-		}
-	}
-	if r.left -= count; count > 0 && errors.Is(err, io.EOF) {
-		return nil
-	} else if count == 0 {
-		return cmp.Or(err, io.ErrNoProgress)
-	}
-	return err
 }

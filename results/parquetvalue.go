@@ -2,53 +2,139 @@ package results
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
 )
 
-// converter chooses the column type for a Parquet type, and how to append its values.
-func converter(t parquet.Type, logical format.LogicalType) (Type, func(*Column, parquet.Value)) {
-	name := t.String()
-	var precision, scale int
-	_, notDecimal := fmt.Sscanf(name, "DECIMAL(%d,%d)", &precision, &scale)
-	switch kind := t.Kind(); {
-	case notDecimal == nil:
-		return Float, func(c *Column, v parquet.Value) { c.AppendFloat(unscaled(v) / math.Pow10(scale)) }
-	case logical.String() == "FLOAT16": // the library's own type does not say so
-		return Float, func(c *Column, v parquet.Value) {
-			c.AppendFloat(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()))
-		}
-	case kind == parquet.Double:
-		return Float, func(c *Column, v parquet.Value) { c.AppendFloat(v.Double()) }
-	case kind == parquet.Float:
-		return Float, func(c *Column, v parquet.Value) { c.AppendFloat(float64(v.Float())) }
-	case kind == parquet.Boolean:
-		return Bool, func(c *Column, v parquet.Value) { c.Append(v.Boolean()) }
-	case name == "INT(64,false)":
-		return Float, func(c *Column, v parquet.Value) { c.AppendFloat(float64(v.Uint64())) }
-	case strings.HasSuffix(name, ",false)") && kind == parquet.Int32:
-		return Int, func(c *Column, v parquet.Value) { c.Append(int64(v.Uint32())) }
-	case kind == parquet.Int32:
-		return Int, func(c *Column, v parquet.Value) { c.Append(int64(v.Int32())) }
-	case kind == parquet.Int64:
-		return Int, func(c *Column, v parquet.Value) { c.Append(v.Int64()) }
+// leavesOf returns the elements of a schema that hold values.
+func leavesOf(schema []format.SchemaElement) []format.SchemaElement {
+	return slices.DeleteFunc(slices.Clone(schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+}
+
+// fieldOf accepts a column of single values, or of lists of numbers at any depth.
+func fieldOf(column *parquet.Column, leaves []format.SchemaElement) parquetField {
+	leaf := column
+	for len(leaf.Columns()) == 1 {
+		leaf = leaf.Columns()[0]
 	}
-	return Text, func(c *Column, v parquet.Value) { c.Append(v.String()) }
+	list := leaf.MaxRepetitionLevel() > 0
+	if !leaf.Leaf() || leaf != column && !list || column.Type().String() == "MAP" {
+		return parquetField{refusal: errors.New("it is nested, with a map or a structure in each cell")}
+	}
+	element := leaves[leaf.Index()]
+	field := parquetField{converter: converterOf(leaf.Type(), element), leaf: leaf.Index(), list: list}
+	switch {
+	case element.ConvertedType.Valid && element.ConvertedType.V == deprecated.Interval:
+		field.refusal = errors.New("it holds intervals of the calendar, which have no one length")
+	case strings.HasPrefix(leaf.Type().String(), "GEO"):
+		field.refusal = errors.New("it holds geometries")
+	case list && field.kind == Text:
+		field.refusal = errors.New("it is nested, with a list of text in each cell")
+	}
+	return field
+}
+
+// A converter appends the values of one Parquet type to a column of its kind.
+type converter struct {
+	kind Type
+	add  func(*Column, parquet.Value)
+}
+
+func (to converter) addAll(c *Column, values []parquet.Value) {
+	for _, v := range values {
+		if v.IsNull() {
+			c.Append(nil)
+		} else {
+			to.add(c, v)
+		}
+	}
+}
+
+func asFloat(convert func(parquet.Value) float64) converter {
+	return converter{Float, func(c *Column, v parquet.Value) { c.AppendFloat(convert(v)) }}
+}
+
+func asInt(convert func(parquet.Value) int64) converter {
+	return converter{Int, func(c *Column, v parquet.Value) {
+		c.Null, c.Ints = append(c.Null, false), append(c.Ints, convert(v))
+	}}
+}
+
+func asText(convert func(parquet.Value) string) converter {
+	return converter{Text, func(c *Column, v parquet.Value) {
+		c.Null, c.Texts = append(c.Null, false), append(c.Texts, convert(v))
+	}}
+}
+
+// converterOf goes by the logical type first. Times and UUIDs become the text that DuckDB casts them to.
+func converterOf(t parquet.Type, element format.SchemaElement) converter {
+	if element.LogicalType.String() == "FLOAT16" { // the library's own type does not say so
+		return asFloat(halfPrecision)
+	}
+	var logical format.LogicalTypeValue
+	if annotation := t.LogicalType(); annotation != nil {
+		logical = annotation.Value
+	}
+	switch logical := logical.(type) {
+	case *format.DecimalType:
+		return asFloat(func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(logical.Scale)) })
+	case *format.DateType:
+		return asTime(24*time.Hour, time.DateOnly, false)
+	case *format.TimeType:
+		return asTime(logical.Unit.Value.Duration(), clockLayout, false)
+	case *format.TimestampType:
+		return asTime(logical.Unit.Value.Duration(), momentLayout, logical.IsAdjustedToUTC)
+	case *format.UUIDType:
+		return asText(uuid)
+	case *format.IntType:
+		if !logical.IsSigned && logical.BitWidth == 64 {
+			return asFloat(func(v parquet.Value) float64 { return float64(v.Uint64()) })
+		}
+		if !logical.IsSigned {
+			return asInt(func(v parquet.Value) int64 { return int64(v.Uint32()) })
+		}
+	}
+	switch parquet.Kind(element.Type.V) {
+	case parquet.Double:
+		return asFloat(parquet.Value.Double)
+	case parquet.Float:
+		return asFloat(func(v parquet.Value) float64 { return float64(v.Float()) })
+	case parquet.Boolean:
+		return converter{Bool, func(c *Column, v parquet.Value) { c.Append(v.Boolean()) }}
+	case parquet.Int32, parquet.Int64:
+		return asInt(whole)
+	case parquet.Int96:
+		return asText(legacyMoment)
+	}
+	return asText(byteString)
+}
+
+func whole(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+func halfPrecision(v parquet.Value) float64 {
+	return float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32())
 }
 
 // unscaled returns a decimal's digits. Long ones are big-endian two's complement.
 func unscaled(v parquet.Value) float64 {
-	switch v.Kind() {
-	case parquet.Int32:
-		return float64(v.Int32())
-	case parquet.Int64:
-		return float64(v.Int64())
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		return float64(whole(v))
 	}
 	raw := v.ByteArray()
 	digits := new(big.Int).SetBytes(raw)
@@ -57,4 +143,57 @@ func unscaled(v parquet.Value) float64 {
 	}
 	x, _ := digits.Float64()
 	return x
+}
+
+const (
+	clockLayout  = "15:04:05.999999999"
+	momentLayout = time.DateOnly + " " + clockLayout
+)
+
+// asTime converts counts of a unit since 1970.
+func asTime(unit time.Duration, layout string, utc bool) converter {
+	if utc {
+		layout += "-07"
+	}
+	return asText(func(v parquet.Value) string {
+		count := whole(v)
+		if unit >= time.Second {
+			return time.Unix(count*int64(unit/time.Second), 0).UTC().Format(layout)
+		}
+		perSecond := int64(time.Second / unit)
+		return time.Unix(count/perSecond, count%perSecond*int64(unit)).UTC().Format(layout)
+	})
+}
+
+// legacyMoment converts an INT96, which holds the nanoseconds since midnight and then the Julian day.
+func legacyMoment(v parquet.Value) string {
+	const julian1970, microsecondsPerDay = 2440588, 86400e6
+	words := v.Int96()
+	nanoseconds := int64(words[1])<<32 | int64(words[0])
+	days := int64(int32(words[2])) - julian1970
+	// Spark overflows as it writes the farthest dates, and the same overflow here undoes that.
+	moment := time.UnixMicro(days*microsecondsPerDay + nanoseconds/1000)
+	return moment.Add(time.Duration(nanoseconds % 1000)).UTC().Format(momentLayout)
+}
+
+func uuid(v parquet.Value) string {
+	b := v.ByteArray()
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// byteString escapes bytes that are not UTF-8 as DuckDB does, since a column of text must be readable as such.
+func byteString(v parquet.Value) string {
+	raw := v.ByteArray()
+	if utf8.Valid(raw) {
+		return string(raw)
+	}
+	var text strings.Builder
+	for _, b := range raw {
+		if b < ' ' || b > '~' || strings.IndexByte(`\'"`, b) >= 0 {
+			fmt.Fprintf(&text, `\x%02X`, b)
+		} else {
+			text.WriteByte(b)
+		}
+	}
+	return text.String()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/datasets"
+	"github.com/boundlab/boundlab/stages/sheet"
 )
 
 const doc = "A program in any language. It gets JSON on its standard input, and writes a Parquet or CSV file at the path in output. " +
@@ -26,7 +27,7 @@ var Dataset = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "command",
 	Doc:     doc + "The file is read as the stage table reads one. A file at test_output, if it writes one, holds the test rows.",
 	Example: "run_with: [python3, answer.py], target: answer",
-}, datasetParams{}, runForDataset)
+}, datasetParams{Roles: datasets.DefaultRoles}, runForDataset)
 
 func defineTable(section registry.Section, example string) *registry.Kind {
 	return registry.Define(registry.About{
@@ -66,9 +67,20 @@ func (d *declaration) check() error {
 	return nil
 }
 
+// hints keeps the declared text as it is written. Such text may look like a comment or like units, so no row is skipped.
+func (d *declaration) hints() sheet.Hints {
+	hints := sheet.Hints{Column: d.Columns[0].Name}
+	for _, c := range d.Columns {
+		if types[c.Value] == results.Text {
+			hints.Text, hints.Bare = append(hints.Text, c.Name), true
+		}
+	}
+	return hints
+}
+
 // emit gives the program's rows the declared order and types.
-func (d *declaration) emit(job *registry.Job, output *datasets.Content) error {
-	written, err := output.Rows(job)
+func (d *declaration) emit(job *registry.Job, output *datasets.Content, roles *datasets.Roles) error {
+	written, err := roles.Rows(job, output, d.hints())
 	if err != nil {
 		return err
 	}
@@ -114,7 +126,7 @@ func runForTable(job *registry.Job, p *tableParams) ([]struct{}, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, p.emit(job, output)
+	return nil, p.emit(job, output, &datasets.Roles{})
 }
 
 type datasetParams struct {
@@ -143,7 +155,7 @@ func runForDataset(job *registry.Job, p *datasetParams) (*dataset.Dataset, []dat
 	case err != nil:
 		return nil, nil, err
 	case p.Unlabelled():
-		return &dataset.Dataset{}, nil, p.emit(job, train)
+		return &dataset.Dataset{}, nil, p.emit(job, train, &p.Roles)
 	}
 	return p.Read(job, train, test)
 }

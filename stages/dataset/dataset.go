@@ -3,9 +3,6 @@
 package dataset
 
 import (
-	"cmp"
-	"math/rand/v2"
-
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
@@ -15,17 +12,23 @@ type Dataset struct {
 	Inputs      *data.Inputs // nil in a sample, which stores only row numbers
 	Train, Test Split
 	Classes     []string // in sorted order; none if the targets are numbers
-	Features    []string // the names of the input columns, if they have any
+	Features    []string // the names of the stored columns, if they have any
+	Preparation Preparation
+	// Learned says that the stored inputs themselves hold something learned from the rows, as standardized images do.
+	Learned bool
 
-	Source     registry.Input[*Dataset] // of a sample
+	Source registry.Input[*Dataset] // of a sample
+	// Population holds the positions, among the source's training rows, that a fold's resamples come from.
+	Population []int
 	LabelNoise float64
+	Replace    bool
 	Generator  *Generator // of a function
 }
 
 // Bulk implements registry.Bulky.
 func (d *Dataset) Bulk() (any, []any) {
-	rest, arrays := *d, []any{&d.Train.Rows, &d.Train.Targets, &d.Test.Rows, &d.Test.Targets}
-	rest.Train, rest.Test = Split{}, Split{}
+	rest, arrays := *d, []any{&d.Train.Rows, &d.Train.Targets, &d.Test.Rows, &d.Test.Targets, &d.Population}
+	rest.Train, rest.Test, rest.Population = Split{}, Split{}, nil
 	if in := d.Inputs; in != nil {
 		rest.Inputs, arrays = new(*in), append(arrays, &in.Numbers, &in.Gradients, &in.Pixels)
 		rest.Inputs.Numbers, rest.Inputs.Gradients, rest.Inputs.Pixels = nil, nil, nil
@@ -39,50 +42,6 @@ type Split struct {
 	Targets []float64
 }
 
-// Data is a dataset ready for use.
-type Data struct {
-	Train, Test       data.Examples
-	Classes, Features []string
-	// Pool is the fewest rows that Train was drawn through: its own, or those of a smaller source.
-	Pool int
-	// Resample draws n examples independently from the population that Train came from.
-	Resample func(rng *rand.Rand, n int) data.Examples
-}
-
-// Open loads a dataset, and the source of a sample.
-func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
-	d, err := input.Load(job)
-	if err != nil {
-		return nil, err
-	}
-	inputs := d.Inputs
-	var source *Data
-	if d.Source.Digest != "" {
-		if source, err = Open(job, d.Source); err != nil {
-			return nil, err
-		}
-		inputs = source.Train.Inputs
-	}
-	examples := func(s Split) data.Examples {
-		return data.Examples{Inputs: inputs, Rows: s.Rows, Targets: s.Targets, Classes: len(d.Classes)}
-	}
-	opened := &Data{Train: examples(d.Train), Test: examples(d.Test), Classes: d.Classes, Features: d.Features}
-	opened.Pool = opened.Train.Len()
-	if source != nil {
-		opened.Pool = min(opened.Pool, source.Pool)
-	}
-	population := cmp.Or(source, opened).Train
-	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
-		if d.Generator != nil {
-			return d.Generator.Draw(rng, n, &data.Inputs{})
-		}
-		drawn := population.Pick(data.WithReplacement(rng, population.Len(), n))
-		data.Corrupt(rng, drawn, d.LabelNoise)
-		return drawn
-	}
-	return opened, nil
-}
-
 // Description is the row of a dataset.
 type Description struct {
 	N        int  `column:"n" doc:"Training rows."`
@@ -91,42 +50,15 @@ type Description struct {
 	Classes  *int `column:"classes" doc:"Classes, or NULL if the targets are numbers."`
 }
 
-// Describe returns the row of a dataset whose examples have so many inputs.
-func (d *Dataset) Describe(width int) []Description {
-	row := Description{N: len(d.Train.Rows), NTest: len(d.Test.Rows), Features: width}
+// Describe returns the dataset's row.
+func (d *Dataset) Describe(job *registry.Job) ([]Description, error) {
+	opened, err := d.Open(job)
+	if err != nil {
+		return nil, err
+	}
+	row := Description{N: len(d.Train.Rows), NTest: len(d.Test.Rows), Features: opened.Train.Inputs.Width}
 	if len(d.Classes) > 0 {
 		row.Classes = new(len(d.Classes))
 	}
-	return []Description{row}
-}
-
-// Facts is what a spec alone tells of a dataset. Zero means unknown.
-type Facts struct {
-	Rows, Classes, Width int
-	Planes               int        // of an image
-	Shape                data.Shape // of an image, or of a table's rows if it gives one
-	Learned              bool       // scales, means or categories come from the rows
-	Replace              bool       // the training rows were drawn with replacement, here or in a source
-	Pool                 int        // as in Data
-	Numbers, Labels      bool
-	NotImages            bool
-	NoGradients          bool
-	Gradients            bool
-	Unlabelled           bool
-}
-
-// FactsOf returns what is known of a dataset before it runs.
-func FactsOf(input registry.Input[*Dataset]) Facts {
-	if known, ok := input.Params.(interface{ Facts() Facts }); ok {
-		return known.Facts()
-	}
-	return Facts{}
-}
-
-// RequireTargets refuses a table that is only there to be joined.
-func RequireTargets(param string, input registry.Input[*Dataset]) error {
-	if FactsOf(input).Unlabelled {
-		return registry.Faultf(param, "%s has nothing to predict: give it a label or a target", input.Stage)
-	}
-	return nil
+	return []Description{row}, nil
 }

@@ -10,38 +10,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/sheet"
 )
-
-// maxExpanded bounds what a compressed file may expand to.
-const maxExpanded = 2 << 30
-
-var gzipMagic = []byte{0x1f, 0x8b}
-
-// expand reads content, through gzip if it is compressed.
-func expand(content []byte) (io.Reader, error) {
-	if !bytes.HasPrefix(content, gzipMagic) {
-		return bytes.NewReader(content), nil
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(content))
-	return limited(reader), err
-}
-
-func limited(r io.Reader) io.Reader {
-	return io.MultiReader(io.LimitReader(r, maxExpanded), overflow{r})
-}
-
-// overflow fails if its reader has anything left.
-type overflow struct{ io.Reader }
-
-func (o overflow) Read([]byte) (int, error) {
-	if _, err := io.ReadFull(o.Reader, make([]byte, 1)); err != nil {
-		return 0, err
-	}
-	return 0, errors.New("it expands to over 2 GiB, the limit")
-}
 
 // members returns the files of a folder or an archive, by their names without the folders.
 func members(file registry.File, pattern string) (map[string][]byte, error) {
@@ -72,8 +43,8 @@ func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
 		}
 		var buffer bytes.Buffer
 		buffer.Grow(int(max(0, min(size, 4*int64(len(content))))) + bytes.MinRead) // no more than is likely, whatever a header claims
-		_, err := buffer.ReadFrom(limited(r))
-		if total += buffer.Len(); total > maxExpanded || found[base] != nil {
+		_, err := buffer.ReadFrom(sheet.Limit(r))
+		if total += buffer.Len(); total > sheet.MaxBytes || found[base] != nil {
 			return fmt.Errorf("it holds %s twice, or over 2 GiB in all", base)
 		}
 		found[base] = buffer.Bytes()
@@ -90,7 +61,7 @@ func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
 }
 
 func walkTar(content []byte, visit func(string, int64, io.Reader) error) error {
-	stream, err := expand(content)
+	stream, err := sheet.Expand(content)
 	for archive := tar.NewReader(stream); err == nil; {
 		var header *tar.Header
 		if header, err = archive.Next(); errors.Is(err, io.EOF) {

@@ -51,7 +51,10 @@ func (c cifar) define(example string) *registry.Kind {
 func (p *cifarParams) Check() error { return p.settle(p.layout.classes, p.layout.names) }
 
 func (p *cifarParams) Facts() dataset.Facts {
-	return dataset.Facts{Classes: len(p.Classes), Width: 3 * cifarSide * cifarSide, Planes: 3, Shape: data.Shape{Planes: 3, Height: cifarSide, Width: cifarSide}, Labels: true, NoGradients: true}
+	facts := p.facts(3)
+	facts.Shape = data.Shape{Planes: 3, Height: cifarSide, Width: cifarSide}
+	facts.Width = facts.Shape.Size()
+	return facts
 }
 
 func (c cifar) read(job *registry.Job, p *cifarParams) (*dataset.Dataset, []dataset.Description, error) {
@@ -67,7 +70,7 @@ func (c cifar) read(job *registry.Job, p *cifarParams) (*dataset.Dataset, []data
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	return p.dataset(train, test, 3, cifarSide)
+	return p.dataset(job, train, test, 3, cifarSide)
 }
 
 func (c cifar) files(job *registry.Job, own *registry.File) (origin string, files map[string][]byte, err error) {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/boundlab/boundlab/stages/sheet"
 )
 
 // openIDX checks a file's header, and returns its sizes and the rest of it.
@@ -18,7 +20,7 @@ func openIDX(files map[string][]byte, stem string, rank int) (sizes []uint32, bo
 		return nil, nil, name, fmt.Errorf("%s is missing", name)
 	}
 	header := make([]uint32, 1+rank)
-	if body, err = expand(files[names[at]]); err == nil {
+	if body, err = sheet.Expand(files[names[at]]); err == nil {
 		err = binary.Read(body, binary.BigEndian, header)
 	}
 	if err != nil || header[0] != uint32(0x800+rank) {

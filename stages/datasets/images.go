@@ -14,41 +14,39 @@ import (
 
 // imageParams are what the image datasets have in common.
 type imageParams struct {
-	Classes   []string `param:"classes" doc:"The classes to keep, by number or, for CIFAR-10, by name. Default: all."`
-	Normalize string   `param:"normalize" enum:"unit,standard" doc:"unit is pixel/255. standard gives each colour mean 0 and variance 1 over the training images."`
+	Classes   []class `param:"classes" doc:"The classes to keep, by number or, for CIFAR-10, by name. An entry that is a list is one class. Default: all."`
+	Normalize string  `param:"normalize" enum:"unit,standard" doc:"unit is pixel/255. standard gives each colour mean 0 and variance 1 over the training images."`
 }
 
 var imageDefaults = imageParams{Normalize: "unit"}
 
 // settle rewrites the classes as sorted numbers, so that every way to write them has one key.
-func (p *imageParams) settle(count int, names []string) error {
-	var numbers []int
-	for _, class := range p.Classes {
-		number, err := strconv.Atoi(class)
+func (p *imageParams) settle(count int, names []string) (err error) {
+	if p.Classes == nil {
+		for number := range count {
+			p.Classes = append(p.Classes, class{strconv.Itoa(number)})
+		}
+	}
+	p.Classes, err = settleClasses(p.Classes, func(label string) (string, error) {
+		number, err := strconv.Atoi(label)
 		if err != nil {
-			number = slices.Index(names, class)
+			number = slices.Index(names, label)
 		}
 		switch {
 		case number < 0 && names != nil:
-			return registry.Faultf("classes", "unknown class %q: %s", class, registry.Suggest(class, names))
+			return "", registry.Faultf("classes", "unknown class %q: %s", label, registry.Suggest(label, names))
 		case number < 0 || number >= count:
-			return registry.Faultf("classes", "%s is not a number from 0 to %d", class, count-1)
-		case slices.Contains(numbers, number):
-			return registry.Faultf("classes", "%s is there twice", class)
+			return "", registry.Faultf("classes", "%s is not a number from 0 to %d", label, count-1)
 		}
-		numbers = append(numbers, number)
+		return strconv.Itoa(number), nil
+	})
+	return err
+}
+
+func (p *imageParams) facts(planes int) dataset.Facts {
+	return dataset.Facts{
+		Classes: len(p.Classes), Planes: planes, Labels: true, NoGradients: true, Learned: p.Normalize == "standard",
 	}
-	if p.Classes == nil {
-		numbers = data.Range(0, count)
-	}
-	slices.Sort(numbers)
-	if p.Classes = nil; len(numbers) < 2 {
-		return registry.Faultf("classes", "at least two are needed")
-	}
-	for _, number := range numbers {
-		p.Classes = append(p.Classes, strconv.Itoa(number))
-	}
-	return nil
 }
 
 // images collects the images of one split.
@@ -67,12 +65,12 @@ func (s *images) add(pixels []byte, class int) {
 // classOf maps a file's labels to the kept classes, and the others to −1.
 func (p *imageParams) classOf() (classes [256]int) {
 	for label := range classes {
-		classes[label] = slices.Index(p.Classes, strconv.Itoa(label))
+		classes[label] = slices.IndexFunc(p.Classes, func(c class) bool { return slices.Contains(c, strconv.Itoa(label)) })
 	}
 	return classes
 }
 
-func (p *imageParams) dataset(train, test images, planes, side int) (*dataset.Dataset, []dataset.Description, error) {
+func (p *imageParams) dataset(job *registry.Job, train, test images, planes, side int) (*dataset.Dataset, []dataset.Description, error) {
 	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
 		return nil, nil, errors.New("the training images have fewer than two of the classes")
 	}
@@ -86,10 +84,11 @@ func (p *imageParams) dataset(train, test images, planes, side int) (*dataset.Da
 	}
 	n := len(train.targets)
 	d := &dataset.Dataset{
-		Inputs: inputs, Classes: p.Classes,
-		Train: dataset.Split{Rows: data.Range(0, n), Targets: train.targets}, Test: dataset.Split{Rows: data.Range(n, n+len(test.targets)), Targets: test.targets},
+		Inputs: inputs, Classes: classNames(p.Classes), Learned: p.Normalize == "standard",
+		Train: dataset.Split{Rows: data.Range(0, n), Targets: train.targets},
+		Test:  dataset.Split{Rows: data.Range(n, n+len(test.targets)), Targets: test.targets},
 	}
-	return d, d.Describe(inputs.Width), nil
+	return described(job, d)
 }
 
 func moments(pixels []byte, plane, planes, area int) (mean, deviation float64) {

@@ -4,12 +4,10 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
-	"net/http/httptest"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -46,7 +44,7 @@ func archive(t testing.TB, folder string, edit func(name string, content []byte)
 func unchanged(_ string, content []byte) []byte { return content }
 
 func readImages(t testing.TB, kind *registry.Kind, packed []byte, normalize string) (*dataset.Dataset, error) {
-	params, common := kind.NewParams(), imageParams{Classes: []string{"7", "1"}, Normalize: normalize}
+	params, common := kind.NewParams(), imageParams{Classes: []class{{"7"}, {"1"}}, Normalize: normalize}
 	switch p := params.(type) {
 	case *mnistParams:
 		p.imageParams, p.Path = common, file(t, string(packed))
@@ -106,29 +104,19 @@ func TestAHeaderThatClaimsTooMuch(t *testing.T) {
 	}
 }
 
-func TestDownloads(t *testing.T) {
-	content, requests := []byte(strings.Repeat(clean, 9999)), 0
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests++
-		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
-		_, _ = w.Write(map[string][]byte{"/whole": content, "/cut": content[:100], "/other": bytes.ToUpper(content)}[r.URL.Path])
-	}))
-	defer server.Close()
-	job, share := newJob(t), 0.0
-	job.Progress = func(done float64) { share = done }
-	for _, name := range []string{"/cut", "/other"} {
-		_, err := fetch(job, server.URL+name, registry.Sum(content))
-		if kept, _ := os.ReadDir(job.Downloads); err == nil || !strings.Contains(err.Error(), "by hand") || len(kept) > 0 {
-			t.Errorf("%s: got %v, and kept %v", name, err, kept)
-		}
+func TestAListOfLabelsIsOneClass(t *testing.T) {
+	p := &cifarParams{imageParams: imageParams{Classes: []class{{"truck", "2"}, {"bird"}}}, layout: cifar{classes: 10, names: []string{2: "bird", 9: "truck"}}}
+	wantError(t, p.Check(), "bird is there twice")
+	p.Classes = []class{{"truck", "3"}, {"bird"}}
+	if err := p.Check(); err != nil {
+		t.Fatal(err)
 	}
-	for range 2 {
-		if got, err := fetch(job, server.URL+"/whole", registry.Sum(content)); err != nil || !bytes.Equal(got, content) {
-			t.Fatal(err)
-		}
+	classes := p.classOf()
+	if got := fmt.Sprint(classes[:10], classNames(p.Classes)); got != "[-1 -1 0 1 -1 -1 -1 -1 -1 1] [2 3+9]" {
+		t.Errorf("got %s", got)
 	}
-	if requests != 3 || share != 1 {
-		t.Errorf("made %d requests, and reported %g done", requests, share)
+	if written, _ := json.Marshal(p.Classes); string(written) != `["2",["3","9"]]` {
+		t.Errorf("a lock file would have %s", written)
 	}
 }
 

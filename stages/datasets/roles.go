@@ -2,9 +2,8 @@ package datasets
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -12,138 +11,151 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
-// Content is a CSV, TSV or Parquet file, and its name for messages.
-type Content struct {
-	Name  string
-	Bytes []byte
-}
-
-func (c *Content) open(job *registry.Job, hint string) (sheet, error) {
-	if err := job.Reserve(4*int64(len(c.Bytes)), "the size of "+c.Name); err != nil {
-		return nil, err
-	}
-	return openSheet(job, c.Name, c.Bytes, hint)
-}
-
-// Rows returns the file's own rows.
-func (c *Content) Rows(job *registry.Job) (*results.Table, error) {
-	file, err := c.open(job, "")
-	if err != nil {
-		return nil, err
-	}
-	return file.table()
-}
-
 // Roles are the parameters that say what a file's columns are.
 type Roles struct {
-	Label     string   `param:"label" doc:"The column of classes."`
-	Target    string   `param:"target" doc:"The column of numbers to predict."`
-	Gradients []string `param:"gradients" doc:"The columns of the target's derivatives, one for each feature, in the same order."`
-	Features  []string `param:"features" doc:"The input columns. Default: all the others, in the file's order."`
+	Label       string                       `param:"label" doc:"The column of classes."`
+	Target      string                       `param:"target" doc:"The column of numbers to predict."`
+	Gradients   registry.Either[any, string] `param:"gradients" doc:"The columns of the target's derivatives: a mapping from feature to column, or a list with one for each numeric feature, in order. An empty cell is unobserved."`
+	Features    []string                     `param:"features" doc:"The input columns. A column of lists gives an input for each value. Default: all the others, in the file's order."`
+	ID          string                       `param:"id" doc:"The column that names the rows. It is no feature, and its text stays as written."`
+	Ignore      []string                     `param:"ignore" doc:"Columns to leave out."`
+	Categorical []string                     `param:"categorical" doc:"Features that become one input of 0 or 1 for each category in the training rows. An unseen category is all zeros."`
+	Classes     []class                      `param:"classes" doc:"The labels whose rows to keep. An entry that is a list is one class. Default: all."`
+	Missing     string                       `param:"missing" enum:"error,mean,drop" doc:"What an empty cell gets. mean gives a feature its mean over the training rows. drop leaves out the row, also if it lacks its label or target."`
+	Normalize   string                       `param:"normalize" enum:"none,standard" doc:"standard gives each numeric feature mean 0 and variance 1 over the training rows. The target keeps its units."`
+	Shape       []int                        `param:"shape" min:"1" max:"1e6" doc:"[planes, height, width], which makes the features of a row an image."`
 }
 
+// DefaultRoles are the defaults of a stage that embeds Roles.
+var DefaultRoles = Roles{Missing: "error", Normalize: "none"}
+
 // Unlabelled reports whether there is nothing to predict.
-func (p *Roles) Unlabelled() bool { return p.Label == "" && p.Target == "" }
+func (p *Roles) Unlabelled() bool { return p.outcome() == "" }
+
+func (p *Roles) outcome() string { return p.Label + p.Target }
+
+func (p *Roles) hasGradients() bool { return p.Gradients.One != nil || len(p.Gradients.List) > 0 }
+
+func (p *Roles) shape() data.Shape {
+	if len(p.Shape) != 3 {
+		return data.Shape{}
+	}
+	return data.Shape{Planes: p.Shape[0], Height: p.Shape[1], Width: p.Shape[2]}
+}
 
 // Facts returns what the roles tell of the dataset.
 func (p *Roles) Facts() dataset.Facts {
+	shape := p.shape()
 	return dataset.Facts{
-		Width: len(p.Features), Numbers: p.Target != "", Labels: p.Label != "", NotImages: true,
-		Gradients: len(p.Gradients) > 0, NoGradients: len(p.Gradients) == 0, Unlabelled: p.Unlabelled(),
+		Numbers: p.Target != "", Labels: p.Label != "", Unlabelled: p.Unlabelled(), Classes: len(p.Classes),
+		Shape: shape, Planes: shape.Planes, Width: shape.Size(), NotImages: p.Shape == nil,
+		Gradients: p.hasGradients(), NoGradients: !p.hasGradients(),
+		Learned: len(p.Categorical) > 0 || p.Missing == "mean" || p.Normalize == "standard",
 	}
 }
 
 // Check implements registry.Checker.
-func (p *Roles) Check() error {
+func (p *Roles) Check() (err error) {
 	switch {
 	case p.Label != "" && p.Target != "":
 		return registry.Faultf("target", "give label (classes) or target (numbers), not both")
-	case len(p.Gradients) > 0 && p.Target == "":
+	case p.hasGradients() && p.Target == "":
 		return registry.Faultf("gradients", "they need a target")
-	case p.Unlabelled() && p.Features != nil:
-		return registry.Faultf("features", "they need a label or a target")
+	case p.Classes != nil && p.Label == "":
+		return registry.Faultf("classes", "they need a label")
+	case p.Shape != nil && len(p.Shape) != 3:
+		return registry.Faultf("shape", "write it as [planes, height, width]")
+	case p.Shape != nil && len(p.Categorical) > 0:
+		return registry.Faultf("shape", "an image cannot have categorical features")
 	}
-	named := slices.Concat([]string{p.Label + p.Target}, p.Gradients, p.Features)
-	for i, name := range named {
-		if slices.Contains(named[:i], name) {
-			return registry.Faultf("features", "the column %q is used twice", name)
+	if p.Classes != nil {
+		p.Classes, err = settleClasses(p.Classes, func(label string) (string, error) { return className(label), nil })
+	}
+	return cmp.Or(err, p.checkUnlabelled(), p.settleGradients(), p.checkUsedOnce())
+}
+
+// checkUnlabelled refuses what only examples can have.
+func (p *Roles) checkUnlabelled() error {
+	given := []registry.Named[bool]{
+		{Name: "features", Value: p.Features != nil},
+		{Name: "missing", Value: p.Missing != DefaultRoles.Missing},
+		{Name: "normalize", Value: p.Normalize != DefaultRoles.Normalize},
+		{Name: "shape", Value: p.Shape != nil},
+	}
+	for _, param := range given {
+		if param.Value && p.Unlabelled() {
+			return registry.Faultf(param.Name, "it needs a label or a target")
 		}
 	}
 	return nil
 }
 
-// Read makes a dataset of a file, and of a test file unless that is nil.
-func (p *Roles) Read(job *registry.Job, train, test *Content) (*dataset.Dataset, []dataset.Description, error) {
-	file, err := train.open(job, p.Label+p.Target)
-	if err != nil {
-		return nil, nil, err
+// settleGradients leaves a list, or a mapping to text.
+func (p *Roles) settleGradients() error {
+	if p.Gradients.One == nil {
+		return nil
 	}
-	d, err := p.start(file)
-	if err != nil {
-		return nil, nil, err
+	written, isMapping := (*p.Gradients.One).(map[string]any)
+	if !isMapping {
+		p.Gradients = registry.Either[any, string]{List: []string{results.Format(*p.Gradients.One)}}
+		return nil
 	}
-	if d.Train, err = p.append(d, file, true); err == nil && test != nil {
-		if file, err = test.open(job, p.Label+p.Target); err == nil {
-			d.Test, err = p.append(d, file, false)
+	if len(written) == 0 {
+		p.Gradients.One = nil
+	}
+	for _, feature := range slices.Sorted(maps.Keys(written)) {
+		switch column := written[feature].(type) {
+		case nil, []any, map[string]any:
+			return registry.Faultf("gradients", "give the feature %q the name of one column", feature)
+		default:
+			written[feature] = results.Format(column)
 		}
 	}
-	return d, d.Describe(d.Inputs.Width), err
+	return nil
 }
 
-// start chooses the features.
-func (p *Roles) start(file sheet) (*dataset.Dataset, error) {
-	d := &dataset.Dataset{Inputs: &data.Inputs{}, Features: p.Features}
-	if len(d.Features) == 0 {
-		others, err := findColumns(file.columns(), append([]string{p.Label + p.Target}, p.Gradients...))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-		for i, name := range file.columns() {
-			if name != "" && !slices.Contains(others, i) {
-				d.Features = append(d.Features, name)
+// derivatives returns the columns of the gradients and, if they are a mapping, the features that they belong to.
+func (p *Roles) derivatives() (columns, features []string) {
+	if p.Gradients.One == nil {
+		return p.Gradients.List, nil
+	}
+	mapping, _ := (*p.Gradients.One).(map[string]any)
+	features = slices.Sorted(maps.Keys(mapping))
+	for _, feature := range features {
+		columns = append(columns, results.Format(mapping[feature]))
+	}
+	return columns, features
+}
+
+// named lists the columns that have a role, by parameter. No column may have two.
+func (p *Roles) named() []registry.Named[[]string] {
+	ifGiven := func(name string) []string {
+		return slices.DeleteFunc([]string{name}, func(n string) bool { return n == "" })
+	}
+	gradients, _ := p.derivatives()
+	return []registry.Named[[]string]{
+		{Name: "label", Value: ifGiven(p.Label)},
+		{Name: "target", Value: ifGiven(p.Target)},
+		{Name: "id", Value: ifGiven(p.ID)},
+		{Name: "gradients", Value: gradients},
+		{Name: "ignore", Value: p.Ignore},
+		{Name: "features", Value: p.Features},
+	}
+}
+
+func (p *Roles) checkUsedOnce() error {
+	roles := map[string]string{}
+	for _, param := range p.named() {
+		for _, name := range param.Value {
+			if roles[name] != "" {
+				return usedTwice(name, roles[name], param.Name)
 			}
+			roles[name] = param.Name
 		}
 	}
-	if d.Inputs.Width = len(d.Features); d.Inputs.Width == 0 {
-		return nil, fmt.Errorf("%s has no column left to use as a feature", file)
-	}
-	if len(p.Gradients) > 0 && len(p.Gradients) != len(d.Features) {
-		return nil, registry.Faultf("gradients", "there are %d, for %d features (%s)", len(p.Gradients), len(d.Features), strings.Join(d.Features, ", "))
-	}
-	return d, nil
+	return nil
 }
 
-// append adds a file's rows to the dataset. A test file may lack the gradients.
-func (p *Roles) append(d *dataset.Dataset, file sheet, training bool) (split dataset.Split, err error) {
-	features, err := findColumns(file.columns(), d.Features)
-	outcome, lacksOutcome := findColumns(file.columns(), []string{p.Label + p.Target})
-	gradients, lacksGradients := findColumns(file.columns(), p.Gradients)
-	if !training && !slices.ContainsFunc(p.Gradients, func(name string) bool { return findColumn(file.columns(), name) >= 0 }) {
-		lacksGradients = nil
-	}
-	if err := cmp.Or(lacksOutcome, err, lacksGradients); err != nil {
-		return split, fmt.Errorf("%s: %w", file, err)
-	}
-	if slices.Contains(features, outcome[0]) {
-		return split, fmt.Errorf("%s: the column %q is both a feature and what is predicted", file, p.Label+p.Target)
-	}
-	numeric, textual := [][]int{features, gradients, outcome}, []int(nil)
-	if p.Label != "" {
-		numeric[2], textual = nil, outcome
-	}
-	cells, err := file.read(numeric, textual)
-	if err != nil {
-		return split, err
-	}
-	first := len(d.Train.Rows)
-	if training {
-		d.Inputs.Numbers, d.Inputs.Gradients = cells.numbers[0], cells.numbers[1]
-	} else {
-		d.Inputs.Numbers, d.Inputs.Gradients = append(d.Inputs.Numbers, cells.numbers[0]...), append(d.Inputs.Gradients, cells.numbers[1]...)
-	}
-	split = dataset.Split{Rows: data.Range(first, first+len(cells.lines)), Targets: cells.numbers[2]}
-	if p.Label != "" {
-		split.Targets, err = classify(d, cells.texts[0], training, func(row int) string { return place(file, cells.lines[row], outcome[0]) })
-	}
-	return split, err
+func usedTwice(column, first, second string) error {
+	return registry.Faultf(second, "the column %q is used twice: it is already in %s", column, first)
 }

@@ -58,3 +58,29 @@ func TestLabelNoiseReachesTestRowsAndResamples(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldsPartitionTheSource(t *testing.T) {
+	for seed := range 10 {
+		size, folds := 11+seed, 2+seed%4
+		var tested []int
+		for fold := range folds {
+			p := sampleParams{Folds: &folds, Fold: &fold, Seed: seed}
+			d := sampleOf(t, size, p)
+			tested = append(tested, d.Test.Rows...)
+			if all := slices.Sorted(slices.Values(d.Train.Join(d.Test).Rows)); !slices.Equal(all, data.Range(0, size)) {
+				t.Fatalf("%+v: trains on %v and tests on %v", p, d.Train.Rows, d.Test.Rows)
+			}
+			if n := d.Test.Len(); n < size/folds || n > size/folds+1 || size-n != p.knownRows(dataset.Facts{Rows: size}) {
+				t.Errorf("%+v: it has %d of %d rows", p, n, size)
+			}
+			p.N = new(3) // which leaves the population as it is
+			drawn := sampleOf(t, size, p).Resample(data.Random("test", seed, fold), 500).Rows
+			if !slices.Equal(slices.Compact(slices.Sorted(slices.Values(drawn))), slices.Sorted(slices.Values(d.Train.Rows))) {
+				t.Errorf("%+v: its resamples are not of the other folds", p)
+			}
+		}
+		if slices.Sort(tested); !slices.Equal(tested, data.Range(0, size)) {
+			t.Errorf("seed %d: the folds are %v", seed, tested)
+		}
+	}
+}

@@ -2,21 +2,24 @@
 package datasets
 
 import (
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/sheet"
 )
 
 // Table reads a dataset from a file of rows.
 var Table = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "table", Downloads: true,
-	Doc: "Rows of a CSV, TSV or Parquet file with a header. With neither label nor target, its result is the file's own rows, " +
-		"for analyses to join.",
+	Doc: "Rows of a CSV, TSV, Parquet or .npz file. With neither label nor target, its result is the file's own rows, " +
+		"for analyses to join. Scales, means and categories are learned from the training rows: its own, or those of a sample of it.",
 	Example: "path: points.csv, test: points-test.csv, label: kind, features: [x1, x2]",
-}, tableParams{}, readTable)
+}, tableParams{Roles: DefaultRoles}, readTable)
 
 type tableParams struct {
 	Path   *registry.File `param:"path" doc:"The file. It is used in place of url if both are given."`
@@ -29,7 +32,8 @@ type tableParams struct {
 var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func (p *tableParams) Check() error {
-	if p.SHA256 = strings.ToLower(p.SHA256); p.Path != nil {
+	p.SHA256 = strings.ToLower(p.SHA256)
+	if p.Path != nil {
 		p.URL, p.SHA256 = "", ""
 	}
 	switch {
@@ -41,6 +45,16 @@ func (p *tableParams) Check() error {
 		return registry.Faultf("test", "it needs a label or a target")
 	}
 	return p.Roles.Check()
+}
+
+// Facts counts the inputs only in a text file, since elsewhere one column may be a list of them.
+func (p *tableParams) Facts() dataset.Facts {
+	facts := p.Roles.Facts()
+	isText := p.Path != nil && slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(p.Path.Path))
+	if isText && p.Features != nil && p.Categorical == nil {
+		facts.Width = len(p.Features)
+	}
+	return facts
 }
 
 func (p *tableParams) Tables(declared []*results.Table) []*results.Table {
@@ -56,7 +70,7 @@ func readTable(job *registry.Job, p *tableParams) (*dataset.Dataset, []dataset.D
 		return nil, nil, err
 	}
 	if p.Unlabelled() {
-		rows, err := train.Rows(job)
+		rows, err := p.Rows(job, train, sheet.Hints{})
 		if err == nil {
 			job.Emit(rows)
 		}

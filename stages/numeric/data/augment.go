@@ -22,17 +22,17 @@ func (e Examples) Augment(rng *rand.Rand) Examples {
 // Augmented reports whether the examples differ from the rows that they name.
 func (e Examples) Augmented() bool { return e.moves != nil }
 
-// apply returns the moved plane, with black where nothing moved in.
-func (m move) apply(plane []byte, side int) []byte {
-	moved := make([]byte, len(plane))
-	for y := max(0, m.down); y < min(side, side+m.down); y++ {
-		for x := max(0, m.right); x < min(side, side+m.right); x++ {
+// moved returns a plane after a move, with zero where nothing moved in.
+func moved[T any](m move, plane []T, height, width int) []T {
+	result := make([]T, len(plane))
+	for y := max(0, m.down); y < min(height, height+m.down); y++ {
+		for x := max(0, m.right); x < min(width, width+m.right); x++ {
 			to := x
 			if m.flip {
-				to = side - 1 - x
+				to = width - 1 - x
 			}
-			moved[y*side+to] = plane[(y-m.down)*side+x-m.right]
+			result[y*width+to] = plane[(y-m.down)*width+x-m.right]
 		}
 	}
-	return moved
+	return result
 }

@@ -9,9 +9,11 @@ import (
 
 // Inputs is a store of feature rows: numbers, or images that stay bytes until they are read.
 type Inputs struct {
-	Width   int
+	Width int // of a row as it is read
+	// Numbers holds the rows as they are stored, which an encoding may change. Use Read.
 	Numbers []float64
 	// Gradients holds the target's derivatives in the features, for as many of the first rows as have them.
+	// One that was not observed is NaN.
 	Gradients []float64
 	// An image is planes of Side × Side pixels, and reads as (pixel − Mean)/Deviation of its plane.
 	Pixels          []byte
@@ -21,6 +23,8 @@ type Inputs struct {
 	Grid Shape
 	// IDs names each row, or is nil.
 	IDs []string
+
+	encoding Encoding
 }
 
 // A Shape is the size of an image, which is stored plane by plane and then row by row. Zero means no image.
@@ -38,7 +42,7 @@ func (in *Inputs) Shape() Shape {
 }
 
 // Len counts the rows.
-func (in *Inputs) Len() int { return (len(in.Numbers) + len(in.Pixels)) / in.Width }
+func (in *Inputs) Len() int { return (len(in.Numbers) + len(in.Pixels)) / in.storedWidth() }
 
 // Examples is a list of rows of Inputs, with their targets.
 type Examples struct {
@@ -52,9 +56,9 @@ type Examples struct {
 // Len counts the examples.
 func (e Examples) Len() int { return len(e.Rows) }
 
-// ID returns the name of example i, or nil if the rows have no names.
+// ID returns the name of example i, or nil if it has none.
 func (e Examples) ID(i int) *string {
-	if e.Inputs.IDs == nil {
+	if e.Inputs.IDs == nil || e.Inputs.IDs[e.Rows[i]] == "" {
 		return nil
 	}
 	return &e.Inputs.IDs[e.Rows[i]]
@@ -103,21 +107,26 @@ func (e Examples) Join(more Examples) Examples {
 	return Examples{e.Inputs, slices.Concat(e.Rows, more.Rows), slices.Concat(e.Targets, more.Targets), e.Classes, nil}
 }
 
-// HasGradients reports whether every example has the target's gradient.
+// HasGradients reports whether the examples come with the target's derivatives, though some may be unobserved.
 func (e Examples) HasGradients() bool {
-	return e.Len() > 0 && (slices.Max(e.Rows)+1)*e.Inputs.Width <= len(e.Inputs.Gradients)
+	return e.Len() > 0 && (slices.Max(e.Rows)+1)*e.Inputs.storedWidth() <= len(e.Inputs.Gradients)
 }
 
-// Observations returns a row for each example: its target, and then its gradient if they all have one.
+// Observations returns a row for each example: its target, and then its gradient in the inputs if HasGradients.
+// A derivative that was not observed is NaN.
 func (e Examples) Observations() linalg.Matrix[float64] {
-	width := 0
+	in, width := e.Inputs, 0
 	if e.HasGradients() {
-		width = e.Inputs.Width
+		width = in.Width
 	}
 	observed := linalg.New[float64](e.Len(), 1+width)
 	for i, row := range e.Rows {
 		observed.Row(i)[0] = e.Targets[i]
-		copy(observed.Row(i)[1:], e.Inputs.Gradients[row*width:])
+		if width > 0 && in.encoding != nil {
+			in.encoding.encodeGradient(in.Gradients[row*in.storedWidth():], observed.Row(i)[1:])
+		} else {
+			copy(observed.Row(i)[1:], in.Gradients[row*width:])
+		}
 	}
 	return observed
 }

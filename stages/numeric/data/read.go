@@ -1,27 +1,45 @@
 package data
 
 import (
+	"slices"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 // Read writes the features of example i, times scale, to x.
 func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
-	in, start := e.Inputs, e.Rows[i]*e.Inputs.Width
+	in := e.Inputs
 	if in.Pixels == nil {
-		for j, v := range in.Numbers[start:][:in.Width] {
-			x[j] = T(v * scale)
-		}
+		readNumbers(e, i, scale, x[:in.Width])
 		return
 	}
+	start := e.Rows[i] * in.Width
 	area := in.Side * in.Side
 	for plane, mean := range in.Mean {
 		pixels, out := in.Pixels[start+plane*area:][:area], x[plane*area:][:area]
 		if e.moves != nil {
-			pixels = e.moves[i].apply(pixels, in.Side)
+			pixels = moved(e.moves[i], pixels, in.Side, in.Side)
 		}
 		centre, factor := T(mean), T(scale/in.Deviation[plane])
 		for j, pixel := range pixels {
 			out[j] = (T(pixel) - centre) * factor
+		}
+	}
+}
+
+func readNumbers[T linalg.Float](e Examples, i int, scale float64, x []T) {
+	in, width := e.Inputs, e.Inputs.storedWidth()
+	stored := in.Numbers[e.Rows[i]*width:][:width]
+	if in.encoding != nil {
+		encode(in.encoding, stored, scale, x)
+	} else {
+		for j, v := range stored {
+			x[j] = T(v * scale)
+		}
+	}
+	if e.moves != nil {
+		for plane := range slices.Chunk(x, in.Grid.Height*in.Grid.Width) {
+			copy(plane, moved(e.moves[i], plane, in.Grid.Height, in.Grid.Width))
 		}
 	}
 }

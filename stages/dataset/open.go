@@ -1,0 +1,109 @@
+package dataset
+
+import (
+	"math/rand/v2"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+)
+
+// Data is a dataset ready for use.
+type Data struct {
+	Train, Test data.Examples
+	Classes     []string
+	// Features names the inputs, if they have names. A category's are COLUMN=CATEGORY.
+	Features []string
+	// Pool is the fewest rows that Train was drawn through: its own, or those of a smaller source.
+	Pool int
+	// Learned says that scales, means or categories come from the rows.
+	Learned bool
+	// Replace says that Train, or a sample that it comes from, was drawn with replacement.
+	Replace bool
+	// Resample draws n examples independently from the population that Train came from.
+	Resample func(rng *rand.Rand, n int) data.Examples
+
+	// These describe the rows as they are stored, before anything is learned.
+	stored      *data.Inputs
+	columns     []string
+	preparation Preparation
+}
+
+// Open loads a dataset, and the source of a sample.
+func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
+	d, err := input.Load(job)
+	if err != nil {
+		return nil, err
+	}
+	return d.Open(job)
+}
+
+// Open learns what the dataset's table asks for from its training rows, and reads all its examples through that.
+func (d *Dataset) Open(job *registry.Job) (*Data, error) {
+	opened, err := d.Stored(job)
+	if err != nil || !opened.preparation.learns() {
+		return opened, err
+	}
+	encoding, names, err := opened.preparation.learn(opened.Train, opened.columns)
+	if err != nil {
+		return nil, err
+	}
+	inputs, resample := opened.stored.Encoded(encoding), opened.Resample
+	opened.Train.Inputs, opened.Test.Inputs, opened.Features = inputs, inputs, names
+	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
+		drawn := resample(rng, n)
+		drawn.Inputs = inputs
+		return drawn
+	}
+	return opened, nil
+}
+
+// Stored is Open without the learning, for a stage that only chooses rows.
+func (d *Dataset) Stored(job *registry.Job) (*Data, error) {
+	opened := &Data{
+		Classes: d.Classes, Features: d.Features, Pool: len(d.Train.Rows),
+		Learned: d.Learned || d.Preparation.learns(), Replace: d.Replace,
+		stored: d.Inputs, columns: d.Features, preparation: d.Preparation,
+	}
+	population := d.Train.examples(opened)
+	if d.Source.Digest != "" {
+		source, err := OpenStored(job, d.Source)
+		if err != nil {
+			return nil, err
+		}
+		opened.inherit(source)
+		population = source.Train
+	}
+	if d.Population != nil {
+		population = population.Pick(d.Population)
+		opened.Pool = min(opened.Pool, population.Len())
+	}
+	opened.Train, opened.Test = d.Train.examples(opened), d.Test.examples(opened)
+	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
+		if d.Generator != nil {
+			return d.Generator.Draw(rng, n, &data.Inputs{})
+		}
+		drawn := population.Pick(data.WithReplacement(rng, population.Len(), n))
+		data.Corrupt(rng, drawn, d.LabelNoise)
+		return drawn
+	}
+	return opened, nil
+}
+
+// OpenStored loads a dataset, and returns what its method Stored does.
+func OpenStored(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
+	d, err := input.Load(job)
+	if err != nil {
+		return nil, err
+	}
+	return d.Stored(job)
+}
+
+func (d *Data) inherit(source *Data) {
+	d.stored, d.preparation, d.Learned = source.stored, source.preparation, source.Learned
+	d.Pool = min(d.Pool, source.Pool)
+	d.Replace = d.Replace || source.Replace
+}
+
+func (s Split) examples(of *Data) data.Examples {
+	return data.Examples{Inputs: of.stored, Rows: s.Rows, Targets: s.Targets, Classes: len(of.Classes)}
+}

@@ -1,0 +1,151 @@
+package sheet
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/boundlab/boundlab/results"
+)
+
+// A store is a file of typed columns. Its methods are those of results.ParquetFile.
+type store interface {
+	Width(column int) (int, error)
+	Column(column int) (*results.Column, error)
+	Parts() int
+	Scan(part int, columns []int, visit func(first int, columns []*results.Column) error) error
+	// rows counts the rows of some columns, whose widths have been asked for.
+	rows(columns []int) (int, error)
+}
+
+// columnar is the format of Parquet and .npz files.
+type columnar struct {
+	*Sheet
+	store store
+}
+
+type parquetStore struct{ *results.ParquetFile }
+
+func (p parquetStore) rows([]int) (int, error) { return p.Rows, nil }
+
+func openParquet(s *Sheet, content []byte, hints Hints) (format, error) {
+	file, err := results.OpenParquet(content)
+	if err != nil {
+		return nil, err
+	}
+	// An index that pandas stores as a range is an object here, and has no column.
+	var pandas struct {
+		Index []any `json:"index_columns"`
+	}
+	_ = json.Unmarshal([]byte(file.Footer["pandas"]), &pandas) // other writers leave no such entry
+	columns := newColumns(file.Names)
+	for at, name := range file.Names {
+		columns[at].Index = slices.Contains(pandas.Index, any(name))
+	}
+	return columnar{s, parquetStore{file}}, s.setHeader(columns, hints)
+}
+
+func (f columnar) width(column int) (int, error) { return f.store.Width(column) }
+
+// count returns the rows of some columns, which have so many cells in each.
+func (f columnar) count(columns []int, cells int) (int, error) {
+	rows, err := f.store.rows(columns)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	if float64(rows)*float64(cells) > results.MaxCells {
+		return 0, fmt.Errorf("%s: %d rows of %d cells are over the limit of %d cells", f.Name, rows, cells, results.MaxCells)
+	}
+	return rows, nil
+}
+
+func (f columnar) table(columns []int) ([]*results.Column, error) {
+	for _, column := range columns {
+		if err := f.RequireSingle(column); err != nil {
+			return nil, fmt.Errorf("%w: name it in ignore to read the rest", err)
+		}
+	}
+	rows, err := f.count(columns, len(columns))
+	if err == nil {
+		err = f.reserve(9 * rows * len(columns))
+	}
+	if err != nil {
+		return nil, err
+	}
+	read, failures := make([]*results.Column, len(columns)), make([]error, len(columns))
+	f.job.For(len(columns), func(i int) {
+		read[i], failures[i] = f.store.Column(columns[i])
+		if failures[i] == nil && f.verbatim[columns[i]] {
+			read[i].Widen(results.Text)
+		}
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return read, nil
+}
+
+func (f columnar) read(p *plan) (*Cells, error) {
+	var columns []int
+	for _, to := range p.slots {
+		columns = append(columns, to.column)
+	}
+	columns = append(columns, p.texts...)
+	rows, err := f.count(columns, p.size())
+	if err != nil {
+		return nil, err
+	}
+	cells, err := f.allocate(p, rows)
+	if err != nil {
+		return nil, err
+	}
+	for row := range cells.Lines {
+		cells.Lines[row] = row + 1
+	}
+	failures := make([]error, f.store.Parts())
+	f.job.For(len(failures), func(part int) {
+		failures[part] = f.store.Scan(part, columns, func(first int, batch []*results.Column) error {
+			return cmp.Or(f.job.Context.Err(), f.fill(p, cells, first, batch))
+		})
+	})
+	err = cmp.Or(failures...)
+	if _, placed := errors.AsType[*NotANumber](err); err != nil && !placed {
+		err = fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return cells, err
+}
+
+// fill copies some rows, from first on. The batch has the numeric columns and then the textual.
+func (f columnar) fill(p *plan, cells *Cells, first int, batch []*results.Column) error {
+	for i, to := range p.slots {
+		c, stride := batch[i], p.widths[to.matrix]
+		numbers := cells.Numbers[to.matrix][first*stride+to.offset:]
+		for row, at := 0, 0; at < c.Len(); row++ {
+			for k := range to.width {
+				x, ok := numberAt(c, at)
+				if !ok {
+					return f.notANumber(first+row+1, to.column, c.String(at))
+				}
+				numbers[row*stride+k] = x
+				at++
+			}
+		}
+	}
+	for i, c := range batch[len(p.slots):] {
+		for row := range c.Len() {
+			cells.Texts[i][first+row] = c.String(row)
+		}
+	}
+	return nil
+}
+
+func numberAt(c *results.Column, at int) (float64, bool) {
+	if c.Type == results.Text {
+		return numberOf(c.Texts[at])
+	}
+	x := c.Number(at)
+	return x, !math.IsInf(x, 0)
+}
