@@ -22,7 +22,8 @@ import (
 var KernelRidge = registry.DefineValue(registry.About{
 	Section: registry.Solvers, Name: "kernel_ridge",
 	Doc: "Kernel ridge regression on values and, where the data has them, gradients (Sobolev training). " +
-		"It minimizes mean[(y − f(x))² + β‖g − ∇f(x)‖²] + λ‖f‖², in float64. A system too ill-conditioned to solve is an error.",
+		"It minimizes mean[(y − f(x))² + β‖g − ∇f(x)‖²] + λ‖f‖², in float64, over the derivatives that are given. " +
+		"A system too ill-conditioned to solve is an error.",
 	Example: "model: kernel, data: curve, lambda: 1e-4, predictions: true",
 	More:    []*results.Table{results.Rows[predictionRow]("predictions", nil)},
 }, RidgeParams{Method: rkhs.Auto, Tolerance: 1e-7}, fitRidge)
@@ -36,7 +37,7 @@ type RidgeParams struct {
 	Beta        *float64                         `param:"beta" min:"0" max:"1e30" doc:"The weight of the gradients. Default: 1 if the data has them, else 0."`
 	Method      rkhs.Method                      `param:"method" enum:"auto,direct,iterative" doc:"direct is Cholesky's. iterative is conjugate gradients that never form the matrix. auto is direct up to 1,500 unknowns, and up to 12,000 if iterating stalls."`
 	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops, once it is also below 1,000 times this share of the training error. Up to 1,500 unknowns, where it costs little, it goes on to 1e-10 at least."`
-	Predictions bool                             `param:"predictions" doc:"Also write the table predictions, with gradient_1 and so on after the columns below."`
+	Predictions bool                             `param:"predictions" doc:"Also write the table predictions, with gradient_1 and so on after the columns below, in the file's units."`
 }
 
 // Check implements registry.Checker.
@@ -95,7 +96,7 @@ type Regression struct {
 
 type ridgeRow struct {
 	RMSE         *float64 `column:"rmse,main" noise:"1e-6" doc:"The root mean squared error on the test rows."`
-	GradientRMSE *float64 `column:"gradient_rmse,main" noise:"1e-6" doc:"√ of the mean of ‖g − ∇f‖² on the test rows, if they have gradients."`
+	GradientRMSE *float64 `column:"gradient_rmse,main" noise:"1e-6" doc:"√ of the mean of ‖g − ∇f‖² on the test rows, if they have gradients. It covers the derivatives that are given, in the file's units."`
 	TrainRMSE    float64  `column:"train_rmse,main" noise:"1e-6" doc:"The same as rmse, on the training rows."`
 	Norm         float64  `column:"rkhs_norm,main" doc:"‖f‖."`
 	Residual     float64  `column:"residual" noise:"1e-6" doc:"Of the linear system, relative."`
@@ -135,12 +136,10 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 	}
 	row := ridgeRow{Norm: fit.Norm, Residual: fit.Residual, Iterations: fit.Iterations}
 	row.TrainRMSE = floats.Distance(fit.Fitted, d.Train.Targets, 2) / math.Sqrt(float64(d.Train.Len()))
-	predicted := fit.Predict(data.Matrix[float64](job.For, d.Test, 1))
-	if truth := d.Test.Observations(); truth.Rows > 0 {
-		if row.RMSE = rmse(predicted, truth, 0, 1); truth.Cols > 1 {
-			row.GradientRMSE = rmse(predicted, truth, 1, truth.Cols)
-		}
-	}
+	predicted, truth := fit.Predict(data.Matrix[float64](job.For, d.Test, 1)), d.Test.Observations()
+	toFileUnits(predicted, d.Train.Inputs)
+	toFileUnits(truth, d.Train.Inputs)
+	row.RMSE, row.GradientRMSE = rmse(predicted, truth, 0, 1), rmse(predicted, truth, 1, truth.Cols)
 	if p.Predictions {
 		job.Emit(predictionsTable(predicted))
 	}
@@ -156,9 +155,33 @@ func adviseLength(x linalg.Matrix[float64]) string {
 	return "give the kernel length: " + strings.ReplaceAll(fmt.Sprintf("%.2g", lengths), " ", ", ")
 }
 
-func rmse(a, b linalg.Matrix[float64], left, right int) *float64 {
-	distance := floats.Distance(a.Block(0, a.Rows, left, right).Clone().Data, b.Block(0, b.Rows, left, right).Clone().Data, 2)
-	return new(distance / math.Sqrt(float64(a.Rows)))
+// toFileUnits undoes the chain rule of a normalized table, in rows of a value and perhaps a gradient.
+func toFileUnits(rows linalg.Matrix[float64], inputs *data.Inputs) {
+	scales := inputs.Scales()[:rows.Cols-1]
+	for i := range rows.Rows {
+		floats.Div(rows.Row(i)[1:], scales)
+	}
+}
+
+// rmse is the root of the sum of some columns' mean squared errors, each over the rows in which it was observed.
+// It is nil if none was.
+func rmse(predicted, truth linalg.Matrix[float64], left, right int) *float64 {
+	var each []float64
+	for m := left; m < right; m++ {
+		var misses []float64
+		for i := range truth.Rows {
+			if observed := truth.Row(i)[m]; !math.IsNaN(observed) {
+				misses = append(misses, predicted.Row(i)[m]-observed)
+			}
+		}
+		if misses != nil {
+			each = append(each, floats.Norm(misses, 2)/math.Sqrt(float64(len(misses))))
+		}
+	}
+	if each == nil {
+		return nil
+	}
+	return new(floats.Norm(each, 2))
 }
 
 func predictionsTable(predicted linalg.Matrix[float64]) *results.Table {

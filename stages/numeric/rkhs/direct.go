@@ -15,12 +15,26 @@ func (s *system) factor() (*Fit, error) {
 			s.fillRows(i, gram.Band(i*width, (i+1)*width))
 		}
 	})
+	s.detach(gram)
 	if !linalg.Cholesky(s.par, gram) {
 		return nil, errConditioning
 	}
 	alpha := s.targets.Clone()
 	linalg.CholeskySolve(gram, alpha.Data)
 	return s.finish(alpha, 0, 0)
+}
+
+// detach gives each unobserved entry the equation α = 0, and takes it out of the others.
+func (s *system) detach(gram matrix) {
+	for i := 0; i < gram.Rows && s.unobserved != nil; i++ {
+		for _, at := range s.unobserved {
+			gram.Row(i)[at] = 0
+		}
+	}
+	for _, at := range s.unobserved {
+		clear(gram.Row(at))
+		gram.Row(at)[at] = 1
+	}
 }
 
 // fillRows writes point i's rows of the system's matrix, as far as the diagonal.

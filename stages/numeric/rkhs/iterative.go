@@ -109,6 +109,7 @@ func (s *system) nystrom() (func(residual, out matrix), error) {
 		for i := range n {
 			linalg.Mul(to.Row(i), from.Row(i), inverse)
 		}
+		s.mask(to)
 	}
 	weights := linalg.New[float64](rank, 1)
 	return func(residual, out matrix) {
@@ -131,8 +132,11 @@ func (s *system) core(toAll operator, chosen []int) matrix {
 	linalg.Syrk(s.par, 1, k[0].T(), 0, core)
 	if s.targets.Cols > 1 {
 		weights := make([]float64, s.rows.dimension())
-		for m := range weights {
-			weights[m] = math.Sqrt(s.ridge[0] / s.ridge[1+m])
+		for m, gaps := range s.gaps() {
+			// Counting a derivative with some gaps as whole only weakens the preconditioner.
+			if gaps < n {
+				weights[m] = math.Sqrt(s.ridge[0] / s.ridge[1+m])
+			}
 		}
 		v := newPoints(s.rows.coordinates(), make([]float64, len(weights)), weights)
 		q, products := linalg.New[float64](n, rank), core.Clone()
@@ -156,4 +160,13 @@ func (s *system) core(toAll operator, chosen []int) matrix {
 		linalg.Axpy(core.Row(a), k[0].Row(i), s.ridge[0])
 	}
 	return core
+}
+
+// gaps counts, for each derivative, the rows in which it was not observed.
+func (s *system) gaps() []int {
+	counts := make([]int, s.targets.Cols-1)
+	for _, at := range s.unobserved {
+		counts[at%s.targets.Cols-1]++
+	}
+	return counts
 }

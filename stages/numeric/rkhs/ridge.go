@@ -45,6 +45,8 @@ type system struct {
 	centre, factors []float64
 	ridge           []float64 // for each column of α
 	targets         matrix
+	// unobserved lists the entries of α whose derivatives were not given. They stay zero, and have no equation.
+	unobserved []int
 }
 
 const (
@@ -72,7 +74,8 @@ func (r Ridge) method(n, d int) Method {
 	return Iterative
 }
 
-// Solve fits the rows of targets, each a value and, unless β is zero, a gradient. It asks reserve for what memory it needs.
+// Solve fits the rows of targets, each a value and, unless β is zero, a gradient. A derivative that is NaN
+// was not observed, and is left out of the loss. Solve asks reserve for what memory it needs.
 func (r Ridge) Solve(par linalg.Parallel, x, targets matrix, reserve func(bytes int64) error) (*Fit, error) {
 	s, unknowns := r.newSystem(par, x, targets), r.unknowns(x.Rows, x.Cols)
 	if r.method(x.Rows, x.Cols) == Iterative {
@@ -112,16 +115,30 @@ func (r Ridge) newSystem(par linalg.Parallel, x, targets matrix) *system {
 			s.targets.Row(i)[1+m] *= length
 		}
 	}
+	for at, target := range s.targets.Data {
+		if math.IsNaN(target) && at%columns > 0 {
+			s.unobserved = append(s.unobserved, at)
+		}
+	}
+	s.mask(s.targets)
 	u := newPoints(x, s.centre, s.factors)
 	s.operator = operator{Kernel: r.Kernel, par: par, rows: u, cols: u}
 	return s
 }
 
-// addRidge adds diag(ridge)·α to out.
+// mask clears the entries that were not observed.
+func (s *system) mask(v matrix) {
+	for _, at := range s.unobserved {
+		v.Data[at] = 0
+	}
+}
+
+// addRidge turns out from G·α into the left side of the system.
 func (s *system) addRidge(alpha, out matrix) {
 	for i := range out.Rows {
 		linalg.MulAdd(out.Row(i), s.ridge, alpha.Row(i), 0)
 	}
+	s.mask(out)
 }
 
 // size is a residual's norm, with its derivatives in the user's coordinates.
