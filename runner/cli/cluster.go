@@ -31,6 +31,7 @@ func (f *clusterFlags) declare(c *cobra.Command) {
 	c.Flags().StringVar(&f.on, "on", "local", "where jobs run: local or slurm")
 	c.Flags().StringVar(&f.siteFile, "site", "", "Slurm: a YAML `file` of defaults for the Slurm flags (default boundlab/slurm.yaml in your configuration folder)")
 	f.settings = pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.settings.StringVar(&f.site.Clusters, "clusters", "", "Slurm: the cluster, where the site has several")
 	f.settings.StringVar(&f.site.Partition, "partition", "", "Slurm: the partition")
 	f.settings.StringVar(&f.site.Account, "account", "", "Slurm: the account to charge")
 	f.settings.StringVar(&f.site.Time, "time", "", "Slurm: the time limit of a task, such as 2:00:00")

@@ -6,11 +6,9 @@ package slurm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,24 +19,17 @@ import (
 	"github.com/boundlab/boundlab/spec"
 )
 
-// A Site is what a cluster needs to know. None of it is in a job's key.
-type Site struct {
-	Partition, Account, Time, Memory string
-	Cores                            int
-	Sbatch                           []string // further arguments
-	MaxQueued                        int      // array tasks
-	Retries                          int
-}
-
 const (
 	// quickShare is how many quick jobs make one array task.
 	quickShare = 1000
 	// lag is how long a finished task's results may take to show on this host.
 	lag = time.Minute
+	// lateArrival is how long an array may take to show in the queue after sbatch has timed out.
+	lateArrival = 30 * time.Second
 	// Polls start often, and slow down while nothing ends.
 	firstPoll, slowestPoll = time.Second, 30 * time.Second
-	// patience is how many polls in a row may fail, as they do while the controller restarts.
-	patience = 10
+	// patience is how long Slurm may be out of reach, or turn every array away while none of ours is queued.
+	patience = 6 * time.Hour
 )
 
 // An Executor sends tasks to Slurm in waves.
@@ -49,25 +40,36 @@ type Executor struct {
 	dir   string // holds a copy of the program, and a folder for each array
 	queue queue
 
-	lock     sync.Mutex
-	pending  []*runner.Task
-	shares   []*share
-	attempts map[string]int
-	adopted  bool
-	keepLogs bool
+	lock         sync.Mutex
+	pending      []*runner.Task
+	shares       []*share
+	attempts     map[string]int
+	arraySize    int             // the most tasks to offer in the next array
+	refusedSince time.Time       // zero unless sbatch is failing
+	shown        map[string]bool // Slurm's reasons for waiting
+	adopted      bool
+	keepLogs     bool
 }
 
 // New returns the executor for one run of an experiment.
 func New(e *spec.Experiment, cache string, site Site, log hclog.Logger) (*Executor, error) {
 	folder, err := os.Getwd()
-	if err == nil {
-		cache, err = filepath.Abs(cache)
+	if err != nil {
+		return nil, err
 	}
-	frozen := plan{Program: runner.ExecutableDigest(), Folder: folder, Cache: cache, Path: e.Path, Text: e.Text, Overrides: e.Overrides, Cores: site.Cores}
+	if cache, err = filepath.Abs(cache); err != nil {
+		return nil, err
+	}
+	frozen := plan{
+		Program: runner.ExecutableDigest(), Folder: folder, Cache: cache,
+		Path: e.Path, Text: e.Text, Overrides: e.Overrides, Cores: site.Cores,
+	}
 	id := string(registry.Sum(fmt.Appendf(nil, "%q", []any{frozen.Program, folder, cache, e.Path, e.Resolved})))[:16]
 	return &Executor{
-		site: site, log: log, plan: frozen, dir: filepath.Join(cache, "slurm", id), queue: queue{"boundlab-" + id}, attempts: map[string]int{},
-	}, err
+		site: site, log: log, plan: frozen, dir: filepath.Join(cache, "slurm", id),
+		queue:    queue{name: "boundlab-" + id, clusters: site.clusters(), call: call},
+		attempts: map[string]int{}, arraySize: site.MaxQueued, shown: map[string]bool{},
+	}, nil
 }
 
 // Start implements runner.Executor. Downloads and stages that read tables stay on this host.
@@ -88,25 +90,37 @@ func (x *Executor) Wait(ctx context.Context) error {
 	if err := x.adopt(ctx); err != nil {
 		return err
 	}
-	for pause, failures := firstPoll, 0; ; pause = min(pause*3/2, slowestPoll) {
+	for pause := firstPoll; ; pause = slower(pause) {
 		if err := x.submit(ctx); err != nil {
 			return err
 		}
+		states, err := x.poll(ctx, pause)
+		if err != nil {
+			return err
+		}
+		if x.review(states) {
+			return nil
+		}
+	}
+}
+
+func slower(pause time.Duration) time.Duration { return min(max(pause*3/2, firstPoll), slowestPoll) }
+
+// poll reads the queue after a pause, and sits out an outage. Once squeue has worked, any failure is taken for one.
+func (x *Executor) poll(ctx context.Context, pause time.Duration) (map[place]status, error) {
+	var awaySince time.Time
+	for ; ; pause = slower(pause) {
 		select {
 		case <-ctx.Done():
-			return nil
+			return nil, ctx.Err()
 		case <-time.After(pause):
 		}
 		states, err := x.queue.states(ctx)
-		if err != nil {
-			if failures++; failures == patience {
-				return err
-			}
-			x.log.Warn("cannot read the queue", "error", err)
-			continue
+		if err == nil || ctx.Err() != nil || !x.adopted && troubleOf(err) == refused {
+			return states, err
 		}
-		if failures = 0; x.review(states) {
-			return nil
+		if err := x.bear(&awaySince, "cannot read the queue: waiting for Slurm", err); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -116,59 +130,27 @@ func (x *Executor) adopt(ctx context.Context) error {
 	if x.adopted {
 		return nil
 	}
-	states, err := x.queue.states(ctx)
-	plans := map[string]plan{}
-	for at, state := range states {
-		array := filepath.Join(x.dir, at.array)
-		if _, read := plans[array]; !read && !hasEnded(state) {
-			plans[array], _ = readPlan(array) // without one, its tasks cannot run either
-		}
-		if shares := plans[array].Shares; !hasEnded(state) && at.index < len(shares) {
-			x.shares = append(x.shares, &share{array: array, index: at.index, keys: shares[at.index].Keys})
-		}
-	}
-	if x.adopted = true; len(x.shares) > 0 {
-		x.log.Info("waiting for tasks that are already queued", "tasks", len(x.shares))
-	}
-	return err
-}
-
-// submit sends what is pending as one array, as far as the site's limit allows.
-func (x *Executor) submit(ctx context.Context) error {
-	holders := map[string]*share{}
-	for _, s := range x.shares {
-		for _, key := range s.keys {
-			holders[key] = s
-		}
-	}
-	x.pending = slices.DeleteFunc(x.pending, func(task *runner.Task) bool {
-		if s := holders[task.Key]; s != nil {
-			s.tasks = append(s.tasks, task)
-		}
-		return holders[task.Key] != nil
-	})
-	groups := pack(x.pending, x.site.MaxQueued)
-	room := max(0, min(len(groups), x.site.MaxQueued-len(x.shares)))
-	if room == 0 {
-		return nil
-	}
-	groups, x.pending = groups[:room], slices.Concat(groups[room:]...)
-	frozen := x.plan
-	for _, group := range groups {
-		frozen.Shares = append(frozen.Shares, assign(group))
-	}
-	array, err := frozen.write(x.dir)
+	states, err := x.poll(ctx, 0)
 	if err != nil {
 		return err
 	}
-	id, err := x.queue.submit(ctx, array, len(groups), x.site)
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(array))
+	plans := map[string]plan{}
+	for at, status := range states {
+		if !status.active() {
+			continue
+		}
+		array := filepath.Join(x.dir, at.array)
+		if _, read := plans[array]; !read {
+			plans[array], _ = readPlan(array) // without one, its tasks cannot run either
+		}
+		if shares := plans[array].Shares; at.index < len(shares) {
+			x.shares = append(x.shares, &share{array: array, index: at.index, keys: shares[at.index].Keys})
+		}
 	}
-	for index, group := range groups {
-		x.shares = append(x.shares, &share{array: array, index: index, keys: frozen.Shares[index].Keys, tasks: group})
+	x.adopted = true
+	if len(x.shares) > 0 {
+		x.log.Info("waiting for tasks that are already queued", "tasks", len(x.shares))
 	}
-	x.log.Info("submitted", "array", id, "tasks", len(groups), "jobs", len(slices.Concat(groups...)))
 	return nil
 }
 

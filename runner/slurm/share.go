@@ -20,6 +20,9 @@ type share struct {
 	keys  []string
 	tasks []*runner.Task // those of the keys that this run waits for
 	ended time.Time      // when it was first missed from the queue
+
+	advanced bool // some of its jobs have ended
+	doubtful bool // sbatch gave no answer, and the queue has not shown it yet
 }
 
 func (s *share) logPath() string { return filepath.Join(s.array, fmt.Sprint(s.index, ".log")) }
@@ -28,7 +31,8 @@ func (s *share) logPath() string { return filepath.Join(s.array, fmt.Sprint(s.in
 func pack(tasks []*runner.Task, most int) [][]*runner.Task {
 	var quick, slow []*runner.Task
 	for _, task := range slices.SortedFunc(slices.Values(tasks), func(a, b *runner.Task) int { return a.Index - b.Index }) {
-		if hint, ok := task.Job.Params.(registry.Quicker); task.Job.Stage.Kind.Quick || ok && hint.Quick() {
+		hint, ok := task.Job.Params.(registry.Quicker)
+		if task.Job.Stage.Kind.Quick || ok && hint.Quick() {
 			quick = append(quick, task)
 		} else {
 			slow = append(slow, task)
@@ -39,23 +43,61 @@ func pack(tasks []*runner.Task, most int) [][]*runner.Task {
 }
 
 // review settles the shares that have left the queue, and reports whether any task ended.
-func (x *Executor) review(states map[place]string) (progress bool) {
+func (x *Executor) review(states map[place]status) (progress bool) {
 	x.shares = slices.DeleteFunc(x.shares, func(s *share) bool {
-		state, listed := states[place{filepath.Base(s.array), s.index}]
-		if listed && !hasEnded(state) {
+		status, listed := states[place{filepath.Base(s.array), s.index}]
+		if listed {
+			s.doubtful = false
+			if !x.refusedSince.IsZero() { // the queue will have room when this share ends, so patience starts anew
+				x.refusedSince = time.Now()
+			}
+		}
+		if status.active() {
 			s.ended = time.Time{}
+			x.showReason(status)
 			return false
 		}
 		waiting := len(s.tasks)
-		s.tasks = slices.DeleteFunc(s.tasks, func(task *runner.Task) bool { return task.Collect() || x.collectFailure(s, task) })
-		advanced := len(s.tasks) < waiting
-		if s.ended, progress = cmp.Or(s.ended, time.Now()), progress || advanced; len(s.tasks) > 0 && (!listed || state == completed) && time.Since(s.ended) < lag {
+		s.tasks = slices.DeleteFunc(s.tasks, func(task *runner.Task) bool {
+			return task.Collect() || x.collectFailure(s, task)
+		})
+		if len(s.tasks) < waiting {
+			s.advanced, progress = true, true
+		}
+		s.ended = cmp.Or(s.ended, time.Now())
+		if len(s.tasks) > 0 && time.Since(s.ended) < s.allowance(status) {
 			return false
 		}
-		progress = x.retry(s, cmp.Or(state, "gone"), advanced) || progress
+		progress = x.retry(s, status) || progress
 		return true
 	})
 	return progress
+}
+
+// allowance is how long to wait for a share that is not in the queue, or for its results.
+func (s *share) allowance(last status) time.Duration {
+	switch {
+	case s.doubtful:
+		return lateArrival
+	case last.state == "" || last.state == completed:
+		return lag
+	}
+	return 0
+}
+
+// showReason says why tasks are waiting, once for each reason.
+func (x *Executor) showReason(s status) {
+	switch {
+	case x.shown[s.reason] || s.reason == "None":
+		return
+	case s.obstructed():
+		x.log.Warn("Slurm will not start the tasks as things stand: "+
+			"Ctrl-C cancels them, so that you can change the time, cores or partition, or `scontrol release` ends a hold",
+			"reason", s.reason)
+	case s.state == pending:
+		x.log.Info("tasks are waiting", "reason", s.reason)
+	}
+	x.shown[s.reason] = true
 }
 
 func (x *Executor) collectFailure(s *share, task *runner.Task) bool {
@@ -68,14 +110,19 @@ func (x *Executor) collectFailure(s *share, task *runner.Task) bool {
 }
 
 // retry queues again what a share left undone, and reports whether it gave up on any.
-// An attempt that finished some jobs is free, so a long share gets through a short time limit.
-func (x *Executor) retry(s *share, state string, advanced bool) (gaveUp bool) {
+// An attempt that finished some jobs is free, so a long share gets through a short time limit. So is a preempted one.
+func (x *Executor) retry(s *share, last status) (gaveUp bool) {
+	if s.doubtful {
+		_ = os.Remove(filepath.Join(s.array, planName)) // should the array arrive after all, it then computes nothing
+		x.pending = append(x.pending, s.tasks...)
+		return false
+	}
 	if len(s.tasks) > 0 {
 		x.keepLogs = true
-		x.log.Warn("a task ended early", "state", state, "unfinished", len(s.tasks), "log", s.logPath())
+		x.log.Warn("a task ended early", "state", last.String(), "unfinished", len(s.tasks), "log", s.logPath())
 	}
 	for _, task := range s.tasks {
-		if !advanced {
+		if !s.advanced && last.state != preempted {
 			x.attempts[task.Key]++
 		}
 		if x.attempts[task.Key] <= x.site.Retries {
@@ -83,7 +130,8 @@ func (x *Executor) retry(s *share, state string, advanced bool) (gaveUp bool) {
 			continue
 		}
 		gaveUp = true
-		task.Fail(fmt.Errorf("its Slurm task ended without a result %d times, last as %s: see %s", x.attempts[task.Key], state, s.logPath()))
+		task.Fail(fmt.Errorf("its Slurm task ended without a result %d times, last as %s: see %s",
+			x.attempts[task.Key], last, s.logPath()))
 	}
 	return gaveUp
 }
