@@ -59,33 +59,6 @@ func parse(mistakes *Mistakes, from *source, text string) *node {
 	}
 }
 
-var (
-	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	leadingTag  = regexp.MustCompile(`(?m)(^|[:,-] +|[\[{] *)!`)
-)
-
-// explain adds the likely cause to one of the library's syntax errors. The line is 0 if it names none.
-func explain(err error, text string) (line int, cause string) {
-	parts := syntaxError.FindStringSubmatch(err.Error())
-	line, _ = strconv.Atoi(parts[1])
-	cause = parts[2]
-	var culprit string
-	if lines := splitLines(text); line > 0 && line <= len(lines) {
-		culprit = lines[line-1]
-	}
-	switch {
-	case strings.HasPrefix(strings.TrimLeft(culprit, " "), "\t"):
-		cause = "indent with spaces, not tabs"
-	case leadingTag.MatchString(text):
-		cause += " (" + quoteTags + ")"
-	case strings.Contains(culprit, " ? "):
-		cause += " (an expression with ? and : needs quotes)"
-	case strings.Contains(text, "${"):
-		cause += " (inside [ ] or { }, a value with ${…} needs quotes)"
-	}
-	return line, cause
-}
-
 func (p *parser) convert(y *yaml.Node) *node {
 	n := &node{position: position{p.source, y.Line, y.Column}, text: y.Value}
 	p.nodes++

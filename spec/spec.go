@@ -120,6 +120,9 @@ func (l *loader) readRoot() *node {
 	switch version := root.get("version"); {
 	case version == nil:
 		l.add(position{source: file}, "add \"version: %d\" at the top", newestVersion)
+	case !results.TypeOf(version.value).Numeric():
+		l.add(version.position, "the version is a number: write version: %d, without quotes", newestVersion)
+		return nil
 	case version.String() != fmt.Sprint(newestVersion):
 		l.add(version.position, "this boundlab reads version %d, not %s: a newer spec needs a newer boundlab", newestVersion, version.described())
 		return nil

@@ -40,7 +40,7 @@ var answers = map[string]any{
 	"count([ok, no_ok])": int64(1), "count([n, no_n, 0], # > 1)": int64(1), "len([n, no_n])": int64(2),
 	"any([no_n, n], # > 1)": true, "all([no_n, n], # > 1)": nil, "none([no_n, n], # > 1)": false,
 	"first(filter([no_x, x], # != nil))": -2.5, "reduce(1..3, #acc + # * n, 0)": 42.0,
-	"abs(no_x)": nil, "round(x)": -3.0, "int(x)": int64(-2), "string(no_n)": nil, "log10(100)": 2.0,
+	"abs(no_x)": nil, "round(x)": -3.0, "int(x)": int64(-2), "string(no_n)": nil, "type(no_n)": "nil", "log10(100)": 2.0,
 
 	`name + "c"`: "a,bc", `no_name + "c"`: nil, `name matches "^a"`: true, `no_name contains "a"`: nil,
 	`split(name, ",")[1]`: "b", `split(no_name, ",")[1]`: nil, "name[:1]": "a", "no_name[1:]": nil,
@@ -72,11 +72,13 @@ func TestRefusedExpressions(t *testing.T) {
 		"int(n / 0)":                       "64 bits",
 		"sum([9223372036854775807, n])":    "64 bits",
 		"mean(x ?? 0)":                     "summarize",
-		"now()":                            "cached",
-		"name > 1":                         "mismatched types",
-		"[no_x, int(name)]":                "invalid operation", // a NULL nearby hides no error
-		"nn":                               "no column",
-		"let x = 1; x":                     "redeclare",
+		strings.Repeat("(", 40) + "ok" + strings.Repeat(" ?: ok)", 40): "the limit",
+
+		"now()":             "cached",
+		"name > 1":          "mismatched types",
+		"[no_x, int(name)]": "invalid operation", // a NULL nearby hides no error
+		"nn":                "no column",
+		"let x = 1; x":      "redeclare",
 	} {
 		if _, err := oneRow().Evaluate(text); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%s: got %v, want %q", text, err, message)

@@ -31,6 +31,9 @@ func parse(text string) (tree *parser.Tree, found names, err error) {
 	if tree, err = parser.Parse(text); err != nil {
 		return nil, found, err
 	}
+	if tooLarge(tree) {
+		return nil, found, fmt.Errorf("it has over %d parts, the limit: compute some of them as columns", maxParts)
+	}
 	walk(tree, joinDottedName)
 	found.declared = map[string]bool{}
 	callees := map[ast.Node]bool{}
@@ -62,6 +65,22 @@ func parse(text string) (tree *parser.Tree, found names, err error) {
 	slices.Sort(found.used)
 	found.used = slices.Compact(found.used)
 	return tree, found, err
+}
+
+// maxParts bounds an expression as it is computed, where a ?: b has a twice, and a < b < c has b twice.
+const maxParts = 10_000
+
+// tooLarge gives up at the limit, since nesting can double the size at each level. Only a panic stops a walk.
+func tooLarge(tree *parser.Tree) (over bool) {
+	parts := 0
+	defer func() { over = recover() != nil }()
+	walk(tree, func(*ast.Node) {
+		parts++
+		if parts > maxParts {
+			panic("too large")
+		}
+	})
+	return false
 }
 
 // joinDottedName turns stage.column into one name, and $env["any text"] into that text.

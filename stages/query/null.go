@@ -126,6 +126,8 @@ func (r *rewriter) builtin(n ast.BuiltinNode) ast.Node {
 	}
 	mapped := func() ast.Node { return r.builtin(ast.BuiltinNode{Name: "map", Arguments: args}) }
 	switch n.Name {
+	case "type":
+		return &n
 	case "all", "any":
 		return call(n.Name, mapped())
 	case "none":
