@@ -93,11 +93,14 @@ func TestTheGoPlugin(t *testing.T) {
 	s.run("go", "build", "-o", "mylab", ".")
 	for _, c := range [][2]string{
 		{"./mylab run distance.yaml", "moved (distance)"},
+		{"./mylab run distance.yaml", "moved is a score"},
 		{"./mylab run distance.yaml --json", `"ran":0`},
 		{`go run -C "$0" . run "$PWD/distance.yaml" --out "$PWD/plain" --set bounds=null --json`, `"ran":0`}, // built-in stages share the cache across programs
 		{"! ./mylab check distance.yaml --set bounds.moved.power=0.5", "must be at least 1"},
 		{"./mylab schema", "The p of the p-norm."},
 		{"./mylab stages distance", "default 2"},
+		{`sed -i.old 's/Section:/Standing: registry.Estimate, &/' main.go && go build -o mylab . && ./mylab run distance.yaml`, "moved is an estimate"},
+		{"./mylab show distance.yaml jobs --csv | grep ,ran, | cut -d, -f1 | xargs echo only", "only moved\n"},
 	} {
 		if output := s.run("sh", "-c", c[0], root); !strings.Contains(output, c[1]) {
 			t.Errorf("%s: got %s", c[0], output)

@@ -16,6 +16,11 @@ type File struct {
 	Written string // as the spec has it
 	Path    string
 	Parts   []Part // the file itself, or those of the folder that match
+
+	// Guessed marks what a FileNamer cannot tell to be an input. The job's own program may write there.
+	Guessed bool
+	// Sources, if a FileNamer sets it, picks a folder's source files, which alone count. A lock file does not list them.
+	Sources func(path string) bool
 }
 
 // A Part is one file with the digest that it had when the job's key was made.
@@ -26,6 +31,7 @@ type Part struct {
 
 	checksum uint32 // which is ten times as fast to compare
 	modified time.Time
+	size     int64
 }
 
 // MarshalJSON gives the file's part in a key.
@@ -57,7 +63,10 @@ func Measure(path string) (Part, error) {
 	defer func() { _ = file.Close() }()
 	digest, checksum := sha256.New(), crc32.New(castagnoli)
 	_, err = io.Copy(io.MultiWriter(digest, checksum), file)
-	return Part{Path: path, Digest: Digest(hex.EncodeToString(digest.Sum(nil))), checksum: checksum.Sum32(), modified: info.ModTime()}, err
+	return Part{
+		Path: path, Digest: Digest(hex.EncodeToString(digest.Sum(nil))),
+		checksum: checksum.Sum32(), modified: info.ModTime(), size: info.Size(),
+	}, err
 }
 
 // Read returns the content, and fails if it is not what was measured, so that no result is stored under other content.
@@ -75,6 +84,18 @@ func (p Part) Untouched() error {
 		return p.changed()
 	}
 	return nil
+}
+
+// SeemsUntouched is a quick test of the file's size and time.
+func (p Part) SeemsUntouched() bool {
+	info, err := os.Stat(p.Path)
+	return err == nil && info.Size() == p.size && info.ModTime().Equal(p.modified)
+}
+
+// HasSameContent reports whether the file is as it was measured, whatever happened to it meanwhile.
+func (p Part) HasSameContent() bool {
+	now, err := Measure(p.Path)
+	return err == nil && now.Digest == p.Digest
 }
 
 func (p Part) changed() error { return fmt.Errorf("%s changed during the run: run again", p.Path) }

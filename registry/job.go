@@ -26,7 +26,7 @@ type Job struct {
 	Reserve func(bytes int64, lower string) error
 	// Value returns the value of an input, or of an input's input. Use Input.Load.
 	Value func(Digest) (any, error)
-	// Pieces is behind Keep and Recall.
+	// Pieces is behind Keep, Recall and SaveAs.
 	Pieces PieceStore
 
 	Output Output
@@ -37,6 +37,7 @@ type Output struct {
 	_      struct{} `cbor:",toarray"`
 	Tables []*results.Table
 	Files  map[string][]byte // by extension
+	Saved  []SavedFile
 	// Fetched holds the digests of downloaded data, by name, for the lock file.
 	Fetched map[string]Digest
 }
@@ -49,7 +50,7 @@ type Bulky interface {
 
 // Bulk implements Bulky.
 func (o *Output) Bulk() (any, []any) {
-	rest, arrays := &Output{Files: o.Files, Fetched: o.Fetched}, []any(nil)
+	rest, arrays := &Output{Files: o.Files, Saved: o.Saved, Fetched: o.Fetched}, []any(nil)
 	for _, table := range o.Tables {
 		light := &results.Table{Name: table.Name}
 		for _, c := range table.Columns {
@@ -71,14 +72,6 @@ func (j *Job) Table(name string) *results.Table {
 		}
 	}
 	return nil
-}
-
-// Save adds the file STAGE.extension to the output.
-func (j *Job) Save(extension string, content []byte) {
-	if j.Output.Files == nil {
-		j.Output.Files = map[string][]byte{}
-	}
-	j.Output.Files[extension] = content
 }
 
 // NoteFetched records the digest of downloaded data.

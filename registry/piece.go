@@ -1,9 +1,10 @@
 package registry
 
-// A PieceStore holds pieces of jobs' work. The runner provides it. Use Job.Keep and Job.Recall.
+// A PieceStore holds pieces of jobs' work. The runner provides it. Use Job.Keep, Job.Recall and Job.SaveAs.
 type PieceStore interface {
 	Keep(piece any, name []any) error
 	Recall(piece any, name []any) bool
+	KeepFile(content []byte) (Digest, error)
 }
 
 // Keep puts a finished piece of a long job in the cache, where Recall finds it after an interruption, or from

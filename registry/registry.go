@@ -40,6 +40,8 @@ type About struct {
 	More []*results.Table
 	// Files lists the extensions of the files that it hands to Job.Save.
 	Files []string
+	// FileColumns names the columns, of any of its tables, that hold what Job.SaveAs returns.
+	FileColumns []string
 	// Downloads keeps its jobs off a cluster's nodes, which may have no network.
 	Downloads bool
 	// Quick says that its jobs take moments, so that a cluster gets many in one task.
@@ -57,6 +59,8 @@ type Kind struct {
 	Rehearses bool
 	// Code returns a digest of the code behind it. If nil, the executable's is used.
 	Code func() string
+	// ValueCode does so for the methods of its value, which the stages that take it run. If nil, Code is used.
+	ValueCode func() string
 
 	defaults reflect.Value
 	run      func(job *Job, params any) (value any, err error)
@@ -145,12 +149,24 @@ func (r Registry) With(kinds ...*Kind) Registry {
 		if all.Find(kind.Section, kind.Name) != nil || !slices.Contains(Sections, kind.Section) {
 			panic(fmt.Sprintf("registry: cannot add %q to %q", kind.Name, kind.Section))
 		}
-		all = append(all, kind)
+		all = append(all, all.adopt(kind))
 	}
 	slices.SortFunc(all, func(a, b *Kind) int {
 		return cmp.Or(slices.Index(Sections, a.Section)-slices.Index(Sections, b.Section), cmp.Compare(a.Name, b.Name))
 	})
 	return all
+}
+
+// adopt gives a new kind the ValueCode of a known one whose value has the same type.
+func (r Registry) adopt(kind *Kind) *Kind {
+	for _, known := range r {
+		if kind.Value != nil && kind.Value == known.Value && kind.ValueCode == nil && known.ValueCode != nil {
+			adopted := *kind
+			adopted.ValueCode = known.ValueCode
+			return &adopted
+		}
+	}
+	return kind
 }
 
 // Find returns a kind, or nil.

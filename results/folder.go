@@ -1,25 +1,30 @@
 package results
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/rogpeppe/go-internal/lockedfile"
 	"golang.org/x/sync/errgroup"
 )
 
-// manifestName is the file that lists what runs have written to a folder, each with its experiment's name.
-const manifestName = ".boundlab.json"
+// A Folder holds the results of one run of one spec. It never touches a file that no run wrote.
+type Folder struct {
+	Path       string
+	Experiment string // the spec's name
+	Spec       string // the spec's path
+}
 
-// A Folder is where an experiment's results go. It never touches a file that no run wrote.
-type Folder struct{ Path, Experiment string }
+// A File is one of a run's files. Its content is asked for only as it is written.
+type File struct {
+	Name    string // within the folder, with slashes
+	Content func() ([]byte, error)
+}
 
 // FileName names the file of a stage's table.
 func FileName(stage, table string) string {
@@ -27,54 +32,6 @@ func FileName(stage, table string) string {
 		stage += "." + table
 	}
 	return stage + ".parquet"
-}
-
-// Claim checks that the named files are free to write, and records them as the experiment's.
-func (f Folder) Claim(names []string) error {
-	owners, err := f.owners()
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		path := filepath.Join(f.Path, name)
-		if _, absent := os.Lstat(path); absent == nil && owners[name] == "" {
-			// A run beside this one records a file before it writes it.
-			if again, _ := f.owners(); again[name] == "" {
-				return fmt.Errorf("%s was not written by boundlab: move it, or choose another --out", path)
-			}
-		}
-		owners[name] = f.Experiment
-	}
-	return f.record(owners)
-}
-
-// Write replaces the files, each atomically. With prune, it removes the experiment's other files.
-func (f Folder) Write(files map[string][]byte, prune bool) error {
-	if err := f.Claim(slices.Sorted(maps.Keys(files))); err != nil {
-		return err
-	}
-	var writers errgroup.Group
-	writers.SetLimit(8) // they wait for the disk
-	for name, content := range files {
-		writers.Go(func() error { return WriteFile(filepath.Join(f.Path, name), content) })
-	}
-	if err := writers.Wait(); err != nil || !prune {
-		return err
-	}
-	owners, err := f.owners()
-	if err != nil {
-		return err
-	}
-	for name, owner := range owners {
-		if _, current := files[name]; current || owner != f.Experiment || filepath.Base(name) != name {
-			continue
-		}
-		if err := os.Remove(filepath.Join(f.Path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		delete(owners, name)
-	}
-	return f.record(owners)
 }
 
 // Read returns a table, and its footer.
@@ -91,35 +48,157 @@ func (f Folder) Read(name string) (*Table, map[string]string, error) {
 	return t, footer, nil
 }
 
-func (f Folder) owners() (map[string]string, error) {
-	owners, path := map[string]string{}, filepath.Join(f.Path, manifestName)
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return owners, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(content, &owners); err != nil || owners == nil {
-		return nil, fmt.Errorf("%s is damaged: remove the folder, or choose another --out", path)
-	}
-	return owners, nil
-}
-
-func (f Folder) record(owners map[string]string) error {
-	content, _ := json.MarshalIndent(owners, "", "  ")
-	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+// Check reports whether the spec may write the named files.
+func (f Folder) Check(names []string) error {
+	unlock, err := f.lock()
+	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(f.Path, manifestName), content)
+	defer unlock()
+	_, err = f.check(names)
+	return err
 }
 
-// WriteFile replaces a file atomically and durably, unless it already has the content.
-func WriteFile(path string, content []byte) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
-		return nil
+func (f Folder) check(names []string) (Manifest, error) {
+	m, err := f.Manifest()
+	if err != nil {
+		return m, err
 	}
-	if err := maybe.WriteFile(path, content, 0o666); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	if err := f.Owns(m); err != nil {
+		return m, fmt.Errorf("%w: choose another --out, or remove the folder", err)
+	}
+	for _, name := range without(names, m.Files) {
+		path := filepath.Join(f.Path, name)
+		if _, err := os.Lstat(path); err == nil {
+			return m, fmt.Errorf("%s was not written by boundlab: move it, or choose another --out", path)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return m, err
+		}
+	}
+	return m, nil
+}
+
+// lock waits until no other run is writing to the folder. The system lets go of it if the process dies.
+func (f Folder) lock() (unlock func(), err error) {
+	if err := os.MkdirAll(f.Path, 0o777); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(f.Path, mutexName)
+	unlock, err = lockedfile.MutexAt(path).Lock()
+	if errors.Is(err, errors.ErrUnsupported) { // Some clusters' file systems are mounted without locks.
+		return func() {}, nil
+	}
+	if folder, unknown := os.Stat(f.Path); err == nil && unknown == nil {
+		_ = os.Chmod(path, folder.Mode().Perm()&0o666) // Whoever may write to the folder may lock it.
+	}
+	return unlock, err
+}
+
+// Write replaces the last run's files with this one's. It writes all the new files aside before it removes any old
+// one, and removes all the old before it moves any in. So a full disk changes nothing, and a kill mixes nothing.
+func (f Folder) Write(files []File, inputs Inputs) error {
+	unlock, err := f.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	old, err := f.check(names)
+	if err != nil {
+		return err
+	}
+	staging := filepath.Join(f.Path, stagingName)
+	defer func() { _ = os.RemoveAll(staging) }()
+	staged, err := f.stage(staging, files)
+	if err != nil {
+		return err
+	}
+	var changed []string
+	for _, name := range names {
+		if staged[name] != "" {
+			changed = append(changed, name)
+		}
+	}
+	if outgoing := append(without(old.Files, names), changed...); len(outgoing) > 0 {
+		// A file is listed for as long as it may exist, so that a run after a kill knows it for ours.
+		if err := f.record(slices.Concat(old.Files, names), old.Inputs); err != nil {
+			return err
+		}
+		if err := f.remove(outgoing); err != nil {
+			return err
+		}
+	}
+	if err := f.record(names, inputs); err != nil {
+		return err
+	}
+	return f.moveIn(changed, staged)
+}
+
+// stage writes aside the files that the folder does not hold as they are, and returns their paths by name.
+func (f Folder) stage(staging string, files []File) (map[string]string, error) {
+	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(files))
+	var writers errgroup.Group
+	writers.SetLimit(4) // They wait for the disk, and each holds a file in memory.
+	for i, file := range files {
+		writers.Go(func() error {
+			path := filepath.Join(f.Path, file.Name)
+			content, err := file.Content()
+			if err != nil || holds(path, content) {
+				return err
+			}
+			paths[i] = filepath.Join(staging, strconv.Itoa(i))
+			if err := prepare(paths[i], path, content); err != nil {
+				return fmt.Errorf("cannot write %s: %w", path, err)
+			}
+			return nil
+		})
+	}
+	err := writers.Wait()
+	staged := map[string]string{}
+	for i, path := range paths {
+		staged[files[i].Name] = path
+	}
+	return staged, err
+}
+
+// remove deletes files, and the folders that this empties.
+func (f Folder) remove(names []string) error {
+	for _, name := range names {
+		if err := os.Remove(filepath.Join(f.Path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		parent := filepath.Join(f.Path, filepath.Dir(name))
+		if info, err := os.Lstat(parent); err == nil && info.IsDir() && filepath.Dir(name) != "." {
+			_ = os.Remove(parent) // It fails unless the folder is empty.
+		}
 	}
 	return nil
+}
+
+func (f Folder) moveIn(names []string, staged map[string]string) error {
+	for _, name := range names {
+		path := filepath.Join(f.Path, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.Rename(staged[name], path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// without returns the names that are not among the others.
+func without(names, others []string) []string {
+	sorted := slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	})
 }

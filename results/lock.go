@@ -3,19 +3,16 @@ package results
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 )
 
-// lockFormat is the newest format of a lock file.
-const lockFormat = 1
+// lockFormat is the newest format of a lock file. Format 1 has no logarithmic means, and fewer of a command's files.
+const lockFormat = 2
 
 // A Lock records what went into a run and what came out, one short line for each thing.
 type Lock struct {
@@ -26,60 +23,27 @@ type Lock struct {
 	Rows    map[string]int    `json:"rows"`    // of each table
 	Columns map[string]string `json:"columns"` // a summary of each
 
-	noise map[string]float64
+	// OtherPrograms says that the run handed files to programs of the user's.
+	OtherPrograms bool `json:"-"`
+
+	columns map[string]*Column // that a new lock summarizes
 }
 
 // NewLock summarizes tables, which are given by their files' names.
 func NewLock(program string, settings, data map[string]string, tables map[string]*Table) *Lock {
-	l := &Lock{lockFormat, program, settings, data, map[string]int{}, map[string]string{}, map[string]float64{}}
+	l := &Lock{
+		Format: lockFormat, Program: program, Spec: settings, Data: data,
+		Rows: map[string]int{}, Columns: map[string]string{}, columns: map[string]*Column{},
+	}
 	for file, table := range tables {
 		name := strings.TrimSuffix(file, ".parquet")
 		l.Rows[name] = table.Len()
 		for _, c := range table.Columns {
-			l.Columns[name+": "+c.Name], l.noise[name+": "+c.Name] = summarize(c), c.Noise
+			l.Columns[name+": "+c.Name] = summarize(c)
+			l.columns[name+": "+c.Name] = c
 		}
 	}
 	return l
-}
-
-// The weighted mean gives each row its own weight, so that it notices values that move between rows.
-const numberSummary = "nulls %d, min %g, max %g, mean %g, weighted %g"
-
-var statistics = [4]string{"min", "max", "mean", "weighted mean"}
-
-func summarize(c *Column) string {
-	if !c.Type.Numeric() {
-		sum := sha256.New()
-		for row := range c.Len() {
-			sum.Write(c.spell(row))
-		}
-		return fmt.Sprintf("digest %x", sum.Sum(nil)[:8])
-	}
-	nulls, s := 0, [4]float64{math.Inf(1), math.Inf(-1)}
-	for row := range c.Len() {
-		if c.Null[row] {
-			nulls++
-			continue
-		}
-		x, weight := c.Number(row), 2*math.Mod(float64(row+1)*math.Phi, 1)
-		s = [4]float64{min(s[0], x), max(s[1], x), s[2] + x, s[3] + weight*x}
-	}
-	if nulls == c.Len() {
-		return "all null"
-	}
-	s[2], s[3] = s[2]/float64(c.Len()-nulls), s[3]/float64(c.Len()-nulls)
-	return fmt.Sprintf(strings.ReplaceAll(numberSummary, "%g", "%.8g"), nulls, s[0], s[1], s[2], s[3])
-}
-
-// spell writes a value of text or truth for a digest.
-func (c *Column) spell(row int) []byte {
-	switch {
-	case c.Null[row]:
-		return []byte{0}
-	case c.Type == Text:
-		return append(binary.AppendUvarint([]byte{1}, uint64(len(c.Texts[row]))), c.Texts[row]...)
-	}
-	return binary.AppendVarint([]byte{2}, c.Ints[row])
 }
 
 // Encode returns the lock as JSON, sorted.
@@ -110,17 +74,7 @@ func DecodeLock(content []byte) (*Lock, error) {
 // Differences says how a new run differs from the lock, causes first. A column that only the new run has is none.
 func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 	note := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
-	lockedFiles, presentFiles := slices.Collect(maps.Values(l.Data)), slices.Collect(maps.Values(now.Data))
-	for _, name := range keysOf(l.Data, now.Data) { // a file that only moved is the same file
-		switch was, is := l.Data[name], now.Data[name]; {
-		case was != "" && is != "" && was != is:
-			note("data: %s has changed (its SHA-256 was %.12s and is %.12s)", name, was, is)
-		case is == "" && !slices.Contains(presentFiles, was):
-			note("data: %s is no longer read", name)
-		case was == "" && !slices.Contains(lockedFiles, is):
-			note("data: %s is not in the lock", name)
-		}
-	}
+	found = l.dataDifferences(now)
 	for _, name := range keysOf(l.Spec, now.Spec) {
 		if was, is := l.Spec[name], now.Spec[name]; was != is {
 			note("spec: %s was %s and is %s", name, cmp.Or(was, "not set"), cmp.Or(is, "not set"))
@@ -135,7 +89,7 @@ func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Columns)) {
 		if table, _, _ := strings.Cut(name, ": "); now.Rows[table] == l.Rows[table] {
-			if difference := compareSummaries(l.Columns[name], now.Columns[name], tolerance, now.noise[name]); difference != "" {
+			if difference := compareSummary(l.Columns[name], now.columns[name], tolerance); difference != "" {
 				note("result: %s: %s", name, difference)
 			}
 		}
@@ -143,28 +97,29 @@ func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 	return found
 }
 
-func keysOf(a, b map[string]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+// dataDifferences compares the files that were read. One that only moved is the same file.
+func (l *Lock) dataDifferences(now *Lock) []string {
+	locked, present := slices.Sorted(maps.Values(l.Data)), slices.Sorted(maps.Values(now.Data))
+	var changed, gone, added []string
+	for _, name := range keysOf(l.Data, now.Data) {
+		was, is := l.Data[name], now.Data[name]
+		_, stillRead := slices.BinarySearch(present, was)
+		_, wasRead := slices.BinarySearch(locked, is)
+		switch {
+		case was != "" && is != "" && was != is:
+			changed = append(changed, fmt.Sprintf("data: %s has changed (its SHA-256 was %.12s and is %.12s)", name, was, is))
+		case is == "" && !stillRead:
+			gone = append(gone, fmt.Sprintf("data: %s is no longer read", name))
+		case was == "" && !wasRead:
+			added = append(added, fmt.Sprintf("data: %s is not in the lock", name))
+		}
+	}
+	if l.Format == 1 && now.OtherPrograms { // Which of their files count has changed since.
+		return changed
+	}
+	return slices.Concat(changed, gone, added)
 }
 
-// compareSummaries allows a relative error in each statistic, or in a hundredth of the column's size where a statistic is smaller.
-func compareSummaries(was, is string, tolerance, noise float64) string {
-	var nulls [2]int
-	var s [2][4]float64
-	for i, summary := range []string{was, is} {
-		if _, err := fmt.Sscanf(summary, numberSummary, &nulls[i], &s[i][0], &s[i][1], &s[i][2], &s[i][3]); err != nil || i > 0 && nulls[0] != nulls[1] {
-			if was == is {
-				return ""
-			}
-			return fmt.Sprintf("it was (%s) and is (%s)", was, cmp.Or(is, "gone"))
-		}
-	}
-	size := max(math.Abs(s[0][0]), math.Abs(s[0][1]))
-	for i, name := range statistics {
-		a, b := s[0][i], s[1][i]
-		if cmp.Compare(a, b) != 0 && !(math.Abs(a-b) <= tolerance*max(math.Abs(a), size/100)+noise && !math.IsInf(size, 0)) {
-			return fmt.Sprintf("its %s was %g and is %g", name, a, b)
-		}
-	}
-	return ""
+func keysOf(a, b map[string]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }

@@ -3,8 +3,10 @@ package results
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -73,6 +75,55 @@ func TestLockDifferences(t *testing.T) {
 		edit(table)
 		if got := strings.Join(lockOf(sample()).Differences(lockOf(table), 1e-3), "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func lockOfNumbers(values ...float64) *Lock {
+	table := NewTable("", Field{Name: "v", Type: Float})
+	for _, x := range values {
+		table.AppendRow(x)
+	}
+	return lockOf(table)
+}
+
+func TestALockSeesSmallRowsBesideALargeOne(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, large := range []float64{1e3, 1e10, -1e30, math.Inf(1)} {
+		for _, rows := range []int{2, 10, 40} {
+			values := []float64{large}
+			for range rows - 1 {
+				values = append(values, 0.01+rng.Float64())
+			}
+			locked, _ := DecodeLock(lockOfNumbers(values...).Encode())
+			changed := slices.Clone(values)
+			changed[1+rng.IntN(rows-1)] *= 2
+			if locked.Differences(lockOfNumbers(changed...), 1e-3) == nil {
+				t.Errorf("one of %d rows doubled beside %g, unnoticed", rows, large)
+			}
+			if differences := locked.Differences(lockOfNumbers(values...), 1e-7); differences != nil {
+				t.Error(differences)
+			}
+		}
+	}
+}
+
+func TestALockAllowsRounding(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for name, row := range map[string]func(i int) (value, rounding float64){
+		"differences":          func(int) (float64, float64) { return rng.NormFloat64(), 1e-6 },
+		"a loss that vanishes": func(i int) (float64, float64) { return math.Exp(-float64(i)), 3e-8 },
+		"zeros among large":    func(i int) (float64, float64) { return 1e5 * float64(i%8), 0.01 },
+		"any size":             func(i int) (float64, float64) { return math.Pow10(i), 3e-4 * math.Pow10(i) },
+	} {
+		var one, other []float64
+		for i := range 40 {
+			value, rounding := row(i)
+			one = append(one, value+rounding*(2*rng.Float64()-1))
+			other = append(other, value+rounding*(2*rng.Float64()-1))
+		}
+		if differences := lockOfNumbers(one...).Differences(lockOfNumbers(other...), 1e-3); differences != nil {
+			t.Errorf("%s: %q", name, differences)
 		}
 	}
 }

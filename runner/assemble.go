@@ -15,6 +15,7 @@ func (s *stage) assemble() registry.Output {
 		table := declared.Take(nil)
 		table.Open, all.Tables = false, append(all.Tables, table)
 	}
+	taken := map[string]bool{}
 	for _, j := range s.jobs {
 		var own registry.Output
 		if !j.Status.succeeded() {
@@ -23,6 +24,7 @@ func (s *stage) assemble() registry.Output {
 		if err := j.product.Output.Unpack(&own); err != nil {
 			panic(err) // It passed its checksum, and its key covers the code that packed it.
 		}
+		s.place(j, &own, taken)
 		for _, table := range own.Tables {
 			if at := slices.IndexFunc(all.Tables, func(t *results.Table) bool { return t.Name == table.Name }); at >= 0 {
 				all.Tables[at].Extend(table.Labelled(s.Axes, j.Job.Labels, s.Name))

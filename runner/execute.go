@@ -13,43 +13,68 @@ import (
 	"github.com/boundlab/boundlab/runner/cache"
 )
 
-// execute computes a job and caches its result. A repair runs within another job, so it must not wait for memory.
-func (r *run) execute(j *job, lines []string, repair bool) (made cache.Record, value any, err error) {
-	lease := lease{memory: r.memory, patient: !repair}
+// An attempt is one computation of a job.
+type attempt struct {
+	lines []string // of its key
+	// A repair runs within another job, so it must not wait for memory.
+	repair bool
+	// saw, if set, is shown each file that the job saves.
+	saw func(registry.Digest, []byte)
+
+	record cache.Record
+	value  any
+	size   int // of the value, in bytes
+}
+
+// execute computes a job and caches its result.
+func (r *run) execute(j *job, a *attempt) (err error) {
+	lease := lease{memory: r.memory, threads: r.threads, patient: !a.repair}
 	defer lease.end()
 	work := &registry.Job{
 		Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
-		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend, Pieces: pieces{r, j},
+		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend, Pieces: pieces{r, j, a.saw},
 		Value: func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
 		Progress: func(share float64) {
-			if r.Observer != nil && !repair {
+			if r.Observer != nil && !a.repair {
 				r.Observer.Progress(j.Job, share)
 			}
 		},
 	}
-	started := time.Now()
-	if value, err = r.call(j, work); err != nil {
-		return made, nil, err
+	before, err := r.inspect(j, false)
+	if err != nil {
+		return err
 	}
-	made.Seconds = time.Since(started).Seconds()
-	err = r.store(j, &made, lines, value, &work.Output)
-	return made, value, err
+	started := time.Now()
+	if a.value, err = r.call(j, work); err != nil {
+		return err
+	}
+	a.record.Seconds = time.Since(started).Seconds()
+	after, err := r.inspect(j, true)
+	if err != nil {
+		return err
+	}
+	return r.store(j, a, &work.Output, max(before, after))
 }
 
 // store completes a job's record, and writes its entry.
-func (r *run) store(j *job, made *cache.Record, lines []string, value any, output *registry.Output) (err error) {
+func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (err error) {
 	var packed cache.Packed
 	if kind := j.Job.Stage.Kind; kind.Value != nil {
-		if packed, err = cache.Pack(value); err != nil {
+		if packed, err = cache.Pack(a.value); err != nil {
 			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
-		made.Value = registry.Sum(fmt.Appendf(nil, "%v %s", kind.Value, r.sum(packed)))
+		a.size = packed.Size()
+		a.record.Value = registry.Sum(fmt.Appendf(nil, "%v %s %s", kind.Value, valueCode(kind), r.sum(packed)))
 	}
-	if made.Output, err = cache.Pack(output); err != nil {
+	if a.record.Output, err = cache.Pack(output); err != nil {
 		return err
 	}
-	made.Stamp = max(1, rand.Uint64())
-	return r.stored(r.cache.PutRecord(j.Key, *made, lines, packed))
+	for _, file := range output.Saved {
+		a.record.Files = append(a.record.Files, file.Digest)
+	}
+	a.record.Doubtful = !r.trusts(j, a.record, files)
+	a.record.Stamp = max(1, rand.Uint64())
+	return r.stored(r.cache.PutRecord(j.Key, a.record, a.lines, packed))
 }
 
 // stored ends the run if a write to the cache failed. Every later job would be lost too, and the old tables should stay.
@@ -77,7 +102,7 @@ func (r *run) call(j *job, work *registry.Job) (value any, err error) {
 	if value, err = j.Job.Stage.Kind.Run(work, j.Job.Params); err != nil {
 		return nil, err
 	}
-	return value, errors.Join(r.ctx.Err(), r.filesUnchanged(j))
+	return value, r.ctx.Err()
 }
 
 // load returns a finished job's value. If its entry was damaged or removed meanwhile, it is computed again.
@@ -91,20 +116,33 @@ func (r *run) load(j *job) (any, error) {
 	if p.value != nil {
 		return p.value, nil
 	}
-	if found, packed, ok := r.cache.Record(j.Key, true); ok && found.Value == p.Value {
+	if record, packed, found := r.cache.Record(j.Key, true); found && record.Value == p.Value {
 		value := reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
 		if packed.Unpack(value) == nil {
-			p.value = value
+			p.value, p.size = value, packed.Size()
 			return value, nil
 		}
 	}
-	made, value, err := r.execute(j, keyLines(j), true)
-	if err != nil {
-		return nil, fmt.Errorf("recomputing %s: %w", j.Job, err)
+	again := &attempt{}
+	if err := r.repair(j, again); err != nil {
+		return nil, err
 	}
-	if made.Value != p.Value {
-		return nil, fmt.Errorf("%s left the cache, and came out differently when it was recomputed: run again", j.Job)
+	if again.record.Value != p.Value {
+		return nil, cameOutDifferently(j)
 	}
-	p.value = value
-	return value, nil
+	p.value, p.size = again.value, again.size
+	return p.value, nil
+}
+
+// repair computes a finished job again.
+func (r *run) repair(j *job, a *attempt) error {
+	a.lines, a.repair = keyLines(j), true
+	if err := r.execute(j, a); err != nil {
+		return fmt.Errorf("recomputing %s: %w", j.Job, err)
+	}
+	return nil
+}
+
+func cameOutDifferently(j *job) error {
+	return fmt.Errorf("%s left the cache, and came out differently when it was recomputed: run again", j.Job)
 }

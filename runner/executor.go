@@ -44,12 +44,13 @@ type Task struct {
 
 // Run computes the task in this process.
 func (t *Task) Run() {
-	made, value, err := t.run.execute(t.job, t.lines, false)
-	if err != nil {
+	a := &attempt{lines: t.lines}
+	if err := t.run.execute(t.job, a); err != nil {
 		t.Fail(err)
 		return
 	}
-	t.job.product.Record, t.job.product.value = made, value
+	p := t.job.product
+	p.Record, p.value, p.size = a.record, a.value, a.size
 	t.run.finish(t.job, Ran, nil)
 }
 

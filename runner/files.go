@@ -2,82 +2,108 @@ package runner
 
 import (
 	"cmp"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/spec"
 )
 
+// once returns what compute first gave for the key.
+func once[T any](known *sync.Map, key any, compute func() (T, error)) (T, error) {
+	answer, _ := known.LoadOrStore(key, sync.OnceValues(compute))
+	return answer.(func() (T, error))()
+}
+
 // measure reads each file once in a run. It never trusts a size or a time in place of the content.
 func (r *run) measure(path string) (registry.Part, error) {
-	once, _ := r.digests.LoadOrStore(path, sync.OnceValues(func() (registry.Part, error) { return registry.Measure(path) }))
-	return once.(func() (registry.Part, error))()
+	return once(&r.measured, path, func() (registry.Part, error) { return registry.Measure(path) })
 }
 
-// partsOf lists a folder's files that match: those nearest the top, within three levels, or for ** all but hidden ones and Python's caches.
-func partsOf(folder, pattern string) (parts []registry.Part, err error) {
-	add := func(relative, name string) {
-		path := filepath.Join(folder, relative)
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			parts = append(parts, registry.Part{Path: path, Name: name})
-		}
-	}
-	if pattern == "**" {
-		err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && name != "." && entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "__pycache__") {
-				return fs.SkipDir
-			}
-			add(name, name)
-			return err
-		})
-		return parts, err
-	}
-	for depth := 0; depth < 3 && parts == nil; depth++ {
-		names, _ := fs.Glob(os.DirFS(folder), strings.Repeat("*/", depth)+pattern)
-		for _, name := range names {
-			add(name, path.Base(name))
-		}
-	}
-	if parts == nil {
-		err = fmt.Errorf("%s holds no file named %s", folder, pattern)
-	}
-	return parts, err
+// A selection is some of the files at a path.
+type selection struct {
+	path, match      string
+	guessed, sources bool
 }
 
-func (r *run) hashFile(file spec.FileUse) error {
-	file.Parts = []registry.Part{{Path: file.Path}}
-	if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
-		if file.Parts, err = partsOf(file.Path, cmp.Or(file.Param, &registry.Param{Match: "**"}).Match); err != nil {
-			return err
-		}
+func selectionOf(file spec.FileUse) selection {
+	s := selection{path: file.Path, match: everything, guessed: file.Guessed, sources: file.Sources != nil}
+	if file.Param != nil {
+		s.match = file.Param.Match
 	}
-	for i, part := range file.Parts {
-		measured, err := r.measure(part.Path)
+	return s
+}
+
+// hashFiles fills in the parts of a job's files. All the jobs of a run see a folder as the first one did.
+func (r *run) hashFiles(j *job) (err error) {
+	for _, file := range j.Job.Files {
+		file.Parts, err = once(&r.measured, selectionOf(file), func() ([]registry.Part, error) { return r.measureAll(file) })
 		if err != nil {
 			return err
 		}
-		file.Parts[i], file.Parts[i].Name = measured, part.Name
 	}
 	return nil
 }
 
-// filesUnchanged guards the files that a job hands to another program, which does not read them through Part.Read.
-func (r *run) filesUnchanged(j *job) error {
-	if _, handsOver := j.Job.Params.(registry.FileNamer); !handsOver {
-		return nil
+func (r *run) measureAll(file spec.FileUse) (measured []registry.Part, err error) {
+	parts, err := r.list(file)
+	if err != nil {
+		return nil, err
 	}
-	for _, file := range j.Job.Files {
-		for _, part := range file.Parts {
-			if err := part.Untouched(); err != nil {
-				return err
+	for _, listed := range parts {
+		part, err := r.measure(listed.Path)
+		if file.Guessed && isOutOfReach(err) {
+			continue
+		}
+		if err = cmp.Or(err, r.ctx.Err()); err != nil {
+			return nil, err
+		}
+		part.Name = listed.Name
+		measured = append(measured, part)
+	}
+	return measured, nil
+}
+
+// list returns the file itself, or those of the folder that count.
+func (r *run) list(file spec.FileUse) ([]registry.Part, error) {
+	if info, err := os.Stat(file.Path); err != nil || !info.IsDir() {
+		return []registry.Part{{Path: file.Path}}, nil //nolint:nilerr // Measuring it gives the error.
+	}
+	if match := selectionOf(file).match; match != everything {
+		return nearest(file.Path, match)
+	}
+	return r.walk(file.File)
+}
+
+// digests returns the SHA-256 of each file of some jobs, by its name in the spec.
+func digests(jobs []*job, withSources bool) map[string]string {
+	all, seen := map[string]string{}, map[selection]bool{}
+	for _, j := range jobs {
+		for _, file := range j.Job.Files {
+			named := selectionOf(file)
+			named.path = file.Written
+			if seen[named] || file.Parts == nil || named.sources && !withSources {
+				continue
+			}
+			seen[named] = true
+			for _, part := range file.Parts {
+				all[path.Join(filepath.ToSlash(file.Written), part.Name)] = string(part.Digest)
 			}
 		}
 	}
-	return nil
+	return all
+}
+
+// inputs lists the files that each stage has read.
+func (r *run) inputs() results.Inputs {
+	inputs := results.Inputs{}
+	for _, s := range r.stages {
+		if files := digests(s.jobs, true); len(files) > 0 {
+			inputs[s.Name] = files
+		}
+	}
+	return inputs
 }

@@ -14,11 +14,13 @@ type job struct {
 	Outcome
 	needs, dependants []*job // needs starts with one job for each of Job.Links
 	waiting           int    // needs that have not finished
-	// holders counts the job itself and its dependants, until they and all of theirs have
-	// finished. Until then its value may be asked for, since a value can refer to an input's.
-	holders int
-	product *product
-	forced  bool
+	// These count the unfinished jobs that take its value, by whether all their needs have finished.
+	takersReady, takersWaiting int
+	// holders counts the job itself and those that take its value, until they and all that take theirs have finished.
+	holders  int
+	product  *product
+	forced   bool
+	doubtful bool // its entry is
 }
 
 // A product is the result that jobs with equal keys share.
@@ -26,10 +28,12 @@ type product struct {
 	maker     *job
 	followers []*job // that wait for the maker
 	users     int
+	parked    int // its share of the parking space
 
 	cache.Record
 	lock  sync.Mutex
 	value any // while it is in memory
+	size  int // of the value, in bytes
 }
 
 // A stage gathers its jobs' tables.
@@ -39,6 +43,7 @@ type stage struct {
 	forced bool
 	// output is for when all its jobs have finished.
 	output func() registry.Output
+	saved  []savedFile // which output lists
 }
 
 func (r *run) buildGraph() {
@@ -56,12 +61,18 @@ func (r *run) buildGraph() {
 	// Jobs come after their needs, so one pass backwards finds all that the chosen ones need.
 	for _, j := range slices.Backward(all) {
 		chosen := (len(r.Only) == 0 || slices.Contains(r.Only, j.Job.Stage.Name)) && (r.Select == nil || r.Select(j.Index))
-		if !chosen && j.holders == 0 {
+		if !chosen && len(j.dependants) == 0 {
 			continue
 		}
-		j.holders, j.waiting, r.jobs = j.holders+1, len(j.needs), append(r.jobs, j)
+		r.jobs = append(r.jobs, j)
+		j.waiting = len(j.needs)
+		j.holders++
 		for _, need := range j.needs {
-			need.holders, need.dependants = need.holders+1, append(need.dependants, j)
+			need.dependants = append(need.dependants, j)
+		}
+		for _, input := range j.inputs() {
+			input.holders++
+			input.takersWaiting++
 		}
 	}
 	slices.Reverse(r.jobs)
@@ -86,17 +97,4 @@ func needsOf(j *spec.Job) (needs []*spec.Job) {
 		}
 	}
 	return needs
-}
-
-// ancestor finds the input, or input's input, that has the given value.
-func (j *job) ancestor(digest registry.Digest) *job {
-	for _, input := range j.needs[:len(j.Job.Links)] {
-		if input.product.Value == digest {
-			return input
-		}
-		if found := input.ancestor(digest); found != nil {
-			return found
-		}
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -19,10 +20,8 @@ func (r *run) makeKey(j *job) ([]string, error) {
 	for i, link := range j.Job.Links {
 		link.Digest = j.needs[i].product.Value
 	}
-	for _, file := range j.Job.Files {
-		if err := r.hashFile(file); err != nil {
-			return nil, err
-		}
+	if err := r.hashFiles(j); err != nil {
+		return nil, err
 	}
 	for _, source := range j.Job.Sources {
 		if err := r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses); err != nil {
@@ -43,34 +42,54 @@ func keyLines(j *job) []string {
 		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
 	}
 	for _, file := range j.Job.Files {
-		if file.Param == nil {
-			content, _ := json.Marshal(file.File)
-			lines = append(lines, fmt.Sprintf("%s%q\t%s", fileLine, file.Written, content))
+		if file.Param != nil || len(file.Parts) == 0 { // A folder with nothing that counts is as good as none.
+			continue
 		}
+		name := fileLine
+		if file.Sources != nil {
+			name = sourcesLine
+		}
+		content, _ := json.Marshal(file.File)
+		lines = append(lines, fmt.Sprintf("%s%q\t%s", name, file.Written, registry.Sum(content)))
 	}
 	return lines
 }
 
 // kindLines identifies a kind of stage and the code behind it.
 func kindLines(kind *registry.Kind) []string {
-	code := kind.Code
-	if code == nil {
-		code = ExecutableDigest
-	}
 	lines := make([]string, 0, len(kind.Params)+3)
-	return append(lines, "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+code())
+	return append(lines, "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+codeOf(kind)+cache.Code())
+}
+
+func codeOf(kind *registry.Kind) string {
+	if kind.Code == nil {
+		return ExecutableDigest()
+	}
+	return kind.Code()
+}
+
+// valueCode is part of a value's digest: a model whose fields are the same is another if its methods are.
+func valueCode(kind *registry.Kind) string {
+	if kind.ValueCode == nil {
+		return codeOf(kind)
+	}
+	return kind.ValueCode()
 }
 
 func keyOf(lines []string) string { return string(registry.Sum([]byte(strings.Join(lines, "\n")))) }
 
 const (
-	codeLine = "(code)"
-	fileLine = "(file)"
+	codeLine    = "(code)"
+	fileLine    = "(file)"
+	sourcesLine = "(sources)"
 )
 
 // ExecutableDigest identifies the running program.
 var ExecutableDigest = sync.OnceValue(func() string {
 	path, _ := os.Executable()
+	if runtime.GOOS == "linux" { // This is the program that runs, even after a rebuild has replaced its file.
+		path = "/proc/self/exe"
+	}
 	part, err := registry.Measure(path)
 	if err != nil { // no result can then be trusted to come from this code
 		return rand.Text()

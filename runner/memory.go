@@ -32,6 +32,7 @@ func newMemory() *memory {
 // A lease is one job's share.
 type lease struct {
 	*memory
+	threads *threads
 	patient bool
 	held    int64
 }
@@ -49,7 +50,7 @@ func (l *lease) extend(bytes int64, lower string) error {
 	l.freed.L.Lock()
 	defer l.freed.L.Unlock()
 	for l.patient && l.reserved > l.limit()-need {
-		l.freed.Wait()
+		l.threads.lend(l.freed.Wait)
 	}
 	l.reserved, l.held = l.reserved+need, need
 	return nil

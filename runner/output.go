@@ -2,9 +2,6 @@ package runner
 
 import (
 	"maps"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/results/report"
@@ -30,29 +27,16 @@ func (r *run) fileNames() []string {
 	return names
 }
 
-// write encodes every file before it replaces any.
-func (r *Result) write(folder results.Folder, prune bool) error {
-	footer := map[string]string{SpecEntry: r.Experiment.Resolved, "boundlab.version": Version(), "boundlab.format": "1"}
-	files := map[string][]byte{}
-	for _, s := range r.Stages {
-		for extension, content := range s.Files {
-			files[s.Stage.Name+"."+extension] = content
-		}
+// write replaces the folder's results with this run's.
+func (r *run) write(result *Result, folder results.Folder) error {
+	var files []results.File
+	add := func(name string, content func() ([]byte, error)) {
+		files = append(files, results.File{Name: name, Content: content})
 	}
-	var lock sync.Mutex
-	var encoders errgroup.Group
-	add := func(name string, encode func() ([]byte, error)) {
-		encoders.Go(func() error {
-			content, err := encode()
-			lock.Lock()
-			defer lock.Unlock()
-			files[name] = content
-			return err
-		})
-	}
-	add(ReportFile, r.report(folder).HTML)
-	add(JobsFile, func() ([]byte, error) { return r.jobsTable().Parquet(footer) })
-	for _, s := range r.Stages {
+	footer := map[string]string{SpecEntry: r.experiment.Resolved, "boundlab.version": Version(), "boundlab.format": "1"}
+	add(JobsFile, func() ([]byte, error) { return result.jobsTable().Parquet(footer) })
+	add(ReportFile, result.report(folder).HTML)
+	for _, s := range result.Stages {
 		own := maps.Clone(footer)
 		if standing := s.Stage.Kind.Standing; standing != "" {
 			own[StandingEntry] = string(standing)
@@ -60,11 +44,14 @@ func (r *Result) write(folder results.Folder, prune bool) error {
 		for _, table := range s.Tables {
 			add(results.FileName(s.Stage.Name, table.Name), func() ([]byte, error) { return table.Parquet(own) })
 		}
+		for extension, content := range s.Files {
+			add(s.Stage.Name+"."+extension, func() ([]byte, error) { return content, nil })
+		}
+		for _, file := range r.stages[s.Stage].saved {
+			add(file.path, func() ([]byte, error) { return r.content(file) })
+		}
 	}
-	if err := encoders.Wait(); err != nil {
-		return err
-	}
-	return folder.Write(files, prune)
+	return folder.Write(files, r.inputs())
 }
 
 func (r *Result) report(folder results.Folder) report.Report {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
 )
 
@@ -11,6 +12,7 @@ import (
 type pieces struct {
 	run *run
 	job *job
+	saw func(registry.Digest, []byte)
 }
 
 func (p pieces) key(piece any, name []any) (string, error) {

@@ -40,10 +40,11 @@ func (planner) Start(task *Task) { task.run.finish(task.job, Skipped, errPlanned
 // Plan says what Run would compute, and why. It writes nothing. Reasons compare with the last run into the same folder.
 func Plan(ctx context.Context, e *spec.Experiment, options Options) ([]Step, error) {
 	options.Executor = planner{}
-	r, err := newRun(e, options)
+	r, err := newRun(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}
+	defer r.abort(nil)
 	r.cache.ReadOnly = true
 	if err := r.schedule(ctx); err != nil {
 		return nil, err
@@ -101,6 +102,8 @@ func (r *run) explain(j *job, last map[[2]string]lastJob) (Forecast, string) {
 		return WillRun, "new"
 	case after != nil:
 		return MayRun, "after " + strings.Join(after, ", ")
+	case j.doubtful:
+		return WillRun, "its files changed while it ran"
 	case !Status(before.status).succeeded():
 		return WillRun, "it had no result last time"
 	}
@@ -109,10 +112,8 @@ func (r *run) explain(j *job, last map[[2]string]lastJob) (Forecast, string) {
 
 // changes compares the lines of a job's key with older ones. Inputs can be compared only once they are known.
 func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []string) {
-	for _, file := range j.Job.Files {
-		if err := r.hashFile(file); err != nil {
-			return []string{err.Error()}
-		}
+	if err := r.hashFiles(j); err != nil {
+		return []string{err.Error()}
 	}
 	old, now := byName(older), byName(keyLines(j))
 	if old["use"] != now["use"] {
@@ -130,6 +131,8 @@ func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []strin
 		case old[name] == now[name]:
 		case name == codeLine:
 			changes = append(changes, "the program's code changed")
+		case strings.HasPrefix(name, sourcesLine):
+			changes = append(changes, "a source file in "+strings.TrimPrefix(name, sourcesLine)+" changed")
 		case at < 0:
 			changes = append(changes, "the file "+strings.TrimPrefix(name, fileLine)+" changed")
 		case files != nil:

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
@@ -70,16 +68,11 @@ func (r *Result) Tables() map[string]*results.Table {
 }
 
 func (r *run) gather() *Result {
-	result := &Result{Counts: Counts{Jobs: len(r.jobs)}, Experiment: r.experiment, Data: map[string]string{}}
+	result := &Result{Counts: Counts{Jobs: len(r.jobs)}, Experiment: r.experiment, Data: digests(r.jobs, false)}
 	counters := map[Status]*int{Ran: &result.Ran, Cached: &result.Cached, Failed: &result.Failed, Skipped: &result.Skipped}
 	for _, j := range r.jobs {
 		*counters[j.Status]++
 		result.Outcomes = append(result.Outcomes, j.Outcome)
-		for _, file := range j.Job.Files {
-			for _, part := range file.Parts {
-				result.Data[path.Join(filepath.ToSlash(file.Written), part.Name)] = string(part.Digest)
-			}
-		}
 	}
 	stages := slices.SortedFunc(maps.Values(r.stages), func(a, b *stage) int {
 		return cmp.Or(slices.Index(registry.Sections, a.Kind.Section)-slices.Index(registry.Sections, b.Kind.Section), a.jobs[0].Index-b.jobs[0].Index)

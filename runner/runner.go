@@ -68,7 +68,7 @@ func (s Status) succeeded() bool { return s == Ran || s == Cached }
 
 // Folder is where the experiment's results go.
 func (o Options) Folder(e *spec.Experiment) results.Folder {
-	return results.Folder{Path: cmp.Or(o.Out, filepath.Join("out", e.Name)), Experiment: e.Name}
+	return results.Folder{Path: cmp.Or(o.Out, filepath.Join("out", e.Name)), Experiment: e.Name, Spec: e.Path}
 }
 
 // Check reports whether the options name only stages that the experiment has.
@@ -84,27 +84,29 @@ func (o Options) Check(e *spec.Experiment) error {
 // Run computes what is not cached, and writes the tables, plots and report.
 // A job's failure is not an error: it is in the result.
 func Run(ctx context.Context, e *spec.Experiment, options Options) (*Result, error) {
-	r, err := newRun(e, options)
+	r, err := newRun(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}
+	defer r.abort(nil)
 	folder := options.Folder(e)
-	if err := folder.Claim(r.fileNames()); err != nil {
+	if err := folder.Check(r.fileNames()); err != nil {
 		return nil, err
 	}
 	result, err := r.compute(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return result, result.write(folder, len(options.Only) == 0)
+	return result, r.write(result, folder)
 }
 
 // Compute is Run without writing anything but the cache.
 func Compute(ctx context.Context, e *spec.Experiment, options Options) (*Result, error) {
-	r, err := newRun(e, options)
+	r, err := newRun(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}
+	defer r.abort(nil)
 	return r.compute(ctx)
 }
 
@@ -117,14 +119,15 @@ type run struct {
 	stages     map[*spec.Stage]*stage
 	threads    *threads
 	memory     *memory
-	digests    sync.Map // of files, by path
+	measured   sync.Map // files by path, and their lists by selection
+	warned     sync.Map // of files that changed, by path
 	queue
 
 	ctx   context.Context
 	abort context.CancelCauseFunc
 }
 
-func newRun(e *spec.Experiment, options Options) (r *run, err error) {
+func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, err error) {
 	r = &run{Options: options, experiment: e, memory: newMemory()}
 	if r.cache, err = cache.At(r.Cache); err != nil {
 		return nil, err
@@ -134,8 +137,12 @@ func newRun(e *spec.Experiment, options Options) (r *run, err error) {
 	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())
 	r.Executor = cmp.Or(r.Executor, Executor(Local{}))
 	r.threads = newThreads(r.Jobs)
+	if err := r.Check(e); err != nil {
+		return nil, err
+	}
 	r.buildGraph()
-	return r, r.Check(e)
+	r.ctx, r.abort = context.WithCancelCause(ctx)
+	return r, nil
 }
 
 func (r *run) compute(ctx context.Context) (*Result, error) {

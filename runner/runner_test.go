@@ -249,6 +249,29 @@ func TestLargeJobsTakeTurns(t *testing.T) {
 	}
 }
 
+func TestTheJobThatHasRoomGetsTheThreadsOfThoseThatWait(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
+	var started sync.WaitGroup
+	started.Add(3)
+	text := "sweep: {k: {range: 3}}\ndatasets: {a: {use: node, number: $k}}"
+	result := compute(t, text, runner.Options{Cache: t.TempDir(), Jobs: 3}, func(job *registry.Job, _ *nodeParams) error {
+		started.Done()
+		started.Wait() // Each job now holds a thread.
+		must(0, job.Reserve(600<<20, "nothing"))
+		var busy gauge
+		for deadline := time.Now().Add(time.Minute); busy.most.Load() < 3; { // Only a hang reaches the deadline.
+			if time.Now().After(deadline) {
+				return errors.New("the other threads stayed idle")
+			}
+			job.For(30, func(int) { busy.pass() })
+		}
+		return nil
+	})
+	if result.Ran != 3 {
+		t.Errorf("got %+v", result.Outcomes)
+	}
+}
+
 func TestOneJobUsesEveryThreadAndNoMore(t *testing.T) {
 	var busy gauge
 	var all sync.WaitGroup

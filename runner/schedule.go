@@ -19,20 +19,16 @@ type queue struct {
 	busy, unfinished int
 	products         map[string]*product
 	stopping         bool // after a failure, with FailFast
+	parked           int  // bytes of values that wait for jobs that cannot start yet
 }
 
 // grace is how long an interrupted run waits for jobs to stop. The cache does not need them to.
 const grace = 600 * time.Millisecond
 
 func (r *run) schedule(ctx context.Context) error {
-	r.ctx, r.abort = context.WithCancelCause(ctx)
-	defer r.abort(nil)
 	r.changed.L, r.unfinished, r.products = &r.lock, len(r.jobs), map[string]*product{}
-	for _, j := range slices.Backward(r.jobs) {
-		if j.waiting == 0 {
-			r.ready = append(r.ready, j)
-		}
-	}
+	r.ready = r.firstJobs()
+	slices.Reverse(r.ready)
 	if r.Observer != nil {
 		r.Observer.Begin(len(r.jobs))
 	}
@@ -103,7 +99,8 @@ func (r *run) visit(j *job, stopping bool) {
 	}
 	record, _, found := r.cache.Record(j.Key, false)
 	j.forced = r.isForced(j, record.Stamp)
-	if found && !j.forced {
+	j.doubtful = record.Doubtful
+	if found && !j.forced && !j.doubtful && r.hasFiles(record) {
 		j.product.Record = record
 		r.finish(j, Cached, nil)
 		return
@@ -168,6 +165,14 @@ func (r *run) finish(j *job, status Status, err error) {
 	}
 }
 
+func (r *run) enqueue(j *job) {
+	r.ready = append(r.ready, j)
+	for _, input := range j.inputs() {
+		input.takersWaiting--
+		input.takersReady++
+	}
+}
+
 func (r *run) settle(j *job, status Status, err error) {
 	j.Status, j.Err = status, err
 	r.unfinished--
@@ -180,7 +185,7 @@ func (r *run) settle(j *job, status Status, err error) {
 	}
 	for _, dependant := range j.dependants {
 		if dependant.waiting--; dependant.waiting == 0 {
-			r.ready = append(r.ready, dependant)
+			r.enqueue(dependant)
 		}
 	}
 	if j.product != nil && j.product.maker == j {
@@ -188,21 +193,11 @@ func (r *run) settle(j *job, status Status, err error) {
 			r.follow(follower)
 		}
 	}
-	j.release()
+	r.park(j)
+	for _, input := range j.inputs() {
+		input.takersReady--
+		r.park(input)
+	}
+	r.release(j)
 	r.changed.Broadcast()
-}
-
-// release drops a job's value once nothing can ask for it.
-func (j *job) release() {
-	if j.holders--; j.holders > 0 {
-		return
-	}
-	if p := j.product; p != nil {
-		if p.users--; p.users == 0 {
-			p.value = nil
-		}
-	}
-	for _, need := range j.needs {
-		need.release()
-	}
 }

@@ -30,6 +30,13 @@ func (t *threads) occupy(work func()) {
 	work()
 }
 
+// lend lets other jobs' loops use the caller's thread while it waits.
+func (t *threads) lend(wait func()) {
+	t.spare.Add(1)
+	defer t.spare.Add(-1)
+	wait()
+}
+
 // take lowers a count, unless it is not above zero.
 func take(count *atomic.Int64) bool {
 	for {
@@ -96,10 +103,10 @@ func (t *threads) parallelFor(ctx context.Context) func(n int, body func(int)) {
 		l := &loop{threads: t, ctx: ctx, n: int64(n), body: body}
 		l.work(false)
 		if l.helping.Load() > 0 { // lend this thread to the helpers' inner loops
-			t.spare.Add(1)
-			spin(func() bool { return l.helping.Load() == 0 })
-			l.helpers.Wait()
-			t.spare.Add(-1)
+			t.lend(func() {
+				spin(func() bool { return l.helping.Load() == 0 })
+				l.helpers.Wait()
+			})
 		}
 		if cause := l.failure.Load(); cause != nil {
 			panic(*cause)

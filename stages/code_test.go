@@ -1,45 +1,70 @@
 package stages
 
 import (
-	"runtime/debug"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/boundlab/boundlab/registry"
 )
 
-func TestCodeDigestFollowsImports(t *testing.T) {
-	digests := func(edited, version string) [2]string {
-		files := fstest.MapFS{
-			"solver/a.go":        {Data: []byte(`package solver; import "` + prefix + `numeric/ode"`)},
-			"solver/a_test.go":   {Data: []byte("package solver")},
-			"numeric/ode/a.go":   {Data: []byte(`package ode; import "example.com/blas/level1"`)},
-			"numeric/ode/fast.s": {Data: []byte("RET")},
-			"plot/a.go":          {Data: []byte("package plot")},
-		}
-		if edited != "" {
-			files[edited].Data = append(files[edited].Data, "\n// edited"...)
-		}
-		c := newCode(files, []*debug.Module{{Path: "example.com/blas", Version: version}})
-		return [2]string{c.digest(prefix + "solver"), c.digest(prefix + "plot")}
+const module = "github.com/boundlab/boundlab/"
+
+// The go command says which files each package is built from, on any system, and which of them it embeds.
+func TestEveryFileOfEveryPackageIsCovered(t *testing.T) {
+	const format = `{{.ImportPath}} {{join .GoFiles " "}} {{join .IgnoredGoFiles " "}} {{join .SFiles " "}} ` +
+		`{{join .IgnoredOtherFiles " "}} {{join .HFiles " "}} {{if ne (join .EmbedPatterns "") "all:*"}}{{join .EmbedFiles " "}}{{end}}`
+	listing, err := exec.Command("go", "list", "-deps", "-f", format, ".").Output()
+	if err != nil {
+		t.Fatal(err)
 	}
-	before := digests("", "v1")
-	for _, c := range []struct {
-		edited, version string
-		solver, plot    bool
-	}{
-		{"solver/a_test.go", "v1", false, false}, {"plot/a.go", "v1", false, true}, {"solver/a.go", "v1", true, false},
-		{"numeric/ode/fast.s", "v1", true, false}, {"", "v2", true, false},
-	} {
-		if after := digests(c.edited, c.version); (after[0] != before[0]) != c.solver || (after[1] != before[1]) != c.plot {
-			t.Errorf("%+v: the digests went from %v to %v", c, before, after)
+	code, packages := newCode(), 0
+	for line := range strings.Lines(string(listing)) {
+		words := strings.Fields(line)
+		if !strings.HasPrefix(words[0], module) {
+			continue
+		}
+		packages++
+		covered := code.Files(words[0])
+		for _, name := range words[1:] {
+			if !slices.Contains(covered, name) && !strings.HasSuffix(name, "_test.go") {
+				t.Errorf("the digest of %s leaves out %s", words[0], name)
+			}
+		}
+	}
+	if packages < 20 {
+		t.Errorf("only %d packages were listed", packages)
+	}
+}
+
+func TestEveryStageDependsOnTheTableCode(t *testing.T) {
+	for _, folder := range []string{"results", "registry"} {
+		edited := fstest.MapFS{"edited.go": {Data: []byte("package " + folder)}}
+		usual := registry.NewCode(module+folder, os.DirFS("../"+folder))
+		if usual.Digest(module+"registry") != newCode().Digest(module+"registry") {
+			t.Errorf("the embedded source of %s is not that on the disk", folder)
+		}
+		if registry.NewCode(module+folder, edited).Digest(module+"registry") == usual.Digest(module+"registry") {
+			t.Errorf("an edit of %s leaves the digest of registry, which every stage imports, as it was", folder)
+		}
+	}
+	for _, kind := range All() {
+		if len(newCode().Files(kind.Package())) == 0 || kind.Code() != newCode().Digest(kind.Package()) {
+			t.Errorf("%s has no source behind its digest", kind.Name)
 		}
 	}
 }
 
-func TestEveryStagePackageIsEmbedded(t *testing.T) {
-	empty := newCode(source, nil).hashFolder("absent")
-	for _, kind := range All() {
-		if code := kind.Code(); code == empty || code == "" {
-			t.Errorf("%s has no source behind its digest", kind.Name)
-		}
+func TestAPluginsValueOfABuiltInTypeHasThatTypesCode(t *testing.T) {
+	builtIn := All().Find(registry.Models, "gaussian")
+	plugin := &registry.Kind{About: registry.About{Section: registry.Models, Name: "same"}, Value: builtIn.Value}
+	other := &registry.Kind{About: registry.About{Section: registry.Models, Name: "own"}, Value: reflect.TypeFor[*here]()}
+	all := All().With(plugin, other)
+	if all.Find(registry.Models, "same").ValueCode() != builtIn.ValueCode() || all.Find(registry.Models, "own").ValueCode != nil {
+		t.Error("a value has the code of another type")
 	}
 }

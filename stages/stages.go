@@ -27,9 +27,6 @@ var All = sync.OnceValue(func() registry.Registry {
 		plot.Line, plot.Scatter, plot.Heatmap, plot.Histogram,
 		command.Dataset, command.Bound, command.Analysis,
 	)
-	code := newCode(source, libraryVersions())
-	for _, kind := range all {
-		kind.Code = sync.OnceValue(func() string { return code.digest(kind.Package()) })
-	}
+	identify(all, newCode())
 	return all
 })

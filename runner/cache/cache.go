@@ -49,6 +49,9 @@ func At(dir string) (Cache, error) {
 // Downloads is the folder for fetched files, each named by its SHA-256.
 func (c Cache) Downloads() string { return filepath.Join(c.Dir, downloadsFolder) }
 
+// Folders names the folders that runs write to in a cache. Its own folder may hold other things too.
+var Folders = []string{entriesFolder, piecesFolder, downloadsFolder, "slurm"}
+
 // Pieces returns the part of the cache for what is less than a job's result.
 func (c Cache) Pieces() Cache {
 	c.shelf = piecesFolder

@@ -13,6 +13,7 @@ type Entry struct{ Header, Value [][]byte }
 
 // A file is magic, the key, the header, the value and a checksum of all that.
 // A list is its length, then its arrays' lengths, then the arrays.
+// The magic only marks the file as ours: it need not change with the layout, since a key covers this code.
 const magic = "boundlab entry 2\n"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -13,6 +13,10 @@ type Record struct {
 	Seconds float64
 	// Stamp is drawn at random for each computation. It tells an entry from the one that it replaced.
 	Stamp uint64
+	// Doubtful says that the job's files changed while it ran. The run that asked for it may use it, and no other.
+	Doubtful bool
+	// Files has the keys of the pieces that hold the files that the job saved.
+	Files []registry.Digest
 	// Output is a registry.Output, which takes less memory while it is packed.
 	Output Packed `cbor:"-"`
 }

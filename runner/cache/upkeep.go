@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -52,6 +53,18 @@ func (c Cache) Files() (files []File, err error) {
 	}
 	slices.SortFunc(files, func(a, b File) int { return a.Used.Compare(b.Used) })
 	return files, nil
+}
+
+// Exists reports whether the folder has been used as a cache.
+func (c Cache) Exists() bool {
+	folders, _ := os.ReadDir(filepath.Join(c.Dir, entriesFolder))
+	for _, folder := range folders {
+		files, _ := os.ReadDir(filepath.Join(c.Dir, entriesFolder, folder.Name()))
+		if len(files) > 0 && ours.MatchString(path.Join(entriesFolder, folder.Name(), files[0].Name())) {
+			return true
+		}
+	}
+	return false
 }
 
 // Size adds up the files' sizes.

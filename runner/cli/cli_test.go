@@ -53,6 +53,7 @@ func newDesk(t *testing.T, spec string) desk {
 
 func (d desk) path(name string) string { return filepath.Join(d.dir, name) }
 func (d desk) write(name, content string) {
+	must(0, os.MkdirAll(filepath.Dir(d.path(name)), 0o777))
 	must(0, os.WriteFile(d.path(name), []byte(content), 0o666))
 }
 

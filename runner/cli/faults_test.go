@@ -192,7 +192,7 @@ func TestContentDecidesNotSizeOrTime(t *testing.T) {
 datasets:
   rows: {use: table, path: rows.csv, target: y}
   part: {use: sample, from: rows, n: 2}
-models: {kernel: {use: gaussian}}
+models: {kernel: {use: gaussian, length: 3}}
 solvers: {fit: {use: kernel_ridge, model: kernel, data: part, lambda: 0.1}}`)
 	for _, c := range []struct {
 		content string

@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
@@ -23,7 +25,12 @@ func (f *runFlags) lock(c *cobra.Command, e *spec.Experiment) (*results.Lock, *r
 	if err != nil {
 		return nil, nil, err
 	}
-	return results.NewLock(runner.Version(), e.Settings(), result.Data, result.Tables()), result, nil
+	lock := results.NewLock(runner.Version(), e.Settings(), result.Data, result.Tables())
+	lock.OtherPrograms = slices.ContainsFunc(e.Stages, func(stage *spec.Stage) bool {
+		_, handsOver := stage.Jobs[0].Params.(registry.FileNamer)
+		return handsOver
+	})
+	return lock, result, nil
 }
 
 func (p Program) lockCommand() *cobra.Command {

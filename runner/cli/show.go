@@ -29,6 +29,7 @@ func (p Program) showCommand() *cobra.Command {
 	return p.withSpec(c, 1, func(e *spec.Experiment, args []string) error {
 		names := tableNames(e)
 		if len(args) == 0 {
+			noteOrigin(c, e, options)
 			return listTables(c, e, options.Folder(e), names)
 		}
 		if !slices.Contains(names, args[0]) {
@@ -38,6 +39,10 @@ func (p Program) showCommand() *cobra.Command {
 		if err != nil {
 			return notRun(e, err)
 		}
+		if stage, _, _ := strings.Cut(args[0], "."); stage != "jobs" {
+			options.Only = []string{stage}
+		}
+		noteOrigin(c, e, options)
 		if footer[runner.SpecEntry] != e.Resolved {
 			c.PrintErrln("Note: this table was made with other settings than the spec now has.")
 		}
@@ -49,6 +54,22 @@ func (p Program) showCommand() *cobra.Command {
 		}
 		return failed(table.Print(c.OutOrStdout(), int(min(*rows, 1<<30))))
 	})
+}
+
+// noteOrigin warns of results that are another spec's, or that were made from other files than there are now.
+func noteOrigin(c *cobra.Command, e *spec.Experiment, options runner.Options) {
+	folder := options.Folder(e)
+	if manifest, err := folder.Manifest(); err == nil && folder.Owns(manifest) != nil {
+		c.PrintErrf("Note: %v.\n", folder.Owns(manifest))
+		return
+	}
+	changed, err := runner.ChangedInputs(c.Context(), e, options)
+	if err != nil {
+		c.PrintErrln("Note: the inputs could not be compared with those of the last run:", err)
+	} else if len(changed) > 0 {
+		c.PrintErrf("Note: these inputs have changed since the last run, which `boundlab run %s` repeats:\n", e.Path)
+		printSome(c.ErrOrStderr(), "  ", changed)
+	}
 }
 
 func tableNames(e *spec.Experiment) (names []string) {

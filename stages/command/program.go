@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,10 +19,10 @@ import (
 
 // program is what to start, and what to hand it.
 type program struct {
-	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. An argument that names a file, or a folder below the spec's, puts its content in the key."`
-	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file puts its content in the key too."`
+	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. The key covers the files and folders that they name, and the source files in the script's folder and below."`
+	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file or a folder puts its content in the key too."`
 	Inputs  []registry.Named[registry.Input[any]] `param:"inputs" doc:"Datasets, models or solvers to hand over, as a list or under names of your choice."`
-	Files   []registry.File                       `param:"files" match:"**" doc:"Other files and folders that the result depends on, such as the modules that a script imports."`
+	Files   []registry.File                       `param:"files" match:"**" doc:"Other files and folders that the result depends on, such as data whose path is written in the script."`
 }
 
 func (p *program) check() error {
@@ -37,49 +35,6 @@ func (p *program) check() error {
 		}
 	}
 	return nil
-}
-
-// NamedFiles implements registry.FileNamer.
-func (p *program) NamedFiles(folder string) (files []*registry.File) {
-	add := func(written string, orFolder bool) {
-		path := written
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(folder, path)
-		}
-		// A folder counts only below the spec's: any other may hold the results, or a whole installation.
-		orFolder = orFolder && filepath.IsLocal(written) && filepath.Clean(written) != "."
-		if info, err := os.Stat(path); err == nil && (info.Mode().IsRegular() || orFolder && info.IsDir()) {
-			files = append(files, &registry.File{Written: written, Path: path})
-		}
-	}
-	for _, text := range texts(p.Params) {
-		add(text, false)
-	}
-	for i, argument := range p.RunWith {
-		_, value, _ := strings.Cut(argument, "=") // as in --config=file
-		add(argument, i > 0)
-		add(value, true)
-		if i > 0 && p.RunWith[i-1] == "-m" { // a Python module
-			add(strings.ReplaceAll(argument, ".", "/")+".py", false)
-		}
-	}
-	return files
-}
-
-func texts(value any) (found []string) {
-	switch v := value.(type) {
-	case string:
-		return []string{v}
-	case []any:
-		for _, item := range v {
-			found = append(found, texts(item)...)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			found = append(found, texts(v[key])...)
-		}
-	}
-	return found
 }
 
 // A request is the JSON that the program reads.

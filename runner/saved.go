@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/runner/cache"
+)
+
+// A savedFile is a file from Job.SaveAs, with its path in the output folder.
+type savedFile struct {
+	path   string
+	digest registry.Digest
+	job    *job
+}
+
+// unsafeInName matches what some file system refuses in a name, or a shell would need quoted.
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_=,.+-]+`)
+
+// longestStem leaves room for a number and an extension within the 255 bytes that a name may have.
+const longestStem = 200
+
+// place gives a job's files their paths, and writes those into its tables. Taken has the paths so far, in lower case.
+func (s *stage) place(j *job, own *registry.Output, taken map[string]bool) {
+	paths := map[string]string{}
+	for _, file := range own.Saved {
+		extension := path.Ext(file.Name)
+		stem := s.stem(j, strings.TrimSuffix(file.Name, extension))
+		name := stem + extension
+		for twin := 2; taken[strings.ToLower(name)]; twin++ { // Two values may differ only in what a name cannot hold.
+			name = fmt.Sprintf("%s~%d%s", stem, twin, extension)
+		}
+		taken[strings.ToLower(name)] = true
+		paths[file.Name] = name
+		s.saved = append(s.saved, savedFile{name, file.Digest, j})
+	}
+	for _, table := range own.Tables {
+		for _, name := range s.Kind.FileColumns {
+			if column := table.Column(name); column != nil {
+				for row, cell := range column.Texts {
+					column.Texts[row] = paths[cell]
+				}
+			}
+		}
+	}
+}
+
+// stem is the path of a job's file, less the extension.
+func (s *stage) stem(j *job, label string) string {
+	var parts []string
+	for i, axis := range s.Axes {
+		parts = append(parts, axis.Name+"="+results.Format(j.Job.Labels[i]))
+	}
+	if label != "" {
+		parts = append(parts, label)
+	}
+	if parts == nil {
+		return s.Name
+	}
+	stem := unsafeInName.ReplaceAllString(strings.Join(parts, ","), "_")
+	return s.Name + "/" + strings.ToValidUTF8(stem[:min(len(stem), longestStem)], "")
+}
+
+// KeepFile stores a file's content under its digest.
+func (p pieces) KeepFile(content []byte) (registry.Digest, error) {
+	digest := p.run.sum(cache.Packed{content})
+	if p.saw != nil {
+		p.saw(digest, content)
+	}
+	return digest, p.run.stored(p.run.cache.Pieces().Put(string(digest), cache.Entry{Value: [][]byte{content}}))
+}
+
+// hasFiles reports whether the cache still has all the files of a job's entry.
+func (r *run) hasFiles(record cache.Record) bool {
+	for _, digest := range record.Files {
+		if _, found := r.cache.Pieces().Get(string(digest), false); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// content returns a saved file. If it has left the cache since its job ended, the job is computed again.
+func (r *run) content(file savedFile) (content []byte, err error) {
+	p := file.job.product
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if entry, found := r.cache.Pieces().Get(string(file.digest), true); found {
+		return entry.Value[0], nil
+	}
+	found := false
+	err = r.repair(file.job, &attempt{saw: func(digest registry.Digest, saved []byte) {
+		if digest == file.digest {
+			content, found = append([]byte{}, saved...), true
+		}
+	}})
+	if err == nil && !found {
+		err = cameOutDifferently(file.job)
+	}
+	return content, err
+}

@@ -1,0 +1,87 @@
+package runner
+
+import (
+	"github.com/boundlab/boundlab/registry"
+)
+
+// A job's value stays in memory while a job that may ask for it has yet to finish. That is one that takes it as an
+// input, or one that takes that one, since a value can refer to an input's. Readers of tables ask for no value.
+
+// parkingSpace is the most bytes of values that may wait in memory for jobs that cannot start yet.
+// Beyond it, a value is read from the cache when it is wanted.
+const parkingSpace = 32 << 20
+
+// inputs returns the jobs whose values a job takes.
+func (j *job) inputs() []*job { return j.needs[:len(j.Job.Links)] }
+
+// ancestor finds the input, or input's input, that has the given value.
+func (j *job) ancestor(digest registry.Digest) *job {
+	for _, input := range j.inputs() {
+		if input.product.Value == digest {
+			return input
+		}
+		if found := input.ancestor(digest); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// park is called when a job or one that takes its value has finished. If all the others that take it must still
+// wait for something else, the value stays in memory only if there is room.
+func (r *run) park(j *job) {
+	p := j.product
+	if j.takersReady > 0 || j.takersWaiting == 0 || p == nil || p.parked > 0 || r.Afresh || !p.lock.TryLock() {
+		return
+	}
+	defer p.lock.Unlock()
+	switch {
+	case p.value == nil:
+	case r.parked+p.size > parkingSpace:
+		p.value = nil
+	default:
+		p.parked = p.size
+		r.parked += p.size
+	}
+}
+
+// release drops a job's value once nothing can ask for it.
+func (r *run) release(j *job) {
+	if j.holders--; j.holders > 0 {
+		return
+	}
+	if p := j.product; p != nil {
+		if p.users--; p.users == 0 {
+			r.parked -= p.parked
+			p.value, p.parked = nil, 0
+		}
+	}
+	for _, input := range j.inputs() {
+		r.release(input)
+	}
+}
+
+// firstJobs returns the jobs that need no other, in the order in which the last jobs need them.
+// So a sweep's cells are finished one after another, and not all begun before any is.
+func (r *run) firstJobs() (first []*job) {
+	seen := make(map[*job]bool, len(r.jobs))
+	var visit func(j *job)
+	visit = func(j *job) {
+		if seen[j] {
+			return
+		}
+		seen[j] = true
+		if len(j.needs) == 0 {
+			first = append(first, j)
+		}
+		for _, need := range j.needs {
+			visit(need)
+		}
+	}
+	for _, j := range r.jobs {
+		if len(j.dependants) == 0 {
+			visit(j)
+		}
+	}
+	return first
+}
