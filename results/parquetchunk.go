@@ -30,7 +30,7 @@ type chunkReader struct {
 func (f *ParquetFile) newReader(part int, field *parquetField) *chunkReader {
 	chunk := f.groups[part].ColumnChunks()[field.leaf].(*parquet.FileColumnChunk)
 	pages := chunk.PagesFrom(bytes.NewReader(f.extents[part][field.leaf].pages))
-	return &chunkReader{field: field, pages: pages, row: f.firstRow(part)}
+	return &chunkReader{field: field, pages: pages, row: f.starts[part]}
 }
 
 func (r *chunkReader) close() {

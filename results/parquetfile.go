@@ -20,6 +20,7 @@ type ParquetFile struct {
 
 	content []byte
 	groups  []parquet.RowGroup
+	starts  []int      // the first row of each group
 	extents [][]extent // by row group and leaf
 	fields  []parquetField
 }
@@ -64,6 +65,7 @@ func OpenParquet(content []byte) (_ *ParquetFile, err error) {
 		if group.NumRows > int64(MaxCells-f.Rows) {
 			return nil, fmt.Errorf("it has over %d rows, the limit", MaxCells)
 		}
+		f.starts = append(f.starts, f.Rows)
 		f.Rows += int(group.NumRows)
 		f.extents = append(f.extents, takeExtents(group.Columns))
 	}
@@ -151,7 +153,7 @@ func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, column
 		defer readers[i].close()
 		width += max(1, len(f.fields[index].levels))
 	}
-	start := f.firstRow(part)
+	start := f.starts[part]
 	end := start + int(f.groups[part].NumRows())
 	step := max(64, 1<<15/width)
 	for first := start; first < end; first += step {
@@ -166,13 +168,6 @@ func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, column
 		}
 	}
 	return nil
-}
-
-func (f *ParquetFile) firstRow(part int) (row int) {
-	for _, group := range f.groups[:part] {
-		row += int(group.NumRows())
-	}
-	return row
 }
 
 // firstLevels returns the repetition levels of the first list that is not missing.

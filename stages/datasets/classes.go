@@ -175,10 +175,11 @@ func classify(files []*fileRows, chosen []class) ([]string, error) {
 	for _, r := range files {
 		r.targets = make([]float64, len(r.labels))
 		for row, label := range r.labels {
-			if _, known := v.names[label]; !known {
-				v.names[label] = className(label)
+			index, known := indices[label]
+			if !known {
+				index, known = indices[className(label)]
+				indices[label] = index // so that each spelling is worked out once
 			}
-			index, known := indices[v.names[label]]
 			if !known {
 				return nil, fmt.Errorf("%s: no training row has the class %q: %s",
 					r.place(row, r.outcome), label, registry.Suggest(label, classNames(classes)))

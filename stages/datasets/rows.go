@@ -85,8 +85,8 @@ func (l *layout) advise(err error) error {
 		advice = "the header is repeated here, so remove this row"
 	case strings.HasPrefix(strings.ToLower(strings.TrimLeft(bad.Text, "+-")), "inf"):
 		advice = "correct it, or leave the cell empty and set missing"
-	case decorated.MatchString(bad.Text):
-		advice = "write it with a decimal point, and without units or marks for thousands"
+	case decorated.MatchString(bad.Text) && !dotted.MatchString(bad.Text):
+		advice = "write it like -1234.5, without units or marks for thousands"
 	case bad.Column == l.outcome:
 		advice = "correct it or, if the column holds classes, name it as label instead of target"
 	case slices.ContainsFunc(l.features, func(f feature) bool { return f.column == bad.Column }):
@@ -95,8 +95,12 @@ func (l *layout) advise(err error) error {
 	return fmt.Errorf("%w: %s", err, advice)
 }
 
-// decorated matches a number with a currency, a percent sign, a unit after a space, or commas.
-var decorated = regexp.MustCompile(`^[-+]?(\p{Sc} ?[\d.,]+|[\d.,]+ ?[%\p{Sc}]|[\d.,]+ [\pL/]+|[\d.]+(,[\d.]+)+)$`)
+// decorated matches a number as a spreadsheet may show it: with a currency, a percent sign, a unit after a space,
+// marks for thousands, or brackets or a final minus for its sign.
+var decorated = regexp.MustCompile(`^[-+(]?(\p{Sc} ?)?\d[\d.,'\p{Zs}]*([%\p{Sc})-]| [\pL/]+)?$`)
+
+// dotted matches a date or a version, such as 31.12.2024.
+var dotted = regexp.MustCompile(`^\d+\.\d{1,2}\.\d+$`)
 
 func (r *fileRows) place(row, column int) string { return r.file.Place(r.lines[row], column) }
 

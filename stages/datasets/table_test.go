@@ -142,6 +142,10 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		"a,kind\n1,x\ninf,y\n":                "leave the cell empty",
 		"a,kind\n1,x\na,kind\n":               "the header is repeated",
 		compress(clean)[:30]:                  "cannot expand it",
+		"a,kind\n#DIV/0!,x\n1,x\n":            `row 2, column "a": "#DIV/0!"`,
+		"a,kind\n1,x\n(2.5),y\n":              "write it like -1234.5",
+		"a,kind\n1,x\n31.12.2024,y\n":         "name it in categorical",
+		"\"a,kind\n1,x\n":                     "row 1: a quote opens here",
 		"PARE....PARE":                        "encrypted",
 		"\x93NUMPY":                           "savez",
 		"PAR1 cut off":                        "rows.csv: ",
@@ -149,6 +153,16 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		if _, err := labelled(t, content, ""); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%q: got %v, want %q", content, err, message)
 		}
+	}
+}
+
+func TestASkippedRowOfUnitsIsLogged(t *testing.T) {
+	var log strings.Builder
+	job := newJob(t)
+	job.Log = hclog.New(&hclog.LoggerOptions{Output: &log})
+	_, err := Table.Run(job, &tableParams{Path: file(t, "a,y\nm,m/s\n1,2\n")})
+	if err != nil || job.Table("").Len() != 1 || !strings.Contains(log.String(), "skipped a row of units") {
+		t.Errorf("got %v, and the log %q", err, &log)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/boundlab/boundlab/results"
 )
@@ -122,30 +123,62 @@ func (f columnar) read(p *plan) (*Cells, error) {
 func (f columnar) fill(p *plan, cells *Cells, first int, batch []*results.Column) error {
 	for i, to := range p.slots {
 		c, stride := batch[i], p.widths[to.matrix]
+		values, bad := numbersOf(c)
+		if bad >= 0 {
+			return f.notANumber(first+bad/to.width+1, to.column, c.String(bad))
+		}
 		numbers := cells.Numbers[to.matrix][first*stride+to.offset:]
-		for row, at := 0, 0; at < c.Len(); row++ {
-			for k := range to.width {
-				x, ok := numberAt(c, at)
-				if !ok {
-					return f.notANumber(first+row+1, to.column, c.String(at))
-				}
-				numbers[row*stride+k] = x
-				at++
+		if to.width == 1 {
+			for row, x := range values {
+				numbers[row*stride] = x
 			}
+			continue
+		}
+		for row := range len(values) / to.width {
+			copy(numbers[row*stride:], values[row*to.width:][:to.width])
 		}
 	}
 	for i, c := range batch[len(p.slots):] {
 		for row := range c.Len() {
-			cells.Texts[i][first+row] = c.String(row)
+			cells.Texts[i][first+row] = textAt(c, row)
 		}
 	}
 	return nil
 }
 
-func numberAt(c *results.Column, at int) (float64, bool) {
-	if c.Type == results.Text {
-		return numberOf(c.Texts[at])
+// numbersOf returns a column's values with NaN for NULL, and the position of the first that is no finite number, or −1.
+// It may overwrite the column.
+func numbersOf(c *results.Column) (values []float64, bad int) {
+	if c.Type == results.Float {
+		for at, null := range c.Null {
+			if null {
+				c.Floats[at] = math.NaN()
+			} else if math.Abs(c.Floats[at]) > math.MaxFloat64 {
+				return nil, at
+			}
+		}
+		return c.Floats, -1
 	}
-	x := c.Number(at)
-	return x, !math.IsInf(x, 0)
+	values = slices.Grow(c.Floats[:0], c.Len())[:c.Len()]
+	c.Floats = values[:0] // for the next batch
+	for at := range values {
+		ok := true
+		if c.Type == results.Text {
+			values[at], ok = numberOf(c.Texts[at])
+		} else {
+			values[at] = c.Number(at)
+		}
+		if !ok {
+			return nil, at
+		}
+	}
+	return values, -1
+}
+
+// textAt is c.String, but quicker for the usual labels.
+func textAt(c *results.Column, row int) string {
+	if c.Type == results.Int && !c.Null[row] {
+		return strconv.FormatInt(c.Ints[row], 10)
+	}
+	return c.String(row)
 }

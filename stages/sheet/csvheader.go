@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,8 +25,12 @@ func decode(content []byte) (text string, err error) {
 			return "", err
 		}
 	}
-	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+	if !utf8.Valid(content) {
 		return "", errors.New("it is not UTF-8 text: save it as CSV UTF-8")
+	}
+	if at := bytes.IndexByte(content, 0); at >= 0 {
+		line := 1 + bytes.Count(content[:at], []byte("\n"))
+		return "", fmt.Errorf("line %d has a NUL byte, so it is not UTF-8 text: save it as CSV UTF-8", line)
 	}
 	text = unsafe.String(unsafe.SliceData(content), len(content)) // a copy would double the memory
 	if !strings.Contains(text, "\n") {
@@ -48,10 +53,11 @@ func openCSV(s *Sheet, content []byte, hints Hints) (format, error) {
 	}
 	g, at := findLayout(text, hints.Column)
 	if len(g.records) == 0 {
-		return nil, errors.New("it is empty, or a quote in its first line is not closed")
+		return nil, cmp.Or(g.err, errors.New("it is empty"))
 	}
 	header, names := g.records[at], g.names(at)
-	if allNumbers(names) && !countsFromZero(names) && !strings.Contains(header.text, `"`) && g.hintedHeader(hints.Column) < 0 {
+	looksLikeData := allNumbers(names) && !countsFromZero(names) && !strings.Contains(header.text, `"`)
+	if looksLikeData && g.hintedHeader(hints.Column) < 0 {
 		return nil, fmt.Errorf("it has no header: row %d holds only numbers, so put the columns' names above it", header.line)
 	}
 	f := &csvFile{Sheet: s, text: text, separator: g.separator, comments: !hints.Bare}
@@ -104,7 +110,8 @@ func hasRowNames(header record, rows []record) bool {
 }
 
 // holdsUnits reports whether the first row has only words, one of them above a column of numbers.
-func (f *csvFile) holdsUnits(rows []record) bool {
+// A word that comes again in its column, as a label does, shows that the row is data.
+func (f *csvFile) holdsUnits(rows []record) (found bool) {
 	isValue := func(cell string) bool {
 		return isNumber(cell) || IsBoolean(cell) || isInfinite(cell) || cell != "" && IsMissing(cell)
 	}
@@ -112,11 +119,15 @@ func (f *csvFile) holdsUnits(rows []record) bool {
 		return false
 	}
 	for column, unit := range rows[0].cells {
-		if unit != "" && !f.verbatim[column] && holdsNumbers(rows[1:], column) {
-			return true
+		if unit == "" {
+			continue
 		}
+		if slices.ContainsFunc(rows[1:], func(r record) bool { return column < len(r.cells) && r.cells[column] == unit }) {
+			return false
+		}
+		found = found || !f.verbatim[column] && holdsNumbers(rows[1:], column)
 	}
-	return false
+	return found
 }
 
 // holdsNumbers reports whether a column has a number, and nothing else but missing values.

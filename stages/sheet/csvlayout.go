@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ type glance struct {
 	cells, filled int
 	// agreeing counts the rows that have the usual number.
 	agreeing int
+	err      error // that ended it early
 }
 
 // A glance ends after so many rows, or so many bytes once it has a few rows. Comments do not count as rows.
@@ -29,6 +31,7 @@ func glanceAt(text string, separator byte) glance {
 	for s.rest != "" && len(lengths) < glanceRows && (len(text)-len(s.rest) < glanceBytes || len(g.records) < 3) {
 		r, err := s.next(nil)
 		if err != nil {
+			g.err = fmt.Errorf("row %d: %w", r.line, err)
 			break
 		}
 		if used(r.cells) == 0 {

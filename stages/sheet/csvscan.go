@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -27,13 +28,16 @@ type record struct {
 	rest   string // the text after it
 }
 
+// spreadsheetError matches a cell such as #N/A or #DIV/0!, which is no comment.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])`)
+
 var errQuote = errors.New("a quote opens here and is not closed")
 
 // next reads a record, and puts its cells in buffer if they fit.
 func (s *scanner) next(buffer []string) (r record, err error) {
 	line, after, _ := strings.Cut(s.rest, "\n")
 	r = record{text: strings.TrimSpace(line), line: s.line}
-	r.hashed = s.comments && strings.HasPrefix(r.text, "#") && !strings.HasPrefix(r.text, "#N/A")
+	r.hashed = s.comments && strings.HasPrefix(r.text, "#") && !spreadsheetError.MatchString(r.text)
 	if r.hashed {
 		r.cells, _, _ = s.split(line, buffer[:0])
 	} else {
