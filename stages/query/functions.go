@@ -26,19 +26,23 @@ var helpers = map[string]function{
 	"/":   arithmetic(func(a, b any) any { return runtime.Divide(a, b) }),
 	"**":  arithmetic(power),
 	"^":   arithmetic(power),
-	"%":   remainder,
+	"%":   infallible(remainder),
 	"sum": sum,
 
 	"and": func(args ...any) (any, error) { return decide(args, false) },
 	"or":  func(args ...any) (any, error) { return decide(args, true) },
 	"all": func(args ...any) (any, error) { return decideList(args[0], false) },
 	"any": func(args ...any) (any, error) { return decideList(args[0], true) },
-	"in":  member,
+	"in":  infallible(member),
 
-	"defined":  func(args ...any) (any, error) { return defined(args[0]), nil },
-	"complete": func(args ...any) (any, error) { return complete(args[0]), nil },
+	"defined":  infallible(func(args ...any) any { return defined(args[0]) }),
+	"complete": infallible(func(args ...any) any { return complete(args[0]) }),
 	"list":     needList,
 	"fits":     needFit,
+}
+
+func infallible(apply func(args ...any) any) function {
+	return func(args ...any) (any, error) { return apply(args...), nil }
 }
 
 // defined turns NaN into NULL, as a table does.
@@ -105,11 +109,11 @@ func sum(args ...any) (total any, err error) {
 
 func power(a, b any) any { return runtime.Exponent(a, b) }
 
-func remainder(args ...any) (any, error) {
+func remainder(args ...any) any {
 	if args[0] == nil || args[1] == nil || args[1] == 0 {
-		return nil, nil
+		return nil
 	}
-	return runtime.Modulo(args[0], args[1]), nil
+	return runtime.Modulo(args[0], args[1])
 }
 
 // decide is "or" if true is decisive, and "and" if false is. Where no value decides, a NULL might have.
@@ -137,18 +141,18 @@ func decideList(list any, decisive bool) (any, error) {
 }
 
 // member is x in list. Where x is not found, a NULL in the list might have been it.
-func member(args ...any) (any, error) {
+func member(args ...any) any {
 	x, list := args[0], args[1]
 	if x == nil || list == nil {
-		return nil, nil
+		return nil
 	}
 	if runtime.In(x, list) {
-		return true, nil
+		return true
 	}
 	if items, _ := list.([]any); slices.Contains(items, nil) {
-		return nil, nil
+		return nil
 	}
-	return false, nil
+	return false
 }
 
 // needList does findAggregate's work for an argument whose type is known only now.
