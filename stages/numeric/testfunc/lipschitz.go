@@ -47,25 +47,26 @@ func (f Formula) Lipschitz(dim int, low, high float64) float64 {
 // manyInputs is where the full search, which evaluates the function some 130,000 times, would take seconds.
 const manyInputs = 500
 
-// climbDiagonal searches only the points whose coordinates are all equal, but for the first. It starts from
-// the best point of the diagonal. The functions of many inputs treat them alike, and are steepest there.
+// climbDiagonal searches only the points whose coordinates are all equal, but for the first and the last. It starts
+// from the best point of the diagonal. The functions of many inputs treat the others alike, and are steepest there.
 func climbDiagonal(slope func([]float64) float64, dim int, low, high float64) float64 {
 	x := make([]float64, dim)
-	height := func(firstAndRest []float64) float64 {
+	height := func(firstMiddleLast []float64) float64 {
 		for m := range x {
-			x[m] = firstAndRest[min(m, 1)]
+			x[m] = firstMiddleLast[min(m, 1)]
 		}
+		x[dim-1] = firstMiddleLast[2]
 		return slope(x)
 	}
 	const points = 1024
 	top, best := low, 0.0
 	for k := range points {
 		at := low + (high-low)*float64(k)/(points-1)
-		if h := height([]float64{at, at}); h >= best {
+		if h := height([]float64{at, at, at}); h >= best {
 			top, best = at, h
 		}
 	}
-	return climb(height, []float64{top, top}, low, high, 100)
+	return climb(height, []float64{top, top, top}, low, high, 100)
 }
 
 // climb moves one coordinate at a time, by ever smaller steps.
