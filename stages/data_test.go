@@ -255,3 +255,16 @@ func TestTheSameRowsRetrainNothing(t *testing.T) {
 		t.Errorf("%d jobs ran, want only the table", ran)
 	}
 }
+
+func TestALargeSampleListsItsRowsOnlyIfAsked(t *testing.T) {
+	l := newLab(t)
+	const text = "datasets: {all: {use: function, name: booth, n: 100001, n_test: 0}, part: {use: sample, from: all, n: 5}}"
+	for setting, want := range map[string]int{"n=5": 0, "n_test=3": 8, "rows=true": 100001} {
+		if got := l.run(text, "datasets.part."+setting).Table("part.rows").Len(); got != want {
+			t.Errorf("%s: it lists %d rows, want %d", setting, got, want)
+		}
+	}
+	if l.run(text, "datasets.part.rows=false").Table("part.rows") != nil {
+		t.Error("the table is there")
+	}
+}

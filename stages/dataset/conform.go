@@ -98,7 +98,8 @@ func (d *Data) rearrange(examples data.Examples, other *Data, order []int) (*dat
 		for i := range theirs.Rows {
 			x := theirs.Row(i)[from]
 			if math.IsNaN(x) && !d.preparation.Fill {
-				return nil, fmt.Errorf("its feature %q has gaps, and the run's data does not have missing: mean", other.columns[from])
+				return nil, fmt.Errorf("its feature %q has gaps, and the run's data does not have missing: mean",
+					other.columns[from])
 			}
 			ours.Numbers[i*width+j] = x
 		}

@@ -99,7 +99,8 @@ func (l *layout) pairGradients(columns, names []string) error {
 		}
 	}
 	if len(names) != len(columns) {
-		return registry.Faultf("gradients", "there are %d, for %d features (%.200s): for some of them only, write {feature: column}",
+		return registry.Faultf("gradients", "there are %d, for %d features (%.200s): "+
+			"for some of them only, write {feature: column}",
 			len(columns), len(names), strings.Join(names, ", "))
 	}
 	features, err := l.find("gradients", names)
@@ -130,7 +131,8 @@ func (l *layout) measure() (err error) {
 			return err
 		}
 		if width != f.width {
-			return fmt.Errorf("%s: the feature %q has %d values in a row, and its gradient %d", l.file.Name, f.name, f.width, width)
+			return fmt.Errorf("%s: the feature %q has %d values in a row, and its gradient %d",
+				l.file.Name, f.name, f.width, width)
 		}
 	}
 	return l.file.RequireSingle(l.outcome)
@@ -169,7 +171,8 @@ func (l *layout) in(file *sheet.Sheet) (*layout, error) {
 	}
 	for i, f := range test.features {
 		if width := l.features[i].width; f.width != width {
-			return nil, fmt.Errorf("%s: the feature %q has %d values in a row, and in %s %d", file.Name, f.name, f.width, l.file.Name, width)
+			return nil, fmt.Errorf("%s: the feature %q has %d values in a row, and in %s %d",
+				file.Name, f.name, f.width, l.file.Name, width)
 		}
 	}
 	return test, nil

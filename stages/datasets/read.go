@@ -96,7 +96,8 @@ func (p *Roles) assemble(files []*fileRows) (d *dataset.Dataset, err error) {
 	train := files[0]
 	d = &dataset.Dataset{Inputs: &data.Inputs{Width: train.width, Grid: p.shape()}}
 	if size := p.shape().Size(); size > 0 && size != train.width {
-		return nil, registry.Faultf("shape", "it has %d values, and a row of %s has %d features", size, train.file.Name, train.width)
+		return nil, registry.Faultf("shape", "it has %d values, and a row of %s has %d features",
+			size, train.file.Name, train.width)
 	}
 	d.Features, _ = train.inputs()
 	d.Preparation = dataset.Preparation{Fill: p.Missing == "mean", Standardize: p.Normalize == "standard"}

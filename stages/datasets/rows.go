@@ -158,7 +158,8 @@ func (r *fileRows) settleGaps(job *registry.Job, missing string) error {
 	if missing == "drop" {
 		dropped := r.keep(func(row int) bool { return !r.lacksOutcome(row) && r.firstGap(row) == absent })
 		if len(r.lines) == 0 {
-			return fmt.Errorf("%s: every row has a missing value: set missing: mean, or name the empty columns in ignore", r.file.Name)
+			return fmt.Errorf("%s: every row has a missing value: "+
+				"set missing: mean, or name the empty columns in ignore", r.file.Name)
 		}
 		if dropped > 0 {
 			job.Log.Info("dropped rows with missing values", "file", r.file.Name, "dropped", dropped, "kept", len(r.lines))

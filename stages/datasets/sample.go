@@ -15,7 +15,8 @@ import (
 var Sample = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "sample", Quick: true,
 	Doc: "A random training set from another dataset, perhaps with noisy labels, or one fold of a cross-validation. " +
-		"It is tested on the source's test rows, or else on the rows that it did not draw, and its resamples come from the whole source. " +
+		"It is tested on the source's test rows, or else on the rows that it did not draw, " +
+		"and its resamples come from the whole source. " +
 		"With folds it is tested on its fold, and its rows and resamples come from the other folds.",
 	Example: "from: points, n: 8, label_noise: 0.2",
 	More:    []*results.Table{results.Rows[sampleRow]("rows", nil)},
@@ -29,16 +30,8 @@ type sampleParams struct {
 	Fold       *int                             `param:"fold" min:"0" doc:"The fold to test on, from 0. The folds of one seed do not overlap."`
 	LabelNoise float64                          `param:"label_noise" min:"0" max:"1" doc:"The chance that a label is redrawn uniformly, in test rows and resamples too."`
 	Replace    bool                             `param:"replace" doc:"Draw with replacement."`
+	Rows       *bool                            `param:"rows" doc:"Write the table rows. Default: true, but a sample of over 100,000 rows, test rows included, leaves its own out."`
 	Seed       int                              `param:"seed" doc:"Chooses the rows, the folds and the noise."`
-}
-
-type sampleRow struct {
-	Split      string  `column:"split,key" doc:"train or test."`
-	Row        int     `column:"row,key" doc:"Its place in that split, from 0."`
-	SourceRow  int     `column:"source_row" doc:"Its place among the source's training rows, from 0, or among the source's test rows if it is one."`
-	ID         *string `column:"id" doc:"Its name, if the table has an id."`
-	Label      *string `column:"label" doc:"Its class after any noise, or NULL if the targets are numbers."`
-	CleanLabel *string `column:"clean_label" doc:"Its class in the source."`
 }
 
 func (p *sampleParams) Facts() dataset.Facts {
@@ -175,21 +168,20 @@ func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset
 		}
 		test = test.pick(data.Random("sample test", p.Seed, 0).Perm(left)[:*p.NTest])
 	}
-	var rows []sampleRow
-	d.Train, rows = p.finish(train, "train", 0, source.Classes, rows)
-	d.Test, rows = p.finish(test, "test", 1, source.Classes, rows)
-	job.Emit(results.Rows("rows", rows))
+	d.Train, d.Test = p.withNoise(train, 0), p.withNoise(test, 1)
+	if err := p.listRows(job, d, train, test); err != nil {
+		return nil, nil, err
+	}
 	return described(job, d)
 }
 
 func (p *sampleParams) drawTraining(job *registry.Job, population draw) (draw, error) {
-	const rowBytes = 256 // with its row of the table rows
 	size := len(population.positions)
 	n := *cmp.Or(p.N, &size)
 	if err := p.fits(size, population.from.Classes == 0); err != nil {
 		return draw{}, err
 	}
-	if err := job.Reserve(rowBytes*int64(n), "n"); err != nil {
+	if err := job.Reserve(64*int64(n), "n"); err != nil {
 		return draw{}, err
 	}
 	rng := data.Random("sample", p.Seed, 0)
@@ -199,17 +191,9 @@ func (p *sampleParams) drawTraining(job *registry.Job, population draw) (draw, e
 	return population.pick(rng.Perm(size)[:n]), nil
 }
 
-// finish adds the label noise to a split from the given stream, and appends its rows to the table's.
-func (p *sampleParams) finish(d draw, split string, stream int, classes []string, rows []sampleRow) (dataset.Split, []sampleRow) {
+// withNoise returns a split whose labels have noise from the given stream.
+func (p *sampleParams) withNoise(d draw, stream int) dataset.Split {
 	examples := d.from.Pick(d.positions)
 	data.Corrupt(data.Random("sample noise", p.Seed, stream), examples, p.LabelNoise)
-	rows = slices.Grow(rows, examples.Len())
-	for i, at := range d.positions {
-		row := sampleRow{Split: split, Row: i, SourceRow: at, ID: examples.ID(i)}
-		if len(classes) > 0 {
-			row.Label, row.CleanLabel = &classes[int(examples.Targets[i])], &classes[int(d.from.Targets[at])]
-		}
-		rows = append(rows, row)
-	}
-	return dataset.Split{Rows: examples.Rows, Targets: examples.Targets}, rows
+	return dataset.Split{Rows: examples.Rows, Targets: examples.Targets}
 }

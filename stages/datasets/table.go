@@ -17,7 +17,8 @@ import (
 var Table = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "table", Downloads: true,
 	Doc: "Rows of a CSV, TSV, Parquet or .npz file. With neither label nor target, its result is the file's own rows, " +
-		"for analyses to join. Scales, means and categories are learned from the training rows: its own, or those of a sample of it.",
+		"for analyses to join. Scales, means and categories are learned from the training rows: " +
+		"its own, or those of a sample of it.",
 	Example: "path: points.csv, test: points-test.csv, label: kind, features: [x1, x2]",
 }, tableParams{Roles: DefaultRoles}, readTable)
 
