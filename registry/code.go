@@ -66,7 +66,7 @@ func (c *Code) hash(importPath string) string {
 		if path.Ext(name) != ".go" {
 			continue
 		}
-		file, _ := parser.ParseFile(token.NewFileSet(), name, content, parser.ImportsOnly) // It compiled.
+		file, _ := parser.ParseFile(token.NewFileSet(), name, content, parser.ImportsOnly|parser.SkipObjectResolution) // It compiled.
 		for _, spec := range file.Imports {
 			if imported, _ := strconv.Unquote(spec.Path.Value); imported != importPath { // A generator may import its package.
 				fmt.Fprintln(sum, c.Digest(imported))

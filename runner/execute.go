@@ -64,7 +64,7 @@ func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (e
 			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
 		a.size = packed.Size()
-		a.record.Value = registry.Sum(fmt.Appendf(nil, "%v %s %s", kind.Value, valueCode(kind), r.sum(packed)))
+		a.record.Value = registry.Sum(fmt.Appendf(nil, "%v %s %s", kind.Value, r.stages[j.Job.Stage].valueCode(), r.sum(packed)))
 	}
 	if a.record.Output, err = cache.Pack(output); err != nil {
 		return err
@@ -136,7 +136,7 @@ func (r *run) load(j *job) (any, error) {
 
 // repair computes a finished job again.
 func (r *run) repair(j *job, a *attempt) error {
-	a.lines, a.repair = keyLines(j), true
+	a.lines, a.repair = r.keyLines(j), true
 	if err := r.execute(j, a); err != nil {
 		return fmt.Errorf("recomputing %s: %w", j.Job, err)
 	}

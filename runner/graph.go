@@ -41,9 +41,20 @@ type stage struct {
 	*spec.Stage
 	jobs   []*job
 	forced bool
+	// These identify its code, which is hashed only if it is needed.
+	kindLines func() []string
+	valueCode func() string
 	// output is for when all its jobs have finished.
 	output func() registry.Output
 	saved  []savedFile // which output lists
+}
+
+func newStage(declared *spec.Stage, forced bool) *stage {
+	s := &stage{Stage: declared, forced: forced}
+	s.kindLines = sync.OnceValue(func() []string { return kindLines(s.Kind) })
+	s.valueCode = sync.OnceValue(func() string { return valueCode(s.Kind) })
+	s.output = sync.OnceValue(s.assemble)
+	return s
 }
 
 func (r *run) buildGraph() {
@@ -80,8 +91,8 @@ func (r *run) buildGraph() {
 	for _, j := range r.jobs {
 		s := r.stages[j.Job.Stage]
 		if s == nil {
-			s = &stage{Stage: j.Job.Stage, forced: slices.Contains(r.Force, j.Job.Stage.Name)}
-			s.output, r.stages[s.Stage] = sync.OnceValue(s.assemble), s
+			s = newStage(j.Job.Stage, slices.Contains(r.Force, j.Job.Stage.Name))
+			r.stages[s.Stage] = s
 		}
 		s.jobs = append(s.jobs, j)
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -28,17 +29,17 @@ func (r *run) makeKey(j *job) ([]string, error) {
 			return nil, err
 		}
 	}
-	lines := keyLines(j)
+	lines := r.keyLines(j)
 	j.Key = keyOf(lines)
 	return lines, nil
 }
 
 // keyLines writes all that decides a job's result as lines of a name, a tab and a value, so that the reason for a rerun is a difference of lines.
-func keyLines(j *job) []string {
+func (r *run) keyLines(j *job) []string {
 	kind := j.Job.Stage.Kind
-	lines := kindLines(kind)
+	lines := append(make([]string, 0, len(kind.Params)+3), r.stages[j.Job.Stage].kindLines()...)
 	for i := range kind.Params {
-		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Interface()) // a spec holds only what JSON can
+		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Addr().Interface()) // a spec holds only what JSON can
 		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
 	}
 	for _, file := range j.Job.Files {
@@ -57,8 +58,8 @@ func keyLines(j *job) []string {
 
 // kindLines identifies a kind of stage and the code behind it.
 func kindLines(kind *registry.Kind) []string {
-	lines := make([]string, 0, len(kind.Params)+3)
-	return append(lines, "use\t"+kind.Name, "(section)\t"+string(kind.Section), codeLine+"\t"+codeOf(kind)+cache.Code())
+	code := registry.Sum([]byte(codeOf(kind) + cache.Code()))
+	return []string{"use\t" + kind.Name, "(section)\t" + string(kind.Section), codeLine + "\t" + string(code)}
 }
 
 func codeOf(kind *registry.Kind) string {
@@ -106,7 +107,13 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 		name = source.Name
 	}
 	// The key holds the rows as they are handed over, which covers all the code that assembled and stacked them.
-	packed, err := cache.Pack(&registry.Output{Tables: []*results.Table{source.Table, source.Missing}})
-	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s", name, r.sum(packed)))
-	return err
+	rows, err := once(&r.measured, source.Table, func() (registry.Digest, error) { return r.sumTable(source.Table) })
+	missing, unpacked := r.sumTable(source.Missing)
+	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s %s", name, rows, missing))
+	return cmp.Or(err, unpacked)
+}
+
+func (r *run) sumTable(table *results.Table) (registry.Digest, error) {
+	packed, err := cache.Pack(&registry.Output{Tables: []*results.Table{table}})
+	return r.sum(packed), err
 }

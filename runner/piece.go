@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
@@ -17,7 +18,7 @@ type pieces struct {
 
 func (p pieces) key(piece any, name []any) (string, error) {
 	text, err := json.Marshal(name)
-	lines := append(kindLines(p.job.Job.Stage.Kind), fmt.Sprintf("%T\t%s", piece, text))
+	lines := slices.Concat(p.run.stages[p.job.Job.Stage].kindLines(), []string{fmt.Sprintf("%T\t%s", piece, text)})
 	return keyOf(lines), err
 }
 

@@ -115,7 +115,7 @@ func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []strin
 	if err := r.hashFiles(j); err != nil {
 		return []string{err.Error()}
 	}
-	old, now := byName(older), byName(keyLines(j))
+	old, now := byName(older), byName(r.keyLines(j))
 	if old["use"] != now["use"] {
 		return []string{fmt.Sprintf("use %s -> %s", old["use"], now["use"])}
 	}

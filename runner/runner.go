@@ -119,7 +119,7 @@ type run struct {
 	stages     map[*spec.Stage]*stage
 	threads    *threads
 	memory     *memory
-	measured   sync.Map // files by path, and their lists by selection
+	measured   sync.Map // files by path, their lists by selection, and tables
 	warned     sync.Map // of files that changed, by path
 	queue
 

@@ -26,6 +26,9 @@ const longestStem = 200
 
 // place gives a job's files their paths, and writes those into its tables. Taken has the paths so far, in lower case.
 func (s *stage) place(j *job, own *registry.Output, taken map[string]bool) {
+	if own.Saved == nil {
+		return
+	}
 	paths := map[string]string{}
 	for _, file := range own.Saved {
 		extension := path.Ext(file.Name)

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -77,8 +78,13 @@ func (c Cache) Get(key string, withValue bool) (Entry, bool) {
 
 var errDamaged = errors.New("damaged")
 
+// open asks not to block. That means nothing for a regular file, and spares the os package four system calls.
+func open(path string, flags int) (*os.File, error) {
+	return os.OpenFile(path, flags|syscall.O_NONBLOCK, 0o666)
+}
+
 func read(path string, withValue bool) (entry Entry, used time.Time, err error) {
-	file, err := os.Open(path)
+	file, err := open(path, os.O_RDONLY)
 	if err != nil {
 		return entry, used, err
 	}
@@ -109,7 +115,7 @@ func (c Cache) Put(key string, entry Entry) error {
 // sync, so the content must show by itself whether it is sound.
 func Publish(path string, parts ...[]byte) error {
 	temporary := fmt.Sprintf("%s.%016x.tmp", path, rand.Uint64())
-	create := func() (*os.File, error) { return os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) }
+	create := func() (*os.File, error) { return open(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL) }
 	file, err := create()
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
