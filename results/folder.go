@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
-	"golang.org/x/sync/errgroup"
 )
 
 // A Folder holds the results of one run of one spec. It never touches a file that no run wrote.
@@ -24,6 +22,9 @@ type Folder struct {
 type File struct {
 	Name    string // within the folder, with slashes
 	Content func() ([]byte, error)
+	// Recipe, if set, identifies all that decides the content, and is quicker to make. A file that the folder
+	// has from the same recipe, undamaged, is not made again.
+	Recipe func() string
 }
 
 // FileName names the file of a stage's table.
@@ -112,59 +113,30 @@ func (f Folder) Write(files []File, inputs Inputs) error {
 	}
 	staging := filepath.Join(f.Path, stagingName)
 	defer func() { _ = os.RemoveAll(staging) }()
-	staged, err := f.stage(staging, files)
+	staged, err := f.stageAll(staging, files, old.Seals)
 	if err != nil {
 		return err
 	}
-	var changed []string
-	for _, name := range names {
-		if staged[name] != "" {
-			changed = append(changed, name)
+	next := Manifest{Files: names, Inputs: inputs, Seals: map[string]string{}}
+	outgoing := without(old.Files, names)
+	for _, file := range staged {
+		if file.seal != "" {
+			next.Seals[file.name] = file.seal
+		}
+		if file.aside != "" {
+			outgoing = append(outgoing, file.name)
 		}
 	}
-	if outgoing := append(without(old.Files, names), changed...); len(outgoing) > 0 {
-		// A file is listed for as long as it may exist, so that a run after a kill knows it for ours.
-		if err := f.record(slices.Concat(old.Files, names), old.Inputs); err != nil {
-			return err
-		}
-		if err := f.remove(outgoing); err != nil {
-			return err
-		}
-	}
-	if err := f.record(names, inputs); err != nil {
+	// In this order a file is listed for as long as it exists, so that a run after a kill knows it for ours.
+	// The manifest too is written aside first, since it needs room on the disk.
+	manifest, err := f.stage(f.manifestFile(next), filepath.Join(staging, manifestName), "")
+	if err != nil {
 		return err
 	}
-	return f.moveIn(changed, staged)
-}
-
-// stage writes aside the files that the folder does not hold as they are, and returns their paths by name.
-func (f Folder) stage(staging string, files []File) (map[string]string, error) {
-	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
-		return nil, err
+	if err := f.remove(outgoing); err != nil {
+		return err
 	}
-	paths := make([]string, len(files))
-	var writers errgroup.Group
-	writers.SetLimit(4) // They wait for the disk, and each holds a file in memory.
-	for i, file := range files {
-		writers.Go(func() error {
-			path := filepath.Join(f.Path, file.Name)
-			content, err := file.Content()
-			if err != nil || holds(path, content) {
-				return err
-			}
-			paths[i] = filepath.Join(staging, strconv.Itoa(i))
-			if err := prepare(paths[i], path, content); err != nil {
-				return fmt.Errorf("cannot write %s: %w", path, err)
-			}
-			return nil
-		})
-	}
-	err := writers.Wait()
-	staged := map[string]string{}
-	for i, path := range paths {
-		staged[files[i].Name] = path
-	}
-	return staged, err
+	return f.moveIn(append([]stagedFile{manifest}, staged...))
 }
 
 // remove deletes files, and the folders that this empties.
@@ -181,13 +153,16 @@ func (f Folder) remove(names []string) error {
 	return nil
 }
 
-func (f Folder) moveIn(names []string, staged map[string]string) error {
-	for _, name := range names {
-		path := filepath.Join(f.Path, name)
+func (f Folder) moveIn(staged []stagedFile) error {
+	for _, file := range staged {
+		if file.aside == "" {
+			continue
+		}
+		path := filepath.Join(f.Path, file.name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := os.Rename(staged[name], path); err != nil {
+		if err := os.Rename(file.aside, path); err != nil {
 			return err
 		}
 	}

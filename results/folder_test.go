@@ -11,7 +11,7 @@ import (
 
 func filesOf(content string, names ...string) (files []File) {
 	for _, name := range names {
-		files = append(files, File{name, func() ([]byte, error) { return []byte(content), nil }})
+		files = append(files, File{Name: name, Content: func() ([]byte, error) { return []byte(content), nil }})
 	}
 	return files
 }
@@ -51,12 +51,12 @@ func TestAWriteThatStopsHalfWayMixesNothing(t *testing.T) {
 	if err := f.Write(filesOf("old", "a", "b"), nil); err != nil {
 		t.Fatal(err)
 	}
-	broken := File{"c", func() ([]byte, error) { return nil, errors.New("bad luck") }}
+	broken := File{Name: "c", Content: func() ([]byte, error) { return nil, errors.New("bad luck") }}
 	if err := f.Write(append(filesOf("new", "a"), broken), nil); err == nil || listing(f) != "a=old b=old" {
 		t.Errorf("before any file moved: got %v and %s", err, listing(f))
 	}
 	// A file takes the place of a folder that the run needs, which stops it after its first move.
-	obstacle := File{"c/d", func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) }}
+	obstacle := File{Name: "c/d", Content: func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) }}
 	files := filesOf("new", "a", "c/d", "b")
 	files[1] = obstacle
 	if err := f.Write(files, nil); err == nil || listing(f) != "a=new" {
@@ -64,5 +64,23 @@ func TestAWriteThatStopsHalfWayMixesNothing(t *testing.T) {
 	}
 	if err := f.Write(filesOf("newer", "b"), nil); err != nil || listing(f) != "b=newer" {
 		t.Errorf("afterwards: got %v and %s", err, listing(f))
+	}
+}
+
+func TestAFileIsMadeAgainOnlyIfItsRecipeOrContentHasChanged(t *testing.T) {
+	f := Folder{Path: t.TempDir(), Experiment: "s", Spec: "s.yaml"}
+	for _, c := range []struct {
+		recipe, damage string
+		made           bool
+	}{{"a", "", true}, {"a", "", false}, {"b", "", true}, {"b", "x", true}, {"b", "", false}} {
+		var err error
+		if c.damage != "" {
+			err = WriteFile(filepath.Join(f.Path, "file"), []byte(c.damage))
+		}
+		made := false
+		file := File{"file", func() ([]byte, error) { made = true; return []byte(c.recipe), nil }, func() string { return c.recipe }}
+		if err := errors.Join(err, f.Write([]File{file}, nil)); err != nil || made != c.made || listing(f) != "file="+c.recipe {
+			t.Errorf("%+v: got %v, %v and %s", c, err, made, listing(f))
+		}
 	}
 }

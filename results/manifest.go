@@ -30,6 +30,8 @@ type Manifest struct {
 	Spec   string   `json:"spec"`
 	Files  []string `json:"files"`
 	Inputs Inputs   `json:"inputs,omitempty"`
+	// Seals has, for the files with a File.Recipe, a digest of that and their content.
+	Seals map[string]string `json:"seals,omitempty"`
 }
 
 // Inputs holds, for each stage, the SHA-256 of each file that it read.
@@ -61,11 +63,11 @@ func (f Folder) Manifest() (m Manifest, err error) {
 // IsBookkeeping reports whether a file's name is one that an output folder has besides its results.
 func IsBookkeeping(name string) bool { return name == manifestName || name == mutexName }
 
-func (f Folder) record(files []string, inputs Inputs) error {
-	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	m := Manifest{Format: manifestFormat, Names: []string{f.Experiment}, Spec: f.pathToSpec(), Files: files, Inputs: inputs}
-	content, _ := json.MarshalIndent(m, "", "  ") // It holds only text and whole numbers.
-	return WriteFile(filepath.Join(f.Path, manifestName), content)
+// manifestFile completes a manifest with the folder's spec.
+func (f Folder) manifestFile(m Manifest) File {
+	m.Format, m.Names, m.Spec = manifestFormat, []string{f.Experiment}, f.pathToSpec()
+	m.Files = slices.Sorted(slices.Values(m.Files))
+	return File{Name: manifestName, Content: func() ([]byte, error) { return json.MarshalIndent(m, "", "  ") }}
 }
 
 func (f Folder) pathToSpec() string {

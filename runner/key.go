@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -25,9 +24,7 @@ func (r *run) makeKey(j *job) ([]string, error) {
 		return nil, err
 	}
 	for _, source := range j.Job.Sources {
-		if err := r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses); err != nil {
-			return nil, err
-		}
+		r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses)
 	}
 	lines := r.keyLines(j)
 	j.Key = keyOf(lines)
@@ -99,7 +96,7 @@ var ExecutableDigest = sync.OnceValue(func() string {
 })
 
 // fillSource hands a reader its table. A table's name counts only where it can matter: beside others, or for a stage that is not a pure reader.
-func (r *run) fillSource(source spec.SourceUse, named bool) error {
+func (r *run) fillSource(source spec.SourceUse, named bool) {
 	source.Table = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].table(part.Table) })
 	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].missing() })
 	name := ""
@@ -107,13 +104,13 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 		name = source.Name
 	}
 	// The key holds the rows as they are handed over, which covers all the code that assembled and stacked them.
-	rows, err := once(&r.measured, source.Table, func() (registry.Digest, error) { return r.sumTable(source.Table) })
-	missing, unpacked := r.sumTable(source.Missing)
-	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s %s", name, rows, missing))
-	return cmp.Or(err, unpacked)
+	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s %s", name, r.tableDigest(source.Table), r.tableDigest(source.Missing)))
 }
 
-func (r *run) sumTable(table *results.Table) (registry.Digest, error) {
-	packed, err := cache.Pack(&registry.Output{Tables: []*results.Table{table}})
-	return r.sum(packed), err
+func (r *run) tableDigest(table *results.Table) registry.Digest {
+	digest, _ := once(&r.measured, table, func() (registry.Digest, error) {
+		packed, err := cache.Pack(&registry.Output{Tables: []*results.Table{table}}) // It holds only text and numbers.
+		return r.sum(packed), err
+	})
+	return digest
 }

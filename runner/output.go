@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/results/report"
+	"github.com/boundlab/boundlab/runner/cache"
 )
 
 // The files that every run writes.
@@ -42,16 +44,28 @@ func (r *run) write(result *Result, folder results.Folder) error {
 			own[StandingEntry] = string(standing)
 		}
 		for _, table := range s.Tables {
-			add(results.FileName(s.Stage.Name, table.Name), func() ([]byte, error) { return table.Parquet(own) })
+			files = append(files, r.tableFile(results.FileName(s.Stage.Name, table.Name), table, own))
 		}
 		for extension, content := range s.Files {
 			add(s.Stage.Name+"."+extension, func() ([]byte, error) { return content, nil })
 		}
 		for _, file := range r.stages[s.Stage].saved {
-			add(file.path, func() ([]byte, error) { return r.content(file) })
+			files = append(files, results.File{
+				Name:    file.path,
+				Content: func() ([]byte, error) { return r.content(file) },
+				Recipe:  func() string { return string(file.digest) },
+			})
 		}
 	}
 	return folder.Write(files, r.inputs())
+}
+
+func (r *run) tableFile(name string, table *results.Table, footer map[string]string) results.File {
+	return results.File{
+		Name:    name,
+		Content: func() ([]byte, error) { return table.Parquet(footer) },
+		Recipe:  func() string { return fmt.Sprintf("%s %s %q", r.tableDigest(table), cache.Code(), footer) },
+	}
 }
 
 func (r *Result) report(folder results.Folder) report.Report {

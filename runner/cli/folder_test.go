@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -127,4 +128,30 @@ func TestFilesTakeASetgidFoldersGroup(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestJobsThatDivergeAreNamedAndTheRestAreWritten(t *testing.T) {
+	d := newDesk(t, `
+sweep: {rate: [0.001, 0.002, 0.003, 1e6, 0.004, 0.005, 0.006, 2e6, 0.007, 0.008]}
+datasets: {d: {use: function, name: booth, n: 10, amplitude: 0.01}}
+models: {net: {use: mlp, hidden: [4]}}
+solvers: {gd: {use: gradient_descent, model: net, data: d, loss: squared, rate: $rate, steps: 50, checkpoints: 1}}`)
+	counts, stderr := d.finish(d.start(), 1)
+	d.wantIn(stderr, "gd (rate=1000000) failed", "gd (rate=2000000) failed", "diverged")
+	jobs := d.call(0, "show", "test.yaml", "jobs", "--csv")
+	failed := regexp.MustCompile(`(?m)^gd,rate=[12]000000,\w+,failed,,.*diverged`).FindAllString(jobs, -1)
+	if counts.Ran != 10 || len(failed) != 2 {
+		t.Errorf("got %+v and\n%s", counts, jobs)
+	}
+	d.wantIn(d.call(0, "show", "test.yaml"), "16 rows")
+}
+
+func TestMoreSeedsAndANewBoundRunOnlyTheNewJobs(t *testing.T) {
+	d := newDesk(t, mixed)
+	d.run("--set=sweep.seed={range: 5}", "--set=bounds=null", "--set=analyses=null")
+	// Each new seed has two datasets and two solvers. Every seed has a bound, and there is one analysis.
+	if counts := d.run(); counts.Ran != 7*4+12+1 {
+		t.Errorf("got %+v", counts)
+	}
+	d.wantTables("out/test", d.clean())
 }
