@@ -91,6 +91,13 @@ func explain(err error) error {
 // IsList reports whether a column's cells are lists.
 func (f *ParquetFile) IsList(index int) bool { return f.fields[index].list }
 
+// KeepDigits makes a column of long whole numbers read as text, since doubles would merge some of them.
+func (f *ParquetFile) KeepDigits(index int) {
+	if field := &f.fields[index]; field.digits != nil && !field.list {
+		field.converter = asText(field.digits)
+	}
+}
+
 // Width checks a column, and counts the values in each of its cells. Call it before Scan.
 func (f *ParquetFile) Width(index int) (width int, err error) {
 	defer survive(&err)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -49,6 +50,8 @@ func fieldOf(column *parquet.Column, leaves []format.SchemaElement) parquetField
 type converter struct {
 	kind Type
 	add  func(*Column, parquet.Value)
+	// digits writes a whole number that a double would round. It is nil for other types.
+	digits func(parquet.Value) string
 }
 
 func (to converter) addAll(c *Column, values []parquet.Value) {
@@ -62,17 +65,17 @@ func (to converter) addAll(c *Column, values []parquet.Value) {
 }
 
 func asFloat(convert func(parquet.Value) float64) converter {
-	return converter{Float, func(c *Column, v parquet.Value) { c.AppendFloat(convert(v)) }}
+	return converter{kind: Float, add: func(c *Column, v parquet.Value) { c.AppendFloat(convert(v)) }}
 }
 
 func asInt(convert func(parquet.Value) int64) converter {
-	return converter{Int, func(c *Column, v parquet.Value) {
+	return converter{kind: Int, add: func(c *Column, v parquet.Value) {
 		c.Null, c.Ints = append(c.Null, false), append(c.Ints, convert(v))
 	}}
 }
 
 func asText(convert func(parquet.Value) string) converter {
-	return converter{Text, func(c *Column, v parquet.Value) {
+	return converter{kind: Text, add: func(c *Column, v parquet.Value) {
 		c.Null, c.Texts = append(c.Null, false), append(c.Texts, convert(v))
 	}}
 }
@@ -88,7 +91,7 @@ func converterOf(t parquet.Type, element format.SchemaElement) converter {
 	}
 	switch logical := logical.(type) {
 	case *format.DecimalType:
-		return asFloat(func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(logical.Scale)) })
+		return asDecimal(int(logical.Scale))
 	case *format.DateType:
 		return asTime(24*time.Hour, time.DateOnly, false)
 	case *format.TimeType:
@@ -99,7 +102,9 @@ func converterOf(t parquet.Type, element format.SchemaElement) converter {
 		return asText(uuid)
 	case *format.IntType:
 		if !logical.IsSigned && logical.BitWidth == 64 {
-			return asFloat(func(v parquet.Value) float64 { return float64(v.Uint64()) })
+			to := asFloat(func(v parquet.Value) float64 { return float64(v.Uint64()) })
+			to.digits = func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
+			return to
 		}
 		if !logical.IsSigned {
 			return asInt(func(v parquet.Value) int64 { return int64(v.Uint32()) })
@@ -111,7 +116,7 @@ func converterOf(t parquet.Type, element format.SchemaElement) converter {
 	case parquet.Float:
 		return asFloat(func(v parquet.Value) float64 { return float64(v.Float()) })
 	case parquet.Boolean:
-		return converter{Bool, func(c *Column, v parquet.Value) { c.Append(v.Boolean()) }}
+		return converter{kind: Bool, add: func(c *Column, v parquet.Value) { c.Append(v.Boolean()) }}
 	case parquet.Int32, parquet.Int64:
 		return asInt(whole)
 	case parquet.Int96:
@@ -131,18 +136,28 @@ func halfPrecision(v parquet.Value) float64 {
 	return float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32())
 }
 
+func asDecimal(scale int) converter {
+	to := asFloat(func(v parquet.Value) float64 {
+		x, _ := unscaled(v).Float64()
+		return x / math.Pow10(scale)
+	})
+	if scale == 0 {
+		to.digits = func(v parquet.Value) string { return unscaled(v).String() }
+	}
+	return to
+}
+
 // unscaled returns a decimal's digits. Long ones are big-endian two's complement.
-func unscaled(v parquet.Value) float64 {
+func unscaled(v parquet.Value) *big.Int {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return float64(whole(v))
+		return big.NewInt(whole(v))
 	}
 	raw := v.ByteArray()
 	digits := new(big.Int).SetBytes(raw)
 	if len(raw) > 0 && raw[0] >= 0x80 {
 		digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
 	}
-	x, _ := digits.Float64()
-	return x
+	return digits
 }
 
 const (

@@ -47,6 +47,7 @@ func TestArraysAndLists(t *testing.T) {
 		{"rows.npz", Roles{Target: "image"}, "its cells are lists"},
 		{"types.npz", Roles{Target: "column", Features: []string{"fortran"}, ID: "name"}, images + " [] [7 8 9] [x yy ]"},
 		{"types.npz", Roles{Label: "flag", Features: []string{"half", "byte"}}, "[0.5 255 1 0 -2 1] [false true] [1 0 1]"},
+		{"types.npz", Roles{Label: "flag", Features: []string{"half"}, ID: "hash"}, "[9223372036854775809 9223372036854775810 3]"},
 		{"types.npz", Roles{Label: "flag", Features: []string{"short"}}, `"short" has 2 rows, and "flag" has 3`},
 		{"types.npz", Roles{Label: "flag", Features: []string{"scalar"}}, "one value, not a column"},
 		{"types.npz", Roles{Label: "flag", Features: []string{"objects"}}, "it holds objects"},
@@ -65,7 +66,7 @@ func TestArraysAndLists(t *testing.T) {
 }
 
 func TestParquetReadsAsDuckDBReadsIt(t *testing.T) {
-	roles := Roles{Ignore: []string{"gappy", "ragged", "tags", "pair"}}
+	roles := Roles{ID: "hash", Ignore: []string{"gappy", "ragged", "tags", "pair"}}
 	table, err := roles.Rows(newJob(t), &Content{"types", []byte(fixture(t, "types.parquet"))}, sheet.Hints{})
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
@@ -17,6 +18,7 @@ type Content struct {
 }
 
 func (p *Roles) open(job *registry.Job, file *Content, hints sheet.Hints) (*sheet.Sheet, error) {
+	hints.Column = cmp.Or(hints.Column, p.ID)
 	hints.Text = slices.Concat(hints.Text, p.Categorical, []string{p.ID})
 	return sheet.Open(job, file.Name, file.Bytes, hints)
 }

@@ -92,6 +92,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"aligned":               "   a     b  kind\n 1.5    -2   elm\n0.25\t1000 \"ash\"  \n",
 		"aligned under a title": "Values of kind by size, in May\n# a b kind\n1.5 -2 elm\n# that was the first\n0.25 1000 ash\n",
 		"hashed header":         "# The kind, as \"measured\n# a,b,kind\n1.5,-2,elm\n0.25,1e3,ash\n#end\n",
+		"header of NumPy":       "# a,b,kind\n1.5 -2 elm\n0.25 1000 ash\n",
 		"hashed twice":          "#a,b,kind\n#m,s,-\n" + clean,
 		"long preamble":         strings.Repeat("# x; y\n", 200) + clean,
 		"commented out":         clean + "# 9,9,oak\n",

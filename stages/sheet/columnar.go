@@ -46,7 +46,15 @@ func openParquet(s *Sheet, content []byte, hints Hints) (format, error) {
 	for at, name := range file.Names {
 		columns[at].Index = slices.Contains(pandas.Index, any(name))
 	}
-	return columnar{s, parquetStore{file}}, s.setHeader(columns, hints)
+	if err := s.setHeader(columns, hints); err != nil {
+		return nil, err
+	}
+	for at, verbatim := range s.verbatim {
+		if verbatim {
+			file.KeepDigits(at)
+		}
+	}
+	return columnar{s, parquetStore{file}}, nil
 }
 
 func (f columnar) width(column int) (int, error) { return f.store.Width(column) }

@@ -115,8 +115,12 @@ func (g glance) names(at int) []string {
 	if r.cells[0] == "#" && g.separator != aligned && len(r.cells) == g.cells {
 		return r.cells // here # names a column
 	}
+	text := strings.TrimLeft(r.text, "#")
+	if g.separator == aligned && strings.Count(text, ",") == g.cells-1 { // as from numpy.savetxt(header="a,b")
+		text = strings.ReplaceAll(text, ",", " ")
+	}
 	s := scanner{separator: g.separator}
-	names, _, _ := s.split(strings.TrimSpace(strings.TrimLeft(r.text, "#")), nil)
+	names, _, _ := s.split(strings.TrimSpace(text), nil)
 	return names
 }
 

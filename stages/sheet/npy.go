@@ -25,6 +25,8 @@ type array struct {
 	size  int  // of a value, in bytes
 	order binary.ByteOrder
 	data  []byte
+	// keepDigits reads unsigned numbers as text, since doubles would merge some long ones.
+	keepDigits bool
 }
 
 var (
@@ -139,7 +141,7 @@ func (a *array) decode(from, to int) *results.Column {
 
 func (a *array) columnType() results.Type {
 	switch {
-	case a.kind == 'U' || a.kind == 'S':
+	case a.kind == 'U' || a.kind == 'S' || a.kind == 'u' && a.keepDigits:
 		return results.Text
 	case a.kind == 'b':
 		return results.Bool
@@ -181,8 +183,11 @@ func (a *array) float(bits uint64) float64 {
 	return math.Float64frombits(bits)
 }
 
-// text reads bytes or UTF-32, either of which is padded with zeros.
+// text reads digits, or else bytes or UTF-32, either of which is padded with zeros.
 func (a *array) text(raw []byte) string {
+	if a.kind == 'u' {
+		return strconv.FormatUint(a.bits(raw), 10)
+	}
 	if a.kind == 'S' {
 		return strings.ToValidUTF8(strings.TrimRight(string(raw), "\x00"), "\ufffd")
 	}

@@ -41,6 +41,7 @@ func (z *npz) Width(column int) (_ int, err error) {
 		if z.arrays[column], err = z.load(z.members[column]); err != nil {
 			return 0, fmt.Errorf("array %q: %w", z.Columns[column].Name, err)
 		}
+		z.arrays[column].keepDigits = z.verbatim[column]
 	}
 	return z.arrays[column].width, nil
 }

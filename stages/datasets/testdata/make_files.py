@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 here = Path(__file__).parent
 images = np.arange(18.0).reshape(3, 2, 3)
 kinds = ["elm", "ash", "élm"]
+hashes = np.array([2**63 + 1, 2**63 + 2, 3], "u8")
 
 np.savez(
     here / "rows.npz",
@@ -23,7 +24,7 @@ np.savez_compressed(
     here / "types.npz",
     fortran=np.asfortranarray(images.astype("f4")), half=np.array([0.5, 1, -2], "f2"), byte=np.array([255, 0, 1], "u1"),
     flag=np.array([True, False, True]), column=np.array([[7], [8], [9]]), name=np.array([b"x", b"yy", b""]),
-    short=np.zeros(2), scalar=np.float64(1), objects=np.array([{}, {}, {}]),
+    hash=hashes, short=np.zeros(2), scalar=np.float64(1), objects=np.array([{}, {}, {}]),
 )
 
 frame = pd.DataFrame({"image": images.tolist(), "a": [1, -2, 3], "kind": kinds}, pd.Index([30, 10, 20], name="run"))
@@ -40,6 +41,7 @@ flat = {
     "clock": pa.array([m and m.time() for m in moments]),
     "uuid": pa.array([uuid.UUID(int=7**i).bytes for i in (1, 20, 45)], pa.uuid()),
     "money": pa.array([decimal.Decimal("-1.25"), decimal.Decimal("20.75"), None], pa.decimal128(20, 2)),
+    "hash": pa.array(hashes),
     "bytes": pa.array([b"\xff\x00a", b"plain", None]),
 }
 nested = {
