@@ -82,14 +82,48 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheGoPlugin(t *testing.T) {
+// withGoPlugin gives a shell whose folder is a module with the example of a Go bound.
+func withGoPlugin(t *testing.T) (s shell, root string) {
 	if testing.Short() {
 		t.Skip("it builds a program")
 	}
-	s, root := newShell(t), must(os.Getwd())
+	s, root = newShell(t), must(os.Getwd())
 	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/go-bound")))
 	s.run("cp", root+"/go.mod", root+"/go.sum", ".") // so that no version needs looking up
 	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0", "-replace="+module[:len(module)-1]+"="+root)
+	return s, root
+}
+
+// The built-in command runs a method of the plugin's model, which has no field that could show the change.
+func TestAGoPluginsModelIsKeyedByItsCode(t *testing.T) {
+	s, _ := withGoPlugin(t)
+	files := map[string]string{
+		"main.go": `package main
+import ("` + module + `registry"; "` + module + `runner/cli"; "` + module + `stages")
+type model struct{}
+func (model) MarshalJSON() ([]byte, error) { return []byte("VALUE"), nil }
+var own = registry.DefineValue(registry.About{Section: registry.Models, Name: "own"}, struct{}{},
+	func(*registry.Job, *struct{}) (*model, []struct{}, error) { return &model{}, nil, nil })
+func main() { cli.Program{Stages: stages.All().With(own)}.Main() }`,
+		"s.yaml": "version: 1\nmodels: {net: {use: own}}\n" +
+			"bounds: {b: {use: command, run_with: [sh, p/p.sh], inputs: [net], columns: {v: int}}}",
+		"p/p.sh": `set -- $(sed 's/.*"net":\([0-9]*\).*"output":"\([^"]*\)".*/\1 \2/'); printf 'v\n%s\n' $1 >$2`,
+	}
+	must(0, os.Mkdir(filepath.Join(s.dir, "p"), 0o777))
+	for _, value := range []string{"1", "2"} {
+		for name, content := range files {
+			must(0, os.WriteFile(filepath.Join(s.dir, name), []byte(strings.ReplaceAll(content, "VALUE", value)), 0o666))
+		}
+		s.run("go", "build", "-o", "mylab", ".")
+		s.run("./mylab", "run", "s.yaml")
+		if got := s.run("./mylab", "show", "s.yaml", "b", "--csv"); got != "v\n"+value+"\n" {
+			t.Errorf("the model gives %s, and the table is %q", value, got)
+		}
+	}
+}
+
+func TestTheGoPlugin(t *testing.T) {
+	s, root := withGoPlugin(t)
 	s.run("go", "build", "-o", "mylab", ".")
 	for _, c := range [][2]string{
 		{"./mylab run distance.yaml", "moved (distance)"},

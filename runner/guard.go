@@ -35,7 +35,7 @@ func (r *run) inspect(j *job, started bool) (worst state, err error) {
 			switch changed := part.Untouched(); {
 			case changed == nil:
 			case !file.Guessed:
-				return altered, fmt.Errorf("%w; if the program writes it, %s", changed, scratchAdvice)
+				return altered, fmt.Errorf("%w; %s", changed, scratchAdvice)
 			case part.HasSameContent():
 				worst = max(worst, rewritten)
 			case file.Sources != nil && !started: // Its rows would stand beside those of other code.
@@ -45,23 +45,25 @@ func (r *run) inspect(j *job, started bool) (worst state, err error) {
 				worst = altered
 			}
 		}
-		if started && file.Sources == nil && r.hasGrown(file) {
+		if started && file.Sources == nil && r.hasOtherFiles(file) {
 			worst = max(worst, rewritten)
 		}
 	}
 	return worst, nil
 }
 
-const scratchAdvice = "put it where no argument or parameter names it, or in a hidden folder"
+const scratchAdvice = "if the program writes it, put it where no argument or parameter names it, " +
+	"or name only a hidden folder that holds it"
 
-func (r *run) hasGrown(file spec.FileUse) bool {
+// hasOtherFiles reports whether files have come to a folder or left it.
+func (r *run) hasOtherFiles(file spec.FileUse) bool {
 	parts, err := r.list(file)
 	return err != nil || !slices.EqualFunc(parts, file.Parts, func(a, b registry.Part) bool { return a.Name == b.Name })
 }
 
 func (r *run) warnOnce(path string) {
 	if _, warned := r.warned.LoadOrStore(path, true); !warned {
-		r.Log.Warn(path + " changed during the run, so the jobs that name it will run again; if the program writes it, " + scratchAdvice)
+		r.Log.Warn(path + " changed during the run, so the jobs that name it will run again; " + scratchAdvice)
 	}
 }
 

@@ -135,7 +135,8 @@ func (w *walker) resultsIn(folder string) map[string]bool {
 }
 
 func isLeftOut(folder string) bool {
-	return folder[0] == '.' || slices.Contains([]string{"__pycache__", "site-packages", "dist-packages", "node_modules", "renv"}, folder)
+	installed := []string{"__pycache__", "site-packages", "dist-packages", "node_modules", "renv"}
+	return folder[0] == '.' || slices.Contains(installed, folder)
 }
 
 // marksInstallation reports whether an entry shows its folder to be an environment of Python or conda, or a cache.
