@@ -141,7 +141,9 @@ func TestOverflowAndStiffness(t *testing.T) {
 	l.refuses("diverged at t = ", network, "solvers.flow={use: gradient_descent, model: net, data: points, loss: squared, rate: 1e4, steps: 500}")
 	const regression = "datasets.points={use: table, path: rows.csv, target: y}"
 	l.write("rows.csv", []byte("x,y\n1e25,1\n2,1e30\n"))
-	l.refuses("diverged at t = ", network, regression, "solvers.flow.loss=squared", "solvers.flow.precision=float32", "models.net.hidden=[]")
+	l.refuses("standardize", network, regression, "solvers.flow.loss=squared", "solvers.flow.precision=float32", "models.net.hidden=[]")
+	l.write("rows.csv", []byte("x,y\n1e200,1\n2,3\n"))
+	l.refuses("diverged at t = 0", network, regression, "solvers.flow.loss=squared", "models.net.hidden=[]")
 	l.write("rows.csv", []byte("x1,x2,y\n1e4,0,1\n0,0.01,5\n1,1,2\n"))
 	l.refuses("limit of 100000 steps", network, regression, "solvers.flow.loss=squared", "models.net.hidden=[]")
 }
@@ -150,7 +152,7 @@ func TestAJobThatCannotFitIsRefused(t *testing.T) {
 	l := newLab(t)
 	l.refuses("TB of memory, and", network, "models.net.hidden=[1e6, 1e6]")
 	l.refuses("lower n, checkpoints", network+"bounds: {b: {use: loss_path_kernel, run: flow}}",
-		"datasets.all={use: table, path: points.csv, label: kind}", "datasets.points={use: sample, from: all, n: 3e5, replace: true}",
+		"datasets.points={use: function, name: ackley, n: 3e5}", "solvers.flow.loss=squared",
 		"solvers.flow.time=0.01", "solvers.flow.tolerance=0.01")
 }
 

@@ -56,6 +56,8 @@ type influenceRow struct {
 	followed
 	TrainRow  int     `column:"train_row,key" doc:"A training row, from 0."`
 	Influence float64 `column:"influence" doc:"Its share of the sum at the last checkpoint. A positive one lowered the loss."`
+	ID        *string `column:"id" doc:"The followed row's id, if its table has one."`
+	TrainID   *string `column:"train_id" doc:"The training row's."`
 }
 
 type kernelRow struct {
@@ -101,7 +103,7 @@ func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Ru
 	}
 	influences := make([]influenceRow, len(machine.Influence.Data))
 	for at, influence := range machine.Influence.Data {
-		influences[at] = influenceRow{name(run.End(), at/n), at % n, influence}
+		influences[at] = influenceRow{name(run.End(), at/n), at % n, influence, examples.ID(at / n), t.Train.ID(at % n)}
 	}
 	if job.Emit(results.Rows("influence", influences)); !p.Matrix {
 		return rows, nil

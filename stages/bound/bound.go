@@ -2,6 +2,8 @@
 package bound
 
 import (
+	"cmp"
+
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/solver"
@@ -14,10 +16,31 @@ type onRun struct {
 
 func (p *onRun) facts() solver.Facts { return solver.FactsOf(p.Run) }
 
+// Check refuses a sample that is known to be larger than its source.
+func (p *onRun) Check() error { return requireFreshRows(p.facts().Data.Rows, p.facts().Data.Pool) }
+
+// open loads the run, and makes the same check on its data.
+func (p *onRun) open(job *registry.Job) (*solver.Training, error) {
+	t, err := solver.Open(job, p.Run)
+	if err != nil {
+		return nil, err
+	}
+	return t, requireFreshRows(t.Train.Len(), t.Pool)
+}
+
+// requireFreshRows refuses n rows that were drawn from a smaller pool. A pool of zero is not known yet.
+func requireFreshRows(n, pool int) error {
+	if pool == 0 || n <= pool {
+		return nil
+	}
+	return registry.Faultf("run", "its %d rows are drawn from only %d, and a bound would count each repeat as a new row: "+
+		"lower the sample's n to %[2]d or less", n, pool)
+}
+
 // onMLP is a bound with no other parameter, which needs an mlp.
 type onMLP struct{ onRun }
 
-func (p *onMLP) Check() error { return p.facts().RequireMLP() }
+func (p *onMLP) Check() error { return cmp.Or(p.onRun.Check(), p.facts().RequireMLP()) }
 
 type boundRow struct {
 	Bound *float64 `column:"bound" doc:"The bound, or NULL where there is none."`

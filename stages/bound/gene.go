@@ -1,7 +1,10 @@
 package bound
 
 import (
+	"slices"
+
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
 	"github.com/boundlab/boundlab/stages/numeric/train"
@@ -18,8 +21,9 @@ var Gene = registry.Define(registry.About{
 
 type geneParams struct {
 	onRun
-	Probe     int    `param:"probe" min:"1" doc:"The kernel's trace is scaled up from this many of the first training rows."`
+	Probe     int    `param:"probe" min:"1" doc:"The kernel's trace is scaled up from this many training rows, drawn at random."`
 	Estimator string `param:"estimator" enum:"paper,probe" doc:"paper follows Equation 5. probe does what its authors' code does: the probe also stands in for the batch and the training loss."`
+	Seed      int    `param:"seed" doc:"Chooses the probe."`
 }
 
 type geneRow struct {
@@ -31,13 +35,13 @@ type geneRow struct {
 }
 
 func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}
 	var terms []lpk.GeneTerm
-	outcome, err := t.Judge(func() (err error) {
-		terms, err = p.terms(job, t)
+	outcome, err := t.Attempt(func() (err error) {
+		terms, err = solver.Replay(job, t, p.probe(t.Train), geneTerms[float32], geneTerms[float64])
 		return err
 	})
 	if err != nil {
@@ -57,10 +61,13 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 	return rows, nil
 }
 
-func (p *geneParams) terms(job *registry.Job, t *solver.Training) ([]lpk.GeneTerm, error) {
-	return solver.Replay(job, t, p, geneTerms[float32], geneTerms[float64])
+// probe draws its rows at random, since a file may be sorted. They keep the order of the training rows.
+func (p *geneParams) probe(training data.Examples) lpk.Probe {
+	positions := data.Random("gene", p.Seed, 0).Perm(training.Len())[:min(p.Probe, training.Len())]
+	slices.Sort(positions)
+	return lpk.Probe{Rows: training.Pick(positions), StandsIn: p.Estimator == "probe"}
 }
 
-func geneTerms[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], p *geneParams) ([]lpk.GeneTerm, error) {
-	return lpk.Gene(job.For, run, p.Probe, p.Estimator == "probe", job.Progress)
+func geneTerms[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], probe lpk.Probe) ([]lpk.GeneTerm, error) {
+	return lpk.Gene(job.For, run, probe, job.Progress)
 }

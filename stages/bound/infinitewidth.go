@@ -7,7 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/lpk"
 	"github.com/boundlab/boundlab/stages/numeric/ntk"
+	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -26,11 +28,11 @@ func (p *infiniteWidthParams) Check() error {
 	if f.Schedule.Batched() {
 		return f.Refuse("has batches, and this bound is for training on all the rows")
 	}
-	return cmp.Or(requireNTK(f), requireLipschitz(f), f.RequireGradientPath())
+	return cmp.Or(p.onRun.Check(), requireNTK(f), requireLipschitz(f), f.RequireGradientPath())
 }
 
 func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +40,16 @@ func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, 
 	if err != nil {
 		return nil, err
 	}
-	terms, err := (&geneParams{Probe: 1}).terms(job, t)
+	terms, err := solver.Replay(job, t, lpk.Probe{Rows: t.Train.Slice(0, 1)}, geneTerms[float32], geneTerms[float64])
 	if err != nil {
 		return nil, err
 	}
 	rho, _ := t.Loss.Lipschitz()
-	mass := floats.Norm(ntk.Kernel(job.For, *t.MLP, x).Data, 1)
+	theta, _ := ntk.Kernel(job.For, *t.MLP, x)
+	mass := floats.Norm(theta.Data, 1)
+	if !train.Finite(mass) {
+		return nil, t.Advise(t.Schedule.Diverged(0))
+	}
 	return overTime(t, func(checkpoint int, time float64) float64 {
 		return rho * math.Sqrt(terms[checkpoint].Energy*time*mass) / float64(x.Rows)
 	}), nil

@@ -3,6 +3,7 @@ package bound
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
@@ -20,7 +21,9 @@ var LossPathKernel = registry.Define(registry.About{
 	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). It trains the run again on resamples of its data, " +
 		"and measures how far their kernels and losses differ: Theorem 3, or Theorem 5 on batches, and Corollary 1.",
 	Assumes: "The maxima are over a finite family of resamples, so they estimate the theorem's suprema from below. " +
-		"The theorem needs a bounded loss, and loss_range is only the largest that was seen. On a descent the kernel approximates a flow's.",
+		"The theorem needs a bounded loss, and loss_range is only the largest that was seen. On a descent the kernel approximates a flow's. " +
+		"The initial weights must not have seen the training rows: given weights are checked against the test rows, and without any are taken on trust. " +
+		"Resamples come from a sample's whole source, which may include the rows that it is tested on.",
 	Example: "run: flow, resamples: [2, 4]",
 }, lpkParams{Terms: []string{"u1", "u2"}, Delta: 0.05}, estimateLPK)
 
@@ -29,8 +32,8 @@ type lpkParams struct {
 	Resamples []int                              `param:"resamples" min:"1" max:"100000" doc:"How many to draw, 20 unless there are sets. Several counts give rows for each, at the cost of the largest."`
 	Sets      []registry.Input[*dataset.Dataset] `param:"sets" doc:"Datasets to use in place of resamples, each as large as the run's."`
 	Terms     []string                           `param:"terms" enum:"u1,u2,trace" doc:"What to compute. u2 alone needs no kernel. trace gives b, trace and entry without the n × n kernel that u1 needs."`
-	Delta     float64                            `param:"delta" above:"0" below:"1" doc:"The chance that the bound fails."`
-	LossRange *float64                           `param:"loss_range" above:"0" doc:"The loss's upper limit. Default: the largest loss seen, and at least 1."`
+	Delta     float64                            `param:"delta" above:"0" below:"1" doc:"The δ of the theorem's confidence term."`
+	LossRange *float64                           `param:"loss_range" above:"0" doc:"The loss's upper limit. Default: the largest loss of any member on the training rows, and at least 1."`
 	Seed      int                                `param:"seed" doc:"Chooses the resamples."`
 }
 
@@ -50,6 +53,9 @@ func (p *lpkParams) Check() error {
 		if err := dataset.RequireTargets("sets", set); err != nil {
 			return err
 		}
+	}
+	if err := p.onRun.Check(); err != nil {
+		return err
 	}
 	facts := p.facts()
 	switch {
@@ -77,15 +83,18 @@ type lpkRow struct {
 	U2         *float64 `column:"u2,main" doc:"The largest mean absolute difference between two members' losses."`
 	Rademacher *float64 `column:"rademacher,main" doc:"min(u1, u2), the bound on the Rademacher complexity."`
 	Lower      *float64 `column:"rademacher_lower" doc:"b·√(trace/2)/n (Theorem 7), a floor under u1 but not under u2."`
-	LossRange  float64  `column:"loss_range" doc:"As given, or max(1, the largest loss of any member on the training rows or of the run on the test rows)."`
+	LossRange  float64  `column:"loss_range" doc:"As given, or max(1, the largest loss of any member on the training rows)."`
 	Confidence float64  `column:"confidence" doc:"3·loss_range·√(ln(2/δ)/2n)."`
 	GapBound   *float64 `column:"gap_bound,main" doc:"2·rademacher + confidence."`
 	LossBound  *float64 `column:"loss_bound" doc:"train_loss + gap_bound, a bound on the population loss."`
 }
 
 func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
+		return nil, err
+	}
+	if err := requireUnseenRows(t); err != nil {
 		return nil, err
 	}
 	resample, err := p.resampler(job, t)
@@ -98,8 +107,9 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
 	}
 	var estimates [][]lpk.Estimate
-	outcome, err := t.Judge(func() (err error) {
-		estimates, err = solver.Replay(job, t, lpk.Request{Resample: resample, Counts: p.Resamples, Terms: terms}, estimateFamily[float32], estimateFamily[float64])
+	outcome, err := t.Attempt(func() (err error) {
+		request := familyRequest{lpk.Request{Resample: resample, Counts: p.Resamples, Terms: terms}, p}
+		estimates, err = solver.Replay(job, t, request, estimateFamily[float32], estimateFamily[float64])
 		return err
 	})
 	if outcome != solver.Trained {
@@ -116,8 +126,35 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 	return rows, err
 }
 
-func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request lpk.Request) ([][]lpk.Estimate, error) {
-	family := lpk.Family[T]{Run: run, Request: request}
+// seenMargin is by how many standard errors the training loss at t = 0 must be below the test loss, to show that the weights saw the rows.
+const seenMargin = 5
+
+// requireUnseenRows refuses given weights that were fitted to the training rows. The theorem needs a start that is independent of them.
+func requireUnseenRows(t *solver.Training) error {
+	if !t.Given || t.Test.Len() == 0 || t.Outcome != solver.Trained {
+		return nil
+	}
+	own, other := t.Scores.Train[0], t.Scores.Test[0]
+	n, m := float64(t.Train.Len()), float64(t.Test.Len())
+	pooledVariance := (n*own.Variance + m*other.Variance) / (n + m - 2)
+	standardError := math.Sqrt(pooledVariance * (1/n + 1/m))
+	if !(other.Loss-own.Loss > seenMargin*standardError) {
+		return nil
+	}
+	return registry.Faultf("run", "its model's weights have seen the training rows: before any training their loss there is %.3g, "+
+		"and %.3g on the test rows; the theorem needs a start that was chosen without them", own.Loss, other.Loss)
+}
+
+type familyRequest struct {
+	lpk.Request
+	params *lpkParams
+}
+
+func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest) ([][]lpk.Estimate, error) {
+	family, p := lpk.Family[T]{Run: run, Request: request.Request}, request.params
+	name := []any{p.Run, p.Sets, p.Seed, family.Counts, family.Terms} // delta and loss_range have no part in it
+	family.Keep = func(progress any, accuracy train.Accuracy) error { return job.Keep(progress, name, accuracy) }
+	family.Recall = func(progress any, accuracy train.Accuracy) bool { return job.Recall(progress, name, accuracy) }
 	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
 		return nil, err
 	}
@@ -148,7 +185,7 @@ func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, term
 	row := lpkRow{TrainLoss: t.Scores.Train[at].Loss, TestLoss: t.TestLoss(at), LossRange: max(1, e.Worst)}
 	row.T = t.Schedule.Checkpoints[checkpoint]
 	if row.TestLoss != nil {
-		row.Gap, row.LossRange = new(*row.TestLoss-row.TrainLoss), max(row.LossRange, t.Scores.Test[at].Worst)
+		row.Gap = new(*row.TestLoss - row.TrainLoss)
 	}
 	row.LossRange = *cmp.Or(p.LossRange, &row.LossRange)
 	row.Confidence = lpk.Confidence(row.LossRange, p.Delta, n)

@@ -34,11 +34,11 @@ func (p *normParams) Check() error {
 	case f.Loss == nn.CrossEntropy:
 		return f.Refuse("has several outputs, and this bound is for one: use the logistic or sigmoid loss")
 	}
-	return cmp.Or(f.RequireMLP(), requireLipschitz(f))
+	return cmp.Or(p.onRun.Check(), f.RequireMLP(), requireLipschitz(f))
 }
 
 func boundByNorms(job *registry.Job, p *normParams) ([]timedRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}

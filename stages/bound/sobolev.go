@@ -32,7 +32,7 @@ type sobolevParams struct {
 	Exponent      float64                            `param:"capacity_exponent" above:"0" doc:"s, in ln N(η) ≤ c_s·η^(−s) for the covering numbers."`
 	Constant      float64                            `param:"capacity_constant" above:"0" doc:"c_s."`
 	Decay         float64                            `param:"decay" above:"0" max:"1" doc:"The approximation error is taken as λ^decay."`
-	Delta         float64                            `param:"delta" above:"0" below:"1" doc:"The chance that the bound fails."`
+	Delta         float64                            `param:"delta" above:"0" below:"1" doc:"The δ of the theorem."`
 }
 
 func (p *sobolevParams) Check() error {
@@ -58,13 +58,27 @@ type sobolevRow struct {
 	Bound     float64 `column:"bound" doc:"Their product, a bound on the mean squared error."`
 }
 
+// largest is the greatest size among the values. A derivative that was not observed is NaN, and has none.
+func largest(values []float64) *float64 {
+	size := 0.0
+	for _, x := range values {
+		if !math.IsNaN(x) {
+			size = max(size, math.Abs(x))
+		}
+	}
+	return &size
+}
+
 func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 	fit, err := p.Run.Load(job)
 	if err != nil {
 		return nil, err
 	}
 	d, err := dataset.Open(job, fit.Data)
-	if err := cmp.Or(err, checkLambda(fit.Lambda)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkLambda(fit.Lambda), requireFreshRows(d.Train.Len(), d.Pool)); err != nil {
 		return nil, err
 	}
 	x, observed := data.Matrix[float64](job.For, d.Train, 1), d.Train.Observations()
@@ -72,7 +86,6 @@ func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 	for i := range x.Rows {
 		linalg.Widen(low, high, x.Row(i))
 	}
-	largest := func(values []float64) *float64 { return new(floats.Norm(values, math.Inf(1))) }
 	theorem := rkhs.Theorem{
 		N: x.Rows, Dimension: x.Cols, Lambda: fit.Lambda, Beta: fit.Beta, KappaSquared: fit.KappaSquared(),
 		Diameter:      *cmp.Or(p.Diameter, new(floats.Distance(low, high, 2))),

@@ -3,7 +3,6 @@ package bound
 import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/capacity"
-	"github.com/boundlab/boundlab/stages/solver"
 )
 
 // SpectralNorm computes the bound of Bartlett, Foster and Telgarsky (2017).
@@ -13,7 +12,7 @@ var SpectralNorm = registry.Define(registry.About{
 	Assumes: "It leaves out constants, the margin and the size of the inputs, and ignores biases.",
 	Example: "run: flow",
 }, spectralParams{Norm: "rows"}, func(job *registry.Job, p *spectralParams) ([]timedRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,10 @@
 package bound
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/solver"
 )
 
 // Stability computes Theorem 8 of Chen et al. (2023).
@@ -14,7 +14,7 @@ var Stability = registry.Define(registry.About{
 	Assumes: "L, β and c are taken as given, not measured. It covers a share 1 − δ of the training sets.",
 	Example: "run: flow, lipschitz: 1, smoothness: 0.5",
 }, stabilityParams{C: 1, Delta: 0.05}, func(job *registry.Job, p *stabilityParams) ([]timedRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}
@@ -32,4 +32,6 @@ type stabilityParams struct {
 	Delta      float64 `param:"delta" above:"0" below:"1" doc:"The share of training sets that is left out."`
 }
 
-func (p *stabilityParams) Check() error { return p.facts().RequireGradientPath() }
+func (p *stabilityParams) Check() error {
+	return cmp.Or(p.onRun.Check(), p.facts().RequireGradientPath())
+}

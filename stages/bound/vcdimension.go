@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/solver"
 )
 
 // VCDimension computes the bound of Bartlett et al. (2019).
@@ -14,7 +13,7 @@ var VCDimension = registry.Define(registry.About{
 	Assumes: "It leaves out constants, and is proved for piecewise-linear activations.",
 	Example: "run: flow",
 }, onMLP{}, func(job *registry.Job, p *onMLP) ([]boundRow, error) {
-	t, err := solver.Open(job, p.Run)
+	t, err := p.open(job)
 	if err != nil {
 		return nil, err
 	}

@@ -75,8 +75,8 @@ func (h *handover) dataset(input registry.Input[*dataset.Dataset]) object {
 		return nil
 	}
 	described := object{"train": h.examples(d.Train), "test": h.examples(d.Test), "classes": d.Classes, "features": d.Features}
-	if in := d.Train.Inputs; in.Pixels != nil {
-		described["image"] = []int{len(in.Mean), in.Side, in.Side}
+	if shape := d.Train.Inputs.Shape(); shape.Size() > 0 {
+		described["image"] = []int{shape.Planes, shape.Height, shape.Width}
 	}
 	return described
 }
@@ -125,7 +125,7 @@ func (h *handover) run(input registry.Input[*solver.Run]) object {
 	}
 	return object{
 		"data": h.dataset(t.Run.Data), "model": t.Description, "loss": t.Loss, "label_coding": coding(t.Loss, len(t.Classes)),
-		"precision": t.Precision, "outcome": t.Outcome, "checkpoints": checkpoints,
+		"precision": t.Precision(), "outcome": t.Outcome, "checkpoints": checkpoints,
 	}
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,17 +17,27 @@ var MLP = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "mlp", Quick: true,
 	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
-}, MLPParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10, Parameterization: "ntk"}, declareMLP)
+}, MLPParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10}, declareMLP)
 
 // MLPParams are the parameters of mlp, which bounds check their assumptions against.
 type MLPParams struct {
 	Hidden           []int          `param:"hidden" min:"1" max:"1e6" doc:"The widths of the hidden layers. [] is a linear model."`
 	Activation       mlp.Activation `param:"activation" enum:"softplus,tanh,erf,gelu,relu" doc:"The function between layers."`
 	Sharpness        float64        `param:"sharpness" min:"1e-6" max:"1e6" doc:"The β of softplus, ln(1 + e^(βh))/β."`
-	Parameterization string         `param:"parameterization" enum:"ntk,standard" doc:"ntk: s = 1/√fan-in and W ~ N(0, 1). standard: s = 1 and W ~ N(0, 2/fan-in)."`
+	Parameterization string         `param:"parameterization" enum:"ntk,standard" default:"\"ntk\"" doc:"ntk: s = 1/√fan-in and W ~ N(0, 1). standard: s = 1 and W ~ N(0, 2/fan-in). With weights it must be given."`
 	Bias             bool           `param:"bias" doc:"Give each layer a bias, which starts at 0."`
 	Seed             int            `param:"seed" doc:"Chooses the initial weights."`
 	Weights          *registry.File `param:"weights" doc:"Initial weights in place of random ones: a safetensors file of layers.0.weight (out × in), layers.0.bias and so on."`
+}
+
+// Check implements registry.Checker.
+func (p *MLPParams) Check() error {
+	if p.Weights != nil && p.Parameterization == "" {
+		return registry.Faultf("weights", "say how they are scaled: parameterization: standard uses them as they are, "+
+			"as PyTorch does, and parameterization: ntk divides each layer's by √fan-in")
+	}
+	p.Parameterization = cmp.Or(p.Parameterization, "ntk")
+	return nil
 }
 
 type mlpValue struct {
@@ -67,7 +78,8 @@ func (m *mlpValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err
 		scales[layer] = a.Scale(layer)
 	}
 	b.Description = map[string]any{"use": "mlp", "widths": a.Widths, "activation": a.Activation, "sharpness": a.Sharpness, "bias": a.Bias, "scales": scales}
-	b.MLP = &a
+	b.Given = m.Given != nil
+	b.MLP, b.Kinked = &a, a.Activation == mlp.Relu && a.Depth() > 1
 	b.Float32 = func() nn.Network[float32] { return mlp.New[float32](a, loss, start()) }
 	b.Float64 = func() nn.Network[float64] { return mlp.New[float64](a, loss, start()) }
 	return b, err

@@ -25,6 +25,10 @@ type Blueprint struct {
 	Description map[string]any
 	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
 	Candidate, Disconnected bool
+	// Given says that the initial weights come from a file, and so may have seen the data.
+	Given bool
+	// Kinked says that the gradient jumps somewhere, as ReLU's does.
+	Kinked bool
 	// MLP is nil for any other network.
 	MLP *mlp.Architecture
 }

@@ -61,11 +61,12 @@ func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err err
 	return m, []nasRow{{m.Cell.String(), m.Count(), m.Cell.Connected()}}, err
 }
 
-var errNotImages = errors.New("nas_bench_201 needs images whose side is a multiple of 4")
+var errNotImages = errors.New("nas_bench_201 needs square images whose side is a multiple of 4")
 
 func (m *nasValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err error) {
-	a, images := m.Architecture, examples.Inputs
-	if a.Planes, a.Side, a.Outputs = len(images.Mean), images.Side, loss.Outputs(examples.Classes); a.Side == 0 || a.Side%4 != 0 {
+	a, images := m.Architecture, examples.Inputs.Shape()
+	a.Planes, a.Side, a.Outputs = images.Planes, images.Height, loss.Outputs(examples.Classes)
+	if a.Side == 0 || a.Side%4 != 0 || images.Width != a.Side {
 		return b, errNotImages
 	}
 	for _, p := range a.Parameters() {
@@ -74,6 +75,7 @@ func (m *nasValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err
 	start, err := m.weights("nas_bench_201", b.Tensors, a.Draw)
 	b.Description = map[string]any{"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs}
 	b.Candidate, b.Disconnected = true, !a.Cell.Connected()
+	b.Given, b.Kinked = m.Given != nil, true
 	b.Float32 = func() nn.Network[float32] { return convnet.New[float32](a, loss, start()) }
 	b.Float64 = func() nn.Network[float64] { return convnet.New[float64](a, loss, start()) }
 	return b, err

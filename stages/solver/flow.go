@@ -28,10 +28,10 @@ var StochasticGradientFlow = registry.DefineValue(registry.About{
 type flowParams struct {
 	trainingParams
 	Time      float64 `param:"time,required" min:"1e-12" max:"1e15" doc:"How long to train."`
-	Tolerance float64 `param:"tolerance" min:"1e-14" max:"0.01" doc:"The relative error allowed in a step, and in integrals along the path. The default keeps the bounds within 0.1%."`
+	Tolerance float64 `param:"tolerance" min:"1e-14" max:"0.01" doc:"The relative error allowed in a step, and in integrals along the path. The default keeps losses and bounds within 0.1%: steps are shortened further where a run needs it."`
 }
 
-var flowDefaults = flowParams{trainingParams: trainingDefaults, Tolerance: 1e-4}
+var flowDefaults = flowParams{trainingParams: trainingDefaults, Tolerance: train.DefaultTolerance}
 
 func (p *flowParams) schedule() train.Schedule {
 	return train.Schedule{Time: p.Time, Tolerance: p.Tolerance}

@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"errors"
+
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -13,17 +15,38 @@ type follower[T linalg.Float, A, R any] func(job *registry.Job, t *Training, run
 const pathSize = "n, batch_size or the model's size"
 
 // Replay reserves the memory for following a run's path, and calls the instance of a generic function that has the run's precision.
+// If that answers with a train.Doubt, it is called again on the same training with more care.
 func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (R, error) {
-	if t.double() {
+	for {
+		result, err := follow(job, t, arguments, single, double)
+		doubt, doubted := errors.AsType[train.Doubt](err)
+		if !doubted {
+			return result, t.Advise(err)
+		}
+		if t = t.afresh(doubt.Better); t.Schedule.Exhausted() {
+			return result, t.Advise(errUnsettled)
+		}
+	}
+}
+
+func follow[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (R, error) {
+	if t.Schedule.Double {
 		return double.call(job, t, t.Float64(), arguments)
 	}
 	return single.call(job, t, t.Float32(), arguments)
 }
 
-func (r *Run) double() bool { return r.Precision == "float64" }
+// afresh returns the training with another accuracy, and without the states that belong to the old one.
+func (t *Training) afresh(accuracy train.Accuracy) *Training {
+	run, other := *t.Run, *t
+	run.Schedule.Accuracy = accuracy
+	run.States, run.Traces, run.trail = nil, nil, nil
+	other.Run = &run
+	return &other
+}
 
-func (follow follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
-	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train}
+func (f follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
+	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train, Traces: t.Traces}
 	for _, state := range t.States {
 		run.States = append(run.States, linalg.Decode[T](state))
 	}
@@ -31,7 +54,7 @@ func (follow follower[T, A, R]) call(job *registry.Job, t *Training, network nn.
 	if err := job.Reserve(run.PathBytes(), pathSize); err != nil {
 		return none, err
 	}
-	return follow(job, t, run, arguments)
+	return f(job, t, run, arguments)
 }
 
 // Weights lists the weights at the start (0) or at a checkpoint (from 1), in the order of Blueprint.Tensors.
@@ -39,7 +62,7 @@ func (t *Training) Weights(at int) []float64 { return t.decoder()(t.States[at]) 
 
 // newDecoder costs as much as starting the path, since a state may hold a layer by its products with the training rows.
 func (t *Training) newDecoder(job *registry.Job) func(state []byte) []float64 {
-	if t.double() {
+	if t.Schedule.Double {
 		return decoderOf(job, t, t.Float64())
 	}
 	return decoderOf(job, t, t.Float32())

@@ -16,13 +16,13 @@ import (
 // A Run is the value of a solver that trains a network: its recipe, and what it gave at
 // the start and at each checkpoint. Whatever needs the path between them replays it.
 type Run struct {
-	Model     registry.Input[model.Network]
-	Data      registry.Input[*dataset.Dataset]
-	Loss      nn.Loss
-	Precision string
-	Schedule  train.Schedule
-	Scores    train.Scores
-	States    [][]byte // which stand for the weights, in the run's precision
+	Model    registry.Input[model.Network]
+	Data     registry.Input[*dataset.Dataset]
+	Loss     nn.Loss
+	Schedule train.Schedule
+	Scores   train.Scores
+	States   [][]byte            // which stand for the weights, in the run's precision
+	Traces   map[float64]float64 // as in train.Evidence
 	// Outcome is always Trained, except for a candidate in a search. Otherwise the scores are NaN, and there are no weights.
 	Outcome Outcome
 
@@ -40,6 +40,14 @@ func (r *Run) Bulk() (_ any, arrays []any) {
 	return &rest, arrays
 }
 
+// Precision is the one that the run was computed in.
+func (r *Run) Precision() string {
+	if r.Schedule.Double {
+		return "float64"
+	}
+	return "float32"
+}
+
 // An Outcome says how training went.
 type Outcome string
 
@@ -50,8 +58,8 @@ const (
 	Disconnected Outcome = "disconnected"
 )
 
-// Judge turns a candidate's divergence, in the run or in what follows it, into an outcome. Any other error stays one.
-func (t *Training) Judge(work func() error) (Outcome, error) {
+// Attempt does some work on the run. It turns a candidate's divergence, in the run or in what follows it, into an outcome. Any other error stays one.
+func (t *Training) Attempt(work func() error) (Outcome, error) {
 	if t.Outcome != Trained {
 		return t.Outcome, nil
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/model"
-	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
@@ -22,7 +21,7 @@ type trainingParams struct {
 	Data        registry.Input[*dataset.Dataset] `param:"data,required" doc:"The dataset."`
 	Loss        nn.Loss                          `param:"loss,required" enum:"logistic,sigmoid,cross_entropy,squared" doc:"logistic and sigmoid take two classes as −1 and +1. squared is ½‖f − y‖², on numbers, on ±1 or on one-hot rows."`
 	Checkpoints registry.Either[int, float64]    `param:"checkpoints" above:"0" doc:"How many, evenly spaced, or their times. With batches or steps they fall on their ends."`
-	Precision   string                           `param:"precision" enum:"float32,float64" doc:"Of the weights and gradients. Sums are always in float64."`
+	Precision   string                           `param:"precision" enum:"float32,float64" doc:"Of the weights and gradients. A run goes over to float64 by itself where float32 is too coarse for it. Sums are always in float64."`
 }
 
 var trainingDefaults = trainingParams{Checkpoints: registry.Either[int, float64]{One: new(10)}, Precision: "float32"}
@@ -118,8 +117,9 @@ func (p *trainingParams) run(job *registry.Job, plan func(rows int) train.Schedu
 	if err != nil {
 		return nil, nil, err
 	}
-	run := &Run{Model: p.Model, Data: p.Data, Loss: p.Loss, Precision: p.Precision, Schedule: plan(data.Train.Len())}
-	if run.Schedule.Augment && data.Train.Inputs.Pixels == nil {
+	run := &Run{Model: p.Model, Data: p.Data, Loss: p.Loss, Schedule: plan(data.Train.Len())}
+	run.Schedule.Double = p.Precision == "float64"
+	if run.Schedule.Augment && data.Train.Inputs.Shape().Size() == 0 {
 		return nil, nil, errNotImages
 	}
 	if err := p.complete(&run.Schedule, data.Train.Len()); err != nil {
@@ -132,27 +132,12 @@ func (p *trainingParams) run(job *registry.Job, plan func(rows int) train.Schedu
 	if t.Outcome = Trained; t.Disconnected {
 		t.Outcome = Disconnected
 	}
-	t.Outcome, err = t.Judge(func() (err error) {
-		t.Scores, err = Replay(job, t, struct{}{}, fit[float32], fit[float64])
-		return err
-	})
+	t.Outcome, err = t.Attempt(func() error { return t.train(job) })
 	if t.Outcome != Trained {
 		unknown := slices.Repeat([]train.Score{{Loss: math.NaN(), Error: math.NaN()}}, 1+len(t.Schedule.Checkpoints))
 		t.Scores, t.States, t.trail = train.Scores{Train: unknown, Test: unknown}, nil, nil
 	}
 	return t, t.rows(), err
-}
-
-func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], _ struct{}) (train.Scores, error) {
-	if err := job.Reserve(run.TrailBytes()+2*int64(len(run.Checkpoints))*run.StateBytes()+run.Network.ViewBytes(t.Train.Len()+t.Test.Len()), pathSize); err != nil {
-		return train.Scores{}, err
-	}
-	scores, err := run.Train(job.For, t.Test, job.Progress)
-	for _, state := range run.States {
-		t.States = append(t.States, linalg.Encode(state))
-	}
-	t.trail = run.Trail
-	return scores, err
 }
 
 func (t *Training) rows() (rows []flowRow) {

@@ -78,9 +78,9 @@ func TraceBounds[T linalg.Float](par linalg.Parallel, a mlp.Architecture, run tr
 		par.For(len(layers), func(i int) { largest[i] = max(largest[i], a.Scale(i)*spectralNorm(layers[i].Weight)) })
 	}
 	measure(path.Start())
-	err = path.Walk(func(span *train.Span[T]) error {
-		for _, t := range span.Samples() {
-			measure(span.State(t))
+	err = path.Walk(func(segment *train.Segment[T]) error {
+		for _, t := range segment.Samples() {
+			measure(segment.State(t))
 			for len(bounds) < len(run.Checkpoints) && run.Checkpoints[len(bounds)] == t {
 				sum := 0.0
 				for h := range largest {

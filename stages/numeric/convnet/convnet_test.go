@@ -84,30 +84,30 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 		return projections
 	}
 	net := New[T](a, nn.CrossEntropy, weights)
-	coordinates, view := net.Coordinates(), net.On(nil, e)
-	state, gradient := coordinates.Start(), make([]T, len(weights))
+	view := net.On(nil, e)
+	state, gradient := net.Start(), make([]T, len(weights))
 	check("the loss", view.Evaluate(nil, state).Losses, r.Losses)
 	view.Gradient(nil, state, 1, gradient)
-	check("the gradient", project(coordinates.Weights(nil, gradient)), r.Gradient)
-	norms := view.Norms(nil, state)
-	check("the norms", []float64{norms.Trace, net.On(nil, e.Slice(4, 5)).Norms(nil, state).Trace}, []float64{floats.Sum(r.Squares), r.Squares[4]})
+	check("the gradient", project(net.Weights(nil, gradient)), r.Gradient)
+	norms := view.Norms(nil, state, true)
+	check("the norms", norms.Rows, r.Squares)
 	check("the mean's norm", []float64{norms.OfMean}, []float64{r.OfMean})
 
 	run := train.Run[T]{Network: net, Examples: e, Schedule: train.Schedule{
 		Time: 0.15, Checkpoints: []float64{0.15}, Stride: 0.05, BatchSize: 6, InOrder: true, Momentum: 0.9, Nesterov: true, WeightDecay: 0.01,
 	}}
-	if _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
+	if _, _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
 		t.Fatal(err)
 	}
-	before := project(net.Coordinates().Weights(nil, run.States[0]))
-	check("the change in three steps", floats.SubTo(slices.Clone(before), project(net.Coordinates().Weights(nil, run.States[1])), before), floats.SubTo(slices.Clone(before), r.Trained, before))
+	before := project(net.Weights(nil, run.States[0]))
+	check("the change in three steps", floats.SubTo(slices.Clone(before), project(net.Weights(nil, run.States[1])), before), floats.SubTo(slices.Clone(before), r.Trained, before))
 }
 
 func TestAgainstFiniteDifferences(t *testing.T) {
 	for _, r := range references(t)[1:] {
 		a, weights, e := r.build(t)
 		net := New[float64](a, nn.CrossEntropy, weights)
-		view, state, gradient := net.On(nil, e.Slice(0, 3)), net.Coordinates().Start(), make([]float64, len(weights))
+		view, state, gradient := net.On(nil, e.Slice(0, 3)), net.Start(), make([]float64, len(weights))
 		view.Gradient(nil, state, 1, gradient)
 		for _, p := range a.Parameters() {
 			loss := func(change float64) float64 {

@@ -8,7 +8,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// network is also its own coordinates. A state is the list of weights, with each convolution's as the matrix that window describes.
+// A network's state is the list of weights, with each convolution's as the matrix that window describes.
 type network[T linalg.Float] struct {
 	Architecture
 	*graph
@@ -47,13 +47,9 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 	return weights
 }
 
-func (n *network[T]) Coordinates() nn.Coordinates[T]                    { return n }
-func (n *network[T]) Start() []T                                        { return n.start }
-func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
-func (n *network[T]) StateBytes(int) int64                              { return linalg.Bytes[T](n.size) }
-func (n *network[T]) ViewBytes(int) int64                               { return 0 }
+func (n *network[T]) Start() []T { return n.start }
 
-func (n *network[T]) Bytes(rows int) int64 {
+func (n *network[T]) Footprint(rows int) nn.Footprint {
 	perImage := 4 * n.maps[1].size() // for the signals
 	for _, o := range n.ops {
 		if o.opens {
@@ -63,15 +59,12 @@ func (n *network[T]) Bytes(rows int) int64 {
 			perImage += n.maps[o.to].size()
 		}
 	}
-	return linalg.Bytes[T](max(rows, scoringBatch/4)*perImage + (probeShares+3)*n.size)
+	work := max(rows, scoringBatch/4)*perImage + (probeShares+3)*n.size
+	return nn.Footprint{State: linalg.Bytes[T](n.size), Gradient: linalg.Bytes[T](work)}
 }
 
 func (n *network[T]) On(_ linalg.Parallel, examples data.Examples) nn.View[T] {
 	return view[T]{n, examples}
-}
-
-func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
-	return n.On(par, examples), n
 }
 
 // prepared is a network in one state.

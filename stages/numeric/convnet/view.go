@@ -1,7 +1,6 @@
 package convnet
 
 import (
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -32,7 +31,9 @@ func (v view[T]) Loss(par linalg.Parallel, state []T) float64 {
 	return stat.Mean(v.Evaluate(par, state).Losses, nil)
 }
 
-func (v view[T]) Steepness(par linalg.Parallel, state []T) float64 { return v.Norms(par, state).OfMean }
+func (v view[T]) SquaredGradientNorm(par linalg.Parallel, state []T) float64 {
+	return v.Norms(par, state, true).OfMean
+}
 
 func (v view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
 	p := v.prepare(state)
@@ -46,19 +47,19 @@ func (v view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
 const probeShares = 12
 
 // Norms normalizes each image by itself. It never holds more of an image's gradient than one op's.
-func (v view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
+func (v view[T]) Norms(par linalg.Parallel, state []T, _ bool) nn.Norms {
 	p, n := v.prepare(state), v.examples.Len()
 	defer p.memory.Release()
 	shares := min(n, probeShares)
-	fit, sums, squares := nn.NewFit(n), p.memory.Matrix(shares, len(state)), make([]float64, shares)
+	fit, sums, squares := nn.NewFit(n), p.memory.Matrix(shares, len(state)), make([]float64, n)
 	par.For(shares, func(share int) {
 		clear(sums.Row(share))
 		single := p.newPass(nil, sums.Row(share))
 		for image := share * n / shares; image < (share+1)*n/shares; image++ {
 			single.run(v.examples.Slice(image, image+1), fit.From(image))
+			squares[image], single.squares = single.squares, 0
 		}
-		squares[share] = single.squares
 	})
 	sum := addRows(sums)
-	return nn.Norms{OfMean: linalg.Dot(sum, sum) / float64(n*n), Trace: floats.Sum(squares)}
+	return nn.Norms{OfMean: linalg.Dot(sum, sum) / float64(n*n), Rows: squares}
 }

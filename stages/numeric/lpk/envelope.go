@@ -42,6 +42,24 @@ func newEnvelope[T linalg.Float](n int) *envelope[T] {
 	return e
 }
 
+// Extremes is what an envelope holds between members.
+type Extremes[T linalg.Float] struct {
+	Low, High []T
+	Maxima    Parts
+}
+
+func (e *envelope[T]) extremes() Extremes[T] { return Extremes[T]{e.low.Data, e.high.Data, e.maxima} }
+
+// resumeEnvelope goes on from extremes that hold at least one member.
+func resumeEnvelope[T linalg.Float](n int, kept Extremes[T]) *envelope[T] {
+	e := &envelope[T]{low: linalg.Triangle[T]{N: n, Data: kept.Low}, high: linalg.Triangle[T]{N: n, Data: kept.High}, maxima: kept.Maxima}
+	e.strips = make([]guard, e.low.Strips())
+	for s := range e.strips {
+		e.strips[s].filled = n
+	}
+	return e
+}
+
 func (e *envelope[T]) reset() {
 	clear(e.strips)
 	e.maxima = Parts{Entry: math.Inf(-1)}

@@ -1,17 +1,14 @@
 package lpk
 
 import (
-	"cmp"
-	"fmt"
+	"errors"
 	"math"
 	"slices"
-	"sync"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
@@ -26,6 +23,9 @@ type Request struct {
 	Resample func(k int) data.Examples
 	Counts   []int // increasing numbers of resamples to report on
 	Terms
+	// Keep stores a family's progress at some accuracy, and Recall fills in the last that was stored, if there is any.
+	Keep   func(progress any, accuracy train.Accuracy) error
+	Recall func(progress any, accuracy train.Accuracy) bool
 }
 
 // Terms says what to estimate. U1 needs whole kernels, Trace only their diagonals and one entry, and U2 none.
@@ -57,127 +57,91 @@ func (f Family[T]) Bytes(threads int) int64 {
 	n, workers := f.Run.Examples.Len(), min(threads, f.members())
 	size := int64(workers)*f.Run.PathBytes() + linalg.Bytes[float64](f.members()*len(f.Run.Checkpoints)*n)
 	if f.inStep() {
-		size += int64(f.members()) * f.Run.StateBytes()
+		size += int64(f.members()) * f.Run.Footprint().State
 	}
 	if f.U1 {
-		size += linalg.Bytes[T](linalg.TriangleSize(n))*int64(2*f.envelopes()+workers+1) + int64(workers*heldNodes(f.Run))*nodeBytes(f.Run)
+		size += linalg.Bytes[T](linalg.TriangleSize(n)) * int64(2*f.envelopes()+workers+1)
+		size += int64(workers*heldNodes(f.Run)) * nodeBytes(f.Run)
 	}
 	return size
 }
 
-// An estimator is the state that a family's members share.
-type estimator[T linalg.Float] struct {
-	Family[T]
-	par           linalg.Parallel
-	sample, pilot nn.View[T]
-	copies        []float64 // of each row of sample, among the run's
-	gram          fixedGram[T]
-	extremes      []*envelope[T]
-	losses        [][][]float64 // by checkpoint, member and row
-
-	lock     sync.Mutex
-	walked   float64
-	progress func(share float64)
-}
-
-// Estimate returns an estimate for each count and checkpoint.
-func (f Family[T]) Estimate(par linalg.Parallel, progress func(share float64)) ([][]Estimate, error) {
-	e, n := newEstimator(par, f, progress), f.Run.Examples.Len()
-	estimates := make([][]Estimate, len(f.Counts))
-	for group := range estimates {
-		estimates[group] = make([]Estimate, len(f.Run.Checkpoints))
+// Estimate returns an estimate for each count and checkpoint. It may answer with a train.Doubt.
+//
+// On tidy data the run's own twin vouches for the resamples. On other data a resample can be far more
+// sensitive than the run, so the whole family has a twin.
+func (f Family[T]) Estimate(par linalg.Parallel, report func(share float64)) ([][]Estimate, error) {
+	if !f.Run.Plain || f.Run.Descends() {
+		return f.estimate(par, report)
 	}
-	rounds := 1
-	if f.inStep() {
-		rounds = f.Run.Strides(f.Run.End())
+	estimates, err := f.estimate(par, func(share float64) { report(share / 2) })
+	if err != nil {
+		return nil, err
 	}
-	members := make([]*member[T], f.members())
-	for round := range rounds {
-		done := 0
-		for group, count := range f.Counts {
-			if err := e.advance(members[done:count+1], done); err != nil {
-				return nil, err
-			}
-			done = count + 1
-			for c := range estimates[group] {
-				if estimate := &estimates[group][c]; !f.inStep() {
-					estimate.Parts = e.extremes[c].parts(par, e.copies)
-					estimate.U1 = estimate.u1(n)
-				}
-			}
-			if f.inStep() {
-				u1 := e.extremes[0].parts(par, e.copies).u1(n)
-				for c, t := range f.Run.Checkpoints {
-					if round < f.Run.Strides(t) {
-						estimates[group][c].U1 += u1
-					}
-				}
-			}
-		}
-		e.extremes[0].reset()
+	twin := Family[T]{f.Run.With(f.Run.Examples), f.Request}
+	twin.Run.Digits--
+	coarser, err := twin.estimate(par, func(share float64) { report((1 + share) / 2) })
+	if err != nil || !f.confirms(slices.Concat(estimates...), slices.Concat(coarser...)) {
+		return nil, train.Doubt{Better: f.Run.Finer()}
 	}
-	e.compareLosses(estimates)
 	return estimates, nil
 }
 
-func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], progress func(float64)) *estimator[T] {
-	e := &estimator[T]{Family: f, par: par, progress: progress}
-	sample, rows := f.Run.Examples, 0
-	if e.copies = slices.Repeat([]float64{1}, sample.Len()); f.U1 { // a row that is drawn twice has one row of the kernel
-		sample, e.copies = sample.Distinct()
-		rows = sample.Len()
+func (f Family[T]) estimate(par linalg.Parallel, report func(share float64)) ([][]Estimate, error) {
+	var known progress[T]
+	if !f.Recall(&known, f.Run.Accuracy) {
+		known = f.noProgress(f.Run.Plain || f.Run.Examples.Len() <= train.FewRows)
 	}
-	if e.sample = f.Run.Network.On(par, sample); f.integrates() {
-		e.pilot = f.Run.Network.On(par, pilot(f.Run.Examples))
+	if known.Finished {
+		return known.Estimates, nil
 	}
-
-	for range f.envelopes() {
-		e.extremes = append(e.extremes, newEnvelope[T](rows))
+	e := newEstimator(par, f, known, report)
+	err := e.run()
+	if errors.Is(err, errPilot) {
+		e = newEstimator(par, f, f.noProgress(true), report)
+		err = e.run()
 	}
-	for range f.Run.Checkpoints {
-		e.losses = append(e.losses, make([][]float64, f.members()))
+	if err != nil {
+		return nil, err
 	}
-	return e
+	if !f.Run.Double && f.swamped(e.progress) {
+		return nil, train.Doubt{Better: f.Run.InDouble()}
+	}
+	return e.Estimates, f.Keep(&progress[T]{Finished: true, Estimates: e.Estimates}, f.Run.Accuracy)
 }
 
-// advance takes some members, numbered from first, through one round.
-func (e *estimator[T]) advance(members []*member[T], first int) error {
-	failures := make([]error, len(members))
-	e.par.For(len(members), func(i int) {
-		if members[i] == nil {
-			members[i] = e.newMember(first + i)
-		}
-		if failures[i] = members[i].advance(); failures[i] != nil && first+i > 0 {
-			failures[i] = fmt.Errorf("resample %d: %w", first+i, failures[i])
-		}
-		if members[i].path.Done() {
-			members[i] = nil
-		}
-	})
-	return cmp.Or(failures...)
-}
-
-// compareLosses fills in U2, the largest mean distance between two members' losses, and Worst.
-func (e *estimator[T]) compareLosses(estimates [][]Estimate) {
-	for c, losses := range e.losses {
-		farthest, worst := make([]float64, len(losses)), make([]float64, len(losses))
-		e.par.For(len(losses), func(m int) {
-			worst[m] = floats.Max(losses[m])
-			for other := 0; e.U2 && other < m; other++ {
-				farthest[m] = max(farthest[m], linalg.WeightedGap(losses[m], losses[other], e.copies)/float64(e.Run.Examples.Len()))
-			}
-		})
-		for group, count := range e.Counts {
-			estimates[group][c].U2, estimates[group][c].Worst = floats.Max(farthest[:count+1]), floats.Max(worst[:count+1])
+// confirms reports whether estimates agree with a twin's, as far as float64's rounding lets differences agree.
+func (f Family[T]) confirms(estimates, twins []Estimate) bool {
+	const rounding = 1e-10
+	ofLosses, ofKernels := f.Run.TwinAllowances()
+	n, floor := float64(f.Run.Examples.Len()), train.LossFloor(f.Run.Examples)
+	for i, e := range estimates {
+		twin, lossScale := twins[i], max(rounding*e.Worst, floor-e.Worst)
+		if math.Abs(e.U2-twin.U2) > ofLosses*max(e.U2, lossScale) ||
+			math.Abs(e.U1-twin.U1) > ofKernels*max(e.U1, rounding*e.Trace) ||
+			math.Abs(e.Trace-twin.Trace) > ofKernels*e.Trace ||
+			math.Abs(e.Spread-twin.Spread) > ofKernels*max(e.Spread, rounding*n*e.Trace) {
+			return false
 		}
 	}
+	return true
 }
 
-func (e *estimator[T]) report(time float64) {
-	e.lock.Lock()
-	defer e.lock.Unlock()
-	e.walked += time
-	e.progress(e.walked / (e.Run.End() * float64(e.members())))
+// mostCancellation is how many times smaller than the numbers themselves a difference between members may be, in float32.
+const mostCancellation = 4000
+
+// swamped reports whether the members differ too little for float32. Members that do not differ at all have the same rows.
+func (f Family[T]) swamped(p progress[T]) bool {
+	n := float64(f.Run.Examples.Len())
+	for c, e := range p.Estimates[0] {
+		if e.Spread > 0 && n*e.Trace > mostCancellation*e.Spread { // n·trace is at least Σ|K|
+			return true
+		}
+		if e.U2 > 0 && stat.Mean(p.Losses[c][0], nil) > mostCancellation*e.U2 {
+			return true
+		}
+	}
+	return false
 }
 
 // Confidence is Corollary 1's last term, for losses in [0, lossRange].

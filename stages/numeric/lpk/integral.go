@@ -31,7 +31,8 @@ type integral[T linalg.Float] struct {
 
 // nodeBytes estimates the memory that the terms of one node take.
 func nodeBytes[T linalg.Float](run train.Run[T]) int64 {
-	return max(1, (run.Network.Bytes(run.Examples.Len())-run.Network.ViewBytes(run.Examples.Len()))*3/2)
+	size := run.Network.Footprint(run.Examples.Len())
+	return max(1, (size.Gradient-size.View)*3/2)
 }
 
 // heldNodes is how many nodes an integral takes at once.
@@ -51,10 +52,10 @@ const (
 )
 
 // add integrates over a panel. It visits each tile of the integral at each stop, in any order and perhaps several at once.
-func (k *integral[T]) add(span *train.Span[T], panel train.Panel, visit func(stop int, t tile[T])) {
+func (k *integral[T]) add(segment *train.Segment[T], panel train.Panel, visit func(stop int, t tile[T])) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	nodes := train.Sample(span, panel, func(state []T) []nn.Term[T] { return k.view.Tangent(k.par, state, &scratch) })
+	nodes := train.Sample(segment, panel, func(state []T) []nn.Term[T] { return k.view.Tangent(k.par, state, &scratch) })
 	k.gram.compute(k.par, nodes[0][0])
 	// The integral so far counts as one more node.
 	weights := linalg.New[T](len(panel.Stops), len(nodes)+1)
@@ -104,16 +105,16 @@ func (k *integral[T]) addStrip(s int, nodes [][]nn.Term[T], weights linalg.Matri
 
 // A stripKernel is one strip of the tangent kernel at one node, with the rows that head the strip packed.
 type stripKernel[T linalg.Float] struct {
-	first           int
-	terms           []nn.Term[T]
-	signals, inputs []linalg.Panels[T]
-	fixed           linalg.Matrix[T]
+	first          int
+	terms          []nn.Term[T]
+	deltas, inputs []linalg.Panels[T]
+	fixed          linalg.Matrix[T]
 }
 
 func newStripKernel[T linalg.Float](scratch *linalg.Scratch[T], strip int, terms []nn.Term[T], fixed linalg.Matrix[T]) stripKernel[T] {
 	k := stripKernel[T]{strip * linalg.StripWidth, terms, make([]linalg.Panels[T], len(terms)), make([]linalg.Panels[T], len(terms)), fixed}
 	for i, term := range terms {
-		k.signals[i] = linalg.Pack(scratch, term.Signal.Band(k.first, k.first+fixed.Cols).T())
+		k.deltas[i] = linalg.Pack(scratch, term.Delta.Band(k.first, k.first+fixed.Cols).T())
 		if i > 0 && term.Input.Rows > 0 {
 			k.inputs[i] = linalg.Pack(scratch, term.Input.Band(k.first, k.first+fixed.Cols).T())
 		}
@@ -122,21 +123,21 @@ func newStripKernel[T linalg.Float](scratch *linalg.Scratch[T], strip int, terms
 }
 
 // evaluate writes the strip's rows from top on. The other two matrices are room to work in.
-func (k stripKernel[T]) evaluate(top int, kernel, signals, inputs linalg.Matrix[T]) {
+func (k stripKernel[T]) evaluate(top int, kernel, deltas, inputs linalg.Matrix[T]) {
 	rows := func(m linalg.Matrix[T]) linalg.Windows[T] {
 		return m.Band(k.first+top, k.first+top+kernel.Rows).Windows()
 	}
 	for i, term := range k.terms {
 		switch {
 		case i == 0:
-			linalg.Product(1, rows(term.Signal), k.signals[i], 0, kernel)
+			linalg.Product(1, rows(term.Delta), k.deltas[i], 0, kernel)
 			linalg.MulShifted(kernel.Data, k.fixed.Data[top*kernel.Cols:], term.Shift)
 		case term.Input.Rows == 0:
-			linalg.Product(1, rows(term.Signal), k.signals[i], 1, kernel)
+			linalg.Product(1, rows(term.Delta), k.deltas[i], 1, kernel)
 		default:
-			linalg.Product(1, rows(term.Signal), k.signals[i], 0, signals)
+			linalg.Product(1, rows(term.Delta), k.deltas[i], 0, deltas)
 			linalg.Product(term.Scale, rows(term.Input), k.inputs[i], 0, inputs)
-			linalg.MulAdd(kernel.Data, inputs.Data, signals.Data, term.Shift)
+			linalg.MulAdd(kernel.Data, inputs.Data, deltas.Data, term.Shift)
 		}
 	}
 }

@@ -22,31 +22,31 @@ type Machine struct {
 // at a loss after the start, so the agreement of Loss and Predicted checks the solver and the kernel.
 func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], examples data.Examples, progress func(float64)) (Machine, error) {
 	path := train.NewPath(par, run)
-	view := path.See(run.Network.On(par, examples))
+	view := path.On(examples)
 	start := view.Evaluate(par, path.Start()).Losses
 	machine := Machine{Influence: linalg.New[float64](len(start), run.Examples.Len())}
 
 	var withBatch *pairing[T]
-	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / 10, Pilot: func(state []T) []float64 {
+	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / 10, Rows: view, Pilot: func(state []T) []float64 {
 		return rowSums(withBatch.at(par, state))
 	}}
-	err := path.Walk(func(span *train.Span[T]) error {
-		if span.Opens {
-			withBatch = pair(view, path.See(run.Network.On(par, run.Examples.Pick(span.Positions))))
+	err := path.Walk(func(segment *train.Segment[T]) error {
+		if segment.Opens {
+			withBatch = pair(view, path.On(run.Examples.Pick(segment.Positions)))
 		}
-		for _, panel := range quadrature.Panels(span) {
+		for _, panel := range quadrature.Panels(segment) {
 			var before []float64
 			if slices.ContainsFunc(panel.Stops, func(stop train.Stop) bool { return stop.Checkpoint >= 0 }) {
 				before = rowSums(machine.Influence)
 			}
 			means := make([][]float64, len(panel.Nodes))
 			for j, t := range panel.Nodes {
-				kernel := withBatch.at(par, span.State(t))
+				kernel := withBatch.at(par, segment.State(t))
 				floats.Scale(1/float64(kernel.Cols), kernel.Data)
 				means[j] = rowSums(kernel)
 				for z := range kernel.Rows {
 					for i, k := range kernel.Row(z) {
-						machine.Influence.Row(z)[span.Positions[i]] += panel.Stops[len(panel.Stops)-1].Weights[j] * k
+						machine.Influence.Row(z)[segment.Positions[i]] += panel.Stops[len(panel.Stops)-1].Weights[j] * k
 					}
 				}
 			}
@@ -58,7 +58,7 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 				for j, weight := range stop.Weights {
 					floats.AddScaled(predicted, -weight, means[j])
 				}
-				machine.Loss, machine.Predicted = append(machine.Loss, view.Evaluate(par, span.State(stop.Time)).Losses), append(machine.Predicted, predicted)
+				machine.Loss, machine.Predicted = append(machine.Loss, view.Evaluate(par, segment.State(stop.Time)).Losses), append(machine.Predicted, predicted)
 				if !train.Finite(floats.Sum(predicted)) {
 					return run.Diverged(stop.Time)
 				}
@@ -80,13 +80,13 @@ func rowSums(m linalg.Matrix[float64]) []float64 {
 // Matrix returns the kernel among the training rows, from the start to the last checkpoint.
 func Matrix[T linalg.Float](par linalg.Parallel, run train.Run[T]) (linalg.Triangle[T], error) {
 	path := train.NewPath(par, run)
-	corner, own := path.See(run.Network.On(par, pilot(run.Examples))), path.See(run.Network.On(par, run.Examples))
+	own := path.On(run.Examples)
 	kernel := integral[T]{par, own.(nn.KernelView[T]), new(fixedGram[T]), linalg.NewTriangle[T](run.Examples.Len())}
-	quadrature := cornerQuadrature(pair(corner, corner), run)
-	err := path.Walk(func(span *train.Span[T]) error {
-		for _, panel := range quadrature.Panels(span) {
+	pilot := newPilot(par, run, path.On(cornerOf(run.Examples)), own)
+	err := path.Walk(func(segment *train.Segment[T]) error {
+		for _, panel := range pilot.panels(segment, true) {
 			panel.Opens = panel.From == 0 // it goes on across intervals
-			kernel.add(span, panel, func(int, tile[T]) {})
+			kernel.add(segment, panel, func(int, tile[T]) {})
 		}
 		return nil
 	})

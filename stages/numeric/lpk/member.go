@@ -16,25 +16,33 @@ type member[T linalg.Float] struct {
 	index        int
 	path         *train.Path[T]
 	view         nn.View[T]
-	corner       *pairing[T]
-	quadrature   train.Quadrature[T]
+	pilot        pilot[T]
 	kernel       integral[T]
 	energy       train.Energy[T]
 	trace, entry train.Integral
 }
 
-func (e *estimator[T]) newMember(index int) *member[T] {
+func (e *estimator[T]) newMember(index int) (*member[T], error) {
 	run := e.Run
 	if index > 0 {
 		run = run.With(e.Resample(index - 1))
+		if !run.Plain && !train.LargestCell(run.Examples).Tidy() { // the source has rows that the run did not meet
+			return nil, train.Doubt{Better: run.Careful()}
+		}
 	}
 	m := &member[T]{estimator: e, index: index, path: train.NewPath(e.par, run)}
-	if m.view = m.path.See(e.sample); e.integrates() {
-		pilot := m.path.See(e.pilot)
-		m.corner = pair(pilot, pilot)
-		m.quadrature = cornerQuadrature(m.corner, e.Run)
+	m.view = m.see(e.sample)
+	if e.integrates() {
+		m.pilot = newPilot(e.par, e.Run, m.see(e.corner), m.view)
 	}
-	return m
+	return m, nil
+}
+
+func (m *member[T]) see(s shared[T]) nn.View[T] {
+	if m.path.Network == m.Run.Network {
+		return s.view()
+	}
+	return m.path.On(s.Examples)
 }
 
 // advance walks one interval if the family is in step, and else the whole path.
@@ -43,7 +51,8 @@ func (m *member[T]) advance() error {
 	defer scratch.Release()
 	if m.U1 {
 		n := len(m.copies)
-		m.kernel = integral[T]{m.par, m.view.(nn.KernelView[T]), &m.gram, linalg.Triangle[T]{N: n, Data: scratch.Vector(linalg.TriangleSize(n))}}
+		sum := linalg.Triangle[T]{N: n, Data: scratch.Vector(linalg.TriangleSize(n))}
+		m.kernel = integral[T]{m.par, m.view.(nn.KernelView[T]), &m.gram, sum}
 	}
 	if m.inStep() {
 		return m.path.WalkInterval(m.visit)
@@ -51,39 +60,53 @@ func (m *member[T]) advance() error {
 	return m.path.Walk(m.visit)
 }
 
-func (m *member[T]) visit(span *train.Span[T]) error {
-	defer m.report(span.To - span.From)
+func (m *member[T]) visit(segment *train.Segment[T]) error {
+	defer m.count(segment.To - segment.From)
 	if m.integrates() {
-		for _, panel := range m.quadrature.Panels(span) {
-			if err := m.integrate(span, panel); err != nil {
+		for _, panel := range m.pilot.panels(segment, m.WholePilot) {
+			if err := m.integrate(segment, panel); err != nil {
 				return err
 			}
 		}
 	}
-	for c, t := range span.Checkpoints() {
-		if m.losses[c][m.index] = m.view.Evaluate(m.par, span.State(t)).Losses; !train.Finite(floats.Sum(m.losses[c][m.index])) {
+	for c, t := range segment.Checkpoints() {
+		losses := m.view.Evaluate(m.par, segment.State(t)).Losses
+		m.Losses[c][m.index] = losses
+		if !train.Finite(floats.Sum(losses)) || t == m.Run.End() && m.blewUp(segment) {
 			return m.Run.Diverged(t)
 		}
 	}
 	return nil
 }
 
-func (m *member[T]) integrate(span *train.Span[T], panel train.Panel) error {
-	energies, traces, entries := m.energy.Add(span, panel), []float64(nil), make([]float64, len(panel.Stops))
-	if m.U1 {
-		traces = m.foldKernel(span, panel)
-	} else {
-		traces = m.trace.Add(panel, train.Sample(span, panel, func(state []T) float64 { return m.view.Norms(m.par, state).Trace }))
+// blewUp applies the solver's rule for a descent to a resample's last batch.
+func (m *member[T]) blewUp(last *train.Segment[T]) bool {
+	if m.index == 0 || !m.Run.Descends() {
+		return false
 	}
-	if m.Trace {
-		entries = m.entry.Add(panel, train.Sample(span, panel, func(state []T) float64 {
-			first := m.corner.at(nil, state).Row(0)
-			return first[min(1, len(first)-1)]
+	return train.BlewUp(last.Batch.Loss(m.par, m.path.Start()), last.Batch.Loss(m.par, last.State(last.To)))
+}
+
+func (m *member[T]) integrate(segment *train.Segment[T], panel train.Panel) error {
+	energies := m.energy.Add(segment, panel)
+	var traces []float64
+	if m.U1 {
+		traces = m.foldKernel(segment, panel)
+	} else {
+		traces = m.trace.Add(panel, train.Sample(segment, panel, func(state []T) float64 {
+			return floats.Sum(m.view.Norms(m.par, state, false).Rows)
 		}))
+	}
+	entries := make([]float64, len(panel.Stops))
+	if m.Trace {
+		entries = m.entry.Add(panel, train.Sample(segment, panel, m.pilot.entry))
 	}
 	for i, stop := range panel.Stops {
 		if !train.Finite(energies[i] + traces[i]) {
 			return m.Run.Diverged(stop.Time)
+		}
+		if m.index == 0 && !m.WholePilot && misses(m.Run, stop.Time, traces[i]) {
+			return errPilot
 		}
 		if e := m.envelopeAt(stop); e != nil {
 			e.fold(Parts{B: math.Sqrt(energies[i]), Trace: traces[i], Entry: entries[i]})
@@ -93,9 +116,9 @@ func (m *member[T]) integrate(span *train.Span[T], panel train.Panel) error {
 }
 
 // foldKernel returns the kernel's trace at each stop.
-func (m *member[T]) foldKernel(span *train.Span[T], panel train.Panel) []float64 {
+func (m *member[T]) foldKernel(segment *train.Segment[T], panel train.Panel) []float64 {
 	traces := linalg.New[float64](len(panel.Stops), m.kernel.sum.Strips())
-	m.kernel.add(span, panel, func(stop int, t tile[T]) {
+	m.kernel.add(segment, panel, func(stop int, t tile[T]) {
 		for i := 0; t.top == 0 && i < t.Cols; i++ {
 			traces.Row(stop)[t.strip] += m.copies[t.strip*linalg.StripWidth+i] * float64(t.Row(i)[i])
 		}

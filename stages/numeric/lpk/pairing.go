@@ -26,11 +26,11 @@ func (p *pairing[T]) at(par linalg.Parallel, state []T) linalg.Matrix[float64] {
 	if p.right != p.left {
 		right = p.right.Tangent(par, state, &scratch)
 	}
-	rows, cols := left[0].Signal.Rows, right[0].Signal.Rows
-	sum, signals, varying := linalg.Shape(scratch.Zeros(rows*cols), rows, cols), scratch.Matrix(rows, cols), scratch.Matrix(rows, cols)
+	rows, cols := left[0].Delta.Rows, right[0].Delta.Rows
+	sum, deltas, varying := linalg.Shape(scratch.Zeros(rows*cols), rows, cols), scratch.Matrix(rows, cols), scratch.Matrix(rows, cols)
 	for i, term := range left {
 		if term.Input.Rows == 0 {
-			linalg.Gemm(par, 1, term.Signal, right[i].Signal.T(), 1, sum)
+			linalg.Gemm(par, 1, term.Delta, right[i].Delta.T(), 1, sum)
 			continue
 		}
 		inputs, known := varying, i == 0 && p.fixed.Rows > 0
@@ -43,8 +43,8 @@ func (p *pairing[T]) at(par linalg.Parallel, state []T) linalg.Matrix[float64] {
 		if !known {
 			linalg.Gemm(par, term.Scale, term.Input, right[i].Input.T(), 0, inputs)
 		}
-		linalg.Gemm(par, 1, term.Signal, right[i].Signal.T(), 0, signals)
-		linalg.MulAdd(sum.Data, inputs.Data, signals.Data, term.Shift)
+		linalg.Gemm(par, 1, term.Delta, right[i].Delta.T(), 0, deltas)
+		linalg.MulAdd(sum.Data, inputs.Data, deltas.Data, term.Shift)
 	}
 	return linalg.Shape(linalg.Convert[float64](sum.Data), rows, cols)
 }

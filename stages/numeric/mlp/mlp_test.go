@@ -30,10 +30,9 @@ func examples(rng *rand.Rand, n, width, classes int, density float64) data.Examp
 
 func gradient(a Architecture, loss nn.Loss, weights []float64, e data.Examples) []float64 {
 	net := New[float64](a, loss, weights)
-	plain := net.Coordinates()
-	g := slices.Repeat([]float64{math.NaN()}, len(plain.Start()))
-	net.On(nil, e).Gradient(nil, plain.Start(), 1, g)
-	return plain.Weights(nil, g)
+	g := slices.Repeat([]float64{math.NaN()}, len(net.Start()))
+	net.On(nil, e).Gradient(nil, net.Start(), 1, g)
+	return net.Weights(nil, g)
 }
 
 func TestGradientsAndKernels(t *testing.T) {
@@ -49,7 +48,7 @@ func TestGradientsAndKernels(t *testing.T) {
 			floats.AddConst(0.05, weights) // so that biases are not zero
 			numeric := fd.Gradient(nil, func(w []float64) float64 {
 				net := New[float64](a, task.loss, w)
-				return stat.Mean(net.On(nil, e).Evaluate(nil, net.Coordinates().Start()).Losses, nil)
+				return stat.Mean(net.On(nil, e).Evaluate(nil, net.Start()).Losses, nil)
 			}, weights, &fd.Settings{Formula: fd.Central})
 			if !floats.EqualApprox(gradient(a, task.loss, weights, e), numeric, 1e-6) {
 				t.Errorf("%+v, %s: the gradient differs from finite differences", a, task.loss)
@@ -61,8 +60,8 @@ func TestGradientsAndKernels(t *testing.T) {
 
 func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, e data.Examples) {
 	net := New[float64](a, loss, weights)
-	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Coordinates().Start()
-	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{}
+	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Start()
+	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{Rows: make([]float64, e.Len())}
 	for i := range e.Len() {
 		for j := range e.Len() {
 			got, product := 0.0, floats.Dot(gradient(a, loss, weights, e.Slice(i, i+1)), gradient(a, loss, weights, e.Slice(j, j+1)))
@@ -71,17 +70,17 @@ func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, 
 				if term.Input.Rows > 0 {
 					inputs = term.Scale*floats.Dot(term.Input.Row(i), term.Input.Row(j)) + term.Shift
 				}
-				got += inputs * floats.Dot(term.Signal.Row(i), term.Signal.Row(j))
+				got += inputs * floats.Dot(term.Delta.Row(i), term.Delta.Row(j))
 			}
 			if math.Abs(got-product) > 1e-11*max(1, math.Abs(product)) {
 				t.Fatalf("%+v, %s: K(%d, %d) is %g, and the gradients' product %g", a, loss, i, j, got, product)
 			}
 			if want.OfMean += product / float64(e.Len()*e.Len()); i == j {
-				want.Trace += product
+				want.Rows[i] = product
 			}
 		}
 	}
-	if got := view.Norms(nil, state); !floats.EqualApprox([]float64{got.OfMean, got.Trace}, []float64{want.OfMean, want.Trace}, 1e-11) {
+	if got := view.Norms(nil, state, true); !floats.EqualApprox(append(got.Rows, got.OfMean), append(want.Rows, want.OfMean), 1e-11) {
 		t.Errorf("%+v, %s: the norms are %+v, want %+v", a, loss, got, want)
 	}
 }
@@ -101,7 +100,7 @@ func TestShortcuts(t *testing.T) {
 			floats.AddScaled(want, -2/float64(e.Len()), gradient(a, nn.Logistic, weights, e.Slice(i, i+1)))
 		}
 		net := New[float64](a, nn.Logistic, weights)
-		own, coordinates := net.Along(nil, e)
+		coordinates, own := net.(nn.Specializer[float64]).Specialize(nil, e, 1e-13)
 		_, isSparse := net.On(nil, e).(*view[float64]).plain.(sparseInputs[float64])
 		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan != (!isSparse || c.rows <= fewRows) {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
@@ -114,13 +113,16 @@ func TestShortcuts(t *testing.T) {
 		}
 		stepped := New[float64](a, nn.Logistic, want)
 		for _, others := range []data.Examples{examples(rng, 4, c.width, 2, 1), e.Slice(0, 290), e.Slice(5, 9)} {
-			got := coordinates.See(nil, net.On(nil, others)).Evaluate(nil, state).Losses
-			if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Coordinates().Start()).Losses, 1e-12) {
+			got := coordinates.On(nil, others).Evaluate(nil, state).Losses
+			if !floats.EqualApprox(got, stepped.On(nil, others).Evaluate(nil, stepped.Start()).Losses, 1e-12) {
 				t.Errorf("%+v: %d other rows see other losses", c, others.Len())
 			}
 		}
-		if trackable, ok := own.(nn.Trackable[float64]); ok && math.Abs(trackable.Track(nil, 1e-9).Loss(nil, state)-own.Loss(nil, state)) > 1e-9 {
-			t.Errorf("%+v: tracking gives another loss", c)
+		second := make([]float64, len(state)) // on many rows this gradient is tracked
+		own.Gradient(nil, state, 1, second)
+		floats.Add(second, coordinates.Start())
+		if !floats.EqualApprox(coordinates.Weights(nil, second), floats.AddTo(want, gradient(a, nn.Logistic, want, e), weights), 1e-9) {
+			t.Errorf("%+v: the next gradient differs", c)
 		}
 	}
 }
@@ -137,7 +139,7 @@ func TestCompressedRowsBelongToTheirInputs(t *testing.T) {
 	}
 	a, first := Architecture{Widths: []int{100, 7, 1}, Activation: Tanh}, images()
 	net := New[float64](a, nn.Logistic, a.Draw(rng))
-	losses := func(e data.Examples) []float64 { return net.On(nil, e).Evaluate(nil, net.Coordinates().Start()).Losses }
+	losses := func(e data.Examples) []float64 { return net.On(nil, e).Evaluate(nil, net.Start()).Losses }
 	for turn, e := range []data.Examples{first, first.Pick(rng.Perm(12)), first.Augment(rng), images(), first} {
 		for i, together := range losses(e) {
 			if alone := losses(e.Slice(i, i+1))[0]; math.Abs(together-alone) > 1e-12 {

@@ -1,15 +1,15 @@
 package mlp
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// network is also its own plain coordinates. A state holds each layer's bias and
-// Wᵀ, padded with zeros to suit products. The first layer's Wᵀ comes last, so that
-// other coordinates can replace it.
+// A network's state holds each layer's bias and Wᵀ, padded with zeros to suit products.
+// The first layer's Wᵀ comes last, so that a span can replace it.
 type network[T linalg.Float] struct {
 	Architecture
 	loss    nn.Loss
@@ -17,6 +17,7 @@ type network[T linalg.Float] struct {
 	offsets []int // of each layer's bias, which its matrix follows
 	start   []T
 	store   atomic.Pointer[store[T]]
+	views   sync.Map // see sharedView
 }
 
 // New returns the network with the given initial weights.
@@ -56,10 +57,8 @@ func (n *network[T]) unpadded(state []T, layer int) linalg.Matrix[T] {
 	return n.matrix(state, layer).Block(0, n.Widths[layer], 0, n.Widths[layer+1])
 }
 
-// shared is the length of the part of a state that all coordinates have in common.
+// shared is the length of the part of a state that a span leaves as it is.
 func (n *network[T]) shared() int { return n.offsets[0] + n.padded[1] }
-
-func (n *network[T]) Coordinates() nn.Coordinates[T] { return n }
 
 func (n *network[T]) Start() []T { return n.start }
 
@@ -72,21 +71,17 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 	return weights
 }
 
-func (n *network[T]) See(_ linalg.Parallel, view nn.View[T]) nn.View[T] { return view }
-
-func (n *network[T]) StateBytes(rows int) int64 {
-	if !suitsSpan(rows, n.Widths[0]) {
-		rows = 0
+func (n *network[T]) Footprint(rows int) nn.Footprint {
+	firstRows, perRow := n.Widths[0], 0
+	if suitsSpan(rows, n.Widths[0]) {
+		firstRows = max(rows, firstRows)
 	}
-	return linalg.Bytes[T](n.shared() + max(rows, n.Widths[0])*n.padded[1])
-}
-
-func (n *network[T]) ViewBytes(rows int) int64 { return linalg.Bytes[T](2 * rows * n.Widths[0]) }
-
-func (n *network[T]) Bytes(rows int) int64 {
-	perRow := 0
 	for _, width := range n.padded {
 		perRow += 2 * width
 	}
-	return linalg.Bytes[T](rows * perRow)
+	return nn.Footprint{
+		State:    linalg.Bytes[T](n.shared() + firstRows*n.padded[1]),
+		View:     linalg.Bytes[T](2 * rows * n.Widths[0]),
+		Gradient: linalg.Bytes[T](rows * perRow),
+	}
 }

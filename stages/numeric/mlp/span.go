@@ -2,12 +2,14 @@ package mlp
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 )
 
 // span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length, for training rows X, since every gradient lies in their span.
@@ -31,25 +33,28 @@ func suitsSpan(rows, features int) bool {
 // The span of so few rows is cheaper even than a sparse product.
 const fewRows = 200
 
-// Along also takes a repeated example once, with a weight: a resample has many.
-func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Objective[T], nn.Coordinates[T]) {
+// Specialize implements nn.Specializer. It also takes a repeated example once, with a weight: a resample has many.
+func (n *network[T]) Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (nn.Network[T], nn.Objective[T]) {
 	distinct, copies := examples.Distinct()
 	training := n.On(par, distinct).(*view[T])
 	if distinct.Len() < examples.Len() {
 		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
 	}
-	if _, sparse := training.plain.(sparseInputs[T]); sparse && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
-		return training, n
+	_, sparse := training.plain.(sparseInputs[T])
+	if sparse && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
+		return n, training
 	}
 	x := training.inputs()
 	length := T(math.Sqrt(linalg.Dot(x.Data, x.Data) / float64(x.Rows)))
 	if length == 0 {
-		return training, n
+		return n, training
 	}
-	s := &span[T]{network: n, x: x, length: length, origin: make([]T, n.shared()+x.Rows*n.padded[1]), source: distinct.Inputs}
+	shortcut.Take(shortcut.RowSpan)
+	s := &span[T]{network: n, x: x, length: length, source: distinct.Inputs}
+	s.origin = make([]T, n.shared()+x.Rows*n.padded[1])
 	copy(s.origin, n.start[:n.shared()])
 	if x.Rows > x.Cols {
-		return spanObjective[T]{s.through(training, x, true)}, s
+		return s, track(par, s.through(training, x, true), tolerance)
 	}
 	s.gram, s.places = linalg.New[T](x.Rows, x.Rows), map[int]int{}
 	linalg.Syrk(par, 1/length, x, 0, s.gram)
@@ -57,7 +62,7 @@ func (n *network[T]) Along(par linalg.Parallel, examples data.Examples) (nn.Obje
 	for place, row := range distinct.Rows {
 		s.places[row] = place
 	}
-	return spanObjective[T]{s.through(training, s.gram, false)}, s
+	return s, track(par, s.through(training, s.gram, false), tolerance)
 }
 
 func (s *span[T]) Start() []T { return s.origin }
@@ -68,12 +73,24 @@ func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
 	return s.network.Weights(par, plain)
 }
 
-func (s *span[T]) See(par linalg.Parallel, other nn.View[T]) nn.View[T] {
-	v := other.(*view[T])
+func (s *span[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] {
+	v := s.sharedView(par, examples)
 	if s.gram.Rows == 0 && v.examples.Len() > bandRows {
 		return s.through(v, v.inputs(), true)
 	}
 	return s.through(v, s.cross(par, v), false)
+}
+
+// sharedView keeps the plain views that spans rest on, since each member of a family looks at the same few.
+func (n *network[T]) sharedView(par linalg.Parallel, examples data.Examples) *view[T] {
+	type identity struct {
+		rows    *int
+		targets *float64
+		count   int
+	}
+	build := sync.OnceValue(func() *view[T] { return n.On(par, examples).(*view[T]) })
+	once, _ := n.views.LoadOrStore(identity{&examples.Rows[0], &examples.Targets[0], examples.Len()}, build)
+	return once.(func() *view[T])()
 }
 
 // cross multiplies a view's rows by Xᵀ/length, unless they are in X too. A resample shares many with its sample.
@@ -102,7 +119,7 @@ func (s *span[T]) cross(par linalg.Parallel, v *view[T]) linalg.Matrix[T] {
 
 func (s *span[T]) through(v *view[T], left linalg.Matrix[T], factored bool) *view[T] {
 	seen := *v
-	seen.entrance = spanInputs[T]{s, v.initial(), left, factored}
+	seen.first = spanInputs[T]{s, v.initial(), left, factored}
 	return &seen
 }
 
@@ -128,6 +145,6 @@ func (s spanInputs[T]) Forward(par linalg.Parallel, prepared linalg.Matrix[T], t
 }
 
 // Backward holds for the training rows alone.
-func (s spanInputs[T]) Backward(_ linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
-	linalg.Scale(gradient.Data, signal.Data, scale*s.span.length)
+func (s spanInputs[T]) Backward(_ linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
+	linalg.Scale(gradient.Data, delta.Data, scale*s.span.length)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 )
 
 // The sparse product is about three times slower for each entry that it visits.
@@ -45,6 +46,7 @@ func (n *network[T]) compress(par linalg.Parallel, examples data.Examples) *lina
 	if !s.sparse {
 		return nil
 	}
+	shortcut.Take(shortcut.SparseProduct)
 	rows := make([]linalg.SparseRow[T], examples.Len())
 	par.Chunks(len(rows), 256, func(from, to int) {
 		x := make([]T, n.Widths[0])
@@ -61,7 +63,7 @@ func (n *network[T]) compress(par linalg.Parallel, examples data.Examples) *lina
 }
 
 type sparseInputs[T linalg.Float] struct {
-	asItIs[T]
+	byWeights[T]
 	rows    *linalg.Sparse[T]
 	columns func() *linalg.Sparse[T]
 }
@@ -70,14 +72,14 @@ func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top 
 	s.rows.Mul(top, first, h)
 }
 
-func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, signal, gradient linalg.Matrix[T]) {
+func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
 	columns := s.columns()
-	if signal.Rows < bandRows { // another core would take longer to fetch the gradient than to compute it
+	if delta.Rows < bandRows { // another core would take longer to fetch the gradient than to compute it
 		par = nil
 	}
 	par.Bands(gradient.Rows, 128, func(top, bottom int) {
 		band := gradient.Band(top, bottom)
-		columns.Mul(top, signal, band)
+		columns.Mul(top, delta, band)
 		linalg.Scale(band.Data, band.Data, scale)
 	})
 }

@@ -12,27 +12,28 @@ type view[T linalg.Float] struct {
 	*network[T]
 	examples        data.Examples
 	weights         []float64               // of the examples, in a view that is only an objective; else nil
-	entrance, plain entrance[T]             // in the coordinates in use, and in the network's own
+	first, plain    firstLayer[T]           // for the states in use, and for the network's own
 	inputs, initial func() linalg.Matrix[T] // the features, and the first pre-activations at the start
+	inputSquares    func() []float64
 }
 
 // bandRows is how many examples go through all the layers together, in the cache.
 const bandRows = 256
 
 // A pass holds, for each layer, its outputs and the loss's gradient in its
-// pre-activations. Until back-propagation, a signal is the activation's slope.
-type pass[T linalg.Float] struct{ outputs, signals []linalg.Matrix[T] }
+// pre-activations. Until back-propagation, a delta is the activation's slope.
+type pass[T linalg.Float] struct{ outputs, deltas []linalg.Matrix[T] }
 
 func (v *view[T]) newPass(scratch *linalg.Scratch[T], rows int) (p pass[T]) {
 	for _, width := range v.padded[1:] {
-		p.outputs, p.signals = append(p.outputs, scratch.Matrix(rows, width)), append(p.signals, scratch.Matrix(rows, width))
+		p.outputs, p.deltas = append(p.outputs, scratch.Matrix(rows, width)), append(p.deltas, scratch.Matrix(rows, width))
 	}
 	return p
 }
 
 func (p pass[T]) band(top, bottom int) (band pass[T]) {
 	for layer, outputs := range p.outputs {
-		band.outputs, band.signals = append(band.outputs, outputs.Band(top, bottom)), append(band.signals, p.signals[layer].Band(top, bottom))
+		band.outputs, band.deltas = append(band.outputs, outputs.Band(top, bottom)), append(band.deltas, p.deltas[layer].Band(top, bottom))
 	}
 	return band
 }
@@ -46,7 +47,7 @@ func (v *view[T]) trim(m linalg.Matrix[T], layer int) linalg.Matrix[T] {
 func (v *view[T]) inBands(par linalg.Parallel, state []T, body func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int)) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	first := v.entrance.Prepare(par, v.matrix(state, 0), &scratch)
+	first := v.first.Prepare(par, v.matrix(state, 0), &scratch)
 	var inner linalg.Parallel
 	if v.examples.Len() <= bandRows {
 		inner = par
@@ -58,7 +59,7 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T]
 	last := v.Depth() - 1
 	for layer, h := range p.outputs {
 		if layer == 0 {
-			v.entrance.Forward(par, first, top, h)
+			v.first.Forward(par, first, top, h)
 		} else {
 			linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1), v.matrix(state, layer).Band(0, v.Widths[layer]), 0, h)
 		}
@@ -66,11 +67,11 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T]
 			linalg.Add(h.Row(i), h.Row(i), v.bias(state, layer))
 		}
 		if layer < last {
-			Activate(v.Architecture, h.Data, p.signals[layer].Data)
+			Activate(v.Architecture, h.Data, p.deltas[layer].Data)
 		}
 	}
-	clear(p.signals[last].Data)
-	f, slopes := v.trim(p.outputs[last], last), p.signals[last]
+	clear(p.deltas[last].Data)
+	f, slopes := v.trim(p.outputs[last], last), p.deltas[last]
 	nn.Apply(v.loss, v.examples.Slice(top, top+f.Rows), f, slopes, fit.From(top))
 	for i := 0; v.weights != nil && i < f.Rows; i++ {
 		for k := range f.Cols {
@@ -82,9 +83,9 @@ func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T]
 func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 	var scratch linalg.Scratch[T]
 	for layer := v.Depth() - 1; layer > 0; layer-- {
-		below := p.signals[layer-1]
+		below := p.deltas[layer-1]
 		carried := scratch.Matrix(below.Rows, below.Cols)
-		linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.signals[layer], layer), v.trim(v.matrix(state, layer), layer).T(), 0, carried)
+		linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.deltas[layer], layer), v.trim(v.matrix(state, layer), layer).T(), 0, carried)
 		linalg.Mul(below.Data, below.Data, carried.Data)
 		scratch.Release()
 	}
@@ -118,59 +119,73 @@ func (v *view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	p := v.propagate(par, state, &scratch)
-	v.meanGradient(par, v.entrance, p, scale, gradient)
+	v.meanGradient(par, v.first, p, scale, gradient)
 }
 
-func (v *view[T]) meanGradient(par linalg.Parallel, first entrance[T], p pass[T], scale T, gradient []T) {
+func (v *view[T]) meanGradient(par linalg.Parallel, first firstLayer[T], p pass[T], scale T, gradient []T) {
 	scale /= T(v.examples.Len())
-	for layer, signal := range p.signals {
+	for layer, delta := range p.deltas {
 		bias, matrix := v.bias(gradient, layer), v.matrix(gradient, layer)
 		clear(bias)
-		for i := 0; v.Bias && i < signal.Rows; i++ {
-			linalg.Axpy(bias, signal.Row(i), scale)
+		for i := 0; v.Bias && i < delta.Rows; i++ {
+			linalg.Axpy(bias, delta.Row(i), scale)
 		}
 		if layer == 0 {
-			first.Backward(par, scale, signal, matrix)
+			first.Backward(par, scale, delta, matrix)
 			continue
 		}
 		clear(matrix.Band(v.Widths[layer], matrix.Rows).Data)
-		linalg.Gemm(par, scale*T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1).T(), signal, 0, matrix.Band(0, v.Widths[layer]))
+		linalg.Gemm(par, scale*T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1).T(), delta, 0, matrix.Band(0, v.Widths[layer]))
 	}
 }
 
-func (v *view[T]) steepness(par linalg.Parallel, p pass[T], scratch *linalg.Scratch[T]) float64 {
+func (v *view[T]) squaredNormOfMean(par linalg.Parallel, p pass[T], scratch *linalg.Scratch[T]) float64 {
 	mean := scratch.Vector(len(v.start))
 	v.meanGradient(par, v.plain, p, 1, mean)
 	return linalg.Dot(mean, mean)
 }
 
-func (v *view[T]) Steepness(par linalg.Parallel, state []T) float64 {
+func (v *view[T]) SquaredGradientNorm(par linalg.Parallel, state []T) float64 {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	p := v.propagate(par, state, &scratch)
-	return v.steepness(par, p, &scratch)
+	return v.squaredNormOfMean(par, p, &scratch)
 }
 
-func (v *view[T]) Norms(par linalg.Parallel, state []T) nn.Norms {
+func (v *view[T]) Norms(par linalg.Parallel, state []T, withMean bool) nn.Norms {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	p := v.propagate(par, state, &scratch)
-	norms := nn.Norms{OfMean: v.steepness(par, p, &scratch)}
-	for _, term := range v.terms(p) {
-		for i := range term.Signal.Rows {
-			signal, input := term.Signal.Row(i), term.Input.Row(i)
-			norms.Trace += linalg.Dot(signal, signal) * (float64(term.Scale)*linalg.Dot(input, input) + float64(term.Shift))
+	norms := nn.Norms{Rows: make([]float64, v.examples.Len())}
+	if withMean {
+		norms.OfMean = v.squaredNormOfMean(par, p, &scratch)
+	}
+	for layer, term := range v.terms(p) {
+		inputs := v.inputSquares()
+		if layer > 0 {
+			inputs = rowSquares(term.Input)
+		}
+		for i, deltas := range rowSquares(term.Delta) {
+			norms.Rows[i] += deltas * (float64(term.Scale)*inputs[i] + float64(term.Shift))
 		}
 	}
 	return norms
 }
 
-// terms gives a term for each layer: an example's gradient there is its signal times its input.
+func rowSquares[T linalg.Float](m linalg.Matrix[T]) []float64 {
+	squares := make([]float64, m.Rows)
+	for i := range squares {
+		squares[i] = linalg.Dot(m.Row(i), m.Row(i))
+	}
+	return squares
+}
+
+// terms gives a term for each layer: an example's gradient there is its delta times its input.
 func (v *view[T]) terms(p pass[T]) []nn.Term[T] {
-	terms := []nn.Term[T]{{Signal: v.trim(p.signals[0], 0), Input: v.inputs(), Scale: 1, Shift: T(v.BiasTerm())}}
+	terms := []nn.Term[T]{{Delta: v.trim(p.deltas[0], 0), Input: v.inputs(), Scale: 1, Shift: T(v.BiasTerm())}}
 	for layer := 1; layer < v.Depth(); layer++ {
 		terms = append(terms, nn.Term[T]{
-			Signal: v.trim(p.signals[layer], layer), Input: v.trim(p.outputs[layer-1], layer-1),
+			Delta: v.trim(p.deltas[layer], layer), Input: v.trim(p.outputs[layer-1], layer-1),
 			Scale: T(v.Scale(layer) * v.Scale(layer)), Shift: T(v.BiasTerm()),
 		})
 	}
@@ -181,15 +196,15 @@ func (v *view[T]) Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratc
 	p := v.propagate(par, state, scratch)
 	terms := v.terms(p)
 	// A single output's gradients are no longer than its inputs, and save a product.
-	if last := &terms[len(terms)-1]; last.Signal.Cols == 1 && len(terms) > 1 {
+	if last := &terms[len(terms)-1]; last.Delta.Cols == 1 && len(terms) > 1 {
 		width, scale := last.Input.Cols, T(v.Scale(v.Depth()-1))
 		gradients := scratch.Matrix(last.Input.Rows, width+v.biases())
 		for i := range gradients.Rows {
-			row, slope := gradients.Row(i), last.Signal.Row(i)[0]
+			row, slope := gradients.Row(i), last.Delta.Row(i)[0]
 			row[len(row)-1] = slope
 			linalg.Scale(row[:width], last.Input.Row(i), slope*scale)
 		}
-		*last = nn.Term[T]{Signal: gradients}
+		*last = nn.Term[T]{Delta: gradients}
 	}
 	return terms
 }

@@ -1,5 +1,5 @@
-// Package nn says what solvers and estimators may ask of a network: losses,
-// gradients and tangent kernels. It also defines the losses.
+// Package nn says what solvers and bounds may ask of a network: losses, gradients and tangent kernels.
+// It also defines the losses. Start at Network.
 package nn
 
 import (
@@ -7,53 +7,48 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// A Network is an architecture with its initial weights and its loss.
+// A Network is an architecture with its initial weights and its loss. It holds weights as a state:
+// a vector that solvers add and scale, but do not interpret.
 type Network[T linalg.Float] interface {
-	// On prepares to evaluate the network on some examples.
-	On(par linalg.Parallel, examples data.Examples) View[T]
-	// Coordinates holds any weights.
-	Coordinates() Coordinates[T]
-	// Along returns the mean loss on some examples, in coordinates that need only hold
-	// what its gradient leads to. Both may be cheaper than the general ones.
-	Along(par linalg.Parallel, examples data.Examples) (Objective[T], Coordinates[T])
-	// StateBytes bounds the size of a state, in the coordinates along so many examples or in the general ones.
-	StateBytes(rows int) int64
-	// Bytes estimates the memory that a gradient on so many rows takes.
-	Bytes(rows int) int64
-	// ViewBytes estimates the memory that a view of so many rows holds.
-	ViewBytes(rows int) int64
-}
-
-// Coordinates represent weights as a state vector, which solvers add and scale but do not interpret.
-type Coordinates[T linalg.Float] interface {
 	// Start is the initial state. It must not be changed.
 	Start() []T
 	// Weights lists the weights of a state, in the order that the architecture documents.
 	Weights(par linalg.Parallel, state []T) []T
-	// See adapts a view from Network.On to states in these coordinates.
-	See(par linalg.Parallel, view View[T]) View[T]
+	// On prepares to evaluate the network on some examples.
+	On(par linalg.Parallel, examples data.Examples) View[T]
+	// Footprint estimates the memory that work on so many rows takes.
+	Footprint(rows int) Footprint
 }
 
-// An Objective is a network's mean loss on fixed examples. Several goroutines may share one.
+// A Footprint is memory, in bytes.
+type Footprint struct {
+	State    int64 // of one state, specialized or not
+	View     int64 // that a view holds
+	Gradient int64 // that a gradient takes, the view included
+}
+
+// A Specializer is a network that has a quicker form for following the gradient on fixed examples.
+type Specializer[T linalg.Float] interface {
+	// Specialize returns that form, whose states need only hold where the gradient leads, and its mean loss on the examples.
+	// The objective's Gradient is for one goroutine. It may be off by a share tolerance of what training has changed.
+	Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (Network[T], Objective[T])
+}
+
+// An Objective is a network's mean loss on fixed examples.
 type Objective[T linalg.Float] interface {
 	Loss(par linalg.Parallel, state []T) float64
 	// Gradient writes scale times the gradient, as a change of state.
 	Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
-	// Steepness is Norms.OfMean.
-	Steepness(par linalg.Parallel, state []T) float64
+	// SquaredGradientNorm is ‖mean of the examples' gradients‖².
+	SquaredGradientNorm(par linalg.Parallel, state []T) float64
 }
 
-// A Trackable objective is cheaper for one goroutine whose states follow each other closely.
-type Trackable[T linalg.Float] interface {
-	// Track returns the objective with a first layer that may be off by a share tolerance of its change since the start.
-	Track(par linalg.Parallel, tolerance float64) Objective[T]
-}
-
-// A View also tells of each example.
+// A View also tells of each example. Several goroutines may share one.
 type View[T linalg.Float] interface {
 	Objective[T]
 	Evaluate(par linalg.Parallel, state []T) Fit
-	Norms(par linalg.Parallel, state []T) Norms
+	// Norms measures each example's own gradient and, if asked, their mean.
+	Norms(par linalg.Parallel, state []T, withMean bool) Norms
 }
 
 // A Fit says how well each example is predicted.
@@ -68,10 +63,10 @@ func NewFit(n int) Fit { return Fit{make([]float64, n), make([]bool, n)} }
 // From views the examples from first on.
 func (f Fit) From(first int) Fit { return Fit{f.Losses[first:], f.Wrong[first:]} }
 
-// Norms summarizes the gradients of the examples' own losses.
+// Norms holds squared norms of the gradients of the examples' losses.
 type Norms struct {
-	OfMean float64 // ‖mean gradient‖², the mean of the tangent kernel
-	Trace  float64 // Σ‖gradient‖², its trace
+	Rows   []float64 // the diagonal of the tangent kernel
+	OfMean float64   // the mean of the tangent kernel
 }
 
 // A KernelView also gives the loss tangent kernel ⟨∇ℓ(z), ∇ℓ(z′)⟩, as a sum of terms.
@@ -81,9 +76,9 @@ type KernelView[T linalg.Float] interface {
 	Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []Term[T]
 }
 
-// A Term is (Signal·Signalᵀ) ∘ (Scale·Input·Inputᵀ + Shift), with a row of each
-// matrix for each example. Without an Input it is Signal·Signalᵀ.
+// A Term is (Delta·Deltaᵀ) ∘ (Scale·Input·Inputᵀ + Shift), with a row of each matrix for each example.
+// Delta is the loss's gradient in a layer's outputs. Without an Input, the term is Delta·Deltaᵀ.
 type Term[T linalg.Float] struct {
-	Signal, Input linalg.Matrix[T]
-	Scale, Shift  T
+	Delta, Input linalg.Matrix[T]
+	Scale, Shift T
 }

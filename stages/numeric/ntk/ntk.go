@@ -1,10 +1,9 @@
-// Package ntk computes the neural tangent kernel of an infinitely wide MLP.
+// Package ntk computes the neural tangent kernel of an infinitely wide MLP, and the bounds that invert it.
+// Start at Kernel.
 package ntk
 
 import (
-	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,104 +13,102 @@ import (
 
 type matrix = linalg.Matrix[float64]
 
-// Bytes estimates the memory that Kernel and LabelNorm take on n rows.
+// Bytes estimates the memory that a bound takes on n rows.
 func Bytes(n, width int) int64 {
-	return linalg.Bytes[float64](n * (2*n + width + 2*(terms+gridPoints)))
+	return linalg.Bytes[float64](n * (2*n + 3*width + 2*(terms+gridPoints)))
 }
+
+// rounding is the relative error of a kernel's entry, where nothing magnifies it.
+const rounding = 1e-14
 
 // Kernel returns Θ on the rows of x. With Σ = x·xᵀ/d it starts at Σ + [bias], and each
 // further layer sets Θ to E[σσ] + [bias] + Θ∘E[σ′σ′] and Σ to E[σσ], under N(0, Σ).
-func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) matrix {
+// It also estimates the relative error of an entry.
+func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) (theta matrix, noise float64) {
 	sigma := linalg.New[float64](x.Rows, x.Rows)
 	linalg.Syrk(par, 1/float64(x.Cols), x, 0, sigma)
-	theta := sigma.Clone()
+	theta = sigma.Clone()
 	floats.AddConst(a.BiasTerm(), theta.Data)
-	for range a.Depth() - 1 {
-		deviations := deviations(sigma)
-		expect := expectations(par, a, deviations)
+	rows, noises := directionsOf(x), make([]float64, x.Rows)
+	for layer := range a.Depth() - 1 {
+		variances := diagonal(sigma)
+		expect, blur := expectations(par, a, variances)
 		par.Chunks(x.Rows, 8, func(top, bottom int) { // these rows share each trip to memory for row j's series
 			for j := range bottom {
 				for i := max(top, j); i < bottom; i++ {
 					s, t := &sigma.Row(i)[j], &theta.Row(i)[j]
-					values, slopes := expect(i, j, correlation(*s, deviations[i]*deviations[j]))
+					g := gaussians{variances[i], variances[j], *s, max(0, variances[i]*variances[j]-*s**s)}
+					switch both := g.first * g.second; {
+					case i == j:
+						g.determinant = 0
+					case g.determinant >= nearlyParallel*both:
+					case layer == 0:
+						g.determinant = both * rows.squaredSine(i, j, g.covariance)
+					default:
+						noises[i] = max(noises[i], angleNoise(g.blurred(blur, blur)))
+					}
+					values, slopes := expect(i, j, g)
 					*s, *t = values, values+a.BiasTerm()+*t*slopes
 				}
 			}
 		})
 	}
 	linalg.Mirror(par, theta)
-	return theta
+	return theta, max(rounding, floats.Max(noises))
 }
 
-// FirstLayer returns the lower triangle of Arora et al.'s H = c·(π − arccos c)/2π, for the cosines c of the rows.
-func FirstLayer(par linalg.Parallel, x matrix) matrix {
-	h := linalg.New[float64](x.Rows, x.Rows)
-	linalg.Syrk(par, 1, x, 0, h)
-	lengths := deviations(h)
-	par.For(x.Rows, func(i int) {
-		for j, product := range h.Row(i)[:i+1] {
-			c := correlation(product, lengths[i]*lengths[j])
-			h.Row(i)[j] = c * (math.Pi - math.Acos(c)) / (2 * math.Pi)
+// angleNoise is the error that rounding the covariance leaves in the angle between two rows.
+func angleNoise(g gaussians) float64 {
+	epsilon := linalg.Epsilon[float64]()
+	return epsilon / math.Sqrt(max(epsilon, g.determinant/(g.first*g.second)))
+}
+
+// firstLayer returns the lower triangle of Arora et al.'s H = c·(π − arccos c)/2π, for the cosines c of the rows.
+func firstLayer(par linalg.Parallel, rows directions) matrix {
+	h := linalg.New[float64](rows.Rows, rows.Rows)
+	linalg.Syrk(par, 1, rows.matrix, 0, h)
+	par.For(h.Rows, func(i int) {
+		for j, c := range h.Row(i)[:i+1] {
+			squaredSine := 1 - c*c
+			if squaredSine < nearlyParallel {
+				squaredSine = rows.squaredSine(i, j, c)
+			}
+			h.Row(i)[j] = c * math.Atan2(math.Sqrt(squaredSine), -c) / (2 * math.Pi)
 		}
 	})
 	return h
 }
 
-func deviations(covariance matrix) []float64 {
-	roots := make([]float64, covariance.Rows)
-	for i := range roots {
-		roots[i] = math.Sqrt(covariance.Row(i)[i])
+func diagonal(m matrix) []float64 {
+	entries := make([]float64, m.Rows)
+	for i := range entries {
+		entries[i] = m.Row(i)[i]
 	}
-	return roots
+	return entries
 }
 
-// correlation rounds to ±1 from close by, where arccos would magnify the rounding of the covariance.
-func correlation(covariance, deviations float64) float64 {
-	if deviations == 0 {
-		return 0
+// directions are rows scaled to the length 1, or rows of zeros.
+type directions struct{ matrix }
+
+// nearlyParallel is the squared sine below which a cosine has too few digits of the angle.
+const nearlyParallel = 1e-3
+
+func directionsOf(x matrix) directions {
+	units := x.Clone()
+	for i := range units.Rows {
+		if length := floats.Norm(units.Row(i), 2); length > 0 {
+			floats.Scale(1/length, units.Row(i))
+		}
 	}
-	c := covariance / deviations
-	if math.Abs(c) > 1-1e-14 {
-		return math.Copysign(1, c)
-	}
-	return c
+	return directions{units}
 }
 
-var errSingular = errors.New("the kernel matrix is too ill-conditioned to invert in float64: " +
-	"some rows are zero, nearly equal or too many for their dimension")
-
-// LabelNorm returns √(yᵀK⁻¹y) on the rows that the kernel tells apart. It does not exist if two others differ in y.
-// It reads the kernel's lower triangle, and overwrites it.
-func LabelNorm(par linalg.Parallel, kernel matrix, y []float64) (norm float64, exists bool, err error) {
-	var distinct []int
-	for i := range y {
-		row := kernel.Row(i)
-		twin := slices.IndexFunc(distinct, func(j int) bool {
-			return math.Abs(row[i]-row[j]) <= 1e-13*row[i] && row[i]+kernel.Row(j)[j]-2*row[j] <= 1e-13*row[i]
-		})
-		if twin < 0 {
-			distinct = append(distinct, i)
-		} else if y[distinct[twin]] != y[i] {
-			return 0, false, nil
-		}
+// squaredSine finds the angle between two rows by subtraction. The sign of their product says which way they point.
+func (d directions) squaredSine(i, j int, product float64) float64 {
+	squaredChord, way, other := 0.0, math.Copysign(1, product), d.Row(j)
+	for m, u := range d.Row(i) {
+		difference := u - way*other[m]
+		squaredChord += difference * difference
 	}
-	factor, labels, largest := kernel.Block(0, len(distinct), 0, len(distinct)), make([]float64, len(distinct)), 0.0
-	for a, i := range distinct {
-		from, to := kernel.Row(i), factor.Row(a)
-		labels[a], largest = y[i], max(largest, from[i])
-		for b, j := range distinct[:a+1] {
-			to[b] = from[j]
-		}
-	}
-	if !linalg.Cholesky(par, factor) {
-		return 0, false, errSingular
-	}
-	solution := slices.Clone(labels)
-	linalg.CholeskySolve(factor, solution)
-	// Errors of ε in the entries move yᵀK⁻¹y by about ε‖K⁻¹y‖².
-	square := floats.Dot(labels, solution)
-	if !(1e-14*largest*floats.Dot(solution, solution) < 1e-3*square) {
-		return 0, false, errSingular
-	}
-	return math.Sqrt(square), true, nil
+	return squaredChord * (1 - squaredChord/4)
 }

@@ -60,7 +60,7 @@ func TestPairsHaveTheirOrder(t *testing.T) {
 			s := New(nil, riccati, 0, []float64{1, 1}, 1)
 			s.next = newPoint[float64](2)
 			slopes, y := s.attempt(p, h), make([]float64, 2)
-			s.judge(p, h, slopes)
+			s.measureError(p, h, slopes)
 			estimate = linalg.Norm(s.work)
 			step := s.accept(p, h, slopes)
 			miss := func(t float64) float64 {

@@ -21,31 +21,39 @@ const margin = 1.2
 
 // A Pace is what a solver has learnt of its problem. The zero value lets it find out.
 type Pace struct {
-	size float64 // of the next step, as far as accuracy goes
-	rate float64 // of the fastest decay, while that limits the steps; else zero
+	Size float64 // of the next step, as far as accuracy goes
+	Rate float64 // of the fastest decay, while that limits the steps; else zero
 }
 
 // A Solver advances one solution. A step's error is held below the tolerance
 // times the distance travelled from the start, so a large start hides nothing.
 type Solver[T linalg.Float] struct {
 	Pace
+	// Smooth, if set, must approve each step. It can see a feature of the field that lies between a step's stages.
+	Smooth func(*Step[T]) bool
+	// Slack, if set, multiplies the tolerance of a step of length h, so long after the start.
+	Slack func(h, elapsed float64) float64
+	// Longest limits a step.
+	Longest float64
 
-	par            linalg.Parallel
-	field          func(y, slope []T)
-	tolerance, now float64
-	here, next     point[T]
-	origin, work   []T
-	inner          [][]T // the slopes between a step's ends
-	fastest        []T   // the direction that decays at the rate
-	travelled      float64
-	lastRatio      float64
-	scratch        linalg.Scratch[T]
+	par          linalg.Parallel
+	field        func(y, slope []T)
+	tolerance    float64
+	from, now    float64
+	here, next   point[T]
+	origin, work []T
+	inner        [][]T // the slopes between a step's ends
+	fastest      []T   // the direction that decays at the rate
+	travelled    float64
+	lastRatio    float64
+	scratch      linalg.Scratch[T]
 }
 
 // A point is a state and its slope.
 type point[T linalg.Float] struct {
-	y, slope []T
-	scratch  linalg.Scratch[T]
+	y, slope   []T
+	correction []T // of the dense output, in the step that starts here
+	scratch    linalg.Scratch[T]
 }
 
 func newPoint[T linalg.Float](size int) (p point[T]) {
@@ -55,7 +63,8 @@ func newPoint[T linalg.Float](size int) (p point[T]) {
 
 // New starts a solution at (from, start).
 func New[T linalg.Float](par linalg.Parallel, field func(y, slope []T), from float64, start []T, tolerance float64) *Solver[T] {
-	s := &Solver[T]{par: par, field: field, tolerance: tolerance, now: from, lastRatio: 1e-4, here: newPoint[T](len(start))}
+	s := &Solver[T]{par: par, field: field, tolerance: tolerance, from: from, now: from, lastRatio: 1e-4, here: newPoint[T](len(start))}
+	s.Longest = math.Inf(1)
 	s.origin, s.work = s.scratch.Vector(len(start)), s.scratch.Vector(len(start))
 	copy(s.origin, start)
 	copy(s.here.y, start)
@@ -71,14 +80,15 @@ func (s *Solver[T]) Release() {
 
 // Step takes one accepted step that does not pass end.
 func (s *Solver[T]) Step(end float64) (*Step[T], error) {
-	if s.next = newPoint[T](len(s.origin)); s.size == 0 {
-		s.size = s.firstSize(end - s.now)
+	if s.next = newPoint[T](len(s.origin)); s.Size == 0 {
+		s.Size = s.firstSize(end - s.now)
 	}
 	for growth := 10.0; ; growth = 1 {
-		if s.now+1.05*s.size >= end {
-			s.size = end - s.now
+		s.Size = min(s.Size, s.Longest)
+		if s.now+1.05*s.Size >= end {
+			s.Size = end - s.now
 		}
-		p, h := cheapest(s.size, s.rate*margin)
+		p, h := cheapest(s.Size, s.Rate*margin)
 		to := s.now + h
 		if h == end-s.now {
 			to = end
@@ -87,16 +97,24 @@ func (s *Solver[T]) Step(end float64) (*Step[T], error) {
 			return nil, errDiverged
 		}
 		slopes := s.attempt(p, h)
-		ratio, stiff := s.judge(p, h, slopes)
+		ratio, stiff := s.measureError(p, h, slopes)
 		var step *Step[T]
 		if ratio <= 1 {
-			// Weighing in the last error damps the oscillation of sizes.
-			s.size = h * min(growth, 0.9*math.Pow(ratio, -0.17)*math.Pow(s.lastRatio, 0.04))
-			s.lastRatio, step = max(ratio, 1e-4), s.accept(p, to, slopes)
-		} else if s.size = h / 10; ratio < 1e5 { // and so not NaN
-			s.size = h * 0.9 * math.Pow(ratio, -0.2)
+			step = s.accept(p, to, slopes)
 		}
-		if (stiff || s.rate > 0) && s.now < end && ratio < math.Inf(1) {
+		switch {
+		case step != nil:
+			// Weighing in the last error damps the oscillation of sizes.
+			s.Size = h * min(growth, 0.9*math.Pow(ratio, -0.17)*math.Pow(s.lastRatio, 0.04))
+			s.lastRatio = max(ratio, 1e-4)
+		case ratio <= 1:
+			s.Size = h / 2
+		case ratio < 1e5:
+			s.Size = h * 0.9 * math.Pow(ratio, -0.2)
+		default: // the error is huge, or NaN
+			s.Size = h / 10
+		}
+		if (stiff || s.Rate > 0) && s.now < end && ratio < math.Inf(1) {
 			s.measureRate(step == nil)
 		}
 		if step != nil {
@@ -136,9 +154,9 @@ func (s *Solver[T]) attempt(p *pair, h float64) [][]T {
 	return slopes
 }
 
-// judge returns the attempt's error over the allowed one, and leaves that error in work.
+// measureError returns the attempt's error over the allowed one, and leaves that error in work.
 // The step looks stiff if the error's slopes differ by much more than its states do.
-func (s *Solver[T]) judge(p *pair, h float64, slopes [][]T) (ratio float64, stiff bool) {
+func (s *Solver[T]) measureError(p *pair, h float64, slopes [][]T) (ratio float64, stiff bool) {
 	size := func(base []T, scale float64, weights []float64, vectors [][]T) float64 {
 		linalg.Combine(s.par, s.work, base, scale, weights, vectors)
 		return linalg.Norm(s.work)
@@ -151,7 +169,11 @@ func (s *Solver[T]) judge(p *pair, h float64, slopes [][]T) (ratio float64, stif
 	case estimate == 0:
 		return 0, false
 	}
-	if ratio = estimate / (s.tolerance * travelled); ratio <= 1 {
+	ratio = estimate / (s.tolerance * travelled)
+	if s.Slack != nil {
+		ratio /= s.Slack(h, s.now-s.from)
+	}
+	if ratio <= 1 {
 		s.travelled = travelled
 	}
 	return ratio, estimate > dormandPrince.reach*offset
@@ -163,22 +185,28 @@ func (s *Solver[T]) measureRate(rejected bool) {
 	if fresh {
 		s.fastest = s.scratch.Vector(len(s.origin))
 	}
-	if fresh || rejected || s.rate == 0 {
+	if fresh || rejected || s.Rate == 0 {
 		copy(s.fastest, s.work)
 	}
 	// A shorter move would measure rounding, or the kinks of a field that has them.
 	move := max(math.Sqrt(s.tolerance)*s.travelled/3, 100*linalg.Epsilon[T]()*linalg.Norm(s.here.y))
 	s.respond(s.fastest, move/linalg.Norm(s.fastest), s.fastest)
-	if s.rate = linalg.Norm(s.fastest) / move; !(s.rate*s.size > dormandPrince.reach/margin && s.rate < math.Inf(1)) {
-		s.rate = 0
+	if s.Rate = linalg.Norm(s.fastest) / move; !(s.Rate*s.Size > dormandPrince.reach/margin && s.Rate < math.Inf(1)) {
+		s.Rate = 0
 	}
 }
 
-// accept hands the present point over to the step.
+// accept hands the present point over to the step. It returns nil if the step is not smooth.
 func (s *Solver[T]) accept(p *pair, to float64, slopes [][]T) *Step[T] {
+	if s.here.correction == nil {
+		s.here.correction = s.here.scratch.Vector(len(s.origin))
+	}
+	linalg.Combine(s.par, s.here.correction, nil, 1, p.dense, slopes)
 	step := &Step[T]{From: s.now, To: to, scratch: s.here.scratch}
-	step.terms = [5][]T{s.here.y, s.next.y, s.here.slope, s.next.slope, step.scratch.Vector(len(s.origin))}
-	linalg.Combine(s.par, step.terms[4], nil, 1, p.dense, slopes)
+	step.terms = [5][]T{s.here.y, s.next.y, s.here.slope, s.next.slope, s.here.correction}
+	if s.Smooth != nil && !s.Smooth(step) {
+		return nil
+	}
 	s.now, s.here = to, s.next
 	return step
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 )
 
 const maxIterations = 5000
@@ -34,6 +35,7 @@ func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
 	if s.ridge[0] == 0 {
 		return nil, errors.New("the iterative method needs lambda above 0")
 	}
+	shortcut.Take(shortcut.IterativeSolver)
 	precondition, err := s.nystrom()
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 )
 
 // points are scaled coordinates, followed by a column of ones.
@@ -91,6 +92,9 @@ func (p points) subtract(u []float64, differences matrix, squares []float64) {
 
 // distances writes the squared distance of each pair. For points that are not far, it is one matrix product.
 func distances(par linalg.Parallel, a, b points, out matrix) {
+	if !a.far && !b.far {
+		shortcut.Take(shortcut.ExpandedDistances)
+	}
 	par.Bands(a.Rows, 192, func(top, bottom int) {
 		if a.far || b.far {
 			var memory scratch

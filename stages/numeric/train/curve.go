@@ -66,21 +66,23 @@ func (p piece) upTo(share float64, count int) []float64 {
 // A curve is consecutive pieces. It stands in for a function that costs more to evaluate.
 type curve []piece
 
-// extend adds the pieces that follow f over [from, to]. It halves them, so many times at most,
-// until they are within the error that allowed gives for the curve's integral.
-func (c curve) extend(f func(t float64) []float64, from, to float64, halvings int, allowed func(integral []float64) float64) curve {
+// extend adds one piece, through samples of f over [from, to].
+func (c curve) extend(f func(t float64) []float64, from, to float64) curve {
 	p := piece{from: from, to: to}
 	for _, share := range pieceNodes {
 		p.samples = append(p.samples, f(from+share*(to-from)))
 	}
-	if p.before = make([]float64, len(p.samples[0])); len(c) > 0 {
+	p.before = make([]float64, len(p.samples[0]))
+	if len(c) > 0 {
 		p.before = c.integral(from)
 	}
-	longer, count, middle := append(c, p), len(pieceNodes), (from+to)/2
-	if halvings > 0 && from < middle && middle < to && floats.Distance(p.upTo(0.5, count), p.upTo(0.5, count-1), 2) > allowed(longer.integral(to)) {
-		return c.extend(f, from, middle, halvings-1, allowed).extend(f, middle, to, halvings-1, allowed)
-	}
-	return longer
+	return append(c, p)
+}
+
+// lastError estimates the error of an integral within the last piece, as what one sample less would change.
+func (c curve) lastError() float64 {
+	p, count := c[len(c)-1], len(pieceNodes)
+	return floats.Distance(p.upTo(0.5, count), p.upTo(0.5, count-1), 2)
 }
 
 func (c curve) locate(t float64) (p piece, share float64) {

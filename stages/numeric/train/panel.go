@@ -6,7 +6,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// A Panel is a quadrature rule on part of a span. Its stops share its nodes, so that a checkpoint needs none of its own.
+// A Panel is a quadrature rule on part of a segment. Its stops share its nodes, so that a checkpoint needs none of its own.
 type Panel struct {
 	From  float64
 	Opens bool // the interval
@@ -25,8 +25,8 @@ type Stop struct {
 // read reports whether the integral is wanted here. If not, it is only carried on, and need not be right.
 func (s Stop) read() bool { return s.Closes || s.Checkpoint >= 0 }
 
-// panel lays out the stops of a part of the span.
-func (s *Span[T]) panel(from, to float64) Panel {
+// panel lays out the stops of a part of the segment.
+func (s *Segment[T]) panel(from, to float64) Panel {
 	panel := Panel{From: from, Opens: s.Opens && from == s.From}
 	for c, t := range s.Checkpoints() {
 		if from < t && t <= to {
@@ -56,9 +56,9 @@ func (sum *Integral) Add(panel Panel, values []float64) (totals []float64) {
 }
 
 // Sample evaluates an integrand at a panel's nodes.
-func Sample[T linalg.Float, V any](span *Span[T], panel Panel, integrand func(state []T) V) (values []V) {
+func Sample[T linalg.Float, V any](segment *Segment[T], panel Panel, integrand func(state []T) V) (values []V) {
 	for _, t := range panel.Nodes {
-		values = append(values, integrand(span.State(t)))
+		values = append(values, integrand(segment.State(t)))
 	}
 	return values
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -12,12 +11,13 @@ import (
 
 // A Path trains a network one interval at a time. Between intervals it holds little more than the weights.
 type Path[T linalg.Float] struct {
+	// Network is the form of the run's network that the path's states belong to.
+	Network nn.Network[T]
 	// Progress is told the share of the run that is done, as steps are computed.
 	Progress func(share float64)
 
 	run                Run[T]
 	par                linalg.Parallel
-	coordinates        nn.Coordinates[T]
 	whole              nn.Objective[T] // the batch of every stride, if there is only one
 	batches            batches
 	state, velocity    []T
@@ -30,34 +30,64 @@ type Path[T linalg.Float] struct {
 
 // NewPath starts a run.
 func NewPath[T linalg.Float](par linalg.Parallel, run Run[T]) *Path[T] {
-	p := &Path[T]{Progress: func(float64) {}, run: run, par: par, batches: batches{Schedule: run.Schedule, n: run.Examples.Len()}}
-	switch p.coordinates = run.Network.Coordinates(); {
+	p := &Path[T]{Network: run.Network, Progress: func(float64) {}, run: run, par: par}
+	p.batches = batches{Schedule: run.Schedule, n: run.Examples.Len()}
+	specializer, hasShortcuts := run.Network.(nn.Specializer[T])
+	switch {
 	case run.Batched() || run.Augment:
-	case run.WeightDecay != 0: // which leads away from the gradient
-		p.whole = run.Network.On(par, run.Examples)
+	case hasShortcuts && !run.Plain && run.WeightDecay == 0: // weight decay leads away from the gradient
+		p.Network, p.whole = specializer.Specialize(par, run.Examples, p.stepTolerance())
 	default:
-		p.whole, p.coordinates = run.Network.Along(par, run.Examples)
+		p.whole = run.Network.On(par, run.Examples)
 	}
 	p.state = slices.Clone(p.Start())
 	return p
 }
 
-// See adapts a view to the path's states.
-func (p *Path[T]) See(view nn.View[T]) nn.View[T] { return p.coordinates.See(p.par, view) }
+// stepTolerance is the schedule's, as far as T can keep it. It is zero for descent.
+func (p *Path[T]) stepTolerance() float64 {
+	if p.run.Descends() {
+		return 0
+	}
+	return max(p.run.stepTolerance(), 4*linalg.Epsilon[T]())
+}
+
+// On prepares to evaluate the path's states on some examples.
+func (p *Path[T]) On(examples data.Examples) nn.View[T] { return p.Network.On(p.par, examples) }
 
 // Start is the initial state.
-func (p *Path[T]) Start() []T { return p.coordinates.Start() }
+func (p *Path[T]) Start() []T { return p.Network.Start() }
 
-// Weights lists the weights of one of the path's states.
+// Weights lists the weights of one of the path's states, or of a run's stored one.
 func (p *Path[T]) Weights(state []T) []float64 {
-	return linalg.Convert[float64](p.coordinates.Weights(p.par, state))
+	return linalg.Convert[float64](p.Network.Weights(p.par, state[:len(p.state)]))
+}
+
+// A Position is where a path stands between two intervals.
+type Position[T linalg.Float] struct {
+	State, Velocity    []T
+	Now                float64
+	Pace               ode.Pace
+	Stride, Checkpoint int
+}
+
+// Position shares the path's memory, so it is valid until the path moves.
+func (p *Path[T]) Position() Position[T] {
+	return Position[T]{p.state, p.velocity, p.now, p.pace, p.stride, p.checkpoint}
+}
+
+// Resume moves a new path to where another of the same run stood. It takes over the position's memory.
+func (p *Path[T]) Resume(at Position[T]) {
+	p.state, p.velocity = at.State, at.Velocity
+	p.now, p.pace = at.Now, at.Pace
+	p.stride, p.checkpoint = at.Stride, at.Checkpoint
 }
 
 // Done reports whether the last checkpoint is reached.
 func (p *Path[T]) Done() bool { return p.checkpoint == len(p.run.Checkpoints) }
 
-// Walk visits the remaining spans in order.
-func (p *Path[T]) Walk(visit func(*Span[T]) error) error {
+// Walk visits the remaining segments in order.
+func (p *Path[T]) Walk(visit func(*Segment[T]) error) error {
 	for !p.Done() {
 		if err := p.WalkInterval(visit); err != nil {
 			return err
@@ -66,52 +96,55 @@ func (p *Path[T]) Walk(visit func(*Span[T]) error) error {
 	return nil
 }
 
-// WalkInterval visits the spans of the next interval.
-func (p *Path[T]) WalkInterval(visit func(*Span[T]) error) error {
+// WalkInterval visits the segments of the next interval.
+func (p *Path[T]) WalkInterval(visit func(*Segment[T]) error) error {
+	advance := p.flow
+	if p.run.Descends() {
+		advance = p.descend
+	}
 	for {
-		span := &Span[T]{path: p, Batch: p.whole, Positions: p.batches.positions(p.stride), Opens: p.run.Batched() || p.stride == 0}
-		if span.Batch == nil {
-			batch := p.run.Examples.Pick(span.Positions)
-			if p.run.Augment {
-				batch = batch.Augment(data.Random("augment", p.run.Seed, p.stride))
-			}
-			span.Batch = p.run.Network.On(p.par, batch)
-		}
-		advance := p.flow
-		if p.run.Descends() {
-			advance = p.descend
-		}
-		p.stride++
-		if err := advance(span, visit); err != nil || span.Closes {
+		segment := p.nextStride()
+		if err := advance(segment, visit); err != nil || segment.Closes {
 			return err
 		}
 	}
 }
 
-// arrive visits the span from the present to (to, state), and moves there.
-func (p *Path[T]) arrive(span *Span[T], to float64, state []T, visit func(*Span[T]) error) error {
+// nextStride returns the stride's first segment, which so far has only its batch.
+func (p *Path[T]) nextStride() *Segment[T] {
+	segment := &Segment[T]{path: p, Batch: p.whole, Positions: p.batches.positions(p.stride)}
+	segment.Opens = p.run.Batched() || p.stride == 0
+	if segment.Batch == nil {
+		batch := p.run.Examples.Pick(segment.Positions)
+		if p.run.Augment {
+			batch = batch.Augment(data.Random("augment", p.run.Seed, p.stride))
+		}
+		segment.Batch = p.On(batch)
+	}
+	p.stride++
+	return segment
+}
+
+// arrive visits the segment from the present to (to, state), and moves there.
+func (p *Path[T]) arrive(segment *Segment[T], to float64, state []T, visit func(*Segment[T]) error) error {
 	if !Finite(linalg.Dot(state, state)) {
 		return p.run.Diverged(to)
 	}
-	span.From, span.To, span.start, span.end, span.first = p.now, to, p.state, state, p.checkpoint
-	for ; !p.Done() && p.run.Checkpoints[p.checkpoint] <= to; p.checkpoint++ {
-		if t := p.run.Checkpoints[p.checkpoint]; p.run.States != nil && !p.meets(span.State(t), p.run.States[p.checkpoint+1]) {
-			return fmt.Errorf("the path replayed here misses the run's stored weights at t = %g: "+
-				"if another kind of processor trained it, train it again with --force", t)
-		}
+	segment.From, segment.start = p.now, p.state
+	segment.To, segment.end = to, state
+	segment.first = p.checkpoint
+	for !p.Done() && p.run.Checkpoints[p.checkpoint] <= to {
+		p.checkpoint++
 	}
-	span.last, span.Closes = p.checkpoint, p.Done() || p.run.Batched() && to == p.run.StrideEnd(p.stride)
-	span.resumed, p.resumed = p.resumed, !span.Closes && span.first == span.last
-	if err := visit(span); err != nil {
+	segment.last = p.checkpoint
+	segment.Closes = p.Done() || p.run.Batched() && to == p.run.StrideEnd(p.stride)
+	segment.resumed = p.resumed
+	p.resumed = !segment.Closes && segment.first == segment.last
+	if err := visit(segment); err != nil {
 		return err
 	}
-	span.Opens, p.now = false, to
+	segment.Opens = false
+	p.now = to
 	copy(p.state, state)
 	return nil
-}
-
-// meets allows for the rounding of another processor.
-func (p *Path[T]) meets(state, stored []T) bool {
-	allowed := max(1e-3, 10*p.run.Tolerance)*linalg.Manhattan(stored, p.Start()) + 10*linalg.Epsilon[T]()*float64(len(stored))
-	return linalg.Manhattan(state, stored) <= allowed
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Quadrature integrates along a path with few nodes, since each costs a kernel. On a flow it
@@ -15,89 +16,128 @@ import (
 type Quadrature[T linalg.Float] struct {
 	// Pilot gives numbers that vary along the path as the integrand does.
 	Pilot func(state []T) []float64
+	// Rows is the rows that the integrand covers, if the pilot sees them all. It is nil for a pilot that sees a corner.
+	Rows nn.View[T]
 	// Tolerance is the error allowed in a panel, relative to the integral since the interval opened.
 	Tolerance float64
 	// MostNodes limits a panel, for a caller that holds them all at once. It comes from PanelNodes, or is zero.
 	MostNodes int
 
-	carried   float64 // the size of the pilot's integral before the present span
-	firstStep float64 // its length, in the path's first span; else zero
+	origin    []float64 // the pilot at t = 0, while the first segment is covered
+	carried   float64   // the size of the pilot's integral before the present segment
+	firstStep float64   // its length, in the path's first segment; else zero
 }
 
 // PanelNodes is how many nodes a panel may have for a caller with room for so many. More than 18 seldom help.
 func PanelNodes(room int) int { return min(18, max(len(pieceNodes), room)) }
 
-// halvings limits how often a step is cut in two, since a pilot with a jump never settles.
-const halvings = 4
+// A step is cut in two so many times at most. A corner's jump never settles, and says little of the other rows.
+// A pilot that sees every row is followed as far as float64 resolves time.
+const (
+	cornerHalvings = 4
+	wholeHalvings  = 50
+)
 
-// Panels covers a span.
-func (q *Quadrature[T]) Panels(span *Span[T]) (panels []Panel) {
-	if span.odeSteps == nil {
-		return []Panel{trapezoid(span)}
+// earlyShare is the share of the first step within which a checkpoint ends a panel.
+// Otherwise the error of interpolation would swamp what paths differ by there.
+const earlyShare = 1. / 8
+
+// Panels covers a segment.
+func (q *Quadrature[T]) Panels(segment *Segment[T]) (panels []Panel) {
+	if segment.odeSteps == nil {
+		return []Panel{trapezoid(segment)}
 	}
-	if span.Opens {
+	if segment.Opens {
 		q.carried = 0
 	}
-	if q.firstStep = 0; span.From == 0 {
-		q.firstStep = span.odeSteps[0].To
+	q.firstStep = 0
+	if segment.From == 0 {
+		q.firstStep = segment.odeSteps[0].To
+		q.origin = q.Pilot(segment.start)
+	}
+	halvings := cornerHalvings
+	if q.Rows != nil {
+		halvings = wholeHalvings
 	}
 	var pilot curve
-	follow := func(from, to float64) {
-		pilot = pilot.extend(func(t float64) []float64 { return q.Pilot(span.State(t)) }, from, to, halvings, func(integral []float64) float64 {
-			return 2 * q.allowed(to, integral, integral) // a piece overstates its error
-		})
-	}
-	// A checkpoint just after the start ends a panel, or the error of interpolation would swamp what paths differ by there.
-	from, covered := span.From, 0
-	for _, t := range span.Checkpoints() {
-		if t < min(q.firstStep, span.To)/8 {
-			follow(from, t)
-			panels, from, covered = append(panels, q.cover(span, pilot[covered:])...), t, len(pilot)
+	from, covered := segment.From, 0
+	for _, t := range segment.Checkpoints() {
+		if t < earlyShare*min(q.firstStep, segment.To) {
+			pilot = q.follow(segment, pilot, from, t, halvings)
+			panels = append(panels, q.cover(segment, pilot[covered:])...)
+			from, covered = t, len(pilot)
 		}
 	}
-	for _, step := range span.odeSteps {
-		follow(max(from, step.From), min(step.To, span.To))
+	for _, step := range segment.odeSteps {
+		pilot = q.follow(segment, pilot, max(from, step.From), min(step.To, segment.To), halvings)
 	}
-	panels = append(panels, q.cover(span, pilot[covered:])...)
-	q.carried += floats.Norm(pilot.integral(span.To), 2)
+	panels = append(panels, q.cover(segment, pilot[covered:])...)
+	q.carried += floats.Norm(pilot.integral(segment.To), 2)
 	return panels
+}
+
+// follow extends the pilot's curve over [from, to], in pieces that it halves until each is smooth.
+func (q *Quadrature[T]) follow(segment *Segment[T], pilot curve, from, to float64, halvings int) curve {
+	middle := (from + to) / 2
+	divisible := halvings > 0 && from < middle && middle < to
+	if !divisible || !q.jumps(segment, from, to) {
+		longer := pilot.extend(func(t float64) []float64 { return q.Pilot(segment.State(t)) }, from, to)
+		integral := longer.integral(to)
+		allowed := 2 * q.allowed(to, integral, integral) // a piece overstates its error
+		if !divisible || !(longer.lastError() > allowed) {
+			return longer
+		}
+	}
+	pilot = q.follow(segment, pilot, from, middle, halvings-1)
+	return q.follow(segment, pilot, middle, to, halvings-1)
+}
+
+func (q *Quadrature[T]) jumps(segment *Segment[T], from, to float64) bool {
+	path := segment.path
+	if q.Rows == nil || !path.run.Plain {
+		return false
+	}
+	losses := func(t float64) []float64 { return q.Rows.Evaluate(path.par, segment.State(t)).Losses }
+	return jumps(losses, from, to, LossFloor(path.run.Examples))
 }
 
 // trapezoid is the rule for a step of descent. Where nothing is read off between two steps,
 // the second takes the node that they share, with the weight of both: all steps are of one length.
-func trapezoid[T linalg.Float](span *Span[T]) Panel {
-	panel, half := span.panel(span.From, span.To), (span.To-span.From)/2
+func trapezoid[T linalg.Float](segment *Segment[T]) Panel {
+	panel, half := segment.panel(segment.From, segment.To), (segment.To-segment.From)/2
 	end := &panel.Stops[0]
-	if panel.Nodes, end.Weights = []float64{span.From}, []float64{half}; span.resumed {
+	if panel.Nodes, end.Weights = []float64{segment.From}, []float64{half}; segment.resumed {
 		end.Weights[0] *= 2
 	}
 	if end.read() {
-		panel.Nodes, end.Weights = append(panel.Nodes, span.To), append(end.Weights, half)
+		panel.Nodes, end.Weights = append(panel.Nodes, segment.To), append(end.Weights, half)
 	}
 	return panel
 }
 
-// allowed is the error at a stop, from the pilot's integral over the span up to the last stop and up to this one.
+// allowed is the error at a stop, from the pilot's integral over the segment up to the last stop and up to this one.
 // Bounds rest on differences between paths, which start at nothing. So the first stop gets a small share of the
 // tolerance, and less within the first step, while later ones get more. None gets less than rounding leaves.
 func (q *Quadrature[T]) allowed(t float64, previous, integral []float64) float64 {
 	before, size := q.carried+floats.Norm(previous, 2), q.carried+floats.Norm(integral, 2)
 	scale := 2*before + size/2
 	if q.firstStep > 0 {
-		scale = (2*before + size/10) * min(1, t/q.firstStep)
+		// Every path starts with the same integrand, so only what it has changed by can differ between them.
+		change := floats.Distance(integral, floats.ScaleTo(make([]float64, len(integral)), t, q.origin), 2)
+		scale = min(change, (2*before+size/10)*min(1, t/q.firstStep))
 	}
 	return max(q.Tolerance*scale, 8*linalg.Epsilon[T]()*size)
 }
 
 // cover halves the pieces until one panel will do. On a single piece, its own nodes always do.
-func (q *Quadrature[T]) cover(span *Span[T], pilot curve) []Panel {
+func (q *Quadrature[T]) cover(segment *Segment[T], pilot curve) []Panel {
 	from, to := pilot[0].from, pilot[len(pilot)-1].to
-	panel, integrals := span.panel(from, to), [][]float64{pilot[0].before}
+	panel, integrals := segment.panel(from, to), [][]float64{pilot[0].before}
 	for _, stop := range panel.Stops {
 		integrals = append(integrals, pilot.integral(stop.Time))
 	}
 	// The solver's steps answer to every row, and so to what the pilot may miss.
-	least := (2*(span.stepIndex(to)-span.stepIndex(math.Nextafter(from, to))+1) + 2) / 3
+	least := (2*(segment.stepIndex(to)-segment.stepIndex(math.Nextafter(from, to))+1) + 2) / 3
 	for order := least; order <= min(PanelNodes(cmp.Or(q.MostNodes, math.MaxInt)), len(pieceNodes)*len(pilot)); order++ {
 		shares, _ := gauss(order, 0, 1)
 		values, fits := make([][]float64, order), true
@@ -120,5 +160,5 @@ func (q *Quadrature[T]) cover(span *Span[T], pilot curve) []Panel {
 		}
 	}
 	half := len(pilot) / 2
-	return slices.Concat(q.cover(span, pilot[:half]), q.cover(span, pilot[half:]))
+	return slices.Concat(q.cover(segment, pilot[:half]), q.cover(segment, pilot[half:]))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -18,8 +17,12 @@ type Run[T linalg.Float] struct {
 	Schedule
 	Network  nn.Network[T]
 	Examples data.Examples
-	// States, if known, are those at the start and at each checkpoint. A path that misses them is an error.
+
+	// The rest is known once the run has been trained.
+
+	// States holds the state at the start and at each checkpoint, followed by the optimizer's where a replay needs it.
 	States [][]T
+	Traces map[float64]float64 // as in Evidence
 	Trail  Trail[T]
 }
 
@@ -34,27 +37,25 @@ func (r Run[T]) With(examples data.Examples) Run[T] {
 	return Run[T]{Schedule: r.Schedule, Network: r.Network, Examples: examples}
 }
 
-// StateBytes bounds the size of one state vector.
-func (r Run[T]) StateBytes() int64 {
-	if r.Batched() {
-		return r.Network.StateBytes(0)
-	}
-	return r.Network.StateBytes(r.Examples.Len())
+// Footprint is the network's on one batch.
+func (r Run[T]) Footprint() nn.Footprint {
+	return r.Network.Footprint(cmp.Or(r.BatchSize, r.Examples.Len()))
 }
-
-func (r Run[T]) batchRows() int { return cmp.Or(r.BatchSize, r.Examples.Len()) }
 
 // PathBytes estimates the memory that following the path takes.
 func (r Run[T]) PathBytes() int64 {
-	states := 5
+	size, states := r.Footprint(), 5
 	if !r.Descends() {
-		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*spanSteps(r.StateBytes())
+		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*segmentSteps(size.State)
 	}
-	return r.Network.Bytes(r.batchRows()) + int64(states)*r.StateBytes()
+	return size.Gradient + int64(states)*size.State
 }
 
 // A Score sums up a Fit.
-type Score struct{ Loss, Error, Worst float64 }
+type Score struct {
+	Loss, Error float64
+	Variance    float64 // of the rows' losses
+}
 
 func score(fit nn.Fit) (s Score) {
 	for _, wrong := range fit.Wrong {
@@ -62,7 +63,9 @@ func score(fit nn.Fit) (s Score) {
 			s.Error++
 		}
 	}
-	return Score{stat.Mean(fit.Losses, nil), s.Error / float64(len(fit.Wrong)), floats.Max(fit.Losses)}
+	s.Error /= float64(len(fit.Wrong))
+	s.Loss, s.Variance = stat.Mean(fit.Losses, nil), stat.PopVariance(fit.Losses, nil)
+	return s
 }
 
 // Scores holds the scores at the start and at each checkpoint. Test is empty without test examples.
@@ -79,8 +82,10 @@ const trailWorth = 10
 
 // TrailBytes estimates the size of the trail that Train keeps.
 func (r Run[T]) TrailBytes() int64 {
-	switch size := r.StateBytes() * int64(r.Strides(r.End())); {
-	case r.Descends() && size <= descentTrailLimit && r.Network.Bytes(r.batchRows()) >= trailWorth*r.StateBytes():
+	step := r.Footprint()
+	size := step.State * int64(r.Strides(r.End()))
+	switch {
+	case r.Descends() && size <= descentTrailLimit && step.Gradient >= trailWorth*step.State:
 		return size
 	case !r.Descends() && !r.Batched():
 		return min(flowTrailLimit, 1000*size)
@@ -89,38 +94,76 @@ func (r Run[T]) TrailBytes() int64 {
 }
 
 // Train follows the path and fills in r.States, and r.Trail if that fits.
-func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores, err error) {
+func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (Scores, Evidence, error) {
 	path := NewPath(par, *r)
-	if path.Progress = progress; r.TrailBytes() > 0 {
+	path.Progress = progress
+	if r.TrailBytes() > 0 {
 		path.trail = new(Trail[T])
 	}
-	views := []nn.View[T]{path.See(r.Network.On(par, r.Examples))}
+	var scores Scores
+	var tested nn.View[T]
 	if test.Len() > 0 {
-		views = append(views, path.See(r.Network.On(par, test)))
+		tested = path.On(test)
 	}
-	record := func(t float64, state []T) error {
-		var now []Score
-		for i, view := range views {
-			if now = append(now, score(view.Evaluate(par, state))); !Finite(now[i].Loss) {
-				return r.Diverged(t)
-			}
+	evidence, err := path.observe(func(t float64, state []T, fit nn.Fit) error {
+		stored := slices.Clone(state)
+		if t < r.End() {
+			stored = append(stored, path.velocity...)
 		}
-		r.States, scores.Train, scores.Test = append(r.States, slices.Clone(state)), append(scores.Train, now[0]), append(scores.Test, now[1:]...)
+		r.States = append(r.States, stored)
+		scores.Train = append(scores.Train, score(fit))
+		if tested == nil {
+			return nil
+		}
+		own := score(tested.Evaluate(par, state))
+		scores.Test = append(scores.Test, own)
+		if !Finite(own.Loss) {
+			return r.Diverged(t)
+		}
 		return nil
+	})
+	if err == nil && BlewUp(scores.Train[0].Loss, scores.Train[len(r.Checkpoints)].Loss) {
+		err = r.Diverged(r.End())
 	}
-	if err := record(0, path.state); err != nil {
-		return scores, err
+	if path.trail != nil {
+		r.Trail = *path.trail
 	}
-	err = path.Walk(func(span *Span[T]) error {
-		for _, t := range span.Checkpoints() {
-			if err := record(t, span.State(t)); err != nil {
+	return scores, evidence, err
+}
+
+// Twin returns the evidence of the same flow with a digit less, as far as that gets.
+func (r Run[T]) Twin(par linalg.Parallel) Evidence {
+	twin := r.With(r.Examples)
+	twin.Digits--
+	twin.Checkpoints = r.witnesses()
+	evidence, _ := NewPath(par, twin).observe(func(float64, []T, nn.Fit) error { return nil }) // a failure shows as disagreement
+	return evidence
+}
+
+// observe walks the whole path, and hands record the fit of the training rows at the start and at each checkpoint.
+func (p *Path[T]) observe(record func(t float64, state []T, fit nn.Fit) error) (Evidence, error) {
+	w := newWitness(p)
+	stop := func(t float64, state []T) error {
+		fit := w.evaluate(t, state)
+		if !Finite(stat.Mean(fit.Losses, nil)) {
+			return p.run.Diverged(t)
+		}
+		return record(t, state, fit)
+	}
+	if err := stop(0, p.state); err != nil {
+		return Evidence{}, err
+	}
+	err := p.Walk(func(segment *Segment[T]) error {
+		w.integrate(segment)
+		for _, t := range segment.Checkpoints() {
+			if err := stop(t, segment.State(t)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if path.trail != nil {
-		r.Trail = *path.trail
+	if err != nil {
+		return Evidence{}, err
 	}
-	return scores, err
+	return w.Evidence, nil
 }

@@ -1,4 +1,4 @@
-// Package train follows the path of gradient flow or descent, and integrates along it.
+// Package train follows the path of gradient flow or descent, and integrates along it. Start at Run and Path.
 package train
 
 import (
@@ -18,6 +18,8 @@ type Schedule struct {
 	Seed        int
 
 	Tolerance float64 // of a flow; zero means descent
+	Accuracy
+	Kinked bool // the network's gradient jumps somewhere, as ReLU's does
 
 	Momentum, WeightDecay float64
 	Nesterov, Augment     bool
@@ -88,7 +90,7 @@ func (b *batches) positions(stride int) []int {
 		return data.Range(0, b.n)
 	}
 	if perEpoch := b.StepsPerEpoch(b.n); !b.InOrder {
-		if stride%perEpoch == 0 {
+		if stride%perEpoch == 0 || b.order == nil {
 			b.order = data.Random("batches", b.Seed, stride/perEpoch).Perm(b.n)
 		}
 		stride %= perEpoch

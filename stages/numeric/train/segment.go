@@ -10,12 +10,12 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
-// A Span is a stretch of a path with one batch: a step of descent, or some steps of a flow. It is valid during its visit only.
-type Span[T linalg.Float] struct {
+// A Segment is a stretch of a path with one batch: a step of descent, or some steps of a flow. It is valid during its visit only.
+type Segment[T linalg.Float] struct {
 	From, To  float64
 	Batch     nn.Objective[T]
 	Positions []int // of the batch's rows
-	// Opens and Closes mark the first and last span of an interval: a batch, or else the whole run.
+	// Opens and Closes mark the first and last segment of an interval: a batch, or else the whole run.
 	Opens, Closes bool
 
 	path               *Path[T]
@@ -25,8 +25,8 @@ type Span[T linalg.Float] struct {
 	odeSteps           []*ode.Step[T]
 }
 
-// State returns the state at a time in the span, until the next call. A step of descent has only its ends.
-func (s *Span[T]) State(t float64) []T {
+// State returns the state at a time in the segment, until the next call. A step of descent has only its ends.
+func (s *Segment[T]) State(t float64) []T {
 	switch t {
 	case s.From:
 		return s.start
@@ -38,20 +38,23 @@ func (s *Span[T]) State(t float64) []T {
 }
 
 // stepIndex finds the first of a flow's steps that reaches t.
-func (s *Span[T]) stepIndex(t float64) int {
+func (s *Segment[T]) stepIndex(t float64) int {
 	return sort.Search(len(s.odeSteps)-1, func(i int) bool { return t <= s.odeSteps[i].To })
 }
 
-// Checkpoints yields the index and time of each that lies in the span.
-func (s *Span[T]) Checkpoints() iter.Seq2[int, float64] {
+// Steps counts a flow's steps in the segment.
+func (s *Segment[T]) Steps() int { return len(s.odeSteps) }
+
+// Checkpoints yields the index and time of each that lies in the segment.
+func (s *Segment[T]) Checkpoints() iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
 		for c := s.first; c < s.last && yield(c, s.path.run.Checkpoints[c]); c++ {
 		}
 	}
 }
 
-// Samples lists in order the span's checkpoints, its end, and the middle and end of each of a flow's steps.
-func (s *Span[T]) Samples() []float64 {
+// Samples lists in order the segment's checkpoints, its end, and the middle and end of each of a flow's steps.
+func (s *Segment[T]) Samples() []float64 {
 	times := append([]float64{s.To}, s.path.run.Checkpoints[s.first:s.last]...)
 	for _, step := range s.odeSteps {
 		for _, t := range []float64{(step.From + step.To) / 2, step.To} {

@@ -1,0 +1,165 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+// Evidence is what a run shows of its own accuracy, at a few of its checkpoints. No test row has a part in it.
+type Evidence struct {
+	// Traces holds ∫Σ‖∇ℓ‖² dt over the batches' rows by a rule on every step of a flow, by checkpoint.
+	Traces map[float64]float64
+
+	losses map[float64][]float64 // of the training rows, by time
+	floor  float64
+	// stepSize is a descent's mean step, relative to the size of its weights.
+	stepSize float64
+}
+
+// witnesses picks the checkpoints that evidence is taken at: the first, the last, and two between.
+func (s Schedule) witnesses() []float64 {
+	times, last := s.Checkpoints, len(s.Checkpoints)-1
+	if last < 4 {
+		return times
+	}
+	return []float64{times[0], times[last/4], times[last/2], times[last]}
+}
+
+// A witness gathers evidence along a path.
+type witness[T linalg.Float] struct {
+	Evidence
+	path  *Path[T]
+	rows  nn.View[T] // the training rows
+	times []float64
+	trace float64
+}
+
+func newWitness[T linalg.Float](path *Path[T]) *witness[T] {
+	w := &witness[T]{path: path, rows: path.On(path.run.Examples), times: path.run.witnesses()}
+	w.Evidence = Evidence{Traces: map[float64]float64{}, losses: map[float64][]float64{}, floor: LossFloor(path.run.Examples)}
+	return w
+}
+
+// evaluate scores the training rows at the start or a checkpoint.
+func (w *witness[T]) evaluate(t float64, state []T) nn.Fit {
+	fit := w.rows.Evaluate(w.path.par, state)
+	if t == 0 || slices.Contains(w.times, t) {
+		w.losses[t] = fit.Losses
+	}
+	if run := w.path.run; t == run.End() && run.Descends() {
+		moved := slices.Clone(state)
+		linalg.Axpy(moved, w.path.Start(), -1)
+		w.stepSize = linalg.Norm(moved) / linalg.Norm(state) / float64(run.Strides(t))
+	}
+	return fit
+}
+
+// traceNodes is the order of the Gauss rule on each step. It is of higher order than the step itself.
+const traceNodes = 3
+
+// integrate carries the trace over a segment of a flow.
+func (w *witness[T]) integrate(segment *Segment[T]) {
+	if w.path.run.Descends() {
+		return
+	}
+	batch := w.rows
+	if w.path.run.Batched() {
+		batch = segment.Batch.(nn.View[T])
+	}
+	from := segment.From
+	advance := func(to float64) {
+		nodes, weights := gauss(traceNodes, from, to)
+		for i, t := range nodes {
+			w.trace += weights[i] * floats.Sum(batch.Norms(w.path.par, segment.State(t), false).Rows)
+		}
+		from = to
+	}
+	for _, step := range segment.odeSteps {
+		to := min(step.To, segment.To)
+		for _, t := range w.times {
+			if from < t && t <= to {
+				advance(t)
+				w.Traces[t] = w.trace
+			}
+		}
+		if from < to {
+			advance(to)
+		}
+	}
+}
+
+// meanDistance is the mean of |a − b|.
+func meanDistance(a, b []float64) float64 { return floats.Distance(a, b, 1) / float64(len(a)) }
+
+const (
+	// roundingMargin is how many times the rounding of float32 a difference must be, to keep three digits.
+	roundingMargin = 1000
+	// stepMargin is how many roundings of the weights a mean step must be, or the smaller updates are lost.
+	stepMargin = 30
+)
+
+// Swamped reports whether float32's rounding is too large beside what the run changed. Bounds rest on
+// differences between paths, which early on are about 1/√n of each path's own change.
+func (e Evidence) Swamped(descent bool) bool {
+	epsilon, start := linalg.Epsilon[float32](), e.losses[0]
+	for t, losses := range e.losses {
+		loss := stat.Mean(losses, nil)
+		difference := meanDistance(losses, start) / math.Sqrt(float64(len(losses)))
+		// A loss that is the square of a small difference has lost the digits that cancelled.
+		rounding := epsilon * math.Sqrt(loss*max(loss, stat.Mean(start, nil)))
+		if t > 0 && min(difference, max(loss, e.floor)) < roundingMargin*rounding {
+			return true
+		}
+	}
+	return descent && e.stepSize < stepMargin*epsilon
+}
+
+// A twin has about ten times a run's error, so it may differ by so many times the tolerance.
+// Where a flow slides along a kink, a row's gradient has no one value, and the trace depends on the steps whatever their length.
+const (
+	twinAllowance = 20
+	kinkAllowance = 200
+)
+
+// Confirms reports whether the evidence agrees with a twin's: the same flow with a digit less.
+func (e Evidence) Confirms(twin Evidence, s Schedule) bool {
+	losses, traces := e.disagreement(twin)
+	ofLosses, ofKernels := s.TwinAllowances()
+	return losses <= ofLosses && traces <= ofKernels
+}
+
+// TwinAllowances are the relative differences from a twin that are allowed.
+// A tolerance below the default is taken on trust, once the default's accuracy is shown.
+func (s Schedule) TwinAllowances() (ofLosses, ofKernels float64) {
+	tolerance := max(s.Tolerance, DefaultTolerance)
+	if s.Kinked {
+		return twinAllowance * tolerance, kinkAllowance * tolerance
+	}
+	return twinAllowance * tolerance, twinAllowance * tolerance
+}
+
+// disagreement is the largest relative difference from a twin.
+// Losses are compared row by row, beside the smaller of their size and their change.
+func (e Evidence) disagreement(twin Evidence) (losses, traces float64) {
+	if len(twin.losses) < len(e.losses) { // the twin failed on its way
+		return math.Inf(1), math.Inf(1)
+	}
+	for t, trace := range e.Traces {
+		own := e.losses[t]
+		loss := stat.Mean(own, nil)
+		scale := min(max(loss, e.floor), meanDistance(own, e.losses[0])+1e-11*loss)
+		if distance := meanDistance(own, twin.losses[t]); distance > 0 {
+			losses = max(losses, distance/scale)
+		}
+		if distance := math.Abs(trace - twin.Traces[t]); distance > 0 {
+			traces = max(traces, distance/trace)
+		}
+	}
+	return losses, traces
+}

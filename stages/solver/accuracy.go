@@ -1,0 +1,101 @@
+package solver
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/ntk"
+	"github.com/boundlab/boundlab/stages/numeric/shortcut"
+	"github.com/boundlab/boundlab/stages/numeric/train"
+)
+
+// train trains with the least care that the run's own evidence shows to be enough.
+func (t *Training) train(job *registry.Job) error {
+	t.Schedule.Accuracy = t.Schedule.For(t.Train)
+	t.Schedule.Kinked = t.Kinked
+	trained, err := Replay(job, t, new(attempts), fit[float32], fit[float64])
+	if err == nil {
+		*t.Run = *trained
+	}
+	return err
+}
+
+// attempts is what one attempt at a run leaves for the next.
+type attempts struct {
+	// coarser is the evidence of the last attempt, if the next one keeps a digit more.
+	coarser *train.Evidence
+}
+
+var errUnsettled = errors.New("the flow is too sensitive for float64: its path does not settle as the steps shorten")
+
+// fit is one attempt. It answers with a train.Doubt unless the evidence supports its result.
+func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earlier *attempts) (*Run, error) {
+	size := run.Network.Footprint(t.Train.Len() + t.Test.Len())
+	room := run.PathBytes() + run.TrailBytes() + 4*int64(len(run.Checkpoints))*run.Footprint().State + size.View
+	if err := job.Reserve(room, pathSize); err != nil {
+		return nil, err
+	}
+	trained := *t.Run
+	var evidence train.Evidence
+	var err error
+	work := []func(){func() { trained.Scores, evidence, err = run.Train(job.For, t.Test, job.Progress) }}
+	if earlier.coarser == nil && !run.Descends() {
+		twin := run
+		work = append(work, func() { earlier.coarser = new(twin.Twin(job.For)) })
+	}
+	job.For(len(work), func(i int) { work[i]() })
+	coarser := earlier.coarser
+	earlier.coarser = nil
+
+	divergence, diverged := errors.AsType[train.Divergence](err)
+	switch {
+	case diverged && !run.Double && (divergence.At == 0 || !run.Descends()): // float64 has the larger range
+		return nil, train.Doubt{Better: run.InDouble()}
+	case err != nil:
+		return nil, err
+	case !run.Double && evidence.Swamped(run.Descends()):
+		job.Log.Debug("float32 is too coarse for this run, which goes on in float64")
+		return nil, train.Doubt{Better: run.InDouble()}
+	case !run.Descends() && !evidence.Confirms(*coarser, run.Schedule):
+		job.Log.Debug("the flow differs from its twin, and is integrated again with a digit more", "digits", run.Digits)
+		earlier.coarser = &evidence
+		return nil, train.Doubt{Better: run.Finer()}
+	}
+	if !run.Double {
+		shortcut.Take(shortcut.SinglePrecision)
+	}
+	for _, state := range run.States {
+		trained.States = append(trained.States, linalg.Encode(state))
+	}
+	trained.Traces, trained.trail = evidence.Traces, run.Trail
+	return &trained, nil
+}
+
+// Advise completes an error that the scale of the data can cause, with the column at fault if there is one.
+func (t *Training) Advise(err error) error {
+	_, stiff := errors.AsType[train.Stiffness](err)
+	_, diverged := errors.AsType[train.Divergence](err)
+	singular := errors.Is(err, ntk.ErrSingular)
+	if !stiff && !diverged && !singular && !errors.Is(err, errUnsettled) {
+		return err
+	}
+	const standardize = "standardize the features, with normalize: standard in the table"
+	cell := train.LargestCell(t.Train)
+	switch {
+	case cell.Tidy() && diverged:
+		return err
+	case singular && (cell.Tidy() || cell.Column < 0):
+		return fmt.Errorf("%w; if they are tiny or share an offset, %s", err, standardize)
+	case cell.Tidy():
+		return fmt.Errorf("%w; shorten time, raise tolerance or use gradient_descent", err)
+	case cell.Column < 0:
+		return fmt.Errorf("%w; the target reaches %.3g, so standardize it", err, cell.Value)
+	}
+	name := fmt.Sprint("feature ", cell.Column+1)
+	if t.Features != nil {
+		name = fmt.Sprintf("the column %q", t.Features[cell.Column])
+	}
+	return fmt.Errorf("%w; %s reaches %.3g, so %s", err, name, cell.Value, standardize)
+}
