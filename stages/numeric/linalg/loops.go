@@ -2,7 +2,7 @@ package linalg
 
 import "math"
 
-// The loops in this file and in loops_image.go are the portable element-wise kernels, and also the source of the
+// The loops in every loops*.go are the portable element-wise kernels, and also the source of the
 // assembly ones: ./gen translates each function that has a doc comment, and
 // exports it under the same name with a capital. A loop may use arithmetic, max,
 // min and the scalar functions at the end of this file.

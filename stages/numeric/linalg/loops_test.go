@@ -7,32 +7,19 @@ import (
 	"testing"
 )
 
-// kernels pairs each exported kernel with the loop it was made from, which uses package math.
-func kernels[T Float]() map[string][2]any {
-	return map[string][2]any{
-		"Axpy": {Axpy[T], axpy[float64]}, "Scale": {Scale[T], scale[float64]}, "Add": {Add[T], add[float64]},
-		"Mul": {Mul[T], mul[float64]}, "MulAdd": {MulAdd[T], mulAdd[float64]}, "Widen": {Widen[T], widen[float64]},
-		"Exponential": {Exponential[T], exponential[float64]}, "Mix4": {Mix4[T], mix4[float64]},
-		"MulShifted": {MulShifted[T], mulShifted[float64]}, "WeightedGap": {WeightedGap[T], weightedGap[float64]},
-		"Shift": {Shift[T], shift[float64]}, "Matern": {Matern[T], matern[float64]}, "Couple": {Couple[T], couple[float64]},
-		"Rectify": {Rectify[T], rectify[float64]}, "AddWherePositive": {AddWherePositive[T], addWherePositive[float64]},
-		"AddMoments": {AddMoments[T], addMoments[float64]}, "AddAffine": {AddAffine[T], addAffine[float64]},
-		"Affine2": {Affine2[T], affine2[float64]}, "Mix3": {Mix3[T], mix3[float64]}, "AddSum3": {AddSum3[T], addSum3[float64]},
-		"WinogradEnd": {WinogradEnd[T], winogradEnd[float64]}, "WinogradMiddle": {WinogradMiddle[T], winogradMiddle[float64]},
-		"WinogradOutput": {WinogradOutput[T], winogradOutput[float64]}, "WinogradSignal": {WinogradSignal[T], winogradSignal[float64]},
-		"WinogradFilter": {WinogradFilter[T], winogradFilter[float64]},
-		"Dot":            {Dot[T], dot[float64]}, "Manhattan": {Manhattan[T], manhattan[float64]},
-		"Decay": {Decay[T], decay[float64]}, "SoftplusFromDecay": {SoftplusFromDecay[T], softplusFromDecay[float64]}, "Tanh": {Tanh[T], tanh[float64]}, "Relu": {Relu[T], relu[float64]},
-		"ErrorFunction": {ErrorFunction[T], errorFunction[float64]}, "Gelu": {Gelu[T], gelu[float64]},
-	}
+// A testedLoop is an exported kernel and the loop that it was made from, which uses package math.
+type testedLoop struct {
+	name              string
+	kernel, reference any
 }
 
 func TestLoops(t *testing.T) { bothPrecisions(t, testLoops[float32], testLoops[float64]) }
 
 func testLoops[T Float](t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 10))
-	for name, pair := range kernels[T]() {
-		kernel, reference := reflect.ValueOf(pair[0]), reflect.ValueOf(pair[1])
+	for _, loop := range allLoops[T]() {
+		name := loop.name
+		kernel, reference := reflect.ValueOf(loop.kernel), reflect.ValueOf(loop.reference)
 		for _, n := range []int{0, 1, 3, 8, 15, 33, 70, sumRun + 9} {
 			var args, exact []reflect.Value
 			for parameter := range kernel.Type().Ins() {
@@ -47,6 +34,9 @@ func testLoops[T Float](t *testing.T) {
 				args, exact = append(args, reflect.ValueOf(x[:n])), append(exact, reflect.ValueOf(Convert[float64](x)[:n]))
 			}
 			check := func(got, want float64, terms int) {
+				if math.IsNaN(got) && math.IsNaN(want) { // the root of a negative operand
+					return
+				}
 				if !(math.Abs(got-want) <= 16*Epsilon[T]()*max(float64(terms), math.Abs(want))) {
 					t.Fatalf("%s, length %d: got %g, want %g", name, n, got, want)
 				}

@@ -25,7 +25,7 @@ func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", ar
 func (t *text) op(format string, args ...any) { t.line("\t"+format, args...) }
 
 func main() {
-	loops := append(parseLoops("loops.go"), parseLoops("loops_image.go")...)
+	loops := findLoops()
 	for name, target := range map[string]func(*text, int) machine{"amd64": newAVX2, "arm64": newNEON} {
 		var out text
 		out.line(banner + "#include \"go_asm.h\"\n#include \"textflag.h\"")
@@ -40,13 +40,17 @@ func main() {
 		}
 		write("generated_"+name+".s", []byte(out.String()))
 	}
-	for name, simd := range map[string]bool{"generated_simd.go": true, "generated_other.go": false} {
-		source, err := format.Source([]byte(wrappers(loops, simd)))
-		if err != nil {
-			log.Fatal(err)
-		}
-		write(name, source)
+	writeGo("generated_simd.go", wrappers(loops, true))
+	writeGo("generated_other.go", wrappers(loops, false))
+	writeGo("generated_test.go", testList(loops))
+}
+
+func writeGo(name, source string) {
+	formatted, err := format.Source([]byte(source))
+	if err != nil {
+		log.Fatal(err)
 	}
+	write(name, formatted)
 }
 
 func write(name string, content []byte) {

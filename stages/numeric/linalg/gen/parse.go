@@ -5,8 +5,10 @@ import (
 	"go/parser"
 	"go/token"
 	"log"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A loop is one element-wise kernel of loops.go.
@@ -15,6 +17,21 @@ type loop struct {
 	slices, scalars []string
 	sums            bool
 	body            []ast.Stmt
+}
+
+// findLoops reads every loops*.go in the current folder, tests aside.
+func findLoops() []loop {
+	paths, err := filepath.Glob("loops*.go")
+	if err != nil {
+		log.Fatal(err)
+	}
+	var loops []loop
+	for _, path := range paths {
+		if !strings.HasSuffix(path, "_test.go") {
+			loops = append(loops, parseLoops(path)...)
+		}
+	}
+	return loops
 }
 
 func parseLoops(path string) []loop {

@@ -21,7 +21,7 @@ func wrappers(loops []loop, simd bool) string {
 	}
 	out.line("\nconst sparseGroups = %d", sparseGroups)
 	for _, l := range loops {
-		exported := strings.ToUpper(l.name[:1]) + l.name[1:]
+		exported := l.exported()
 		doc := strings.ReplaceAll(strings.TrimSpace(l.doc[len(l.name):]), "\n", "\n// ")
 		out.line("\n// %s %s\nfunc %[1]s[T Float](%[3]s) %s {", exported, doc, l.parameters("[]T", "T"), l.ifSums("(sum float64)"))
 		out.line("n := len(%s)", l.slices[0])
@@ -40,6 +40,19 @@ func wrappers(loops []loop, simd bool) string {
 	}
 	return out.String()
 }
+
+// testList pairs each exported loop with its source, so that no loop goes untested.
+func testList(loops []loop) string {
+	var out text
+	out.line(banner + "package linalg\n\nfunc allLoops[T Float]() []testedLoop {\nreturn []testedLoop{")
+	for _, l := range loops {
+		out.line("{%q, %[1]s[T], %s[float64]},", l.exported(), l.name)
+	}
+	out.line("}\n}")
+	return out.String()
+}
+
+func (l loop) exported() string { return strings.ToUpper(l.name[:1]) + l.name[1:] }
 
 func (l loop) writeCalls(out *text, window string, simd bool) {
 	call := func(name string, count []string, slice, scalar string) {
