@@ -36,6 +36,10 @@ type About struct {
 	Example string // its parameters, as a YAML flow mapping without the braces
 	// Standing says what a bound's numbers claim. A bound that declares none is a Score.
 	Standing Standing
+	// Asks lists what it needs of the stages before it, and Gives what it offers to those after it.
+	// They are for the reference: the stages' own checks enforce them.
+	Asks  []Ability
+	Gives Gives
 	// More declares further tables, which the function hands to Job.Emit.
 	More []*results.Table
 	// Files lists the extensions of the files that it hands to Job.Save.
@@ -57,6 +61,8 @@ type Kind struct {
 	Value reflect.Type
 	// Rehearses says that running it on empty tables is harmless and shows its columns.
 	Rehearses bool
+	// Check, if set, checks a job's parameters after their own method Check has.
+	Check func(params any) error
 	// Code returns a digest of the code behind it. If nil, the executable's is used.
 	Code func() string
 	// ValueCode does so for the methods of its value, which the stages that take it run. If nil, Code is used.
@@ -115,6 +121,19 @@ func (k *Kind) NewParams() any {
 	params := reflect.New(k.defaults.Type())
 	params.Elem().Set(k.defaults)
 	return params.Interface()
+}
+
+// CheckParams finds the mistakes in one job's parameters that their tags cannot.
+func (k *Kind) CheckParams(params any) error {
+	if checker, ok := params.(Checker); ok {
+		if err := checker.Check(); err != nil {
+			return err
+		}
+	}
+	if k.Check == nil {
+		return nil
+	}
+	return k.Check(params)
 }
 
 // Package is the import path of the package that declares the parameters.

@@ -155,9 +155,7 @@ func (l *loader) check(stage *Stage) {
 				job.Files = append(job.Files, FileUse{File: file})
 			}
 		}
-		if checker, ok := job.Params.(registry.Checker); ok {
-			l.report(job, checker.Check())
-		}
+		l.report(job, stage.Kind.CheckParams(job.Params))
 	}
 	if !stage.broken {
 		l.declareTables(stage)

@@ -37,7 +37,7 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 func TestEveryBuiltInBoundDeclaresItsStanding(t *testing.T) {
 	scores := []string{"command", "gene"}
 	for _, kind := range kinds.In(registry.Bounds) {
-		if (kind.Standing == registry.Score) != slices.Contains(scores, kind.Name) {
+		if (kind.Standing == registry.Score) != slices.Contains(scores, kind.Name) || (kind.Standing == registry.Guarantee) != (kind.Name == "holdout") {
 			t.Errorf("%s is %s", kind.Name, kind.Standing.Claim())
 		}
 	}
@@ -55,7 +55,7 @@ func TestGivenWeights(t *testing.T) {
 	l.writeRows("train.csv", rows[:60])
 	l.writeRows("test.csv", rows[60:])
 	save := func(weights []float64) {
-		l.write("w.safetensors", model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{1, 100}}}}.Safetensors(weights))
+		l.write("w.safetensors", model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{1, 100}}}}.Safetensors(weights, true))
 	}
 	save(normalRows(rand.New(rand.NewPCG(2, 2)), 1, 100, nil)[0].X)
 	l.run(pretrained)

@@ -114,7 +114,7 @@ func TestBrokenAssumptionsAreRefusedAtCheck(t *testing.T) {
 	const descent = "solvers.flow={use: gradient_descent, model: net, data: points, loss: logistic, rate: 1, steps: 2, momentum: 0.5}"
 	for _, c := range []struct{ bound, override, message string }{
 		{"ntk_arora", "datasets.points={use: mnist, path: mnist, classes: [1, 2, 3]}", "has 3 classes"},
-		{"norm_constrained", "models.net.activation=softplus", "needs tanh or relu"},
+		{"norm_constrained", "models.net.activation=softplus", "tanh or relu, and the model of flow uses softplus"},
 		{"norm_constrained", "models.net.bias=true", "has biases"},
 		{"infinite_width", "models.net.parameterization=standard", "parameterization: ntk"},
 		{"infinite_width", "solvers.flow.loss=squared", "no bound"},

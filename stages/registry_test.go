@@ -12,6 +12,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
+	"github.com/boundlab/boundlab/stages/model"
 )
 
 // surroundings holds the stages that the documented examples name.
@@ -29,6 +30,12 @@ analyses:
   machine: {use: kernel_machine, run: flow, rows: 2}
 `
 
+// writeLaterWeights saves a checkpoint of the surroundings' net.
+func (l lab) writeLaterWeights() {
+	net := model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{6, 2}}, {Name: "layers.1.weight", Shape: []int{1, 6}}}}
+	l.write("later.safetensors", net.Safetensors(slices.Repeat([]float64{0.5, -1, 2}, 6), true))
+}
+
 func exampleOf(kind *registry.Kind) string {
 	return fmt.Sprintf("%s.example=%s", kind.Section, kind.ExampleStage())
 }
@@ -40,6 +47,7 @@ func TestEveryExample(t *testing.T) {
 				t.Skip("the example needs python3")
 			}
 			l := newLab(t)
+			l.writeLaterWeights()
 			l.write("answer.py", []byte(`import json, sys; open(json.load(sys.stdin)["output"], "w").write("x,answer\n1,42\n")`))
 			e := must(l.parse(surroundings, exampleOf(kind)))
 			var outputs []registry.Output
@@ -83,6 +91,7 @@ func (k *keyOnly) Start(task *runner.Task) {
 func TestEveryParameterIsInTheKey(t *testing.T) {
 	l := newLab(t)
 	l.write("answer.py", nil)
+	l.writeLaterWeights()
 	data := []string{"datasets.points.features=[x1]", "datasets.curve.seed=1"}
 	elsewhere := map[string][]string{"from": data, "data": data, "run": data, "model": {"models.net.seed=1", "models.kernel.length=2"}}
 	for _, kind := range kinds {

@@ -53,13 +53,13 @@ func TestTheEstimatorsAgreeOnAWholeProbe(t *testing.T) {
 	l.wantClose("gene", score("probe"), score("paper"), 1e-6)
 }
 
-func TestStagesThatNeedAnMLPSaySoAtCheck(t *testing.T) {
+func TestStagesThatNeedMoreOfANetworkSaySoAtCheck(t *testing.T) {
 	l := newLab(t)
 	for _, override := range []string{
-		"bounds.spread.terms=null", "bounds.b={use: spectral_norm, run: sgd}", "bounds.b={use: ntk_cao_gu, run: sgd}",
+		"bounds.spread.terms=[u1]", "bounds.b={use: spectral_norm, run: sgd}", "bounds.b={use: ntk_cao_gu, run: sgd}",
 		"analyses.a={use: kernel_machine, run: sgd}", "solvers.f={use: gradient_flow, model: net, data: images, loss: cross_entropy, time: 1}",
 	} {
-		if _, err := l.parse(search, override); err == nil || !strings.Contains(err.Error(), "mlp") && !strings.Contains(err.Error(), "use gradient_descent") {
+		if _, err := l.parse(search, override); err == nil || !strings.Contains(err.Error(), "this needs") && !strings.Contains(err.Error(), "use gradient_descent") {
 			t.Errorf("%s: got %v", override, err)
 		}
 	}

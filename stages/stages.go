@@ -20,9 +20,9 @@ var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
 		datasets.MNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.Table, datasets.Function, datasets.Sample,
 		model.MLP, model.NASBench201, model.Gaussian, model.Matern52,
-		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.KernelRidge,
+		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.Adam, solver.TrainedElsewhere, solver.KernelRidge,
 		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
-		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Sobolev,
+		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Holdout, bound.Sobolev,
 		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.Crossover, analysis.ExtremeValue,
 		plot.Line, plot.Scatter, plot.Heatmap, plot.Histogram,
 		command.Dataset, command.Bound, command.Analysis,

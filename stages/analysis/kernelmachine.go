@@ -2,10 +2,13 @@
 package analysis
 
 import (
-	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
 	"github.com/boundlab/boundlab/stages/numeric/train"
@@ -18,8 +21,11 @@ var KernelMachine = registry.Define(registry.About{
 	Doc: "A run's losses beside the kernel machine that should equal them (Chen et al., 2023, Theorems 2 and 4). " +
 		"It integrates the kernel, so on a flow its residual measures the numerical error of the solver and the kernel together.",
 	Example: "run: flow, rows: 2, matrix: true",
+	Asks:    machineAsks,
 	More:    []*results.Table{results.Rows[influenceRow]("influence", nil), results.Rows[kernelRow]("kernel", nil)},
 }, machineParams{Rows: 5}, runMachine)
+
+var machineAsks = []registry.Ability{model.Kernels, solver.Path, solver.GradientPath}
 
 type machineParams struct {
 	Run    registry.Input[*solver.Run] `param:"run,required" doc:"The solver to explain."`
@@ -28,8 +34,7 @@ type machineParams struct {
 }
 
 func (p *machineParams) Check() error {
-	facts := solver.FactsOf(p.Run)
-	return cmp.Or(facts.RequireMLP(), facts.RequireGradientPath())
+	return solver.FactsOf(p.Run).Require(machineAsks...)
 }
 
 func (p *machineParams) Tables(declared []*results.Table) []*results.Table {
@@ -72,6 +77,9 @@ func runMachine(job *registry.Job, p *machineParams) ([]machineRow, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := t.Facts().Require(machineAsks...); err != nil {
+		return nil, err
+	}
 	return solver.Replay(job, t, p, explain[float32], explain[float64])
 }
 
@@ -89,6 +97,11 @@ func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Ru
 	machine, err := lpk.KernelMachine(job.For, run, examples, job.Progress)
 	if err != nil {
 		return nil, err
+	}
+	if t.Startless { // every integral starts at t = 0
+		for _, unknown := range append(machine.Predicted, machine.Influence.Data) {
+			floats.AddConst(math.NaN(), unknown)
+		}
 	}
 	name := func(time float64, z int) followed {
 		if z < seen.Len() {
@@ -109,6 +122,9 @@ func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Ru
 		return rows, nil
 	}
 	kernel, err := lpk.Matrix(job.For, run)
+	if t.Startless {
+		linalg.Shift(kernel.Data, kernel.Data, T(math.NaN()))
+	}
 	entries := make([]kernelRow, n*n)
 	for at := range entries {
 		entries[at] = kernelRow{solver.Time{T: run.End()}, at / n, at % n, float64(kernel.At(at/n, at%n))}

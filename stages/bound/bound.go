@@ -1,8 +1,9 @@
-// Package bound holds the stages that estimate how well a run generalizes.
+// Package bound holds the stages that say how well a run generalizes. Each is one file that starts with a call of define.
 package bound
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -14,18 +15,38 @@ type onRun struct {
 	Run registry.Input[*solver.Run] `param:"run,required" doc:"The solver whose training is bounded."`
 }
 
-func (p *onRun) facts() solver.Facts { return solver.FactsOf(p.Run) }
+// assume refuses a run that breaks an assumption which is no ability. A bound that has one overrides it.
+func (*onRun) assume(solver.Facts) error { return nil }
 
-// Check refuses a sample that is known to be larger than its source.
-func (p *onRun) Check() error { return requireFreshRows(p.facts().Data.Rows, p.facts().Data.Pool) }
+func (p *onRun) base() *onRun { return p }
 
-// open loads the run, and makes the same check on its data.
-func (p *onRun) open(job *registry.Job) (*solver.Training, error) {
-	t, err := solver.Open(job, p.Run)
-	if err != nil {
-		return nil, err
+type runParams interface {
+	base() *onRun
+	assume(solver.Facts) error
+}
+
+// define declares a bound on a network's run. What it asks and assumes is checked twice:
+// against the spec before anything runs, and against the run itself.
+func define[P, Row any, Pointer interface {
+	*P
+	runParams
+}](about registry.About, defaults P, compute func(*registry.Job, *P, *solver.Training) ([]Row, error)) *registry.Kind {
+	about.Section = registry.Bounds
+	fits := func(p Pointer, f solver.Facts) error {
+		return cmp.Or(f.Require(about.Asks...), p.assume(f), requireFreshRows(f.Data.Rows, f.Data.Pool))
 	}
-	return t, requireFreshRows(t.Train.Len(), t.Pool)
+	kind := registry.Define(about, defaults, func(job *registry.Job, p *P) ([]Row, error) {
+		t, err := solver.Open(job, Pointer(p).base().Run)
+		if err != nil {
+			return nil, err
+		}
+		if err := fits(p, t.Facts()); err != nil {
+			return nil, err
+		}
+		return compute(job, p, t)
+	})
+	kind.Check = func(params any) error { return fits(params.(Pointer), solver.FactsOf(params.(Pointer).base().Run)) }
+	return kind
 }
 
 // requireFreshRows refuses n rows that were drawn from a smaller pool. A pool of zero is not known yet.
@@ -37,10 +58,12 @@ func requireFreshRows(n, pool int) error {
 		"lower the sample's n to %[2]d or less", n, pool)
 }
 
-// onMLP is a bound with no other parameter, which needs an mlp.
-type onMLP struct{ onRun }
-
-func (p *onMLP) Check() error { return cmp.Or(p.onRun.Check(), p.facts().RequireMLP()) }
+func requireLipschitz(f solver.Facts) error {
+	if _, bounded := f.Loss.Lipschitz(); !bounded {
+		return f.Refuse("has the %s loss, whose slope has no bound", nn.Squared)
+	}
+	return nil
+}
 
 type boundRow struct {
 	Bound *float64 `column:"bound" doc:"The bound, or NULL where there is none."`
@@ -59,19 +82,7 @@ func overTime(t *solver.Training, bound func(checkpoint int, time float64) float
 	return rows
 }
 
-func requireLipschitz(f solver.Facts) error {
-	if _, bounded := f.Loss.Lipschitz(); !bounded {
-		return f.Refuse("has the %s loss, whose slope has no bound", nn.Squared)
-	}
-	return nil
-}
-
-func requireTwoClasses(f solver.Facts, classes int, known bool) error {
-	switch {
-	case !known || classes == 2:
-		return nil
-	case classes == 0:
-		return f.Refuse("predicts numbers, and this bound is for two classes")
-	}
-	return f.Refuse("has %d classes, and this bound is for two", classes)
+// noBound is NULL at every checkpoint.
+func noBound(t *solver.Training) []timedRow {
+	return overTime(t, func(int, float64) float64 { return math.NaN() })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
@@ -12,11 +13,12 @@ import (
 )
 
 // Gene computes Equation 5 of Chen et al. (2023).
-var Gene = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "gene", Standing: registry.Score,
+var Gene = define(registry.About{
+	Name: "gene", Standing: registry.Score,
 	Doc:     "A cheap score of generalization from one run, for ranking architectures (Chen et al., 2023, Equation 5). Smaller is better.",
 	Assumes: "It keeps the run's own kernel and drops the variation between training sets.",
 	Example: "run: flow, probe: 6",
+	Asks:    []registry.Ability{model.GradientNorms, solver.Path},
 }, geneParams{Probe: 600, Estimator: "paper"}, scoreGene)
 
 type geneParams struct {
@@ -31,16 +33,15 @@ type geneRow struct {
 	Epoch   *float64       `column:"epoch" doc:"Passes over the data, on a descent."`
 	USGD    *float64       `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
 	Gene    *float64       `column:"gene" doc:"The training loss + 2·u_sgd."`
-	Outcome solver.Outcome `column:"outcome" doc:"trained or, for nas_bench_201, diverged or disconnected. The score is then NULL."`
+	Outcome solver.Outcome `column:"outcome" doc:"The run's. If it is diverged or disconnected, the score is NULL."`
 }
 
-func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
-	t, err := p.open(job)
-	if err != nil {
-		return nil, err
-	}
+func scoreGene(job *registry.Job, p *geneParams, t *solver.Training) (rows []geneRow, err error) {
 	var terms []lpk.GeneTerm
 	outcome, err := t.Attempt(func() (err error) {
+		if t.Startless {
+			return nil
+		}
 		terms, err = solver.Replay(job, t, p.probe(t.Train), geneTerms[float32], geneTerms[float64])
 		return err
 	})
@@ -49,7 +50,7 @@ func scoreGene(job *registry.Job, p *geneParams) (rows []geneRow, err error) {
 	}
 	for checkpoint, time := range t.Schedule.Checkpoints {
 		row := geneRow{Time: solver.Time{T: time}, Epoch: t.Epoch(time), Outcome: outcome}
-		if outcome == solver.Trained {
+		if outcome != solver.Diverged && terms != nil {
 			term, loss := terms[checkpoint], t.Scores.Train[checkpoint+1].Loss
 			if p.Estimator == "probe" {
 				loss = term.ProbeLoss

@@ -1,12 +1,12 @@
 package bound
 
 import (
-	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
 	"github.com/boundlab/boundlab/stages/numeric/ntk"
 	"github.com/boundlab/boundlab/stages/numeric/train"
@@ -14,27 +14,21 @@ import (
 )
 
 // InfiniteWidth computes Equation 4 of Chen et al. (2023).
-var InfiniteWidth = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "infinite_width", Standing: registry.Estimate,
+var InfiniteWidth = define(registry.About{
+	Name: "infinite_width", Standing: registry.Estimate,
 	Doc:     "The limit of u1 for an infinitely wide network (Chen et al., 2023, Equation 4). It is ρ·b·√t·√(Σ|Θ_ij|)/n, for the analytic tangent kernel Θ and the loss's Lipschitz constant ρ.",
 	Assumes: "It holds where the tangent kernel stays constant, which a finite network only approaches. b comes from the run alone.",
 	Example: "run: flow",
+	Asks:    []registry.Ability{model.Limit, solver.Path, solver.GradientPath, solver.AllRows},
 }, infiniteWidthParams{}, boundInfiniteWidth)
 
 type infiniteWidthParams struct{ onRun }
 
-func (p *infiniteWidthParams) Check() error {
-	f := p.facts()
-	if f.Schedule.Batched() {
-		return f.Refuse("has batches, and this bound is for training on all the rows")
-	}
-	return cmp.Or(p.onRun.Check(), requireNTK(f), requireLipschitz(f), f.RequireGradientPath())
-}
+func (*infiniteWidthParams) assume(f solver.Facts) error { return requireLipschitz(f) }
 
-func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, error) {
-	t, err := p.open(job)
-	if err != nil {
-		return nil, err
+func boundInfiniteWidth(job *registry.Job, _ *infiniteWidthParams, t *solver.Training) ([]timedRow, error) {
+	if t.Startless {
+		return noBound(t), nil
 	}
 	x, err := kernelInputs(job, t)
 	if err != nil {
@@ -45,12 +39,12 @@ func boundInfiniteWidth(job *registry.Job, p *infiniteWidthParams) ([]timedRow, 
 		return nil, err
 	}
 	rho, _ := t.Loss.Lipschitz()
-	theta, _ := ntk.Kernel(job.For, *t.MLP, x)
+	theta, _ := ntk.Kernel(job.For, *t.Limit, x)
 	mass := floats.Norm(theta.Data, 1)
 	if !train.Finite(mass) {
 		return nil, t.Advise(t.Schedule.Diverged(0))
 	}
 	return overTime(t, func(checkpoint int, time float64) float64 {
-		return rho * math.Sqrt(terms[checkpoint].Energy*time*mass) / float64(x.Rows)
+		return rho * math.Sqrt(terms[checkpoint].Energy*t.Schedule.Duration(time)*mass) / float64(x.Rows)
 	}), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
@@ -16,8 +17,8 @@ import (
 )
 
 // LossPathKernel estimates Theorems 3 and 5 and Corollary 1 of Chen et al. (2023).
-var LossPathKernel = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "loss_path_kernel", Standing: registry.Estimate,
+var LossPathKernel = define(registry.About{
+	Name: "loss_path_kernel", Standing: registry.Estimate,
 	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). It trains the run again on resamples of its data, " +
 		"and measures how far their kernels and losses differ: Theorem 3, or Theorem 5 on batches, and Corollary 1.",
 	Assumes: "The maxima are over a finite family of resamples, so they estimate the theorem's suprema from below. " +
@@ -25,6 +26,7 @@ var LossPathKernel = registry.Define(registry.About{
 		"The initial weights must not have seen the training rows: given weights are checked against the test rows, and without any are taken on trust. " +
 		"Resamples come from a sample's whole source, which may include the rows that it is tested on.",
 	Example: "run: flow, resamples: [2, 4]",
+	Asks:    []registry.Ability{model.Outputs, solver.Retraining},
 }, lpkParams{Terms: []string{"u1", "u2"}, Delta: 0.05}, estimateLPK)
 
 type lpkParams struct {
@@ -54,20 +56,19 @@ func (p *lpkParams) Check() error {
 			return err
 		}
 	}
-	if err := p.onRun.Check(); err != nil {
-		return err
-	}
-	facts := p.facts()
-	switch {
-	case slices.Equal(p.Terms, []string{"u2"}):
-		return nil
-	case facts.MLP == nil:
-		return registry.Faultf("terms", "%s does not train an mlp, and other models give no kernel: set terms: [u2]", facts.Name)
-	case !slices.Contains(p.Terms, "u2"):
-		return facts.RequireGradientPath()
+	return nil
+}
+
+// assume lets the default terms through for any run. Where the kernel does not describe the path, u2 still holds.
+func (p *lpkParams) assume(f solver.Facts) error {
+	if !slices.Contains(p.Terms, "u2") {
+		return f.Require(kernelAbilities...)
 	}
 	return nil
 }
+
+// kernelAbilities are what u1 and trace ask of a run.
+var kernelAbilities = []registry.Ability{model.Kernels, model.OneMode, solver.GradientPath}
 
 type lpkRow struct {
 	solver.Time
@@ -79,7 +80,7 @@ type lpkRow struct {
 	Trace      *float64 `column:"trace" doc:"The largest Σ K(z_i, z_i)."`
 	Spread     *float64 `column:"spread" doc:"Σ over i ≠ j of ½(max − min) of K(z_i, z_j)."`
 	Entry      *float64 `column:"entry" doc:"The largest K(z_1, z_2), with the term trace."`
-	U1         *float64 `column:"u1,main" doc:"b·√(trace + spread)/n. On batches it is the sum of that over the intervals, and its parts are NULL. NULL with momentum, weight decay or augmentation."`
+	U1         *float64 `column:"u1,main" doc:"b·√(trace + spread)/n. On batches it is the sum of that over the intervals, and its parts are NULL. NULL where the kernel does not describe the path: with momentum, weight decay, augmentation, adam, batch norm or dropout."`
 	U2         *float64 `column:"u2,main" doc:"The largest mean absolute difference between two members' losses."`
 	Rademacher *float64 `column:"rademacher,main" doc:"min(u1, u2), the bound on the Rademacher complexity."`
 	Lower      *float64 `column:"rademacher_lower" doc:"b·√(trace/2)/n (Theorem 7), a floor under u1 but not under u2."`
@@ -89,11 +90,7 @@ type lpkRow struct {
 	LossBound  *float64 `column:"loss_bound" doc:"train_loss + gap_bound, a bound on the population loss."`
 }
 
-func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
-	t, err := p.open(job)
-	if err != nil {
-		return nil, err
-	}
+func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow, error) {
 	if err := requireUnseenRows(t); err != nil {
 		return nil, err
 	}
@@ -101,7 +98,7 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 	if err != nil {
 		return nil, err
 	}
-	kernel := t.Schedule.FollowsGradient()
+	kernel := t.Facts().Has(kernelAbilities...)
 	terms := lpk.Terms{
 		U1: kernel && slices.Contains(p.Terms, "u1"), U2: slices.Contains(p.Terms, "u2"),
 		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
@@ -112,7 +109,7 @@ func estimateLPK(job *registry.Job, p *lpkParams) ([]lpkRow, error) {
 		estimates, err = solver.Replay(job, t, request, estimateFamily[float32], estimateFamily[float64])
 		return err
 	})
-	if outcome != solver.Trained {
+	if !outcome.HasWeights() {
 		estimates, terms = slices.Repeat([][]lpk.Estimate{make([]lpk.Estimate, len(t.Schedule.Checkpoints))}, len(p.Resamples)), lpk.Terms{}
 	}
 	var rows []lpkRow
@@ -131,7 +128,7 @@ const seenMargin = 5
 
 // requireUnseenRows refuses given weights that were fitted to the training rows. The theorem needs a start that is independent of them.
 func requireUnseenRows(t *solver.Training) error {
-	if !t.Given || t.Test.Len() == 0 || t.Outcome != solver.Trained {
+	if !t.Given || t.Test.Len() == 0 || !t.HasWeights() {
 		return nil
 	}
 	own, other := t.Scores.Train[0], t.Scores.Test[0]

@@ -1,25 +1,23 @@
 package bound
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/solver"
 )
 
 // Stability computes Theorem 8 of Chen et al. (2023).
-var Stability = registry.Define(registry.About{
-	Section: registry.Bounds, Name: "stability", Standing: registry.Estimate, Quick: true,
+var Stability = define(registry.About{
+	Name: "stability", Standing: registry.Estimate, Quick: true,
 	Doc:     "A bound on the Rademacher complexity from the stability of training (Chen et al., 2023, Theorem 8). It is (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).",
 	Assumes: "L, β and c are taken as given, not measured. It covers a share 1 − δ of the training sets.",
 	Example: "run: flow, lipschitz: 1, smoothness: 0.5",
-}, stabilityParams{C: 1, Delta: 0.05}, func(job *registry.Job, p *stabilityParams) ([]timedRow, error) {
-	t, err := p.open(job)
-	if err != nil {
-		return nil, err
-	}
+	Asks:    []registry.Ability{solver.Retraining, solver.GradientPath},
+}, stabilityParams{C: 1, Delta: 0.05}, func(_ *registry.Job, p *stabilityParams, t *solver.Training) ([]timedRow, error) {
 	n, l := float64(t.Train.Len()), p.Lipschitz
 	return overTime(t, func(_ int, time float64) float64 {
+		time = t.Schedule.Duration(time)
 		return (2*l*l*time + p.C*l*p.Smoothness*time*time) * math.Sqrt(2*math.Log(2*n/p.Delta)/n)
 	}), nil
 })
@@ -30,8 +28,4 @@ type stabilityParams struct {
 	Smoothness float64 `param:"smoothness,required" min:"0" doc:"β, the Lipschitz constant of its gradient."`
 	C          float64 `param:"c" min:"0" doc:"The stability constant: changing one row moves the weights by at most c·t/n."`
 	Delta      float64 `param:"delta" above:"0" below:"1" doc:"The share of training sets that is left out."`
-}
-
-func (p *stabilityParams) Check() error {
-	return cmp.Or(p.onRun.Check(), p.facts().RequireGradientPath())
 }

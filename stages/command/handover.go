@@ -115,12 +115,15 @@ func (h *handover) run(input registry.Input[*solver.Run]) object {
 	}
 	var checkpoints []object
 	for at, score := range t.Scores.Train[:len(t.States)] {
+		if at == 0 && t.Startless {
+			continue
+		}
 		time := 0.0
 		if at > 0 {
 			time = results.Round(t.Schedule.Checkpoints[at-1])
 		}
 		checkpoints = append(checkpoints, object{
-			"t": time, "train_loss": score.Loss, "test_loss": t.TestLoss(at), "weights": h.file(".safetensors", t.Safetensors(t.Weights(at))),
+			"t": time, "train_loss": score.Loss, "test_loss": t.TestLoss(at), "weights": h.file(".safetensors", t.Safetensors(t.Weights(at), true)),
 		})
 	}
 	return object{

@@ -14,29 +14,24 @@ type Initial struct {
 	Given map[string]Tensor
 }
 
-func newInitial(seed int, file *registry.File) (Initial, error) {
+// NewInitial reads the file, unless it is nil.
+func NewInitial(seed int, file *registry.File) (Initial, error) {
 	if file == nil {
 		return Initial{Seed: seed}, nil
 	}
-	content, err := file.Read()
-	if err != nil {
-		return Initial{}, err
-	}
-	given, err := readSafetensors(content)
-	if err != nil {
-		return Initial{}, fmt.Errorf("%s: %w", file.Path, err)
-	}
-	return Initial{Given: given}, nil
+	given, err := ReadStateDict(*file)
+	return Initial{Seed: seed, Given: given}, err
 }
 
-// weights draws only when asked, so that a solver can first check that there is room.
-func (in Initial) weights(kind string, tensors []Tensor, draw func(*rand.Rand) []float64) (func() []float64, error) {
+// Start returns the initial list of weights of a network of some kind.
+// It draws only when asked, so that a solver can first check that there is room.
+func (in Initial) Start(kind string, tensors []Tensor, draw func(*rand.Rand) []float64) (func() []float64, error) {
 	if in.Given == nil {
 		return func() []float64 { return draw(data.Random(kind, in.Seed, 0)) }, nil
 	}
-	given, err := arrange(in.Given, tensors)
+	given, err := Arrange(in.Given, tensors)
 	if err != nil {
-		return nil, fmt.Errorf("the model's weights: %w", err)
+		return nil, fmt.Errorf("the model's weights do not fit it: %w", err)
 	}
 	return func() []float64 { return given }, nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
@@ -17,10 +17,12 @@ var MLP = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "mlp", Quick: true,
 	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
-}, MLPParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10}, declareMLP)
+	Gives: Gives(registry.Gives{
+		Kernels: "", OneMode: "", Chain: "", Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",
+	}),
+}, mlpParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10}, declareMLP)
 
-// MLPParams are the parameters of mlp, which bounds check their assumptions against.
-type MLPParams struct {
+type mlpParams struct {
 	Hidden           []int          `param:"hidden" min:"1" max:"1e6" doc:"The widths of the hidden layers. [] is a linear model."`
 	Activation       mlp.Activation `param:"activation" enum:"softplus,tanh,erf,gelu,relu" doc:"The function between layers."`
 	Sharpness        float64        `param:"sharpness" min:"1e-6" max:"1e6" doc:"The β of softplus, ln(1 + e^(βh))/β."`
@@ -30,14 +32,29 @@ type MLPParams struct {
 	Weights          *registry.File `param:"weights" doc:"Initial weights in place of random ones: a safetensors file of layers.0.weight (out × in), layers.0.bias and so on."`
 }
 
-// Check implements registry.Checker.
-func (p *MLPParams) Check() error {
+func (p *mlpParams) Check() error {
 	if p.Weights != nil && p.Parameterization == "" {
 		return registry.Faultf("weights", "say how they are scaled: parameterization: standard uses them as they are, "+
 			"as PyTorch does, and parameterization: ntk divides each layer's by √fan-in")
 	}
 	p.Parameterization = cmp.Or(p.Parameterization, "ntk")
 	return nil
+}
+
+func (p *mlpParams) Lacks(ability registry.Ability) string {
+	switch {
+	case ability == Limit && p.Parameterization != "ntk":
+		return "has one only with parameterization: ntk"
+	case ability == PlainChain && p.Bias:
+		return "has biases"
+	case ability == PlainChain && !contractive(p.Activation, len(p.Hidden)):
+		return fmt.Sprint("uses ", p.Activation)
+	}
+	return ""
+}
+
+func contractive(activation mlp.Activation, hiddenLayers int) bool {
+	return hiddenLayers == 0 || activation == mlp.Tanh || activation == mlp.Relu
 }
 
 type mlpValue struct {
@@ -53,34 +70,41 @@ type mlpRow struct {
 	Bias             bool   `column:"bias" doc:"As given."`
 }
 
-func declareMLP(_ *registry.Job, p *MLPParams) (*mlpValue, []mlpRow, error) {
+func declareMLP(_ *registry.Job, p *mlpParams) (*mlpValue, []mlpRow, error) {
 	m := &mlpValue{Architecture: mlp.Architecture{
 		Widths: p.Hidden, Activation: p.Activation, Sharpness: p.Sharpness, NTK: p.Parameterization == "ntk", Bias: p.Bias,
 	}}
 	var err error
-	m.Initial, err = newInitial(p.Seed, p.Weights)
+	m.Initial, err = NewInitial(p.Seed, p.Weights)
 	hidden := strings.ReplaceAll(fmt.Sprint(p.Hidden), " ", ", ")
 	return m, []mlpRow{{hidden, len(p.Hidden) + 1, string(p.Activation), p.Parameterization, p.Bias}}, err
 }
 
-func (m *mlpValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err error) {
+func (m *mlpValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 	a := m.Architecture
-	a.Widths = slices.Concat([]int{examples.Inputs.Width}, m.Widths, []int{loss.Outputs(examples.Classes)})
+	a.Widths = slices.Concat([]int{task.Width}, m.Widths, []int{task.Outputs})
+	b := Blueprint{
+		Given: m.Given != nil, Kinked: a.Activation == mlp.Relu && a.Depth() > 1,
+		Chain: &capacity.Chain{Contractive: contractive(a.Activation, len(m.Widths))},
+	}
+	if a.NTK {
+		b.Limit = &a
+	}
+	var scales []float64
 	for layer := range a.Depth() {
-		b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.weight", layer), Shape: []int{a.Widths[layer+1], a.Widths[layer]}})
+		in, out := a.Widths[layer], a.Widths[layer+1]
+		scales = append(scales, a.Scale(layer))
+		b.Chain.Layers = append(b.Chain.Layers, capacity.Layer{Offset: b.Parameters(), Outputs: out, Inputs: in, Scale: a.Scale(layer), Bias: a.Bias})
+		b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.weight", layer), Shape: []int{out, in}})
 		if a.Bias {
-			b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{a.Widths[layer+1]}})
+			b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{out}})
 		}
 	}
-	start, err := m.weights("mlp", b.Tensors, a.Draw)
-	scales := make([]float64, a.Depth())
-	for layer := range scales {
-		scales[layer] = a.Scale(layer)
+	b.Description = map[string]any{
+		"use": "mlp", "widths": a.Widths, "activation": a.Activation, "sharpness": a.Sharpness, "bias": a.Bias, "scales": scales,
 	}
-	b.Description = map[string]any{"use": "mlp", "widths": a.Widths, "activation": a.Activation, "sharpness": a.Sharpness, "bias": a.Bias, "scales": scales}
-	b.Given = m.Given != nil
-	b.MLP, b.Kinked = &a, a.Activation == mlp.Relu && a.Depth() > 1
-	b.Float32 = func() nn.Network[float32] { return mlp.New[float32](a, loss, start()) }
-	b.Float64 = func() nn.Network[float64] { return mlp.New[float64](a, loss, start()) }
+	start, err := m.Start("mlp", b.Tensors, a.Draw)
+	b.Float32 = func() nn.Network[float32] { return mlp.New[float32](a, task.Loss, start()) }
+	b.Float64 = func() nn.Network[float64] { return mlp.New[float64](a, task.Loss, start()) }
 	return b, err
 }

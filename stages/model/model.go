@@ -1,7 +1,9 @@
-// Package model holds the stages that declare networks and kernels.
+// Package model holds the stages that declare networks and kernels. A Go plugin adds a model by giving a Network.
 package model
 
 import (
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -9,34 +11,108 @@ import (
 
 // A Network is the value of a model that solvers can train. Its input and output widths wait for the data and the loss.
 type Network interface {
-	Build(examples data.Examples, loss nn.Loss) (Blueprint, error)
+	Build(job *registry.Job, task Task) (Blueprint, error)
 }
 
-// BatchCoupled marks the parameters of a network whose output for one example depends on the others in its batch.
-type BatchCoupled interface{ batchCoupled() }
+// A Task is what a network is built for. At check, a size that is not known yet is zero.
+type Task struct {
+	Width   int        // of a row
+	Shape   data.Shape // of a row, if it is an image
+	Flat    bool       // the rows are known to be no images
+	Outputs int
+	Loss    nn.Loss
+}
+
+// TaskOf returns the task of learning some examples.
+func TaskOf(examples data.Examples, loss nn.Loss) Task {
+	shape := examples.Inputs.Shape()
+	return Task{Width: examples.Inputs.Width, Shape: shape, Flat: shape.Size() == 0, Outputs: loss.Outputs(examples.Classes), Loss: loss}
+}
+
+// A model's parameters may have these methods, so that check finds a mistake before anything runs.
+type (
+	// An Acceptor says why it cannot be built for a task, as far as the task is known.
+	Acceptor interface{ Accepts(task Task) error }
+	// A Lacker says why the model lacks an ability, in words that follow its name. Otherwise it returns "".
+	Lacker interface {
+		Lacks(ability registry.Ability) string
+	}
+)
+
+// The abilities of a network. Every network has the first three.
+const (
+	Weights       registry.Ability = "weights"
+	Outputs       registry.Ability = "outputs and losses"
+	GradientNorms registry.Ability = "the norms of rows' gradients"
+	Kernels       registry.Ability = "tangent kernels"
+	OneMode       registry.Ability = "a network that trains as it is scored"
+	Limit         registry.Ability = "a limit at infinite width"
+	Chain         registry.Ability = "a chain of linear layers"
+	PlainChain    registry.Ability = "dense layers without biases, between tanh or relu"
+)
+
+// Gives adds the abilities of every network to some others.
+func Gives(others registry.Gives) registry.Gives {
+	others[Weights], others[Outputs], others[GradientNorms] = "", "", ""
+	return others
+}
 
 // A Blueprint is a network with all its sizes.
 type Blueprint struct {
 	Float32 func() nn.Network[float32]
 	Float64 func() nn.Network[float64]
-	// Tensors says what a list of the network's weights holds, in order.
+	// Tensors says what a list of the network's weights holds, in order: PyTorch's state_dict.
 	Tensors []Tensor
 	// Description holds what another program needs to rebuild the network.
 	Description map[string]any
-	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
-	Candidate, Disconnected bool
+
 	// Given says that the initial weights come from a file, and so may have seen the data.
 	Given bool
 	// Kinked says that the gradient jumps somewhere, as ReLU's does.
 	Kinked bool
-	// MLP is nil for any other network.
-	MLP *mlp.Architecture
+	// TwoModes says that a step of training sees another function than scores do, as with batch norm or dropout.
+	TwoModes bool
+	// NoKernels says that its views are neither nn.KernelView nor nn.FactoredView.
+	NoKernels bool
+	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
+	Candidate, Disconnected bool
+
+	// Limit is the network whose infinite width it approaches, or nil.
+	Limit *mlp.Architecture
+	// Chain is its linear layers, if only activations and pooling lie between them, or else nil.
+	Chain *capacity.Chain
 }
 
-// Parameters counts the weights.
+// Lacks implements Lacker.
+func (b Blueprint) Lacks(ability registry.Ability) string {
+	switch {
+	case ability == OneMode && b.TwoModes:
+		return "trains in another mode than it is scored in, as with batch norm or dropout"
+	case ability == Kernels && b.NoKernels,
+		ability == Limit && b.Limit == nil,
+		ability == Chain && b.Chain == nil,
+		ability == PlainChain && (b.Chain == nil || !b.Chain.Plain()):
+		return "does not have that"
+	}
+	return ""
+}
+
+// Parameters counts the weights that training moves.
 func (b Blueprint) Parameters() (count int) {
 	for _, tensor := range b.Tensors {
-		count += tensor.Size()
+		if !tensor.Fixed {
+			count += tensor.Size()
+		}
+	}
+	return count
+}
+
+// Depth counts the arrays of weights that training moves, vectors such as biases aside.
+func (b Blueprint) Depth() (count int) {
+	for _, tensor := range b.Tensors {
+		if !tensor.Fixed && len(tensor.Shape) > 1 {
+			count++
+		}
 	}
 	return count
 }

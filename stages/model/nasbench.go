@@ -12,10 +12,11 @@ import (
 // NASBench201 declares a network of the NAS-Bench-201 search space.
 var NASBench201 = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "nas_bench_201", Quick: true,
-	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). It works with gradient_descent, gene and u2. " +
+	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). " +
 		"Batch norm keeps no running statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over its own image. " +
 		"If the cell is disconnected or its training diverges, the run records that as its outcome and does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
+	Gives:   Gives(registry.Gives{}),
 }, nasParams{Cells: 5, Channels: 16}, declareNAS)
 
 type nasParams struct {
@@ -27,7 +28,22 @@ type nasParams struct {
 	Weights  *registry.File `param:"weights" doc:"Initial weights in place of random ones: a safetensors file, as a command stage is handed."`
 }
 
-func (*nasParams) batchCoupled() {}
+func (*nasParams) Lacks(ability registry.Ability) string {
+	switch ability {
+	case OneMode:
+		return "normalizes over its batch"
+	case Kernels, Limit, Chain, PlainChain:
+		return "is a nas_bench_201, which does not have that"
+	}
+	return ""
+}
+
+func (*nasParams) Accepts(task Task) error {
+	if task.Flat || task.Shape.Height%4 != 0 || task.Shape.Width != task.Shape.Height {
+		return errors.New("nas_bench_201 needs square images whose side is a multiple of 4")
+	}
+	return nil
+}
 
 func (p *nasParams) Check() error {
 	if (p.Arch == "") == (p.Draw == nil) {
@@ -57,25 +73,24 @@ func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err err
 	} else {
 		m.Cell, _ = convnet.ParseCell(p.Arch) // it passed Check
 	}
-	m.Initial, err = newInitial(p.Seed, p.Weights)
+	m.Initial, err = NewInitial(p.Seed, p.Weights)
 	return m, []nasRow{{m.Cell.String(), m.Count(), m.Cell.Connected()}}, err
 }
 
-var errNotImages = errors.New("nas_bench_201 needs square images whose side is a multiple of 4")
-
-func (m *nasValue) Build(examples data.Examples, loss nn.Loss) (b Blueprint, err error) {
-	a, images := m.Architecture, examples.Inputs.Shape()
-	a.Planes, a.Side, a.Outputs = images.Planes, images.Height, loss.Outputs(examples.Classes)
-	if a.Side == 0 || a.Side%4 != 0 || images.Width != a.Side {
-		return b, errNotImages
+func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
+	if err := new(nasParams).Accepts(task); err != nil {
+		return b, err
 	}
+	a, loss := m.Architecture, task.Loss
+	a.Planes, a.Side, a.Outputs = task.Shape.Planes, task.Shape.Height, task.Outputs
 	for _, p := range a.Parameters() {
 		b.Tensors = append(b.Tensors, Tensor{Name: p.Name, Shape: p.Shape})
 	}
-	start, err := m.weights("nas_bench_201", b.Tensors, a.Draw)
+	start, err := m.Start("nas_bench_201", b.Tensors, a.Draw)
 	b.Description = map[string]any{"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs}
 	b.Candidate, b.Disconnected = true, !a.Cell.Connected()
 	b.Given, b.Kinked = m.Given != nil, true
+	b.TwoModes, b.NoKernels = true, true
 	b.Float32 = func() nn.Network[float32] { return convnet.New[float32](a, loss, start()) }
 	b.Float64 = func() nn.Network[float64] { return convnet.New[float64](a, loss, start()) }
 	return b, err

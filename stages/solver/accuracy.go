@@ -13,8 +13,6 @@ import (
 
 // train trains with the least care that the run's own evidence shows to be enough.
 func (t *Training) train(job *registry.Job) error {
-	t.Schedule.Accuracy = t.Schedule.For(t.Train)
-	t.Schedule.Kinked = t.Kinked
 	trained, err := Replay(job, t, new(attempts), fit[float32], fit[float64])
 	if err == nil {
 		*t.Run = *trained
@@ -55,7 +53,7 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 		return nil, train.Doubt{Better: run.InDouble()}
 	case err != nil:
 		return nil, err
-	case !run.Double && evidence.Swamped(run.Descends()):
+	case !run.Double && evidence.Swamped():
 		job.Log.Debug("float32 is too coarse for this run, which goes on in float64")
 		return nil, train.Doubt{Better: run.InDouble()}
 	case !run.Descends() && !evidence.Confirms(*coarser, run.Schedule):
@@ -70,6 +68,10 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 		trained.States = append(trained.States, linalg.Encode(state))
 	}
 	trained.Traces, trained.trail = evidence.Traces, run.Trail
+	trained.Schedule.Checkpoints, trained.Schedule.UntilLoss = run.Checkpoints, nil // whatever follows takes as many steps
+	if goal := run.UntilLoss; goal != nil && trained.Scores.Train[len(run.Checkpoints)].Loss > *goal {
+		trained.Outcome = Unconverged
+	}
 	return &trained, nil
 }
 

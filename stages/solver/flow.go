@@ -1,27 +1,30 @@
 package solver
 
 import (
-	"errors"
-
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
 // GradientFlow integrates w′ = −∇L(w).
 var GradientFlow = registry.DefineValue(registry.About{
-	Section: registry.Solvers, Name: "gradient_flow",
+	Section: registry.Solvers, Name: "gradient_flow", FileColumns: fileColumns,
 	Doc:     "Training by w′ = −∇L(w) on all the training rows. An adaptive Runge–Kutta method integrates it, in 100,000 steps at most.",
 	Example: "model: net, data: points, loss: logistic, time: 2, checkpoints: 2",
-}, flowDefaults, func(job *registry.Job, p *flowParams) (*Run, []flowRow, error) { return p.flow(job, p.schedule()) })
+	Asks:    []registry.Ability{model.OneMode},
+	Gives:   registry.Gives{Retraining: "", Path: "", GradientPath: "", AllRows: ""},
+}, flowDefaults, func(job *registry.Job, p *flowParams) (*Run, []scoreRow, error) { return p.flow(job, p.schedule()) })
 
 // StochasticGradientFlow follows the gradient of one batch after another.
 var StochasticGradientFlow = registry.DefineValue(registry.About{
-	Section: registry.Solvers, Name: "stochastic_gradient_flow",
+	Section: registry.Solvers, Name: "stochastic_gradient_flow", FileColumns: fileColumns,
 	Doc:     "Gradient flow on a new batch in each interval of time.",
 	Example: "model: net, data: points, loss: logistic, time: 2, batch_size: 4, interval: 0.5",
+	Asks:    []registry.Ability{model.OneMode},
+	Gives:   registry.Gives{Retraining: "", Path: "", GradientPath: ""},
 }, stochasticParams{flowParams: flowDefaults, Interval: 1, batchParams: batchDefaults},
-	func(job *registry.Job, p *stochasticParams) (*Run, []flowRow, error) {
+	func(job *registry.Job, p *stochasticParams) (*Run, []scoreRow, error) {
 		return p.flow(job, p.schedule())
 	})
 
@@ -37,22 +40,18 @@ func (p *flowParams) schedule() train.Schedule {
 	return train.Schedule{Time: p.Time, Tolerance: p.Tolerance}
 }
 func (p *flowParams) facts() Facts { return p.factsWith(p.schedule()) }
-func (p *flowParams) Check() error { return p.checkFlow(p.schedule()) }
+func (p *flowParams) Check() error { return p.checkTraining(p.schedule()) }
 
-func (p *flowParams) checkFlow(schedule train.Schedule) error {
-	var unfit error
-	if _, coupled := p.Model.Params.(model.BatchCoupled); coupled {
-		unfit = registry.Faultf("model", "%s normalizes over its batch and has kinks, so it has no flow to integrate: use gradient_descent", p.Model.Stage)
-	}
-	return errors.Join(unfit, p.check(schedule))
-}
-
-func (p *flowParams) flow(job *registry.Job, schedule train.Schedule) (*Run, []flowRow, error) {
-	t, rows, err := p.run(job, func(int) train.Schedule { return schedule })
+func (p *flowParams) flow(job *registry.Job, schedule train.Schedule) (*Run, []scoreRow, error) {
+	t, err := p.train(job, func(run *Run, _ int) error {
+		run.Schedule = schedule
+		return nil
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return t.Run, rows, nil
+	rows, err := p.rows(job, t)
+	return t.Run, rows, p.emit(job, results.Rows("", rows), err)
 }
 
 type stochasticParams struct {
@@ -69,4 +68,4 @@ func (p *stochasticParams) schedule() train.Schedule {
 }
 
 func (p *stochasticParams) facts() Facts { return p.factsWith(p.schedule()) }
-func (p *stochasticParams) Check() error { return p.checkFlow(p.schedule()) }
+func (p *stochasticParams) Check() error { return p.checkTraining(p.schedule()) }

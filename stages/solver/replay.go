@@ -2,6 +2,9 @@ package solver
 
 import (
 	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -29,7 +32,15 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follow
 	}
 }
 
-func follow[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (R, error) {
+func follow[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (_ R, err error) {
+	defer func() {
+		cause := recover()
+		if failure, ok := cause.(nn.Failure); ok {
+			err = failure.Err
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	if t.Schedule.Double {
 		return double.call(job, t, t.Float64(), arguments)
 	}
@@ -58,7 +69,14 @@ func (f follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Netwo
 }
 
 // Weights lists the weights at the start (0) or at a checkpoint (from 1), in the order of Blueprint.Tensors.
-func (t *Training) Weights(at int) []float64 { return t.decoder()(t.States[at]) }
+// They are NaN at a start that is not known.
+func (t *Training) Weights(at int) []float64 {
+	weights := t.decoder()(t.States[at])
+	if at == 0 && t.Startless {
+		floats.AddConst(math.NaN(), weights)
+	}
+	return weights
+}
 
 // newDecoder costs as much as starting the path, since a state may hold a layer by its products with the training rows.
 func (t *Training) newDecoder(job *registry.Job) func(state []byte) []float64 {

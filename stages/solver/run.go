@@ -1,7 +1,8 @@
-// Package solver holds the stages that fit a model to data.
+// Package solver holds the stages that fit a model to data. Start at Run, which is what a bound gets from them.
 package solver
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -13,8 +14,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
-// A Run is the value of a solver that trains a network: its recipe, and what it gave at
-// the start and at each checkpoint. Whatever needs the path between them replays it.
+// A Run is the value of a network's solver: its weights and scores at the start and at each checkpoint.
+// Whatever needs the path between them replays it from the schedule.
 type Run struct {
 	Model    registry.Input[model.Network]
 	Data     registry.Input[*dataset.Dataset]
@@ -23,8 +24,11 @@ type Run struct {
 	Scores   train.Scores
 	States   [][]byte            // which stand for the weights, in the run's precision
 	Traces   map[float64]float64 // as in train.Evidence
-	// Outcome is always Trained, except for a candidate in a search. Otherwise the scores are NaN, and there are no weights.
-	Outcome Outcome
+	Outcome  Outcome
+	// Startless and Untimed say that a run from elsewhere came without its weights at t = 0, or without its times.
+	Startless, Untimed bool
+	// Program is the executable that holds a plugin's optimizer. Whatever trains the run again depends on that code.
+	Program registry.Digest
 
 	// trail spares the jobs that follow in this process from training again. It is not cached.
 	trail any
@@ -51,23 +55,30 @@ func (r *Run) Precision() string {
 // An Outcome says how training went.
 type Outcome string
 
-// The outcomes.
+// The outcomes. Only a candidate in a search has the last two, with scores of NaN and no weights.
 const (
 	Trained      Outcome = "trained"
+	Unconverged  Outcome = "unconverged"
 	Diverged     Outcome = "diverged"
 	Disconnected Outcome = "disconnected"
 )
 
-// Attempt does some work on the run. It turns a candidate's divergence, in the run or in what follows it, into an outcome. Any other error stays one.
+// HasWeights reports whether training came to its end.
+func (o Outcome) HasWeights() bool { return o == Trained || o == Unconverged }
+
+// HasWeights reports whether the run has weights and scores.
+func (r *Run) HasWeights() bool { return r.Outcome.HasWeights() }
+
+// Attempt does some work on a run that has weights. It turns a candidate's divergence into an outcome. Any other error stays one.
 func (t *Training) Attempt(work func() error) (Outcome, error) {
-	if t.Outcome != Trained {
+	if !t.HasWeights() {
 		return t.Outcome, nil
 	}
 	err := work()
 	if _, diverged := errors.AsType[train.Divergence](err); diverged && t.Candidate {
 		return Diverged, nil
 	}
-	return Trained, err
+	return t.Outcome, err
 }
 
 // Training is a run with its data and model loaded.
@@ -76,52 +87,53 @@ type Training struct {
 	*dataset.Data
 	model.Blueprint
 
+	name    string // of its stage, for messages
 	decoder func() func(state []byte) []float64
 }
 
 // Open loads a run.
 func Open(job *registry.Job, input registry.Input[*Run]) (*Training, error) {
-	run, err := input.Load(job)
+	shared, err := input.Load(job)
 	if err != nil {
 		return nil, err
 	}
-	return run.open(job)
-}
-
-func (r *Run) open(job *registry.Job) (t *Training, err error) {
-	t = &Training{Run: r}
-	t.decoder = sync.OnceValue(func() func([]byte) []float64 { return t.newDecoder(job) })
-	if t.Data, err = dataset.Open(job, r.Data); err != nil {
+	run := *shared
+	if run.Schedule.Optimizer, err = run.optimizer(); err != nil {
 		return nil, err
 	}
-	if err := checkLoss(r.Loss, len(t.Classes)); err != nil {
+	data, err := dataset.Open(job, run.Data)
+	if err != nil {
+		return nil, err
+	}
+	t, err := run.build(job, data)
+	if err != nil {
+		return nil, err
+	}
+	t.name = cmp.Or(input.Stage, "the run")
+	return t, nil
+}
+
+// build gives the run's model the sizes of its data.
+func (r *Run) build(job *registry.Job, data *dataset.Data) (*Training, error) {
+	if err := checkLoss(r.Loss, len(data.Classes)); err != nil {
 		return nil, err
 	}
 	network, err := r.Model.Load(job)
 	if err != nil {
 		return nil, err
 	}
-	if t.Blueprint, err = network.Build(t.Train, r.Loss); err != nil {
+	t := &Training{Run: r, Data: data}
+	t.decoder = sync.OnceValue(func() func([]byte) []float64 { return t.newDecoder(job) })
+	if t.Blueprint, err = network.Build(job, model.TaskOf(data.Train, r.Loss)); err != nil {
 		return nil, err
 	}
+	r.Schedule.Kinked = t.Kinked
 	return t, job.Reserve(linalg.Bytes[float64](t.Parameters()*(4+len(r.Schedule.Checkpoints))), "the model's size or checkpoints")
 }
 
-func checkLoss(loss nn.Loss, classes int) error {
-	switch {
-	case loss.Suits(classes):
-		return nil
-	case classes == 0:
-		return registry.Faultf("loss", "%s needs classes, and the data's targets are numbers: use squared", loss)
-	case classes == 1:
-		return registry.Faultf("data", "it has only one class")
-	}
-	return registry.Faultf("loss", "%s needs two classes, and the data has %d: use cross_entropy", loss, classes)
-}
-
-// Epoch is the number of passes over the data by time at, or nil for a flow.
+// Epoch is the number of passes over the data by time at, or nil for other than a descent.
 func (t *Training) Epoch(at float64) *float64 {
-	if !t.Schedule.Descends() {
+	if t.Schedule.Optimizer == nil {
 		return nil
 	}
 	return new(at / t.Schedule.Stride / float64(t.Schedule.StepsPerEpoch(t.Train.Len())))

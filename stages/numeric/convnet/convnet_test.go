@@ -94,7 +94,7 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 	check("the mean's norm", []float64{norms.OfMean}, []float64{r.OfMean})
 
 	run := train.Run[T]{Network: net, Examples: e, Schedule: train.Schedule{
-		Time: 0.15, Checkpoints: []float64{0.15}, Stride: 0.05, BatchSize: 6, InOrder: true, Momentum: 0.9, Nesterov: true, WeightDecay: 0.01,
+		Time: 0.15, Checkpoints: []float64{0.15}, Stride: 0.05, BatchSize: 6, InOrder: true, Optimizer: train.SGD{Momentum: 0.9, Nesterov: true, WeightDecay: 0.01},
 	}}
 	if _, _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
 		t.Fatal(err)

@@ -18,10 +18,18 @@ type network[T linalg.Float] struct {
 
 // New returns the network with the given initial weights. Its cell must be connected.
 func New[T linalg.Float](a Architecture, loss nn.Loss, weights []float64) nn.Network[T] {
-	n := &network[T]{Architecture: a, graph: a.graph(), loss: loss, start: linalg.Convert[T](weights)}
-	n.eachTap(func(listed, held int) { n.start[held] = T(weights[listed]) })
+	n := &network[T]{Architecture: a, graph: a.graph(), loss: loss}
+	n.start = n.State(weights)
 	return n
 }
+
+func (n *network[T]) State(weights []float64) []T {
+	state := linalg.Convert[T](weights)
+	n.eachTap(func(listed, held int) { state[held] = T(weights[listed]) })
+	return state
+}
+
+func (n *network[T]) Trainable() int { return n.size }
 
 // eachTap pairs the place of each convolution weight in PyTorch's order with its place in a state.
 func (n *network[T]) eachTap(visit func(listed, held int)) {

@@ -8284,6 +8284,360 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·plainStep32(SB), NOSPLIT, $8-32
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	FMOVS decay+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS a+28(FP), F1
+	VDUP V1.S[0], V1.S4
+	B severalTest
+several:
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F8
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F9
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	WORD $0x4e24cc05 // V5: V0 fma V4
+	WORD $0x4e26cc07 // V7: V0 fma V6
+	WORD $0x4e28cc09 // V9: V0 fma V8
+	WORD $0x6e23dc23 // V3: V1 * V3
+	WORD $0x6e25dc25 // V5: V1 * V5
+	WORD $0x6e27dc27 // V7: V1 * V7
+	WORD $0x6e29dc29 // V9: V1 * V9
+	WORD $0x4e22d462 // V2: V3 + V2
+	WORD $0x4e24d4a4 // V4: V5 + V4
+	WORD $0x4e26d4e6 // V6: V7 + V6
+	WORD $0x4e28d528 // V8: V9 + V8
+	FMOVQ F2, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F8, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F2
+	FMOVQ 0(R3), F3
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	WORD $0x6e23dc23 // V3: V1 * V3
+	WORD $0x4e22d462 // V2: V3 + V2
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V2.S4]
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e22cc03 // V3: V0 fma V2
+	WORD $0x6e23dc23 // V3: V1 * V3
+	WORD $0x4e22d462 // V2: V3 + V2
+	FMOVS F2, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·momentumStep32(SB), NOSPLIT, $8-52
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	MOVD v+24(FP), R5
+	FMOVS decay+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS momentum+36(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS rate+40(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS a+44(FP), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS b+48(FP), F4
+	VDUP V4.S[0], V4.S4
+	B severalTest
+several:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F14
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F15
+	WORD $0x4e25cc06 // V6: V0 fma V5
+	WORD $0x4e28cc09 // V9: V0 fma V8
+	WORD $0x4e2bcc0c // V12: V0 fma V11
+	WORD $0x4e2ecc0f // V15: V0 fma V14
+	FMOVQ 0(R5), F7
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F16
+	WORD $0x6e27dc27 // V7: V1 * V7
+	WORD $0x6e2adc2a // V10: V1 * V10
+	WORD $0x6e2ddc2d // V13: V1 * V13
+	WORD $0x6e30dc30 // V16: V1 * V16
+	WORD $0x4e26d4e7 // V7: V7 + V6
+	WORD $0x4e29d54a // V10: V10 + V9
+	WORD $0x4e2cd5ad // V13: V13 + V12
+	WORD $0x4e2fd610 // V16: V16 + V15
+	FMOVQ F7, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F16, 48(R5)
+	WORD $0x6e26dc66 // V6: V3 * V6
+	WORD $0x6e29dc69 // V9: V3 * V9
+	WORD $0x6e2cdc6c // V12: V3 * V12
+	WORD $0x6e2fdc6f // V15: V3 * V15
+	WORD $0x4e27cc86 // V6: V4 fma V7
+	WORD $0x4e2acc89 // V9: V4 fma V10
+	WORD $0x4e2dcc8c // V12: V4 fma V13
+	WORD $0x4e30cc8f // V15: V4 fma V16
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x6e29dc49 // V9: V2 * V9
+	WORD $0x6e2cdc4c // V12: V2 * V12
+	WORD $0x6e2fdc4f // V15: V2 * V15
+	WORD $0x4e25d4c5 // V5: V6 + V5
+	WORD $0x4e28d528 // V8: V9 + V8
+	WORD $0x4e2bd58b // V11: V12 + V11
+	WORD $0x4e2ed5ee // V14: V15 + V14
+	FMOVQ F5, 0(R3)
+	FMOVQ F8, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4e25cc06 // V6: V0 fma V5
+	FMOVQ 0(R5), F7
+	WORD $0x6e27dc27 // V7: V1 * V7
+	WORD $0x4e26d4e7 // V7: V7 + V6
+	FMOVQ F7, 0(R5)
+	WORD $0x6e26dc66 // V6: V3 * V6
+	WORD $0x4e27cc86 // V6: V4 fma V7
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x4e25d4c5 // V5: V6 + V5
+	FMOVQ F5, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V5.S4]
+	VLD1R (R3), [V6.S4]
+	WORD $0x4e25cc06 // V6: V0 fma V5
+	VLD1R (R5), [V7.S4]
+	WORD $0x6e27dc27 // V7: V1 * V7
+	WORD $0x4e26d4e7 // V7: V7 + V6
+	FMOVS F7, (R5)
+	WORD $0x6e26dc66 // V6: V3 * V6
+	WORD $0x4e27cc86 // V6: V4 fma V7
+	WORD $0x6e26dc46 // V6: V2 * V6
+	WORD $0x4e25d4c5 // V5: V6 + V5
+	FMOVS F5, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·adamStep32(SB), NOSPLIT, $8-60
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	MOVD m+24(FP), R5
+	MOVD v+32(FP), R6
+	FMOVS p+40(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS q+44(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS epsilon+48(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS a+52(FP), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS shrink+56(FP), F4
+	VDUP V4.S[0], V4.S4
+	B severalTest
+several:
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F14
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F15
+	WORD $0x4ea6d4a6 // V6: V5 - V6
+	WORD $0x4ea9d509 // V9: V8 - V9
+	WORD $0x4eacd56c // V12: V11 - V12
+	WORD $0x4eafd5cf // V15: V14 - V15
+	FMOVQ 0(R5), F7
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F16
+	WORD $0x4e26cc07 // V7: V0 fma V6
+	WORD $0x4e29cc0a // V10: V0 fma V9
+	WORD $0x4e2ccc0d // V13: V0 fma V12
+	WORD $0x4e2fcc10 // V16: V0 fma V15
+	WORD $0x6e25dca5 // V5: V5 * V5
+	WORD $0x6e28dd08 // V8: V8 * V8
+	WORD $0x6e2bdd6b // V11: V11 * V11
+	WORD $0x6e2eddce // V14: V14 * V14
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F15
+	WORD $0x4ea6d4a5 // V5: V5 - V6
+	WORD $0x4ea9d508 // V8: V8 - V9
+	WORD $0x4eacd56b // V11: V11 - V12
+	WORD $0x4eafd5ce // V14: V14 - V15
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F15
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	WORD $0x4e28cc29 // V9: V1 fma V8
+	WORD $0x4e2bcc2c // V12: V1 fma V11
+	WORD $0x4e2ecc2f // V15: V1 fma V14
+	FMOVQ F7, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F16, 48(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F15, 48(R6)
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F14
+	WORD $0x6ea1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ea1f929 // V9: V9 sqrt V0
+	WORD $0x6ea1f98c // V12: V12 sqrt V0
+	WORD $0x6ea1f9ef // V15: V15 sqrt V0
+	WORD $0x4e22d4c6 // V6: V6 + V2
+	WORD $0x4e22d529 // V9: V9 + V2
+	WORD $0x4e22d58c // V12: V12 + V2
+	WORD $0x4e22d5ef // V15: V15 + V2
+	WORD $0x6e26fce6 // V6: V7 / V6
+	WORD $0x6e29fd49 // V9: V10 / V9
+	WORD $0x6e2cfdac // V12: V13 / V12
+	WORD $0x6e2ffe0f // V15: V16 / V15
+	WORD $0x6e25dc87 // V7: V4 * V5
+	WORD $0x6e28dc8a // V10: V4 * V8
+	WORD $0x6e2bdc8d // V13: V4 * V11
+	WORD $0x6e2edc90 // V16: V4 * V14
+	WORD $0x4e26cc67 // V7: V3 fma V6
+	WORD $0x4e29cc6a // V10: V3 fma V9
+	WORD $0x4e2ccc6d // V13: V3 fma V12
+	WORD $0x4e2fcc70 // V16: V3 fma V15
+	WORD $0x4e25d4e5 // V5: V7 + V5
+	WORD $0x4e28d548 // V8: V10 + V8
+	WORD $0x4e2bd5ab // V11: V13 + V11
+	WORD $0x4e2ed60e // V14: V16 + V14
+	FMOVQ F5, 0(R3)
+	FMOVQ F8, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R5), F6
+	WORD $0x4ea6d4a6 // V6: V5 - V6
+	FMOVQ 0(R5), F7
+	WORD $0x4e26cc07 // V7: V0 fma V6
+	WORD $0x6e25dca5 // V5: V5 * V5
+	FMOVQ 0(R6), F6
+	WORD $0x4ea6d4a5 // V5: V5 - V6
+	FMOVQ 0(R6), F6
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	FMOVQ F7, 0(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ 0(R4), F5
+	WORD $0x6ea1f8c6 // V6: V6 sqrt V0
+	WORD $0x4e22d4c6 // V6: V6 + V2
+	WORD $0x6e26fce6 // V6: V7 / V6
+	WORD $0x6e25dc87 // V7: V4 * V5
+	WORD $0x4e26cc67 // V7: V3 fma V6
+	WORD $0x4e25d4e5 // V5: V7 + V5
+	FMOVQ F5, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V5.S4]
+	VLD1R (R5), [V6.S4]
+	WORD $0x4ea6d4a6 // V6: V5 - V6
+	VLD1R (R5), [V7.S4]
+	WORD $0x4e26cc07 // V7: V0 fma V6
+	WORD $0x6e25dca5 // V5: V5 * V5
+	VLD1R (R6), [V6.S4]
+	WORD $0x4ea6d4a5 // V5: V5 - V6
+	VLD1R (R6), [V6.S4]
+	WORD $0x4e25cc26 // V6: V1 fma V5
+	FMOVS F7, (R5)
+	FMOVS F6, (R6)
+	VLD1R (R4), [V5.S4]
+	WORD $0x6ea1f8c6 // V6: V6 sqrt V0
+	WORD $0x4e22d4c6 // V6: V6 + V2
+	WORD $0x6e26fce6 // V6: V7 / V6
+	WORD $0x6e25dc87 // V7: V4 * V5
+	WORD $0x4e26cc67 // V7: V3 fma V6
+	WORD $0x4e25d4e5 // V5: V7 + V5
+	FMOVS F5, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·dense64(SB), NOSPLIT, $0-48
 	MOVD s+0(FP), R0
 	MOVD a+8(FP), R1
@@ -18312,6 +18666,360 @@ element:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·plainStep64(SB), NOSPLIT, $8-40
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	FMOVD decay+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD a+32(FP), F1
+	VDUP V1.D[0], V1.D2
+	B severalTest
+several:
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F8
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F9
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	WORD $0x4e64cc05 // V5: V0 fma V4
+	WORD $0x4e66cc07 // V7: V0 fma V6
+	WORD $0x4e68cc09 // V9: V0 fma V8
+	WORD $0x6e63dc23 // V3: V1 * V3
+	WORD $0x6e65dc25 // V5: V1 * V5
+	WORD $0x6e67dc27 // V7: V1 * V7
+	WORD $0x6e69dc29 // V9: V1 * V9
+	WORD $0x4e62d462 // V2: V3 + V2
+	WORD $0x4e64d4a4 // V4: V5 + V4
+	WORD $0x4e66d4e6 // V6: V7 + V6
+	WORD $0x4e68d528 // V8: V9 + V8
+	FMOVQ F2, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F8, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F2
+	FMOVQ 0(R3), F3
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	WORD $0x6e63dc23 // V3: V1 * V3
+	WORD $0x4e62d462 // V2: V3 + V2
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V2.D2]
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e62cc03 // V3: V0 fma V2
+	WORD $0x6e63dc23 // V3: V1 * V3
+	WORD $0x4e62d462 // V2: V3 + V2
+	FMOVD F2, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·momentumStep64(SB), NOSPLIT, $8-72
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	MOVD v+24(FP), R5
+	FMOVD decay+32(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD momentum+40(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD rate+48(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD a+56(FP), F3
+	VDUP V3.D[0], V3.D2
+	FMOVD b+64(FP), F4
+	VDUP V4.D[0], V4.D2
+	B severalTest
+several:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F14
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F15
+	WORD $0x4e65cc06 // V6: V0 fma V5
+	WORD $0x4e68cc09 // V9: V0 fma V8
+	WORD $0x4e6bcc0c // V12: V0 fma V11
+	WORD $0x4e6ecc0f // V15: V0 fma V14
+	FMOVQ 0(R5), F7
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F16
+	WORD $0x6e67dc27 // V7: V1 * V7
+	WORD $0x6e6adc2a // V10: V1 * V10
+	WORD $0x6e6ddc2d // V13: V1 * V13
+	WORD $0x6e70dc30 // V16: V1 * V16
+	WORD $0x4e66d4e7 // V7: V7 + V6
+	WORD $0x4e69d54a // V10: V10 + V9
+	WORD $0x4e6cd5ad // V13: V13 + V12
+	WORD $0x4e6fd610 // V16: V16 + V15
+	FMOVQ F7, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F16, 48(R5)
+	WORD $0x6e66dc66 // V6: V3 * V6
+	WORD $0x6e69dc69 // V9: V3 * V9
+	WORD $0x6e6cdc6c // V12: V3 * V12
+	WORD $0x6e6fdc6f // V15: V3 * V15
+	WORD $0x4e67cc86 // V6: V4 fma V7
+	WORD $0x4e6acc89 // V9: V4 fma V10
+	WORD $0x4e6dcc8c // V12: V4 fma V13
+	WORD $0x4e70cc8f // V15: V4 fma V16
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x6e69dc49 // V9: V2 * V9
+	WORD $0x6e6cdc4c // V12: V2 * V12
+	WORD $0x6e6fdc4f // V15: V2 * V15
+	WORD $0x4e65d4c5 // V5: V6 + V5
+	WORD $0x4e68d528 // V8: V9 + V8
+	WORD $0x4e6bd58b // V11: V12 + V11
+	WORD $0x4e6ed5ee // V14: V15 + V14
+	FMOVQ F5, 0(R3)
+	FMOVQ F8, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4e65cc06 // V6: V0 fma V5
+	FMOVQ 0(R5), F7
+	WORD $0x6e67dc27 // V7: V1 * V7
+	WORD $0x4e66d4e7 // V7: V7 + V6
+	FMOVQ F7, 0(R5)
+	WORD $0x6e66dc66 // V6: V3 * V6
+	WORD $0x4e67cc86 // V6: V4 fma V7
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x4e65d4c5 // V5: V6 + V5
+	FMOVQ F5, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V5.D2]
+	VLD1R (R3), [V6.D2]
+	WORD $0x4e65cc06 // V6: V0 fma V5
+	VLD1R (R5), [V7.D2]
+	WORD $0x6e67dc27 // V7: V1 * V7
+	WORD $0x4e66d4e7 // V7: V7 + V6
+	FMOVD F7, (R5)
+	WORD $0x6e66dc66 // V6: V3 * V6
+	WORD $0x4e67cc86 // V6: V4 fma V7
+	WORD $0x6e66dc46 // V6: V2 * V6
+	WORD $0x4e65d4c5 // V5: V6 + V5
+	FMOVD F5, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·adamStep64(SB), NOSPLIT, $8-80
+	MOVD n+0(FP), R0
+	MOVD next+8(FP), R3
+	MOVD w+16(FP), R4
+	MOVD m+24(FP), R5
+	MOVD v+32(FP), R6
+	FMOVD p+40(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD q+48(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD epsilon+56(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD a+64(FP), F3
+	VDUP V3.D[0], V3.D2
+	FMOVD shrink+72(FP), F4
+	VDUP V4.D[0], V4.D2
+	B severalTest
+several:
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F14
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F15
+	WORD $0x4ee6d4a6 // V6: V5 - V6
+	WORD $0x4ee9d509 // V9: V8 - V9
+	WORD $0x4eecd56c // V12: V11 - V12
+	WORD $0x4eefd5cf // V15: V14 - V15
+	FMOVQ 0(R5), F7
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F16
+	WORD $0x4e66cc07 // V7: V0 fma V6
+	WORD $0x4e69cc0a // V10: V0 fma V9
+	WORD $0x4e6ccc0d // V13: V0 fma V12
+	WORD $0x4e6fcc10 // V16: V0 fma V15
+	WORD $0x6e65dca5 // V5: V5 * V5
+	WORD $0x6e68dd08 // V8: V8 * V8
+	WORD $0x6e6bdd6b // V11: V11 * V11
+	WORD $0x6e6eddce // V14: V14 * V14
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F15
+	WORD $0x4ee6d4a5 // V5: V5 - V6
+	WORD $0x4ee9d508 // V8: V8 - V9
+	WORD $0x4eecd56b // V11: V11 - V12
+	WORD $0x4eefd5ce // V14: V14 - V15
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F15
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	WORD $0x4e68cc29 // V9: V1 fma V8
+	WORD $0x4e6bcc2c // V12: V1 fma V11
+	WORD $0x4e6ecc2f // V15: V1 fma V14
+	FMOVQ F7, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F16, 48(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F15, 48(R6)
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F14
+	WORD $0x6ee1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ee1f929 // V9: V9 sqrt V0
+	WORD $0x6ee1f98c // V12: V12 sqrt V0
+	WORD $0x6ee1f9ef // V15: V15 sqrt V0
+	WORD $0x4e62d4c6 // V6: V6 + V2
+	WORD $0x4e62d529 // V9: V9 + V2
+	WORD $0x4e62d58c // V12: V12 + V2
+	WORD $0x4e62d5ef // V15: V15 + V2
+	WORD $0x6e66fce6 // V6: V7 / V6
+	WORD $0x6e69fd49 // V9: V10 / V9
+	WORD $0x6e6cfdac // V12: V13 / V12
+	WORD $0x6e6ffe0f // V15: V16 / V15
+	WORD $0x6e65dc87 // V7: V4 * V5
+	WORD $0x6e68dc8a // V10: V4 * V8
+	WORD $0x6e6bdc8d // V13: V4 * V11
+	WORD $0x6e6edc90 // V16: V4 * V14
+	WORD $0x4e66cc67 // V7: V3 fma V6
+	WORD $0x4e69cc6a // V10: V3 fma V9
+	WORD $0x4e6ccc6d // V13: V3 fma V12
+	WORD $0x4e6fcc70 // V16: V3 fma V15
+	WORD $0x4e65d4e5 // V5: V7 + V5
+	WORD $0x4e68d548 // V8: V10 + V8
+	WORD $0x4e6bd5ab // V11: V13 + V11
+	WORD $0x4e6ed60e // V14: V16 + V14
+	FMOVQ F5, 0(R3)
+	FMOVQ F8, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R5), F6
+	WORD $0x4ee6d4a6 // V6: V5 - V6
+	FMOVQ 0(R5), F7
+	WORD $0x4e66cc07 // V7: V0 fma V6
+	WORD $0x6e65dca5 // V5: V5 * V5
+	FMOVQ 0(R6), F6
+	WORD $0x4ee6d4a5 // V5: V5 - V6
+	FMOVQ 0(R6), F6
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	FMOVQ F7, 0(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ 0(R4), F5
+	WORD $0x6ee1f8c6 // V6: V6 sqrt V0
+	WORD $0x4e62d4c6 // V6: V6 + V2
+	WORD $0x6e66fce6 // V6: V7 / V6
+	WORD $0x6e65dc87 // V7: V4 * V5
+	WORD $0x4e66cc67 // V7: V3 fma V6
+	WORD $0x4e65d4e5 // V5: V7 + V5
+	FMOVQ F5, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V5.D2]
+	VLD1R (R5), [V6.D2]
+	WORD $0x4ee6d4a6 // V6: V5 - V6
+	VLD1R (R5), [V7.D2]
+	WORD $0x4e66cc07 // V7: V0 fma V6
+	WORD $0x6e65dca5 // V5: V5 * V5
+	VLD1R (R6), [V6.D2]
+	WORD $0x4ee6d4a5 // V5: V5 - V6
+	VLD1R (R6), [V6.D2]
+	WORD $0x4e65cc26 // V6: V1 fma V5
+	FMOVD F7, (R5)
+	FMOVD F6, (R6)
+	VLD1R (R4), [V5.D2]
+	WORD $0x6ee1f8c6 // V6: V6 sqrt V0
+	WORD $0x4e62d4c6 // V6: V6 + V2
+	WORD $0x6e66fce6 // V6: V7 / V6
+	WORD $0x6e65dc87 // V7: V4 * V5
+	WORD $0x4e66cc67 // V7: V3 fma V6
+	WORD $0x4e65d4e5 // V5: V7 + V5
+	FMOVD F5, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -222,3 +222,22 @@ func WinogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
 	n := len(u0)
 	winogradFilter(u0[:n], u1[:n], u2[:n], u3[:n], u4[:n], u5[:n])
 }
+
+// PlainStep sets next to w + a·(gradient + decay·w).
+func PlainStep[T Float](next, w []T, decay, a T) {
+	n := len(next)
+	plainStep(next[:n], w[:n], decay, a)
+}
+
+// MomentumStep takes g = gradient + decay·w. It sets v to momentum·v + g, and next to w + rate·(a·g + b·v).
+func MomentumStep[T Float](next, w, v []T, decay, momentum, rate, a, b T) {
+	n := len(next)
+	momentumStep(next[:n], w[:n], v[:n], decay, momentum, rate, a, b)
+}
+
+// AdamStep moves m a share p towards the gradient, and v a share q towards its square.
+// It sets next to w + shrink·w + a·m/(√v + epsilon).
+func AdamStep[T Float](next, w, m, v []T, p, q, epsilon, a, shrink T) {
+	n := len(next)
+	adamStep(next[:n], w[:n], m[:n], v[:n], p, q, epsilon, a, shrink)
+}

@@ -653,3 +653,61 @@ func winogradFilter32(n int, u0, u1, u2, u3, u4, u5 unsafe.Pointer)
 
 //go:noescape
 func winogradFilter64(n int, u0, u1, u2, u3, u4, u5 unsafe.Pointer)
+
+// PlainStep sets next to w + a·(gradient + decay·w).
+func PlainStep[T Float](next, w []T, decay, a T) {
+	n := len(next)
+	switch {
+	case !vectorized:
+		plainStep(next[:n], w[:n], decay, a)
+	case sizeOf[T]() == 4:
+		plainStep32(n, address(next[:n]), address(w[:n]), float32(decay), float32(a))
+	default:
+		plainStep64(n, address(next[:n]), address(w[:n]), float64(decay), float64(a))
+	}
+}
+
+//go:noescape
+func plainStep32(n int, next, w unsafe.Pointer, decay, a float32)
+
+//go:noescape
+func plainStep64(n int, next, w unsafe.Pointer, decay, a float64)
+
+// MomentumStep takes g = gradient + decay·w. It sets v to momentum·v + g, and next to w + rate·(a·g + b·v).
+func MomentumStep[T Float](next, w, v []T, decay, momentum, rate, a, b T) {
+	n := len(next)
+	switch {
+	case !vectorized:
+		momentumStep(next[:n], w[:n], v[:n], decay, momentum, rate, a, b)
+	case sizeOf[T]() == 4:
+		momentumStep32(n, address(next[:n]), address(w[:n]), address(v[:n]), float32(decay), float32(momentum), float32(rate), float32(a), float32(b))
+	default:
+		momentumStep64(n, address(next[:n]), address(w[:n]), address(v[:n]), float64(decay), float64(momentum), float64(rate), float64(a), float64(b))
+	}
+}
+
+//go:noescape
+func momentumStep32(n int, next, w, v unsafe.Pointer, decay, momentum, rate, a, b float32)
+
+//go:noescape
+func momentumStep64(n int, next, w, v unsafe.Pointer, decay, momentum, rate, a, b float64)
+
+// AdamStep moves m a share p towards the gradient, and v a share q towards its square.
+// It sets next to w + shrink·w + a·m/(√v + epsilon).
+func AdamStep[T Float](next, w, m, v []T, p, q, epsilon, a, shrink T) {
+	n := len(next)
+	switch {
+	case !vectorized:
+		adamStep(next[:n], w[:n], m[:n], v[:n], p, q, epsilon, a, shrink)
+	case sizeOf[T]() == 4:
+		adamStep32(n, address(next[:n]), address(w[:n]), address(m[:n]), address(v[:n]), float32(p), float32(q), float32(epsilon), float32(a), float32(shrink))
+	default:
+		adamStep64(n, address(next[:n]), address(w[:n]), address(m[:n]), address(v[:n]), float64(p), float64(q), float64(epsilon), float64(a), float64(shrink))
+	}
+}
+
+//go:noescape
+func adamStep32(n int, next, w, m, v unsafe.Pointer, p, q, epsilon, a, shrink float32)
+
+//go:noescape
+func adamStep64(n int, next, w, m, v unsafe.Pointer, p, q, epsilon, a, shrink float64)

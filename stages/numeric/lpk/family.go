@@ -52,6 +52,12 @@ func (f Family[T]) envelopes() int {
 	return len(f.Run.Checkpoints)
 }
 
+// remembers reports whether each member keeps its last kernel. On batches, one step of descent ends where the next starts.
+func (f Family[T]) remembers() bool {
+	n := f.Run.Examples.Len()
+	return f.inStep() && f.Run.Descends() && linalg.Bytes[T](f.members()*n*n) <= 1<<30
+}
+
 // Bytes estimates the memory that Estimate takes on so many threads.
 func (f Family[T]) Bytes(threads int) int64 {
 	n, workers := f.Run.Examples.Len(), min(threads, f.members())
@@ -61,7 +67,10 @@ func (f Family[T]) Bytes(threads int) int64 {
 	}
 	if f.U1 {
 		size += linalg.Bytes[T](linalg.TriangleSize(n)) * int64(2*f.envelopes()+workers+1)
-		size += int64(workers*heldNodes(f.Run)) * nodeBytes(f.Run)
+		size += int64(workers) * (int64(heldNodes(f.Run))*nodeBytes(f.Run) + f.Run.Network.Footprint(n).Kernel)
+	}
+	if f.U1 && f.remembers() {
+		size += linalg.Bytes[T](f.members() * n * n)
 	}
 	return size
 }

@@ -1,42 +1,68 @@
 package lpk
 
 import (
-	"sync"
-
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
-// A fixedGram is the fixed term's product of inputs on a sample, which all paths share.
-type fixedGram[T linalg.Float] struct {
-	once sync.Once
-	half linalg.Triangle[T]
-}
-
-func (g *fixedGram[T]) compute(par linalg.Parallel, term nn.Term[T]) {
-	g.once.Do(func() {
-		g.half = linalg.NewTriangle[T](term.Input.Rows)
-		par.For(g.half.Strips(), func(s int) { linalg.GramStrip(s, term.Scale, term.Input, 0, g.half.Strip(s)) })
-	})
-}
-
 // An integral accumulates the kernel on a whole sample.
 type integral[T linalg.Float] struct {
 	par  linalg.Parallel
-	view nn.KernelView[T]
+	view nn.View[T]
 	gram *fixedGram[T]
 	sum  linalg.Triangle[T]
+
+	// With remembers, last is the kernel at the latest node, if the view gave it whole.
+	remembers bool
+	last      linalg.Matrix[T]
+	lastTime  float64
 }
 
-// nodeBytes estimates the memory that the terms of one node take.
+// A node is the tangent kernel at one time. It prepares to write one strip of it.
+type node[T linalg.Float] func(scratch *linalg.Scratch[T], strip int) stripWriter[T]
+
+// A stripWriter writes a strip's rows from top on. The other two matrices are room to work in.
+type stripWriter[T linalg.Float] func(top int, kernel, work, moreWork linalg.Matrix[T])
+
+func (k *integral[T]) node(t float64, state []T, scratch *linalg.Scratch[T]) node[T] {
+	if factored, ok := k.view.(nn.FactoredView[T]); ok {
+		terms := factored.Tangent(k.par, state, scratch)
+		k.gram.compute(k.par, terms[0])
+		return factoredNode(terms, k.gram)
+	}
+	whole := k.last
+	if whole.Rows == 0 || t != k.lastTime {
+		if k.remembers {
+			whole = linalg.New[T](k.sum.N, k.sum.N)
+			k.last, k.lastTime = whole, t
+		} else {
+			whole = scratch.Matrix(k.sum.N, k.sum.N)
+		}
+		k.view.(nn.KernelView[T]).Kernel(k.par, state, k.view, whole)
+	}
+	return func(_ *linalg.Scratch[T], strip int) stripWriter[T] {
+		first := strip * linalg.StripWidth
+		return func(top int, kernel, _, _ linalg.Matrix[T]) {
+			kernel.CopyFrom(whole.Block(first+top, first+top+kernel.Rows, first, first+kernel.Cols))
+		}
+	}
+}
+
+// nodeBytes estimates the memory that one node takes.
 func nodeBytes[T linalg.Float](run train.Run[T]) int64 {
-	size := run.Network.Footprint(run.Examples.Len())
-	return max(1, (size.Gradient-size.View)*3/2)
+	n := run.Examples.Len()
+	if size := run.Network.Footprint(n); size.Terms > 0 {
+		return size.Terms
+	}
+	return linalg.Bytes[T](n * n)
 }
 
 // heldNodes is how many nodes an integral takes at once.
 func heldNodes[T linalg.Float](run train.Run[T]) int {
+	if run.Descends() {
+		return 2
+	}
 	return train.PanelNodes(int(1 + 160<<20/nodeBytes(run)))
 }
 
@@ -55,8 +81,10 @@ const (
 func (k *integral[T]) add(segment *train.Segment[T], panel train.Panel, visit func(stop int, t tile[T])) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	nodes := train.Sample(segment, panel, func(state []T) []nn.Term[T] { return k.view.Tangent(k.par, state, &scratch) })
-	k.gram.compute(k.par, nodes[0][0])
+	var nodes []node[T]
+	for _, t := range panel.Nodes {
+		nodes = append(nodes, k.node(t, segment.State(t), &scratch))
+	}
 	// The integral so far counts as one more node.
 	weights := linalg.New[T](len(panel.Stops), len(nodes)+1)
 	for i, stop := range panel.Stops {
@@ -68,13 +96,13 @@ func (k *integral[T]) add(segment *train.Segment[T], panel train.Panel, visit fu
 	k.par.For(k.sum.Strips(), func(s int) { k.addStrip(s, nodes, weights, visit) })
 }
 
-func (k *integral[T]) addStrip(s int, nodes [][]nn.Term[T], weights linalg.Matrix[T], visit func(stop int, t tile[T])) {
+func (k *integral[T]) addStrip(s int, nodes []node[T], weights linalg.Matrix[T], visit func(stop int, t tile[T])) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	sum := k.sum.Strip(s)
-	kernels := make([]stripKernel[T], len(nodes))
-	for j, terms := range nodes {
-		kernels[j] = newStripKernel(&scratch, s, terms, k.gram.half.Strip(s))
+	writers := make([]stripWriter[T], len(nodes))
+	for j, prepare := range nodes {
+		writers[j] = prepare(&scratch, s)
 	}
 	// Rows a whole number of pages apart would compete for the same places in the cache.
 	room := linalg.Padded[T](tileRows*sum.Cols + 1)
@@ -84,8 +112,8 @@ func (k *integral[T]) addStrip(s int, nodes [][]nn.Term[T], weights linalg.Matri
 		shaped := func(m linalg.Matrix[T], row int) linalg.Matrix[T] {
 			return linalg.Shape(m.Row(row), band.Rows, band.Cols)
 		}
-		for j, kernel := range kernels {
-			kernel.evaluate(top, shaped(values, j), shaped(work, 0), shaped(work, 1))
+		for j, write := range writers {
+			write(top, shaped(values, j), shaped(work, 0), shaped(work, 1))
 		}
 		if values.Rows > len(nodes) {
 			copy(values.Row(len(nodes)), band.Data)
@@ -100,44 +128,5 @@ func (k *integral[T]) addStrip(s int, nodes [][]nn.Term[T], weights linalg.Matri
 			}
 		}
 		copy(band.Data, totals.Row((weights.Rows-1)%tileStops))
-	}
-}
-
-// A stripKernel is one strip of the tangent kernel at one node, with the rows that head the strip packed.
-type stripKernel[T linalg.Float] struct {
-	first          int
-	terms          []nn.Term[T]
-	deltas, inputs []linalg.Panels[T]
-	fixed          linalg.Matrix[T]
-}
-
-func newStripKernel[T linalg.Float](scratch *linalg.Scratch[T], strip int, terms []nn.Term[T], fixed linalg.Matrix[T]) stripKernel[T] {
-	k := stripKernel[T]{strip * linalg.StripWidth, terms, make([]linalg.Panels[T], len(terms)), make([]linalg.Panels[T], len(terms)), fixed}
-	for i, term := range terms {
-		k.deltas[i] = linalg.Pack(scratch, term.Delta.Band(k.first, k.first+fixed.Cols).T())
-		if i > 0 && term.Input.Rows > 0 {
-			k.inputs[i] = linalg.Pack(scratch, term.Input.Band(k.first, k.first+fixed.Cols).T())
-		}
-	}
-	return k
-}
-
-// evaluate writes the strip's rows from top on. The other two matrices are room to work in.
-func (k stripKernel[T]) evaluate(top int, kernel, deltas, inputs linalg.Matrix[T]) {
-	rows := func(m linalg.Matrix[T]) linalg.Windows[T] {
-		return m.Band(k.first+top, k.first+top+kernel.Rows).Windows()
-	}
-	for i, term := range k.terms {
-		switch {
-		case i == 0:
-			linalg.Product(1, rows(term.Delta), k.deltas[i], 0, kernel)
-			linalg.MulShifted(kernel.Data, k.fixed.Data[top*kernel.Cols:], term.Shift)
-		case term.Input.Rows == 0:
-			linalg.Product(1, rows(term.Delta), k.deltas[i], 1, kernel)
-		default:
-			linalg.Product(1, rows(term.Delta), k.deltas[i], 0, deltas)
-			linalg.Product(term.Scale, rows(term.Input), k.inputs[i], 0, inputs)
-			linalg.MulAdd(kernel.Data, inputs.Data, deltas.Data, term.Shift)
-		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
@@ -32,7 +31,7 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 	}}
 	err := path.Walk(func(segment *train.Segment[T]) error {
 		if segment.Opens {
-			withBatch = pair(view, path.On(run.Examples.Pick(segment.Positions)))
+			withBatch = pair(view, path.On(run.Examples.Pick(segment.Positions)), examples.Len(), len(segment.Positions))
 		}
 		for _, panel := range quadrature.Panels(segment) {
 			var before []float64
@@ -81,7 +80,7 @@ func rowSums(m linalg.Matrix[float64]) []float64 {
 func Matrix[T linalg.Float](par linalg.Parallel, run train.Run[T]) (linalg.Triangle[T], error) {
 	path := train.NewPath(par, run)
 	own := path.On(run.Examples)
-	kernel := integral[T]{par, own.(nn.KernelView[T]), new(fixedGram[T]), linalg.NewTriangle[T](run.Examples.Len())}
+	kernel := integral[T]{par: par, view: own, gram: new(fixedGram[T]), sum: linalg.NewTriangle[T](run.Examples.Len())}
 	pilot := newPilot(par, run, path.On(cornerOf(run.Examples)), own)
 	err := path.Walk(func(segment *train.Segment[T]) error {
 		for _, panel := range pilot.panels(segment, true) {

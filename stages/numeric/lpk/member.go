@@ -31,8 +31,10 @@ func (e *estimator[T]) newMember(index int) (*member[T], error) {
 		}
 	}
 	m := &member[T]{estimator: e, index: index, path: train.NewPath(e.par, run)}
+	m.path.OnlyCheckpoints = !e.integrates()
 	m.view = m.see(e.sample)
 	if e.integrates() {
+		m.kernel = integral[T]{par: e.par, view: m.view, gram: &e.gram, remembers: e.remembers()}
 		m.pilot = newPilot(e.par, e.Run, m.see(e.corner), m.view)
 	}
 	return m, nil
@@ -52,8 +54,9 @@ func (m *member[T]) advance() error {
 	if m.U1 {
 		n := len(m.copies)
 		sum := linalg.Triangle[T]{N: n, Data: scratch.Vector(linalg.TriangleSize(n))}
-		m.kernel = integral[T]{m.par, m.view.(nn.KernelView[T]), &m.gram, sum}
+		m.kernel.sum = sum
 	}
+	defer func() { m.kernel.sum = linalg.Triangle[T]{} }()
 	if m.inStep() {
 		return m.path.WalkInterval(m.visit)
 	}

@@ -7,44 +7,52 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// A pairing evaluates the tangent kernel between two small sets of examples.
+// A pairing evaluates the tangent kernel between two sets of examples, one of them small.
 type pairing[T linalg.Float] struct {
-	left, right nn.KernelView[T]
-	fixed       linalg.Matrix[T] // the fixed term's product of inputs
+	left, right nn.View[T]
+	rows, cols  int
+	fixed       linalg.Matrix[T] // the first term's product of inputs, if the views are factored
 }
 
-func pair[T linalg.Float](left, right nn.View[T]) *pairing[T] {
-	return &pairing[T]{left: left.(nn.KernelView[T]), right: right.(nn.KernelView[T])}
+func pair[T linalg.Float](left, right nn.View[T], rows, cols int) *pairing[T] {
+	return &pairing[T]{left: left, right: right, rows: rows, cols: cols}
 }
 
 // at returns the kernel in one state, a row for each left example.
 func (p *pairing[T]) at(par linalg.Parallel, state []T) linalg.Matrix[float64] {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	left := p.left.Tangent(par, state, &scratch)
-	right := left
-	if p.right != p.left {
-		right = p.right.Tangent(par, state, &scratch)
+	kernel := linalg.Shape(scratch.Zeros(p.rows*p.cols), p.rows, p.cols)
+	if factored, ok := p.left.(nn.FactoredView[T]); ok {
+		left := factored.Tangent(par, state, &scratch)
+		right := left
+		if p.right != p.left {
+			right = p.right.(nn.FactoredView[T]).Tangent(par, state, &scratch)
+		}
+		p.addTerms(par, left, right, kernel, &scratch)
+	} else {
+		p.left.(nn.KernelView[T]).Kernel(par, state, p.right, kernel)
 	}
-	rows, cols := left[0].Delta.Rows, right[0].Delta.Rows
-	sum, deltas, varying := linalg.Shape(scratch.Zeros(rows*cols), rows, cols), scratch.Matrix(rows, cols), scratch.Matrix(rows, cols)
+	return linalg.Shape(linalg.Convert[float64](kernel.Data), p.rows, p.cols)
+}
+
+func (p *pairing[T]) addTerms(par linalg.Parallel, left, right []nn.Term[T], kernel linalg.Matrix[T], scratch *linalg.Scratch[T]) {
+	if p.fixed.Rows == 0 {
+		p.fixed = linalg.New[T](p.rows, p.cols)
+		linalg.Gemm(par, left[0].Scale, left[0].Input, right[0].Input.T(), 0, p.fixed)
+	}
+	deltas, varying := scratch.Matrix(p.rows, p.cols), scratch.Matrix(p.rows, p.cols)
 	for i, term := range left {
 		if term.Input.Rows == 0 {
-			linalg.Gemm(par, 1, term.Delta, right[i].Delta.T(), 1, sum)
+			linalg.Gemm(par, 1, term.Delta, right[i].Delta.T(), 1, kernel)
 			continue
 		}
-		inputs, known := varying, i == 0 && p.fixed.Rows > 0
-		if i == 0 {
-			if !known {
-				p.fixed = linalg.New[T](rows, cols)
-			}
-			inputs = p.fixed
-		}
-		if !known {
+		inputs := p.fixed
+		if i > 0 {
+			inputs = varying
 			linalg.Gemm(par, term.Scale, term.Input, right[i].Input.T(), 0, inputs)
 		}
 		linalg.Gemm(par, 1, term.Delta, right[i].Delta.T(), 0, deltas)
-		linalg.MulAdd(sum.Data, inputs.Data, deltas.Data, term.Shift)
+		linalg.MulAdd(kernel.Data, inputs.Data, deltas.Data, term.Shift)
 	}
-	return linalg.Shape(linalg.Convert[float64](sum.Data), rows, cols)
 }

@@ -32,7 +32,8 @@ const (
 )
 
 func newPilot[T linalg.Float](par linalg.Parallel, run train.Run[T], corner, rows nn.View[T]) pilot[T] {
-	return pilot[T]{par: par, run: run, corner: pair(corner, corner), rows: rows}
+	size := min(cornerRows, run.Examples.Len())
+	return pilot[T]{par: par, run: run, corner: pair(corner, corner, size, size), rows: rows}
 }
 
 // panels covers a segment.

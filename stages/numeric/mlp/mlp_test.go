@@ -60,7 +60,7 @@ func TestGradientsAndKernels(t *testing.T) {
 
 func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, e data.Examples) {
 	net := New[float64](a, loss, weights)
-	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Start()
+	view, state := net.On(nil, e).(nn.FactoredView[float64]), net.Start()
 	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{Rows: make([]float64, e.Len())}
 	for i := range e.Len() {
 		for j := range e.Len() {

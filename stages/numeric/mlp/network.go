@@ -31,13 +31,20 @@ func New[T linalg.Float](a Architecture, loss nn.Loss, weights []float64) nn.Net
 		n.offsets[layer] = size
 		size += (1 + n.padded[layer]) * n.padded[layer+1]
 	}
-	n.start = make([]T, size)
-	for i, layer := range Layers(a, linalg.Convert[T](weights)) {
-		n.unpadded(n.start, i).CopyFrom(layer.Weight.T())
-		copy(n.bias(n.start, i), layer.Bias)
-	}
+	n.start = n.State(weights)
 	return n
 }
+
+func (n *network[T]) State(weights []float64) []T {
+	state := make([]T, n.shared()+n.padded[0]*n.padded[1])
+	for i, layer := range Layers(n.Architecture, linalg.Convert[T](weights)) {
+		n.unpadded(state, i).CopyFrom(layer.Weight.T())
+		copy(n.bias(state, i), layer.Bias)
+	}
+	return state
+}
+
+func (n *network[T]) Trainable() int { return len(n.start) }
 
 func (n *network[T]) bias(state []T, layer int) []T {
 	return state[n.offsets[layer]:][:n.padded[layer+1]]
@@ -83,5 +90,6 @@ func (n *network[T]) Footprint(rows int) nn.Footprint {
 		State:    linalg.Bytes[T](n.shared() + firstRows*n.padded[1]),
 		View:     linalg.Bytes[T](2 * rows * n.Widths[0]),
 		Gradient: linalg.Bytes[T](rows * perRow),
+		Terms:    linalg.Bytes[T](rows*(perRow-2*n.Widths[0])) * 3 / 2,
 	}
 }

@@ -65,7 +65,8 @@ func (n *network[T]) Specialize(par linalg.Parallel, examples data.Examples, tol
 	return s, track(par, s.through(training, s.gram, false), tolerance)
 }
 
-func (s *span[T]) Start() []T { return s.origin }
+func (s *span[T]) Start() []T     { return s.origin }
+func (s *span[T]) Trainable() int { return len(s.origin) }
 
 func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
 	plain := append(state[:s.shared():s.shared()], s.start[s.shared():]...)

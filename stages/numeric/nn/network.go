@@ -12,8 +12,11 @@ import (
 type Network[T linalg.Float] interface {
 	// Start is the initial state. It must not be changed.
 	Start() []T
-	// Weights lists the weights of a state, in the order that the architecture documents.
+	// Trainable is the length of the part of a state that gradients move. The rest is buffers and frozen weights.
+	Trainable() int
+	// Weights lists a state as the architecture's arrays, one after another, and State is its inverse.
 	Weights(par linalg.Parallel, state []T) []T
+	State(weights []float64) []T
 	// On prepares to evaluate the network on some examples.
 	On(par linalg.Parallel, examples data.Examples) View[T]
 	// Footprint estimates the memory that work on so many rows takes.
@@ -25,6 +28,8 @@ type Footprint struct {
 	State    int64 // of one state, specialized or not
 	View     int64 // that a view holds
 	Gradient int64 // that a gradient takes, the view included
+	Kernel   int64 // that a KernelView works in, besides the kernel itself
+	Terms    int64 // that a FactoredView's terms take
 }
 
 // A Specializer is a network that has a quicker form for following the gradient on fixed examples.
@@ -34,10 +39,10 @@ type Specializer[T linalg.Float] interface {
 	Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (Network[T], Objective[T])
 }
 
-// An Objective is a network's mean loss on fixed examples.
+// An Objective is a network's mean loss on fixed examples, in the mode that it is scored in.
 type Objective[T linalg.Float] interface {
 	Loss(par linalg.Parallel, state []T) float64
-	// Gradient writes scale times the gradient, as a change of state.
+	// Gradient writes scale times the gradient, as a change of state: so zeros after the trainable part.
 	Gradient(par linalg.Parallel, state []T, scale T, gradient []T)
 	// SquaredGradientNorm is ‖mean of the examples' gradients‖².
 	SquaredGradientNorm(par linalg.Parallel, state []T) float64
@@ -67,18 +72,4 @@ func (f Fit) From(first int) Fit { return Fit{f.Losses[first:], f.Wrong[first:]}
 type Norms struct {
 	Rows   []float64 // the diagonal of the tangent kernel
 	OfMean float64   // the mean of the tangent kernel
-}
-
-// A KernelView also gives the loss tangent kernel ⟨∇ℓ(z), ∇ℓ(z′)⟩, as a sum of terms.
-type KernelView[T linalg.Float] interface {
-	View[T]
-	// Tangent returns terms that live in scratch. The first one has an Input, which is the same in every state.
-	Tangent(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) []Term[T]
-}
-
-// A Term is (Delta·Deltaᵀ) ∘ (Scale·Input·Inputᵀ + Shift), with a row of each matrix for each example.
-// Delta is the loss's gradient in a layer's outputs. Without an Input, the term is Delta·Deltaᵀ.
-type Term[T linalg.Float] struct {
-	Delta, Input linalg.Matrix[T]
-	Scale, Shift T
 }

@@ -42,7 +42,7 @@ func TestKernelIsTheLimitOfWideNetworks(t *testing.T) {
 func empirical(a mlp.Architecture, weights []float64, e data.Examples) []float64 {
 	e.Targets = []float64{-50, -50, -50, -50} // every output is above its target
 	net := mlp.New[float64](a, nn.Squared, weights)
-	view, state := net.On(nil, e).(nn.KernelView[float64]), net.Start()
+	view, state := net.On(nil, e).(nn.FactoredView[float64]), net.Start()
 	losses, kernel := view.Evaluate(nil, state).Losses, make([]float64, 16)
 	for _, term := range view.Tangent(nil, state, new(linalg.Scratch[float64])) {
 		for at := range kernel {

@@ -3,50 +3,104 @@ package train
 import (
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// descend takes one step. A replay lands on each stored checkpoint and goes on from there,
-// since another processor rounds otherwise, and that difference grows along a path.
+// descend takes one step, or a leap of many. A replay lands on each stored checkpoint and goes on
+// from there, since another processor rounds otherwise, and that difference grows along a path.
 func (p *Path[T]) descend(segment *Segment[T], visit func(*Segment[T]) error) error {
-	to := p.run.StrideEnd(p.stride)
-	if known := p.run.Trail.states; known != nil {
-		return p.arrive(segment, to, known[p.stride-1], visit)
+	if p.next == nil {
+		p.next = make([]T, len(p.state))
 	}
-	defer p.Progress(to / p.run.End())
-	if p.run.States != nil && to == p.run.Checkpoints[p.checkpoint] {
+	next := p.next
+	descender, elsewhere := p.Network.(nn.Descender[T])
+	switch {
+	case p.run.Trail.states != nil:
+		next = p.run.Trail.states[p.stride-1]
+	case p.OnlyCheckpoints && elsewhere && descender.Descends(p.run.Rule):
+		p.leap(descender, segment, next)
+	case !p.atStoredCheckpoint():
+		p.step(segment.Batch, next)
+	}
+	if p.atStoredCheckpoint() {
 		stored := p.run.States[p.checkpoint+1]
-		p.velocity = slices.Clone(stored[len(p.state):])
-		return p.arrive(segment, to, stored[:len(p.state)], visit)
+		next = stored[:len(p.state)]
+		copy(p.slots, stored[len(p.state):])
 	}
-	var scratch linalg.Scratch[T]
-	defer scratch.Release()
-	next := scratch.Vector(len(p.state))
-	segment.Batch.Gradient(p.par, p.state, 1, next)
-	p.step(next)
 	if p.trail != nil {
 		p.trail.states = append(p.trail.states, slices.Clone(next))
 	}
+	to := p.run.StrideEnd(p.stride)
+	if p.until != nil && p.endsEpoch() && p.until(next) {
+		p.run.Checkpoints = append(slices.Clone(p.run.Checkpoints[:p.checkpoint]), to)
+	}
+	p.Progress(to / p.run.End())
 	return p.arrive(segment, to, next, visit)
 }
 
-// step turns a gradient into the next state, with PyTorch's conventions for momentum and weight decay.
-func (p *Path[T]) step(step []T) {
-	if p.run.WeightDecay != 0 {
-		linalg.Axpy(step, p.state, T(p.run.WeightDecay))
+// These tell of the step that has just been counted.
+
+func (p *Path[T]) atCheckpoint() bool {
+	return p.run.StrideEnd(p.stride) == p.run.Checkpoints[p.checkpoint]
+}
+
+func (p *Path[T]) atStoredCheckpoint() bool { return p.run.States != nil && p.atCheckpoint() }
+
+func (p *Path[T]) endsEpoch() bool {
+	return p.stride%p.run.StepsPerEpoch(p.run.Examples.Len()) == 0 || p.run.StrideEnd(p.stride) == p.run.End()
+}
+
+// step writes the state after the optimizer's step on a batch.
+func (p *Path[T]) step(batch nn.Objective[T], next []T) {
+	trainable := p.Network.Trainable()
+	if training, twoModes := batch.(nn.StepView[T]); twoModes {
+		training.StepGradient(p.par, p.state, p.run.Seed, p.stride-1, next)
+	} else {
+		batch.Gradient(p.par, p.state, 1, next)
+		copy(next[trainable:], p.state[trainable:])
 	}
-	if momentum := T(p.run.Momentum); momentum != 0 {
-		if p.velocity == nil {
-			p.velocity = make([]T, len(step))
+	Step[T]{
+		Number: p.stride, Rate: p.run.Rate(p.stride - 1), Weights: p.state[:trainable],
+		Slots:    slices.Collect(slices.Chunk(p.slots, trainable)),
+		Gradient: next[:trainable], Next: next[:trainable],
+	}.takenBy(p.run.Optimizer)
+}
+
+// longestLeap keeps a leap short enough to show progress, and its batches small in memory.
+const longestLeap = 256
+
+// leap has the network take the steps up to the next one that something looks at.
+func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T], next []T) {
+	p.trail = nil
+	copy(next, p.state)
+	steps := nn.Steps[T]{Rule: p.run.Rule, Seed: p.run.Seed, First: p.stride - 1, State: next, Slots: p.slots}
+	for positions := first.Positions; ; p.stride++ {
+		steps.Rates = append(steps.Rates, p.run.Rate(p.stride-1))
+		steps.Batches = append(steps.Batches, p.batch(positions, p.stride-1))
+		if len(steps.Rates) == longestLeap || p.atCheckpoint() || p.until != nil && p.endsEpoch() {
+			break
 		}
-		linalg.Scale(p.velocity, p.velocity, momentum)
-		linalg.Add(p.velocity, p.velocity, step)
-		if p.run.Nesterov {
-			linalg.Axpy(step, p.velocity, momentum)
-		} else {
-			copy(step, p.velocity)
-		}
+		positions = p.batches.positions(p.stride)
 	}
-	linalg.Scale(step, step, T(-p.run.Stride))
-	linalg.Add(step, step, p.state)
+	descender.Descend(p.par, steps)
+}
+
+// batch returns the examples of a stride.
+func (p *Path[T]) batch(positions []int, stride int) data.Examples {
+	batch := p.run.Examples
+	if p.run.Batched() {
+		batch = batch.Pick(positions)
+	}
+	if p.run.Augment {
+		batch = batch.Augment(data.Random("augment", p.run.Seed, stride))
+	}
+	return batch
+}
+
+// jump goes to the next of the states of a run that was trained elsewhere.
+func (p *Path[T]) jump(segment *Segment[T], visit func(*Segment[T]) error) error {
+	to := p.run.Checkpoints[p.checkpoint]
+	segment.rate = to - p.now
+	return p.arrive(segment, to, p.run.States[p.checkpoint+1], visit)
 }

@@ -18,8 +18,8 @@ type Evidence struct {
 
 	losses map[float64][]float64 // of the training rows, by time
 	floor  float64
-	// stepSize is a descent's mean step, relative to the size of its weights.
-	stepSize float64
+	// shortSteps says that a descent's mean step is so small beside its weights that float32 would lose parts of it.
+	shortSteps bool
 }
 
 // witnesses picks the checkpoints that evidence is taken at: the first, the last, and two between.
@@ -49,13 +49,15 @@ func newWitness[T linalg.Float](path *Path[T]) *witness[T] {
 // evaluate scores the training rows at the start or a checkpoint.
 func (w *witness[T]) evaluate(t float64, state []T) nn.Fit {
 	fit := w.rows.Evaluate(w.path.par, state)
-	if t == 0 || slices.Contains(w.times, t) {
+	run := w.path.run
+	if t == 0 || t == run.End() || slices.Contains(w.times, t) {
 		w.losses[t] = fit.Losses
 	}
-	if run := w.path.run; t == run.End() && run.Descends() {
-		moved := slices.Clone(state)
+	if t == run.End() && run.Descends() && !run.Batched() { // on batches, steps undo each other and only look short
+		weights := state[:w.path.Network.Trainable()]
+		moved := slices.Clone(weights)
 		linalg.Axpy(moved, w.path.Start(), -1)
-		w.stepSize = linalg.Norm(moved) / linalg.Norm(state) / float64(run.Strides(t))
+		w.shortSteps = linalg.Norm(moved) < stepMargin*linalg.Epsilon[float32]()*linalg.Norm(weights)*float64(run.Strides(t))
 	}
 	return fit
 }
@@ -104,20 +106,19 @@ const (
 	stepMargin = 30
 )
 
-// Swamped reports whether float32's rounding is too large beside what the run changed. Bounds rest on
-// differences between paths, which early on are about 1/√n of each path's own change.
-func (e Evidence) Swamped(descent bool) bool {
+// Swamped reports whether float32's rounding is too large beside what the run changed.
+func (e Evidence) Swamped() bool {
 	epsilon, start := linalg.Epsilon[float32](), e.losses[0]
 	for t, losses := range e.losses {
 		loss := stat.Mean(losses, nil)
-		difference := meanDistance(losses, start) / math.Sqrt(float64(len(losses)))
+		difference := meanDistance(losses, start)
 		// A loss that is the square of a small difference has lost the digits that cancelled.
 		rounding := epsilon * math.Sqrt(loss*max(loss, stat.Mean(start, nil)))
 		if t > 0 && min(difference, max(loss, e.floor)) < roundingMargin*rounding {
 			return true
 		}
 	}
-	return descent && e.stepSize < stepMargin*epsilon
+	return e.shortSteps
 }
 
 // A twin has about ten times a run's error, so it may differ by so many times the tolerance.

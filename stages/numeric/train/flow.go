@@ -52,8 +52,9 @@ func (p *Path[T]) land(segment *Segment[T], to float64, state []T) (end float64,
 	for c := p.checkpoint; replaying && c < len(p.run.Checkpoints) && p.run.Checkpoints[c] <= to; c++ {
 		t, stored := p.run.Checkpoints[c], p.run.States[c+1]
 		segment.odeSteps[segment.stepIndex(t)].At(p.par, t, state)
-		allowed := p.run.stepTolerance() * linalg.Manhattan(stored, p.Start())
-		if !(linalg.Manhattan(state, stored) <= allowed) {
+		weights := stored[:p.Network.Trainable()]
+		allowed := p.run.stepTolerance() * linalg.Manhattan(weights, p.Start())
+		if !(linalg.Manhattan(weights, state) <= allowed) {
 			copy(state, stored)
 			segment.odeSteps = segment.odeSteps[:segment.stepIndex(t)+1]
 			return t, true

@@ -15,16 +15,20 @@ type Path[T linalg.Float] struct {
 	Network nn.Network[T]
 	// Progress is told the share of the run that is done, as steps are computed.
 	Progress func(share float64)
+	// OnlyCheckpoints says that visits look at nothing else, so that a segment may be many steps of descent.
+	OnlyCheckpoints bool
 
 	run                Run[T]
 	par                linalg.Parallel
 	whole              nn.Objective[T] // the batch of every stride, if there is only one
 	batches            batches
-	state, velocity    []T
+	state, next        []T                  // next is room for a step of descent
+	slots              []T                  // the optimizer's
+	until              func(state []T) bool // says that training may stop, at the end of an epoch
 	now                float64
 	pace               ode.Pace
 	stride, checkpoint int
-	resumed            bool
+	carried            float64   // the rate of the last step, if the node at its end still waits for that weight
 	trail              *Trail[T] // while one is being laid
 }
 
@@ -35,12 +39,15 @@ func NewPath[T linalg.Float](par linalg.Parallel, run Run[T]) *Path[T] {
 	specializer, hasShortcuts := run.Network.(nn.Specializer[T])
 	switch {
 	case run.Batched() || run.Augment:
-	case hasShortcuts && !run.Plain && run.WeightDecay == 0: // weight decay leads away from the gradient
+	case hasShortcuts && !run.Plain && run.staysInSpan():
 		p.Network, p.whole = specializer.Specialize(par, run.Examples, p.stepTolerance())
 	default:
 		p.whole = run.Network.On(par, run.Examples)
 	}
 	p.state = slices.Clone(p.Start())
+	if run.Optimizer != nil {
+		p.slots = make([]T, run.Optimizer.Slots()*p.Network.Trainable())
+	}
 	return p
 }
 
@@ -65,7 +72,7 @@ func (p *Path[T]) Weights(state []T) []float64 {
 
 // A Position is where a path stands between two intervals.
 type Position[T linalg.Float] struct {
-	State, Velocity    []T
+	State, Slots       []T
 	Now                float64
 	Pace               ode.Pace
 	Stride, Checkpoint int
@@ -73,12 +80,12 @@ type Position[T linalg.Float] struct {
 
 // Position shares the path's memory, so it is valid until the path moves.
 func (p *Path[T]) Position() Position[T] {
-	return Position[T]{p.state, p.velocity, p.now, p.pace, p.stride, p.checkpoint}
+	return Position[T]{p.state, p.slots, p.now, p.pace, p.stride, p.checkpoint}
 }
 
 // Resume moves a new path to where another of the same run stood. It takes over the position's memory.
 func (p *Path[T]) Resume(at Position[T]) {
-	p.state, p.velocity = at.State, at.Velocity
+	p.state, p.slots = at.State, at.Slots
 	p.now, p.pace = at.Now, at.Pace
 	p.stride, p.checkpoint = at.Stride, at.Checkpoint
 }
@@ -99,7 +106,9 @@ func (p *Path[T]) Walk(visit func(*Segment[T]) error) error {
 // WalkInterval visits the segments of the next interval.
 func (p *Path[T]) WalkInterval(visit func(*Segment[T]) error) error {
 	advance := p.flow
-	if p.run.Descends() {
+	if p.run.Elsewhere {
+		advance = p.jump
+	} else if p.run.Descends() {
 		advance = p.descend
 	}
 	for {
@@ -114,12 +123,9 @@ func (p *Path[T]) WalkInterval(visit func(*Segment[T]) error) error {
 func (p *Path[T]) nextStride() *Segment[T] {
 	segment := &Segment[T]{path: p, Batch: p.whole, Positions: p.batches.positions(p.stride)}
 	segment.Opens = p.run.Batched() || p.stride == 0
+	segment.rate = p.run.Rate(p.stride)
 	if segment.Batch == nil {
-		batch := p.run.Examples.Pick(segment.Positions)
-		if p.run.Augment {
-			batch = batch.Augment(data.Random("augment", p.run.Seed, p.stride))
-		}
-		segment.Batch = p.On(batch)
+		segment.Batch = p.On(p.batch(segment.Positions, p.stride))
 	}
 	p.stride++
 	return segment
@@ -127,7 +133,7 @@ func (p *Path[T]) nextStride() *Segment[T] {
 
 // arrive visits the segment from the present to (to, state), and moves there.
 func (p *Path[T]) arrive(segment *Segment[T], to float64, state []T, visit func(*Segment[T]) error) error {
-	if !Finite(linalg.Dot(state, state)) {
+	if weights := state[:p.Network.Trainable()]; !Finite(linalg.Dot(weights, weights)) {
 		return p.run.Diverged(to)
 	}
 	segment.From, segment.start = p.now, p.state
@@ -138,13 +144,19 @@ func (p *Path[T]) arrive(segment *Segment[T], to float64, state []T, visit func(
 	}
 	segment.last = p.checkpoint
 	segment.Closes = p.Done() || p.run.Batched() && to == p.run.StrideEnd(p.stride)
-	segment.resumed = p.resumed
-	p.resumed = !segment.Closes && segment.first == segment.last
+	segment.carried, p.carried = p.carried, 0
+	if !segment.Closes && segment.first == segment.last {
+		p.carried = segment.rate
+	}
 	if err := visit(segment); err != nil {
 		return err
 	}
 	segment.Opens = false
 	p.now = to
-	copy(p.state, state)
+	if p.next != nil && &state[0] == &p.next[0] {
+		p.state, p.next = p.next, p.state
+	} else {
+		copy(p.state, state)
+	}
 	return nil
 }

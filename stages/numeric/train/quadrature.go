@@ -102,15 +102,13 @@ func (q *Quadrature[T]) jumps(segment *Segment[T], from, to float64) bool {
 }
 
 // trapezoid is the rule for a step of descent. Where nothing is read off between two steps,
-// the second takes the node that they share, with the weight of both: all steps are of one length.
+// the second takes the node that they share, with the weight of both.
 func trapezoid[T linalg.Float](segment *Segment[T]) Panel {
-	panel, half := segment.panel(segment.From, segment.To), (segment.To-segment.From)/2
+	panel := segment.panel(segment.From, segment.To)
 	end := &panel.Stops[0]
-	if panel.Nodes, end.Weights = []float64{segment.From}, []float64{half}; segment.resumed {
-		end.Weights[0] *= 2
-	}
+	panel.Nodes, end.Weights = []float64{segment.From}, []float64{(segment.carried + segment.rate) / 2}
 	if end.read() {
-		panel.Nodes, end.Weights = append(panel.Nodes, segment.To), append(end.Weights, half)
+		panel.Nodes, end.Weights = append(panel.Nodes, segment.To), append(end.Weights, segment.rate/2)
 	}
 	return panel
 }

@@ -44,7 +44,7 @@ func (r Run[T]) Footprint() nn.Footprint {
 
 // PathBytes estimates the memory that following the path takes.
 func (r Run[T]) PathBytes() int64 {
-	size, states := r.Footprint(), 5
+	size, states := r.Footprint(), 7
 	if !r.Descends() {
 		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*segmentSteps(size.State)
 	}
@@ -93,10 +93,10 @@ func (r Run[T]) TrailBytes() int64 {
 	return 0
 }
 
-// Train follows the path and fills in r.States, and r.Trail if that fits.
+// Train follows the path and fills in r.States, and r.Trail if that fits. With UntilLoss, it may end r.Checkpoints early.
 func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (Scores, Evidence, error) {
 	path := NewPath(par, *r)
-	path.Progress = progress
+	path.Progress, path.OnlyCheckpoints = progress, true
 	if r.TrailBytes() > 0 {
 		path.trail = new(Trail[T])
 	}
@@ -107,8 +107,8 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(sh
 	}
 	evidence, err := path.observe(func(t float64, state []T, fit nn.Fit) error {
 		stored := slices.Clone(state)
-		if t < r.End() {
-			stored = append(stored, path.velocity...)
+		if 0 < t && t < path.run.End() {
+			stored = append(stored, path.slots...)
 		}
 		r.States = append(r.States, stored)
 		scores.Train = append(scores.Train, score(fit))
@@ -122,6 +122,7 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(sh
 		}
 		return nil
 	})
+	r.Checkpoints = path.run.Checkpoints
 	if err == nil && BlewUp(scores.Train[0].Loss, scores.Train[len(r.Checkpoints)].Loss) {
 		err = r.Diverged(r.End())
 	}
@@ -129,6 +130,21 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(sh
 		r.Trail = *path.trail
 	}
 	return scores, evidence, err
+}
+
+// Score returns the scores of the states of a run that was trained elsewhere.
+func (r Run[T]) Score(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores) {
+	for split, examples := range []data.Examples{r.Examples, test} {
+		if examples.Len() == 0 {
+			continue
+		}
+		view, list := r.Network.On(par, examples), []*[]Score{&scores.Train, &scores.Test}[split]
+		for at, state := range r.States {
+			*list = append(*list, score(view.Evaluate(par, state)))
+			progress(float64(split*len(r.States)+at+1) / float64(2*len(r.States)))
+		}
+	}
+	return scores
 }
 
 // Twin returns the evidence of the same flow with a digit less, as far as that gets.
@@ -143,6 +159,9 @@ func (r Run[T]) Twin(par linalg.Parallel) Evidence {
 // observe walks the whole path, and hands record the fit of the training rows at the start and at each checkpoint.
 func (p *Path[T]) observe(record func(t float64, state []T, fit nn.Fit) error) (Evidence, error) {
 	w := newWitness(p)
+	if goal := p.run.UntilLoss; goal != nil {
+		p.until = func(state []T) bool { return w.rows.Loss(p.par, state) <= *goal }
+	}
 	stop := func(t float64, state []T) error {
 		fit := w.evaluate(t, state)
 		if !Finite(stat.Mean(fit.Losses, nil)) {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Schedule says how a network is trained. Time is cut into strides: the steps
@@ -21,8 +22,14 @@ type Schedule struct {
 	Accuracy
 	Kinked bool // the network's gradient jumps somewhere, as ReLU's does
 
-	Momentum, WeightDecay float64
-	Nesterov, Augment     bool
+	// These are for descent. Rule is how the optimizer is stored.
+	Optimizer       Optimizer `cbor:"-"`
+	Rule            nn.Rule
+	Cosine, Augment bool
+	UntilLoss       *float64
+
+	// Elsewhere says that the run was trained by another program, and is known only at its checkpoints.
+	Elsewhere bool
 }
 
 // Descends tells descent from a flow.
@@ -32,7 +39,34 @@ func (s Schedule) Descends() bool { return s.Tolerance == 0 }
 func (s Schedule) Batched() bool { return s.BatchSize > 0 }
 
 // FollowsGradient reports whether the loss path kernel describes the path.
-func (s Schedule) FollowsGradient() bool { return s.Momentum == 0 && s.WeightDecay == 0 && !s.Augment }
+func (s Schedule) FollowsGradient() bool {
+	return (s.Optimizer == nil || s.Optimizer.FollowsGradient()) && !s.Augment
+}
+
+// staysInSpan reports whether every state is the start plus a sum of gradients, as a network's shortcuts may need.
+func (s Schedule) staysInSpan() bool {
+	sgd, isSGD := s.Optimizer.(SGD)
+	return !s.Descends() || isSGD && sgd.WeightDecay == 0
+}
+
+// Rate is the learning rate of a step, counted from 0. The cosine is PyTorch's CosineAnnealingLR over all the steps.
+func (s Schedule) Rate(step int) float64 {
+	if !s.Cosine {
+		return s.Stride
+	}
+	return s.Stride * (1 + math.Cos(math.Pi*float64(step)/float64(s.Strides(s.Time)))) / 2
+}
+
+// Duration is how much gradient flow the training up to t stands for. Under a cosine, t is only a label.
+func (s Schedule) Duration(t float64) (duration float64) {
+	if !s.Cosine {
+		return t
+	}
+	for step := range s.Strides(t) {
+		duration += s.Rate(step)
+	}
+	return duration
+}
 
 // Strides counts the strides that it takes to reach time t.
 func (s Schedule) Strides(t float64) int {

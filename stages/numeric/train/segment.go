@@ -19,10 +19,11 @@ type Segment[T linalg.Float] struct {
 	Opens, Closes bool
 
 	path               *Path[T]
-	start, end, within []T  // states
-	first, last        int  // its checkpoints, last excluded
-	resumed            bool // nothing was read off at From
-	odeSteps           []*ode.Step[T]
+	start, end, within []T // states
+	first, last        int // its checkpoints, last excluded
+	// rate is the time that a step of descent stands for. If nothing was read off at From, carried is that of the step before.
+	rate, carried float64
+	odeSteps      []*ode.Step[T]
 }
 
 // State returns the state at a time in the segment, until the next call. A step of descent has only its ends.

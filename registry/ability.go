@@ -1,0 +1,57 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An Ability is something that a stage may ask of those before it, in words that follow "it needs".
+type Ability string
+
+// Gives holds a kind's abilities, each with the condition for it, or "" if there is none.
+type Gives map[Ability]string
+
+// fitsReference returns the tables of which stage works with which, one for each section that has abilities to give.
+func (r Registry) fitsReference() string {
+	askers := r.Where(func(kind *Kind) bool { return kind.Asks != nil })
+	var page strings.Builder
+	for _, section := range Sections {
+		givers := r.In(section).Where(func(kind *Kind) bool { return kind.Gives != nil })
+		if len(givers) == 0 {
+			continue
+		}
+		fmt.Fprintf(&page, "\n| With the %s | `%s` |\n", section, strings.Join(givers.Names(), "` | `"))
+		fmt.Fprintf(&page, "|%s\n", strings.Repeat(" --- |", 1+len(givers)))
+		for _, asker := range askers.Where(func(kind *Kind) bool { return kind.Section != section }) {
+			fmt.Fprintf(&page, "| `%s` |", asker.Name)
+			for _, giver := range givers {
+				fmt.Fprintf(&page, " %s |", r.Fit(asker, giver))
+			}
+			page.WriteString("\n")
+		}
+	}
+	if page.Len() == 0 {
+		return ""
+	}
+	return "\n## What works with what\n\n`check` refuses a pair that does not fit, and says why.\n" + page.String()
+}
+
+// Fit says whether one kind has what another asks of its section: "yes", "no", or the conditions.
+func (r Registry) Fit(asker, giver *Kind) string {
+	var conditions []string
+	for _, ability := range asker.Asks {
+		gives := func(kind *Kind) bool { _, ok := kind.Gives[ability]; return ok }
+		switch condition := giver.Gives[ability]; {
+		case !slices.ContainsFunc(r.In(giver.Section), gives): // it is asked of another section
+		case !gives(giver):
+			return "no"
+		case condition != "" && !slices.Contains(conditions, condition):
+			conditions = append(conditions, condition)
+		}
+	}
+	if conditions == nil {
+		return "yes"
+	}
+	return strings.Join(conditions, "; ")
+}
