@@ -67,6 +67,8 @@ type Kind struct {
 	Code func() string
 	// ValueCode does so for the methods of its value, which the stages that take it run. If nil, Code is used.
 	ValueCode func() string
+	// Unusable says why this process cannot run it, if that is so. No spec then loads.
+	Unusable error
 
 	defaults reflect.Value
 	run      func(job *Job, params any) (value any, err error)
@@ -141,6 +143,9 @@ func (k *Kind) Package() string { return k.defaults.Type().PkgPath() }
 
 // Run computes one job. Its tables and files are left in job.Output.
 func (k *Kind) Run(job *Job, params any) (value any, err error) {
+	if k.Unusable != nil {
+		return nil, k.Unusable
+	}
 	value, err = k.run(job, params)
 	job.Output.Tables = k.Complete(job.Output.Tables)
 	return value, err

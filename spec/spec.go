@@ -89,6 +89,11 @@ func Parse(path, text string, kinds registry.Registry, overrides ...string) (*Ex
 		Mistakes:   &Mistakes{seen: map[position]bool{}},
 		registry:   kinds, stages: map[string]*Stage{}, paths: map[place]location{},
 	}
+	for _, kind := range kinds {
+		if kind.Unusable != nil {
+			return nil, kind.Unusable
+		}
+	}
 	if root := l.readRoot(); root != nil {
 		l.readTop(root)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/boundlab/boundlab/stages/command"
 	"github.com/boundlab/boundlab/stages/datasets"
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/plot"
 	"github.com/boundlab/boundlab/stages/solver"
 )
@@ -28,5 +29,8 @@ var All = sync.OnceValue(func() registry.Registry {
 		command.Dataset, command.Bound, command.Analysis,
 	)
 	identify(all, newCode())
+	for _, kind := range all {
+		kind.Unusable = linalg.CheckKernels()
+	}
 	return all
 })

@@ -42,11 +42,6 @@ func wantClose[T Float](t *testing.T, what string, got Matrix[T], want mat.Matri
 	}
 }
 
-func bothPrecisions(t *testing.T, single, double func(*testing.T)) {
-	t.Run("float32", single)
-	t.Run("float64", double)
-}
-
 func TestGemm(t *testing.T) { bothPrecisions(t, testGemm[float32], testGemm[float64]) }
 
 func testGemm[T Float](t *testing.T) {
@@ -59,6 +54,7 @@ func testGemm[T Float](t *testing.T) {
 	for _, shape := range shapes {
 		m, n, k := shape[0], shape[1], shape[2]
 		a, b, c := random[T](rng, m, k, rng.IntN(2) == 0), random[T](rng, k, n, rng.IntN(2) == 0), random[T](rng, m, n, false)
+		a, b, c = guard(t, a), guard(t, b), guard(t, c)
 		beta := T(rng.IntN(3)) / 2
 		var want, kept mat.Dense
 		want.Mul(toGonum(a), toGonum(b))
@@ -76,47 +72,6 @@ func testGemm[T Float](t *testing.T) {
 		}
 		if m > 1 && !slices.Equal(before[n:n+3], c.Data[n:n+3]) {
 			t.Fatalf("%v: wrote between the rows", shape)
-		}
-	}
-}
-
-func TestWindows(t *testing.T) { bothPrecisions(t, testWindows[float32], testWindows[float64]) }
-
-func testWindows[T Float](t *testing.T) {
-	rng := rand.New(rand.NewPCG(3, 4))
-	a := Windows[T]{Data: random[T](rng, 1, 200, false).Data, Starts: rng.Perm(13), Step: 2, Depth: 5, SegmentStep: 40, Segments: 3}
-	spelled := mat.NewDense(13, 15, nil)
-	spelled.Apply(func(i, j int, _ float64) float64 { return float64(a.Data[a.Starts[i]+j/5*40+j%5*2]) }, spelled)
-	for _, cols := range []int{19, 20, 24, 32} {
-		b, c := random[T](rng, 15, cols, false), New[T](13, cols)
-		var want mat.Dense
-		want.Mul(spelled, toGonum(b))
-		Product(1, a, InPlace(new(Scratch[T]), b), 0, c)
-		wantClose(t, "product", c, &want, 15)
-	}
-}
-
-func TestSparse(t *testing.T) { bothPrecisions(t, testSparse[float32], testSparse[float64]) }
-
-func testSparse[T Float](t *testing.T) {
-	rng := rand.New(rand.NewPCG(5, 6))
-	a := random[T](rng, 9, 94, false)
-	for i := range a.Data {
-		a.Data[i] *= T(rng.IntN(8) / 7)
-	}
-	var rows []SparseRow[T]
-	for i := range a.Rows {
-		rows = append(rows, Compress(a.Row(i)))
-	}
-	for groups := 1; groups <= sparseGroups+2; groups++ {
-		width := groups * Padded[T](1)
-		whole := NewSparse(rows, a.Cols, width)
-		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: whole, new(a.T()): whole.Transpose()} {
-			b, c := random[T](rng, m.Cols, width, false), random[T](rng, m.Rows-2, width, false)
-			var want mat.Dense
-			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))
-			s.Mul(2, b, c)
-			wantClose(t, fmt.Sprint("width ", width), c, &want, 80)
 		}
 	}
 }

@@ -20,18 +20,18 @@ func testLoops[T Float](t *testing.T) {
 	for _, loop := range allLoops[T]() {
 		name := loop.name
 		kernel, reference := reflect.ValueOf(loop.kernel), reflect.ValueOf(loop.reference)
-		for _, n := range []int{0, 1, 3, 8, 15, 33, 70, sumRun + 9} {
+		for _, n := range []int{0, 1, 3, 8, 15, 16, 33, 70, 95, sumRun + 9} {
 			var args, exact []reflect.Value
 			for parameter := range kernel.Type().Ins() {
 				if parameter.Kind() != reflect.Slice {
 					args, exact = append(args, reflect.ValueOf(T(0.75))), append(exact, reflect.ValueOf(0.75))
 					continue
 				}
-				x := random[T](rng, 1, n+1, false).Data // one more, which must stay as it is
+				x := guard(t, random[T](rng, 1, n, false)).Data
 				if name == "SoftplusFromDecay" && len(args) == 1 {
 					decay(x, x, -1)
 				}
-				args, exact = append(args, reflect.ValueOf(x[:n])), append(exact, reflect.ValueOf(Convert[float64](x)[:n]))
+				args, exact = append(args, reflect.ValueOf(x)), append(exact, reflect.ValueOf(Convert[float64](x)))
 			}
 			check := func(got, want float64, terms int) {
 				if math.IsNaN(got) && math.IsNaN(want) { // the root of a negative operand
@@ -45,8 +45,8 @@ func testLoops[T Float](t *testing.T) {
 				check(got[0].Float(), want[0].Float(), n)
 			}
 			for a, arg := range args {
-				for i := 0; arg.Kind() == reflect.Slice && i <= n; i++ {
-					check(arg.Slice(0, n+1).Index(i).Float(), exact[a].Slice(0, n+1).Index(i).Float(), 1)
+				for i := 0; arg.Kind() == reflect.Slice && i < n; i++ {
+					check(arg.Index(i).Float(), exact[a].Index(i).Float(), 1)
 				}
 			}
 		}

@@ -114,20 +114,19 @@ func (m Matrix[T]) CopyFrom(from Matrix[T]) {
 		}
 		return
 	}
-	// Four source rows at a time, so that each written cache line is visited less often.
-	source, j := from.T(), 0
-	for ; j+4 <= m.Cols; j += 4 {
-		a := source.Row(j)
-		b, c, d := source.Row(j + 1)[:len(a)], source.Row(j + 2)[:len(a)], source.Row(j + 3)[:len(a)]
-		for i := range a {
-			to := (*[4]T)(m.Data[i*m.Stride+j:])
-			to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
-		}
+	transpose := active[T]().transpose
+	if min(m.Rows, m.Cols)*sizeOf[T]() < 32 {
+		transpose = transposePortable[T]
 	}
-	for ; j < m.Cols; j++ {
-		for i, x := range source.Row(j) {
-			m.Data[i*m.Stride+j] = x
+	// Whole lines of from are read while they are in the cache. The last block takes what is left over too.
+	const block = 64
+	for left, right := 0, 0; left < m.Cols; left = right {
+		right = left + block
+		if right+block > m.Cols {
+			right = m.Cols
 		}
+		to, source := m.Block(0, m.Rows, left, right), from.Block(0, m.Rows, left, right)
+		transpose(to.Data, source.Data, to.Rows, to.Cols, to.Stride, source.Stride)
 	}
 }
 

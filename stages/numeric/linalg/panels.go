@@ -1,16 +1,22 @@
 package linalg
 
 // Panels is the right operand of a product, as the micro-kernel reads it: in
-// panels one tile wide, the last of them padded.
+// panels of equal width, the last of them padded.
 type Panels[T Float] struct {
 	rows, cols         int
 	rowStep, panelStep int
 	data               []T
 }
 
+// panelCols is the width of a panel, which is one cache line.
+func panelCols[T Float]() int { return 64 / sizeOf[T]() }
+
+// Padded rounds a width up to half panels, which products are fastest on.
+func Padded[T Float](width int) int { return ceilDiv(width, panelCols[T]()/2) * panelCols[T]() / 2 }
+
 // Pack copies m into panels.
 func Pack[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	width := tileCols[T]()
+	width := panelCols[T]()
 	p := Panels[T]{m.Rows, m.Cols, width, m.Rows * width, s.Vector(ceilDiv(m.Cols, width) * width * m.Rows)}
 	for left := 0; left < m.Cols; left += width {
 		panel, cols := Shape(p.data[left*m.Rows:], m.Rows, width), min(width, m.Cols-left)
@@ -43,9 +49,9 @@ func (p Panels[T]) Padded() Panels[T] {
 // InPlace is Pack with less copying, where m's rows need no padding, and are few or short.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	const few, short = 24, 512
-	width := tileCols[T]()
+	width := panelCols[T]()
 	switch {
-	case m.transposed || m.Cols != Padded[T](m.Cols) || m.Rows > few && m.Cols*sizeOf[T]() > short:
+	case m.transposed || m.Cols*sizeOf[T]()%chosen.readBytes != 0 || m.Rows > few && m.Cols*sizeOf[T]() > short:
 		return Pack(s, m)
 	case m.Rows > few && (m.Stride*sizeOf[T]() > short || m.Cols > width && m.Stride%width != 0): // a tile should not straddle two cache lines
 		aligned := s.Matrix(m.Rows, ceilDiv(m.Cols, width)*width).Block(0, m.Rows, 0, m.Cols)

@@ -18,7 +18,7 @@ func (p Parallel) For(n int, body func(i int)) {
 
 // Bands is Chunks with ranges of nearly equal size, cut to suit products.
 func (p Parallel) Bands(n, limit int, body func(from, to int)) {
-	p.Chunks(n, evenChunk(max(n, 1), limit, tileRows), body)
+	p.Chunks(n, evenChunk(max(n, 1), limit, chosen.tileRows), body)
 }
 
 // Chunks calls body for consecutive ranges of at most size indices that cover [0, n).

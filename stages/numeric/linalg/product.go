@@ -23,45 +23,42 @@ func Product[T Float](alpha T, a Windows[T], b Panels[T], beta T, c Matrix[T]) {
 	if a.Depth*a.Segments != b.rows || b.rows == 0 || b.cols != c.Cols || c.transposed {
 		panic("linalg: mismatched product")
 	}
-	width := tileCols[T]()
-	whole := c.Cols / width
-	s := strip{
-		step: a.Step, depth: a.Depth, segments: a.Segments, jump: a.SegmentStep - a.Depth*a.Step,
-		panelRow: b.rowStep, panelStep: b.panelStep,
+	if c.Cols == 0 {
+		return
 	}
+	s := layout{
+		cols: c.Cols, stride: c.Stride, panelRow: b.rowStep, panelStep: b.panelStep,
+		rowStep: a.RowStep, step: a.Step, depth: a.Depth, segments: a.Segments, jump: a.SegmentStep - a.Depth*a.Step,
+	}
+	for top := 0; top < c.Rows; top += kernelRows {
+		s.rows = min(kernelRows, c.Rows-top)
+		data, starts := a.band(top, top+s.rows)
+		out := c.Data[top*c.Stride : (top+s.rows-1)*c.Stride+c.Cols]
+		active[T]().dense(data, b.data, out, starts, s, alpha, beta)
+	}
+}
+
+// kernelRows is the most rows that one call of the kernel takes, since the collector cannot interrupt assembly.
+const kernelRows = 240
+
+// band returns rows [top, bottom) as the kernel takes them. It checks their bounds, which the kernel does not.
+func (a *Windows[T]) band(top, bottom int) (data []T, starts []int) {
 	reach := (a.Segments-1)*a.SegmentStep + (a.Depth-1)*a.Step
-	var edge [tileRows * 16]T
-	for top := 0; top < c.Rows; top += tileRows {
-		s.height = min(tileRows, c.Rows-top)
-		for i := range s.rows {
-			row := top + min(i, s.height-1)
-			if s.rows[i] = row * a.RowStep; a.Starts != nil {
-				s.rows[i] = a.Starts[row]
-			}
-			_ = a.Data[s.rows[i]+reach] // the kernel checks no bounds
-		}
-		out := c.Data[top*c.Stride : (top+s.height-1)*c.Stride+c.Cols]
-		if whole > 0 {
-			s.panels, s.stride, s.overwrite, s.narrow = whole, c.Stride, beta == 0, false
-			dense(&s, a.Data, b.data, out, alpha, beta)
-		}
-		if rest := c.Cols - whole*width; rest == width/2 {
-			s.panels, s.stride, s.overwrite, s.narrow = 1, c.Stride, beta == 0, true
-			dense(&s, a.Data, b.data[whole*b.panelStep:], out[whole*width:], alpha, beta)
-		} else if rest > 0 {
-			s.panels, s.stride, s.overwrite, s.narrow = 1, width, true, rest < width/2
-			dense(&s, a.Data, b.data[whole*b.panelStep:], edge[:], 1, 0)
-			for i := range s.height {
-				blend(out[i*c.Stride+whole*width:], edge[i*width:][:rest], alpha, beta)
-			}
-		}
+	if a.Starts == nil {
+		_ = a.Data[(bottom-1)*a.RowStep+reach]
+		return a.Data[top*a.RowStep:], nil
 	}
+	firsts := a.Data[:len(a.Data)-reach]
+	for _, start := range a.Starts[top:bottom] {
+		_ = firsts[start]
+	}
+	return a.Data, a.Starts[top:bottom]
 }
 
 // A packed block of b stays in the second-level cache while rows of a pass it.
 const (
 	blockDepth = 384
-	blockBytes = 640 // of one row of the block
+	blockBytes = 768 // of one row of the block
 	blockRows  = 1024
 	// sharedWork is the number of multiplications from which a second thread pays.
 	sharedWork = 1 << 21
@@ -76,11 +73,11 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 		return
 	}
 	depth := evenChunk(a.Cols, blockDepth, 1)
-	cols := evenChunk(c.Cols, blockBytes/sizeOf[T](), tileCols[T]())
+	cols := evenChunk(c.Cols, blockBytes/sizeOf[T](), panelCols[T]())
 	across := ceilDiv(c.Cols, cols)
-	rows := evenChunk(c.Rows, blockRows, tileRows)
+	rows := evenChunk(c.Rows, blockRows, chosen.tileRows)
 	if par != nil && across*ceilDiv(c.Rows, rows) < 4 && c.Rows*c.Cols*a.Cols >= sharedWork {
-		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), tileRows)
+		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), chosen.tileRows)
 	}
 	par.For(across*ceilDiv(c.Rows, rows), func(block int) {
 		top, left := block/across*rows, block%across*cols

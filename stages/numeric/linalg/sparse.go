@@ -106,8 +106,10 @@ func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
 	group := 32 / sizeOf[T]()
 	width := evenChunk(c.Cols, sparseGroups*group, group)
 	for left := 0; left < c.Cols; left += width {
+		cols := min(width, c.Cols-left)
+		from, to := b.Block(0, b.Rows, left, left+cols), c.Block(0, c.Rows, left, left+cols)
 		for run := top; run < len(s.starts)-1; run += s.rows {
-			sparse(s.starts[run:run+c.Rows+1], s.columns, s.values, b.Block(0, b.Rows, left, b.Cols), c.Block(0, c.Rows, left, min(c.Cols, left+width)))
+			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.starts[run:run+c.Rows+1], cols, c.Stride, b.Stride)
 		}
 	}
 }

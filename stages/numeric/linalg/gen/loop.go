@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"log"
 	"slices"
 )
@@ -9,9 +8,8 @@ import (
 // A machine writes instructions for one instruction set and one element size.
 // Vector registers are numbered from zero.
 type machine interface {
-	// denseProduct writes the kernel for tiles that are so many bytes wide: 64, or 32 at an edge.
-	denseProduct(name string, bytes int)
-	sparseProduct()
+	// matrixKernels writes those that are not loops. One that it leaves out stays portable.
+	matrixKernels()
 
 	registers() int
 	lanes() int
@@ -19,7 +17,10 @@ type machine interface {
 	enter(p *program, table string)
 	// repeat runs body while step elements remain, and advances the slices.
 	repeat(p *program, label string, step int, body func())
-	// load and store move the given vector of a slice, or one element if it is negative.
+	// finish runs body on the leftover elements, and adds up the lanes of the sum, if there is one.
+	// The register after the sum is free.
+	finish(p *program, sum int, body func())
+	// load and store move the given vector of a slice, or the leftover.
 	load(to, slice, vector int)
 	store(from, slice, vector int)
 	constant(to, index int)
@@ -27,36 +28,25 @@ type machine interface {
 	move(to, from int)
 	// arithmetic computes to = a op b; for "fma" it is to += a·b, and for "shift" b counts bits.
 	arithmetic(op string, to, a, b int)
-	// gather sums a register's lanes into its first.
-	gather(register, scratch int)
-	leave(p *program, result int)
+	leave(p *program, sum int)
 }
 
-// frame gives the offsets of a kernel's scalars and result, and its arguments' size.
-func (p *program) frame() (scalars, result, size int) {
-	scalars = 8 + 8*len(p.slices)
-	size = scalars + p.size*len(p.scalars)
-	result = (size + 7) &^ 7
-	if p.sums {
-		size = result + p.size
-	}
-	return scalars, result, size
-}
+// leftover stands in for a vector's number, for the elements after the last whole vector.
+const leftover = -1
 
-func emitLoop(out *text, m machine, l loop, size int) {
+func emitLoop(out *assembly, m machine, l loop) {
+	size := out.size
 	p := compile(l, size)
-	name := fmt.Sprint(l.name, 8*size)
 	table := ""
 	if len(p.constants) > 0 {
-		table = name + "constants<>"
+		table = out.symbol(l.name) + "constants<>"
 		out.line("")
 		for i, pattern := range p.constants {
 			out.line("DATA %s+%d(SB)/%d, $%#x", table, i*size, size, pattern)
 		}
 		out.line("GLOBL %s(SB), RODATA|NOPTR, $%d", table, len(p.constants)*size)
 	}
-	_, _, argumentSize := p.frame()
-	out.line("\nTEXT ·%s(SB), NOSPLIT, $8-%d", name, argumentSize)
+	out.begin(l.name, l.parameters(), l.result(), 8)
 	m.enter(p, table)
 
 	// Several vectors go through the body in step, to hide each other's latency.
@@ -65,7 +55,7 @@ func emitLoop(out *text, m machine, l loop, size int) {
 	places, share := p.allocate()
 	copies := min(4, (m.registers()-pinned)/share)
 	if copies == 0 {
-		log.Fatalf("%s needs %d registers", name, share)
+		log.Fatalf("%s needs %d registers", l.name, share)
 	}
 	body := func(vectors ...int) func() {
 		return func() {
@@ -88,13 +78,10 @@ func emitLoop(out *text, m machine, l loop, size int) {
 		m.repeat(p, "several", copies*m.lanes(), body([]int{0, 1, 2, 3}[:copies]...))
 	}
 	m.repeat(p, "vector", m.lanes(), body(0))
-	if p.sums {
-		for c := 1; c < copies; c++ {
-			m.arithmetic("+", pinned, pinned, pinned+c*share)
-		}
-		m.gather(pinned, pinned+1)
+	for c := 1; p.sums && c < copies; c++ {
+		m.arithmetic("+", pinned, pinned, pinned+c*share)
 	}
-	m.repeat(p, "element", 1, body(-1))
+	m.finish(p, pinned, body(leftover))
 	m.leave(p, pinned)
 }
 

@@ -1,9 +1,8 @@
-// Gen writes linalg's AVX2 and NEON micro-kernels, in both precisions, and the
+// Gen writes linalg's AVX-512, AVX2 and NEON kernels, in both precisions, and the
 // Go functions that call them. It runs in linalg's folder, through go generate.
 //
-// The element-wise kernels are translated from loops.go (parse.go, functions.go,
-// loop.go). The dense and sparse products are written for each instruction set
-// (avx2.go, neon.go).
+// The element-wise kernels are translated from loops*.go (parse.go, functions.go,
+// loop.go). The products are written for each architecture (x86_*.go, neon_*.go).
 package main
 
 import (
@@ -11,6 +10,7 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -24,37 +24,55 @@ func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", ar
 // op writes one indented instruction.
 func (t *text) op(format string, args ...any) { t.line("\t"+format, args...) }
 
+// label names the place of the next instruction.
+func (t *text) label(format string, args ...any) { t.line(format+":", args...) }
+
+var targets = []struct {
+	set, architecture string
+	machine           func(*assembly) machine
+}{
+	{"AVX512", "amd64", newAVX512},
+	{"AVX2", "amd64", newAVX2},
+	{"NEON", "arm64", newNEON},
+}
+
 func main() {
 	loops := findLoops()
-	for name, target := range map[string]func(*text, int) machine{"amd64": newAVX2, "arm64": newNEON} {
-		var out text
-		out.line(banner + "#include \"go_asm.h\"\n#include \"textflag.h\"")
-		for _, size := range []int{4, 8} {
-			m := target(&out, size)
-			m.denseProduct("dense", 64)
-			m.denseProduct("narrow", 32)
-			m.sparseProduct()
+	for _, stale := range glob("generated*") {
+		check(os.Remove(stale))
+	}
+	for _, target := range targets {
+		out := &assembly{set: target.set}
+		out.line(banner + "#include \"textflag.h\"")
+		for _, out.size = range []int{4, 8} {
+			m := target.machine(out)
+			m.matrixKernels()
 			for _, l := range loops {
-				emitLoop(&out, m, l, size)
+				emitLoop(out, m, l)
 			}
 		}
-		write("generated_"+name+".s", []byte(out.String()))
+		name := fmt.Sprintf("generated_%s_%s", strings.ToLower(target.set), target.architecture)
+		check(os.WriteFile(name+".s", []byte(out.String()), 0o644))
+		writeGo(name+".go", out.goSource())
 	}
-	writeGo("generated_simd.go", wrappers(loops, true))
-	writeGo("generated_other.go", wrappers(loops, false))
+	writeGo("generated.go", wrappers(loops))
 	writeGo("generated_test.go", testList(loops))
 }
 
 func writeGo(name, source string) {
 	formatted, err := format.Source([]byte(source))
-	if err != nil {
-		log.Fatal(err)
-	}
-	write(name, formatted)
+	check(err)
+	check(os.WriteFile(name, formatted, 0o644))
 }
 
-func write(name string, content []byte) {
-	if err := os.WriteFile(name, content, 0o644); err != nil {
+func glob(pattern string) []string {
+	paths, err := filepath.Glob(pattern)
+	check(err)
+	return paths
+}
+
+func check(err error) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }

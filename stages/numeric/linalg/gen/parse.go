@@ -5,7 +5,6 @@ import (
 	"go/parser"
 	"go/token"
 	"log"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,12 +20,8 @@ type loop struct {
 
 // findLoops reads every loops*.go in the current folder, tests aside.
 func findLoops() []loop {
-	paths, err := filepath.Glob("loops*.go")
-	if err != nil {
-		log.Fatal(err)
-	}
 	var loops []loop
-	for _, path := range paths {
+	for _, path := range glob("loops*.go") {
 		if !strings.HasSuffix(path, "_test.go") {
 			loops = append(loops, parseLoops(path)...)
 		}
@@ -36,9 +31,7 @@ func findLoops() []loop {
 
 func parseLoops(path string) []loop {
 	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	var loops []loop
 	for _, decl := range file.Decls {
 		fn, ok := decl.(*ast.FuncDecl)
@@ -145,8 +138,6 @@ func (p *program) expression(e ast.Expr) value {
 
 func literal(e *ast.BasicLit) float64 {
 	x, err := strconv.ParseFloat(e.Value, 64)
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	return x
 }

@@ -6,39 +6,40 @@ import (
 	"strings"
 )
 
-// sparseGroups is how many 32-byte groups of an output row fit in registers.
-const sparseGroups = 14
-
-var sparseArguments = []string{"rows", "starts", "columns", "values", "b", "c", "bStride", "cStride", "groups"}
-
-// wrappers writes the exported form of each loop, with or without assembly behind it.
-func wrappers(loops []loop, simd bool) string {
+// wrappers writes the loops' part of a kernel table, its portable defaults, and the exported form of each loop.
+func wrappers(loops []loop) string {
 	var out text
-	if simd {
-		out.line(banner + "//go:build amd64 || arm64\n\npackage linalg\n\nimport \"unsafe\"")
-	} else {
-		out.line(banner + "//go:build !amd64 && !arm64\n\npackage linalg")
-	}
-	out.line("\nconst sparseGroups = %d", sparseGroups)
+	out.line(banner+"package linalg\n\nconst sparseGroups = %d\n\ntype loops[T Float] struct {", sparseGroups)
 	for _, l := range loops {
-		exported := l.exported()
-		doc := strings.ReplaceAll(strings.TrimSpace(l.doc[len(l.name):]), "\n", "\n// ")
-		out.line("\n// %s %s\nfunc %[1]s[T Float](%[3]s) %s {", exported, doc, l.parameters("[]T", "T"), l.ifSums("(sum float64)"))
-		out.line("n := len(%s)", l.slices[0])
-		window := "[:n]"
-		if l.sums { // short runs keep float32 sums accurate
-			out.line("for from := 0; from < n; from += sumRun {\nto := min(n, from+sumRun)")
-			window = "[from:to]"
-		}
-		l.writeCalls(&out, window, simd)
-		out.line(l.ifSums("}\nreturn sum\n") + "}")
-		for _, bits := range []int{32, 64} {
-			if float := fmt.Sprint("float", bits); simd {
-				out.line("\n//go:noescape\nfunc %s%d(n int, %s) %s", l.name, bits, l.parameters("unsafe.Pointer", float), l.ifSums(float))
-			}
-		}
+		out.line("%s func(%s) %s", l.name, l.parameters(), l.result())
+	}
+	out.line("}\n\nfunc portableLoops[T Float]() loops[T] {\nreturn loops[T]{")
+	for _, l := range loops {
+		out.line("%s: %[1]s[T],", l.name)
+	}
+	out.line("}\n}")
+	for _, l := range loops {
+		l.writeExported(&out)
 	}
 	return out.String()
+}
+
+// writeExported cuts every slice to the length of the first, since the assembly checks no bounds.
+func (l loop) writeExported(out *text) {
+	call := func(window string) string {
+		args := slices.Concat(formatEach("%s"+window, l.slices), l.scalars)
+		return fmt.Sprintf("active[T]().%s(%s)", l.name, strings.Join(args, ", "))
+	}
+	doc := strings.ReplaceAll(strings.TrimSpace(l.doc[len(l.name):]), "\n", "\n// ")
+	out.line("\n// %s %s", l.exported(), doc)
+	if !l.sums {
+		out.line("func %s[T Float](%s) {\nn := len(%s)\n%s\n}", l.exported(), l.parameters(), l.slices[0], call("[:n]"))
+		return
+	}
+	// Short runs keep float32 sums accurate.
+	out.line("func %s[T Float](%s) (sum float64) {\nn := len(%s)", l.exported(), l.parameters(), l.slices[0])
+	out.line("for from := 0; from < n; from += sumRun {\nto := min(n, from+sumRun)")
+	out.line("sum += float64(%s)\n}\nreturn sum\n}", call("[from:to]"))
 }
 
 // testList pairs each exported loop with its source, so that no loop goes untested.
@@ -54,36 +55,17 @@ func testList(loops []loop) string {
 
 func (l loop) exported() string { return strings.ToUpper(l.name[:1]) + l.name[1:] }
 
-func (l loop) writeCalls(out *text, window string, simd bool) {
-	call := func(name string, count []string, slice, scalar string) {
-		args := slices.Concat(count, formatEach(slice, l.slices), formatEach(scalar, l.scalars))
-		out.line("%s%s(%s)%s", l.ifSums("sum += float64("), name, strings.Join(args, ", "), l.ifSums(")"))
-	}
-	if simd {
-		out.line("switch {\ncase !vectorized:")
-	}
-	call(l.name, nil, "%s"+window, "%s")
-	if simd {
-		count := []string{map[bool]string{true: "to-from", false: "n"}[l.sums]}
-		out.line("case sizeOf[T]() == 4:")
-		call(l.name+"32", count, "address(%s"+window+")", "float32(%s)")
-		out.line("default:")
-		call(l.name+"64", count, "address(%s"+window+")", "float64(%s)")
-		out.line("}")
-	}
-}
-
-func (l loop) parameters(slice, scalar string) string {
-	list := strings.Join(l.slices, ", ") + " " + slice
+func (l loop) parameters() string {
+	list := strings.Join(l.slices, ", ") + " []T"
 	if len(l.scalars) > 0 {
-		list += ", " + strings.Join(l.scalars, ", ") + " " + scalar
+		list += ", " + strings.Join(l.scalars, ", ") + " T"
 	}
 	return list
 }
 
-func (l loop) ifSums(text string) string {
+func (l loop) result() string {
 	if l.sums {
-		return text
+		return "T"
 	}
 	return ""
 }

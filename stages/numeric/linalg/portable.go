@@ -1,0 +1,87 @@
+package linalg
+
+// A layout tells the dense kernel where its operands lie, in elements.
+type layout struct {
+	rows, cols int // of c, and at least 1
+	rowStep    int // to the next row of a, unless their starts are listed
+	step       int // to the next element of a row of a
+	depth      int // elements in a segment of a row
+	segments   int
+	jump       int // from just past one segment to the start of the next
+	panelRow   int // to the next row of a panel of b
+	panelStep  int // to the next panel
+	stride     int // of c
+}
+
+// densePortable sets c to alpha·a·b + beta·c, in tiles of two rows by four columns.
+func densePortable[T Float](a, b, c []T, starts []int, s layout, alpha, beta T) {
+	width := panelCols[T]()
+	start := func(row int) int {
+		if starts != nil {
+			return starts[row]
+		}
+		return row * s.rowStep
+	}
+	for i := 0; i < s.rows; i += 2 {
+		for j := 0; j < s.cols; j += 4 {
+			var p0, p1, p2, p3, q0, q1, q2, q3 T
+			upper, lower := start(i), start(min(i+1, s.rows-1))
+			at := j/width*s.panelStep + j%width
+			for range s.segments {
+				for range s.depth {
+					p, q, row := a[upper], a[lower], (*[4]T)(b[at:])
+					p0, p1, p2, p3 = p0+p*row[0], p1+p*row[1], p2+p*row[2], p3+p*row[3]
+					q0, q1, q2, q3 = q0+q*row[0], q1+q*row[1], q2+q*row[2], q3+q*row[3]
+					upper, lower, at = upper+s.step, lower+s.step, at+s.panelRow
+				}
+				upper, lower = upper+s.jump, lower+s.jump
+			}
+			cols := min(4, s.cols-j)
+			blend(c[i*s.stride+j:], []T{p0, p1, p2, p3}[:cols], alpha, beta)
+			if i+1 < s.rows {
+				blend(c[(i+1)*s.stride+j:], []T{q0, q1, q2, q3}[:cols], alpha, beta)
+			}
+		}
+	}
+}
+
+// blend sets the start of c to alpha·x + beta·c. With beta zero, c may hold anything.
+func blend[T Float](c, x []T, alpha, beta T) {
+	c = c[:len(x)]
+	for j, v := range x {
+		if beta == 0 {
+			c[j] = alpha * v
+		} else {
+			c[j] = alpha*v + beta*c[j]
+		}
+	}
+}
+
+// sparsePortable adds Σ values[k]·(row columns[k] of b) to row i of c, for k from starts[i] up to starts[i+1].
+// The other sets need at least one row, of 1 to sparseGroups groups of 32 bytes.
+func sparsePortable[T Float](c, b, values []T, columns []int32, starts []int, cols, cStride, bStride int) {
+	for i := range len(starts) - 1 {
+		for k := starts[i]; k < starts[i+1]; k++ {
+			axpy(c[i*cStride:][:cols], b[int(columns[k])*bStride:], values[k])
+		}
+	}
+}
+
+// transposePortable fills rows by cols of to with the transpose of from. The other sets need 32 bytes each way.
+func transposePortable[T Float](to, from []T, rows, cols, toStride, fromStride int) {
+	source := func(j int) []T { return from[j*fromStride:][:rows] }
+	// Four source rows go at a time, so that each written cache line is visited less often.
+	j := 0
+	for ; j+4 <= cols; j += 4 {
+		a, b, c, d := source(j), source(j+1), source(j+2), source(j+3)
+		for i := range a {
+			four := (*[4]T)(to[i*toStride+j:])
+			four[0], four[1], four[2], four[3] = a[i], b[i], c[i], d[i]
+		}
+	}
+	for ; j < cols; j++ {
+		for i, x := range source(j) {
+			to[i*toStride+j] = x
+		}
+	}
+}
