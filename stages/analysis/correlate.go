@@ -19,8 +19,16 @@ var Correlate = registry.DefineReader(registry.About{
 		Count    int     `column:"count"`
 	}
 	return reducePairs(job, p, func(x, y []float64) row {
-		measures, found := []func(x, y []float64) float64{statistic.Kendall, statistic.Spearman, statistic.Pearson}, make([]float64, 3)
-		job.For(len(found), func(i int) { found[i] = measures[i](x, y) })
-		return row{found[0], found[1], found[2], len(x)}
+		samples := [2][]float64{x, y}
+		var ranked [2]statistic.Ranking
+		job.For(2, func(i int) { ranked[i] = statistic.Rank(samples[i]) })
+		found := row{Count: len(x)}
+		measures := []func(){
+			func() { found.Kendall = statistic.Kendall(ranked[0], ranked[1]) },
+			func() { found.Spearman = statistic.Spearman(ranked[0], ranked[1]) },
+			func() { found.Pearson = statistic.Pearson(x, y) },
+		}
+		job.For(len(measures), func(i int) { measures[i]() })
+		return found
 	})
 })

@@ -3,7 +3,6 @@ package statistic
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -17,49 +16,89 @@ func Pearson(x, y []float64) float64 {
 	return max(-1, min(1, stat.Correlation(x, y, nil)))
 }
 
-// Spearman is the correlation of ranks, where ties share their mean rank.
-func Spearman(x, y []float64) float64 { return Pearson(ranks(x), ranks(y)) }
+// A Ranking is a sample in sorted order. Sorting is most of the work of a rank correlation, so they share it.
+type Ranking struct {
+	order []int // the positions, from the least value up
+	ends  []int // in order, of each run of equal values
+}
 
-func ranks(x []float64) []float64 {
-	ranked, order := make([]float64, len(x)), Order(x)
-	sorted := Arranged(x, order)
-	runs(len(x), func(i, j int) bool { return sorted[i] == sorted[j] }, func(from, to int) {
-		for _, at := range order[from:to] {
-			ranked[at] = float64(from+to) / 2
+// Rank sorts a sample, which must have no NaN.
+func Rank(values []float64) Ranking {
+	r := Ranking{order: Order(values), ends: make([]int, 0, len(values))}
+	sorted := Arranged(values, r.order)
+	for i, x := range sorted {
+		if i+1 == len(sorted) || sorted[i+1] != x {
+			r.ends = append(r.ends, i+1)
+		}
+	}
+	return r
+}
+
+// eachTie visits the positions of each distinct value, from the least up, with the count of smaller values.
+func (r Ranking) eachTie(visit func(below int, positions []int)) {
+	start := 0
+	for _, end := range r.ends {
+		visit(start, r.order[start:end])
+		start = end
+	}
+}
+
+// meanRanks gives tied values the mean of their ranks.
+func (r Ranking) meanRanks() []float64 {
+	ranks := make([]float64, len(r.order))
+	r.eachTie(func(below int, positions []int) {
+		for _, at := range positions {
+			ranks[at] = float64(below) + float64(len(positions))/2
 		}
 	})
-	return ranked
+	return ranks
 }
 
-// Kendall is τ-b, in O(n log n): with the points sorted by x and then y, the discordant pairs are the inversions of y.
-func Kendall(x, y []float64) float64 {
-	order, n := Order(x), len(x)
-	x, y = Arranged(x, order), Arranged(y, order)
-	tied := func(equal func(i, j int) bool) (pairs float64) {
-		runs(n, equal, func(from, to int) { pairs += float64(to-from) * float64(to-from-1) / 2 })
-		return pairs
-	}
-	sameX, sameY := func(i, j int) bool { return x[i] == x[j] }, func(i, j int) bool { return y[i] == y[j] }
-	runs(n, sameX, func(from, to int) { slices.Sort(y[from:to]) })
-	all, inX, inBoth := float64(n)*float64(n-1)/2, tied(sameX), tied(func(i, j int) bool { return sameX(i, j) && sameY(i, j) })
-	discordant := sortCountingInversions(y, make([]float64, n/2))
-	inY := tied(sameY)
-	return (all - inX - inY + inBoth - 2*discordant) / math.Sqrt((all-inX)*(all-inY))
+// untiedPairs counts the pairs of values that differ.
+func (r Ranking) untiedPairs() (pairs float64) {
+	r.eachTie(func(below int, positions []int) { pairs += float64(below) * float64(len(positions)) })
+	return pairs
 }
 
-func sortCountingInversions(values, spare []float64) (inversions float64) {
-	half := len(values) / 2
-	if half == 0 {
-		return 0
-	}
-	inversions = sortCountingInversions(values[:half], spare) + sortCountingInversions(values[half:], spare)
-	left, right := append(spare[:0], values[:half]...), values[half:]
-	for i := 0; len(left) > 0; i++ {
-		if len(right) > 0 && right[0] < left[0] {
-			values[i], right, inversions = right[0], right[1:], inversions+float64(len(left))
-		} else {
-			values[i], left = left[0], left[1:]
+// Spearman is the correlation of ranks, where ties share their mean rank.
+func Spearman(x, y Ranking) float64 { return Pearson(x.meanRanks(), y.meanRanks()) }
+
+// Kendall is τ-b, in O(n log n). It takes the points by rising x, and compares each y with those at a smaller x.
+func Kendall(x, y Ranking) float64 {
+	ranks := make([]int, len(y.order))
+	y.eachTie(func(below int, positions []int) {
+		for _, at := range positions {
+			ranks[at] = below
 		}
+	})
+	ranks = Arranged(ranks, x.order)
+	seen := make(fenwick, len(ranks)+1)
+	excess := 0 // of concordant pairs over discordant ones
+	x.eachTie(func(earlier int, positions []int) {
+		tied := ranks[earlier : earlier+len(positions)]
+		for _, rank := range tied {
+			smaller, larger := seen.below(rank), earlier-seen.below(rank+1)
+			excess += smaller - larger
+		}
+		for _, rank := range tied {
+			seen.add(rank)
+		}
+	})
+	return float64(excess) / math.Sqrt(x.untiedPairs()*y.untiedPairs())
+}
+
+// A fenwick tree counts ranks. Element i covers as many ranks below i as its lowest set bit says.
+type fenwick []int32
+
+func (f fenwick) add(rank int) {
+	for i := rank + 1; i < len(f); i += i & -i {
+		f[i]++
 	}
-	return inversions
+}
+
+func (f fenwick) below(rank int) (count int) {
+	for i := rank; i > 0; i &= i - 1 {
+		count += int(f[i])
+	}
+	return count
 }

@@ -41,16 +41,6 @@ func Arranged[T any](values []T, order []int) []T {
 	return arranged
 }
 
-// runs visits each longest range of indices below n whose members are equal.
-func runs(n int, equal func(i, j int) bool, visit func(from, to int)) {
-	for from, to := 0, 1; from < n; to++ {
-		if to == n || !equal(from, to) {
-			visit(from, to)
-			from = to
-		}
-	}
-}
-
 // Median takes linear time, and rearranges the values. There must be some.
 func Median(values []float64) float64 {
 	middle := len(values) / 2

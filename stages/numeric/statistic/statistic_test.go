@@ -22,7 +22,7 @@ func TestAgainstSciPy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range cases.Pairs {
-		if got := []float64{Kendall(c.X, c.Y), Spearman(c.X, c.Y), Pearson(c.X, c.Y)}; !floats.EqualApprox(got, c.Want, 1e-12) {
+		if got := []float64{Kendall(Rank(c.X), Rank(c.Y)), Spearman(Rank(c.X), Rank(c.Y)), Pearson(c.X, c.Y)}; !floats.EqualApprox(got, c.Want, 1e-12) {
 			t.Errorf("%d pairs: got %v, want %v", len(c.X), got, c.Want)
 		}
 	}
@@ -37,7 +37,8 @@ func TestAgainstSciPy(t *testing.T) {
 
 func TestUndefinedCorrelations(t *testing.T) {
 	for _, x := range [][]float64{{}, {1}, {0.1, 0.1, 0.1}} {
-		if y := []float64{1, 2, 3}[:len(x)]; !math.IsNaN(Kendall(x, y)) || !math.IsNaN(Spearman(x, y)) || !math.IsNaN(Pearson(x, y)) {
+		y := []float64{1, 2, 3}[:len(x)]
+		if !math.IsNaN(Kendall(Rank(x), Rank(y))) || !math.IsNaN(Spearman(Rank(x), Rank(y))) || !math.IsNaN(Pearson(x, y)) {
 			t.Errorf("%v has a correlation", x)
 		}
 	}
