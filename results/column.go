@@ -81,7 +81,7 @@ type Column struct {
 	Null   []bool
 	Ints   []int64 // also 0 and 1 for Bool
 	Floats []float64
-	Texts  []string
+	Texts  Texts
 }
 
 // Len counts the values.
@@ -197,9 +197,18 @@ func (c *Column) Grow(count int) {
 }
 
 func (c *Column) repeat(value any, count int) {
-	for range count {
-		c.Append(value)
+	if count < 8 { // Most jobs have a few rows, for which this is quicker.
+		for range count {
+			c.Append(value)
+		}
+		return
 	}
+	one := Column{Field: c.Field}
+	one.Append(value)
+	c.extend(&Column{
+		Field: c.Field, Null: slices.Repeat(one.Null, count), Ints: slices.Repeat(one.Ints, count),
+		Floats: slices.Repeat(one.Floats, count), Texts: slices.Repeat(one.Texts, count),
+	})
 }
 
 // Widen converts the column, if it must, so that it can also hold another type.

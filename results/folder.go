@@ -3,6 +3,7 @@ package results
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,11 +21,22 @@ type Folder struct {
 
 // A File is one of a run's files. Its content is asked for only as it is written.
 type File struct {
-	Name    string // within the folder, with slashes
-	Content func() ([]byte, error)
+	Name  string // within the folder, with slashes
+	Write func(io.Writer) error
 	// Recipe, if set, identifies all that decides the content, and is quicker to make. A file that the folder
 	// has from the same recipe, undamaged, is not made again.
 	Recipe func() string
+}
+
+// Bytes returns a File.Write for content that is made in memory.
+func Bytes(content func() ([]byte, error)) func(io.Writer) error {
+	return func(w io.Writer) error {
+		made, err := content()
+		if err == nil {
+			_, err = w.Write(made)
+		}
+		return err
+	}
 }
 
 // FileName names the file of a stage's table.

@@ -11,7 +11,7 @@ import (
 
 func filesOf(content string, names ...string) (files []File) {
 	for _, name := range names {
-		files = append(files, File{Name: name, Content: func() ([]byte, error) { return []byte(content), nil }})
+		files = append(files, File{Name: name, Write: Bytes(func() ([]byte, error) { return []byte(content), nil })})
 	}
 	return files
 }
@@ -51,12 +51,12 @@ func TestAWriteThatStopsHalfWayMixesNothing(t *testing.T) {
 	if err := f.Write(filesOf("old", "a", "b"), nil); err != nil {
 		t.Fatal(err)
 	}
-	broken := File{Name: "c", Content: func() ([]byte, error) { return nil, errors.New("bad luck") }}
+	broken := File{Name: "c", Write: Bytes(func() ([]byte, error) { return nil, errors.New("bad luck") })}
 	if err := f.Write(append(filesOf("new", "a"), broken), nil); err == nil || listing(f) != "a=old b=old" {
 		t.Errorf("before any file moved: got %v and %s", err, listing(f))
 	}
 	// A file takes the place of a folder that the run needs, which stops it after its first move.
-	obstacle := File{Name: "c/d", Content: func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) }}
+	obstacle := File{Name: "c/d", Write: Bytes(func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) })}
 	files := filesOf("new", "a", "c/d", "b")
 	files[1] = obstacle
 	if err := f.Write(files, nil); err == nil || listing(f) != "a=new" {
@@ -78,7 +78,7 @@ func TestAFileIsMadeAgainOnlyIfItsRecipeOrContentHasChanged(t *testing.T) {
 			err = WriteFile(filepath.Join(f.Path, "file"), []byte(c.damage))
 		}
 		made := false
-		file := File{"file", func() ([]byte, error) { made = true; return []byte(c.recipe), nil }, func() string { return c.recipe }}
+		file := File{"file", Bytes(func() ([]byte, error) { made = true; return []byte(c.recipe), nil }), func() string { return c.recipe }}
 		if err := errors.Join(err, f.Write([]File{file}, nil)); err != nil || made != c.made || listing(f) != "file="+c.recipe {
 			t.Errorf("%+v: got %v, %v and %s", c, err, made, listing(f))
 		}

@@ -26,24 +26,28 @@ type Lock struct {
 	// OtherPrograms says that the run handed files to programs of the user's.
 	OtherPrograms bool `json:"-"`
 
-	columns map[string]*Column // that a new lock summarizes
+	columns map[string]*streamedColumn // that a new lock summarizes
 }
 
 // NewLock summarizes tables, which are given by their files' names.
-func NewLock(program string, settings, data map[string]string, tables map[string]*Table) *Lock {
+func NewLock(program string, settings, data map[string]string, tables map[string]Stream) (*Lock, error) {
 	l := &Lock{
 		Format: lockFormat, Program: program, Spec: settings, Data: data,
-		Rows: map[string]int{}, Columns: map[string]string{}, columns: map[string]*Column{},
+		Rows: map[string]int{}, Columns: map[string]string{}, columns: map[string]*streamedColumn{},
 	}
 	for file, table := range tables {
 		name := strings.TrimSuffix(file, ".parquet")
-		l.Rows[name] = table.Len()
-		for _, c := range table.Columns {
+		l.Rows[name] = table.Len
+		for index, declared := range table.Head.Columns {
+			c := &streamedColumn{Field: declared.Field, table: table, index: index}
 			l.Columns[name+": "+c.Name] = summarize(c)
 			l.columns[name+": "+c.Name] = c
+			if c.err != nil {
+				return nil, c.err
+			}
 		}
 	}
-	return l
+	return l, nil
 }
 
 // Encode returns the lock as JSON, sorted.
@@ -88,10 +92,12 @@ func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Columns)) {
-		if table, _, _ := strings.Cut(name, ": "); now.Rows[table] == l.Rows[table] {
-			if difference := compareSummary(l.Columns[name], now.columns[name], tolerance); difference != "" {
-				note("result: %s: %s", name, difference)
-			}
+		if table, _, _ := strings.Cut(name, ": "); now.Rows[table] != l.Rows[table] {
+			continue
+		}
+		difference := compareSummary(l.Columns[name], now.Columns[name], now.columns[name], tolerance)
+		if difference != "" {
+			note("result: %s: %s", name, difference)
 		}
 	}
 	return found

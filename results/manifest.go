@@ -67,7 +67,7 @@ func IsBookkeeping(name string) bool { return name == manifestName || name == mu
 func (f Folder) manifestFile(m Manifest) File {
 	m.Format, m.Names, m.Spec = manifestFormat, []string{f.Experiment}, f.pathToSpec()
 	m.Files = slices.Sorted(slices.Values(m.Files))
-	return File{Name: manifestName, Content: func() ([]byte, error) { return json.MarshalIndent(m, "", "  ") }}
+	return File{Name: manifestName, Write: Bytes(func() ([]byte, error) { return json.MarshalIndent(m, "", "  ") })}
 }
 
 func (f Folder) pathToSpec() string {

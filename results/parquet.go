@@ -2,8 +2,10 @@ package results
 
 import (
 	"bytes"
+	"io"
 	"maps"
 	"slices"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -16,39 +18,72 @@ type ordered struct {
 
 func (o ordered) Fields() []parquet.Field { return o.fields }
 
+// groupRows is the number of rows after which a row group ends with its part. A writer holds a group in memory.
+const groupRows = 1 << 18
+
 // Parquet encodes the table, with the given entries in its footer.
 func (t *Table) Parquet(footer map[string]string) ([]byte, error) {
+	var file bytes.Buffer
+	err := t.Stream().WriteParquet(&file, footer)
+	return file.Bytes(), err
+}
+
+// WriteParquet encodes the stream, with the given entries in its footer.
+func (s Stream) WriteParquet(w io.Writer, footer map[string]string) error {
+	writer := parquet.NewWriter(w, s.parquetOptions(footer)...)
+	batch := make([]parquet.Value, min(4096, s.Len))
+	pending := 0
+	for part, err := range s.Parts {
+		if err != nil {
+			return err
+		}
+		for index, to := range writer.ColumnWriters() {
+			if err := part.Columns[index].writeParquet(to, index, batch); err != nil {
+				return err
+			}
+		}
+		pending += part.Len()
+		if pending >= groupRows {
+			if err := writer.Flush(); err != nil {
+				return err
+			}
+			pending = 0
+		}
+	}
+	return writer.Close()
+}
+
+func (s Stream) parquetOptions(footer map[string]string) []parquet.WriterOption {
 	leaves := map[Type]parquet.Node{
 		Int: parquet.Int(64), Float: parquet.Leaf(parquet.DoubleType), Bool: parquet.Leaf(parquet.BooleanType),
 		Text: parquet.Encoded(parquet.String(), &parquet.Plain), // fastparquet cannot read the default
 	}
 	var schema ordered
-	for _, c := range t.Columns {
+	for _, c := range s.Head.Columns {
 		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(leaves[c.Type])}.Fields()...)
 	}
 	options := []parquet.WriterOption{
 		parquet.NewSchema("boundlab", schema), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
-		parquet.PageBufferSize(min(1<<18, 16*t.Len()+256)),
+		parquet.PageBufferSize(min(1<<18, 16*s.Len+256)),
 	}
 	for _, key := range slices.Sorted(maps.Keys(footer)) {
 		options = append(options, parquet.KeyValueMetadata(key, footer[key]))
 	}
-	var file bytes.Buffer
-	writer := parquet.NewWriter(&file, options...)
-	batch := make([]parquet.Value, 0, min(4096, t.Len()))
-	for index, to := range writer.ColumnWriters() {
-		for from := 0; from < t.Len(); from += len(batch) {
-			batch = batch[:0]
-			for row := from; row < min(t.Len(), from+cap(batch)); row++ {
-				batch = append(batch, t.Columns[index].parquetValue(row, index))
-			}
-			if _, err := to.WriteRowValues(batch); err != nil {
-				return nil, err
-			}
+	return options
+}
+
+// writeParquet hands over the values a batch at a time.
+func (c *Column) writeParquet(to *parquet.ColumnWriter, index int, batch []parquet.Value) error {
+	for from := 0; from < c.Len(); from += len(batch) {
+		batch = batch[:min(len(batch), c.Len()-from)]
+		for i := range batch {
+			batch[i] = c.parquetValue(from+i, index)
+		}
+		if _, err := to.WriteRowValues(batch); err != nil {
+			return err
 		}
 	}
-	err := writer.Close()
-	return file.Bytes(), err
+	return nil
 }
 
 // parquetValue sets the definition level itself, or else zero would be written as NULL.
@@ -63,7 +98,8 @@ func (c *Column) parquetValue(row, index int) (v parquet.Value) {
 	case c.Type == Bool:
 		v = parquet.BooleanValue(c.Ints[row] != 0)
 	default:
-		v = parquet.ByteArrayValue([]byte(c.Texts[row]))
+		text := c.Texts[row]
+		v = parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(text), len(text))) // The writer only copies it.
 	}
 	return v.Level(0, 1, index)
 }

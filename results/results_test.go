@@ -46,7 +46,8 @@ func TestZeroAndNullSurvive(t *testing.T) {
 }
 
 func lockOf(table *Table) *Lock {
-	return NewLock("v0", map[string]string{"solvers.a.time": "1"}, map[string]string{"a.csv": "abc"}, map[string]*Table{"a.parquet": table})
+	lock, _ := NewLock("v0", map[string]string{"solvers.a.time": "1"}, map[string]string{"a.csv": "abc"}, map[string]Stream{"a.parquet": table.Stream()})
+	return lock
 }
 
 // The lock and the table in testdata are of format 1. Every later version must open them as they are.

@@ -25,7 +25,7 @@ func (f Folder) stageAll(staging string, files []File, seals map[string]string) 
 	}
 	staged := make([]stagedFile, len(files))
 	var writers errgroup.Group
-	writers.SetLimit(4) // They wait for the disk, and each holds a file in memory.
+	writers.SetLimit(4) // They wait for the disk, and each may hold a file in memory.
 	for i, file := range files {
 		writers.Go(func() (err error) {
 			staged[i], err = f.stage(file, filepath.Join(staging, strconv.Itoa(i)), seals[file.Name])
@@ -41,30 +41,29 @@ func (f Folder) stage(file File, aside, oldSeal string) (stagedFile, error) {
 	if file.Recipe != nil {
 		recipe = file.Recipe()
 	}
-	if recipe != "" && oldSeal != "" {
-		if old, err := os.ReadFile(path); err == nil && seal(recipe, old) == oldSeal {
-			staged.seal = oldSeal
-			return staged, nil
-		}
-	}
-	content, err := file.Content()
-	if err != nil {
-		return staged, err
-	}
-	if recipe != "" {
-		staged.seal = seal(recipe, content)
-	}
-	if holds(path, content) {
+	if recipe != "" && oldSeal != "" && seal(recipe, path) == oldSeal {
+		staged.seal = oldSeal
 		return staged, nil
 	}
-	staged.aside = aside
-	if err := prepare(aside, path, content); err != nil {
+	differs, err := prepare(aside, path, file.Write)
+	if err != nil {
 		return staged, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	if recipe != "" {
+		staged.seal = seal(recipe, aside)
+	}
+	if differs {
+		staged.aside = aside
 	}
 	return staged, nil
 }
 
-// seal ties a file's content to its recipe.
-func seal(recipe string, content []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %d", recipe, len(content), crc32.ChecksumIEEE(content))))
+// seal ties a file's content to its recipe. It is empty if the file cannot be read.
+func seal(recipe, path string) string {
+	checksum := crc32.NewIEEE()
+	size, err := copyFile(checksum, path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %d", recipe, size, checksum.Sum32())))
 }

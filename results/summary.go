@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -20,79 +19,106 @@ const (
 
 var statistics = [4]string{"min", "max", "mean", "weighted mean"}
 
-func rowWeight(row int) float64 { return 2 * math.Mod(float64(row+1)*math.Phi, 1) }
+func rowWeight(row int) float64 {
+	_, fraction := math.Modf(float64(row+1) * math.Phi)
+	return 2 * fraction
+}
 
-func summarize(c *Column) string {
+func summarize(c *streamedColumn) string {
 	if !c.Type.Numeric() {
-		sum := sha256.New()
-		for row := range c.Len() {
-			sum.Write(c.spell(row))
-		}
-		return fmt.Sprintf("digest %x", sum.Sum(nil)[:8])
+		return digestOf(c)
 	}
-	nulls, s := 0, [4]float64{math.Inf(1), math.Inf(-1)}
-	for row := range c.Len() {
-		if c.Null[row] {
-			nulls++
-			continue
-		}
-		x := c.Number(row)
-		s = [4]float64{min(s[0], x), max(s[1], x), s[2] + x, s[3] + rowWeight(row)*x}
+	lowest, highest := math.Inf(1), math.Inf(-1)
+	var sum, weighted, count float64
+	var sizes octaves
+	for row, x := range c.numbers {
+		lowest, highest = min(lowest, x), max(highest, x)
+		sum += x
+		weighted += rowWeight(row) * x
+		count++
+		sizes.add(x)
 	}
-	if nulls == c.Len() {
+	if count == 0 {
 		return "all null"
 	}
-	count := float64(c.Len() - nulls)
-	summary := fmt.Sprintf(eightDigits(linearSummary), nulls, s[0], s[1], s[2]/count, s[3]/count)
-	if unit := logUnit(c); unit > 0 {
+	summary := fmt.Sprintf(eightDigits(linearSummary), c.table.Len-int(count), lowest, highest, sum/count, weighted/count)
+	if unit := logUnit(sizes.lowerQuartile(), max(-lowest, highest), c.Noise); unit > 0 {
 		means := logMeans(c, unit)
 		summary += summarySeparator + fmt.Sprintf(eightDigits(logarithmicSummary), unit, means[0], means[1])
 	}
 	return summary
 }
 
+func digestOf(c *streamedColumn) string {
+	sum := sha256.New()
+	var spelled []byte
+	for part := range c.parts {
+		for row := range part.Len() {
+			spelled = part.spell(spelled[:0], row)
+			sum.Write(spelled)
+		}
+	}
+	return fmt.Sprintf("digest %x", sum.Sum(nil)[:8])
+}
+
+// octaves counts the numbers other than zero by their binary exponents.
+type octaves struct {
+	counts [1 << 11]int
+	total  int
+}
+
+const mantissaBits = 52
+
+func (o *octaves) add(x float64) {
+	if x != 0 {
+		o.counts[math.Float64bits(math.Abs(x))>>mantissaBits]++
+		o.total++
+	}
+}
+
+// lowerQuartile is that of their sizes, rounded down to a power of two.
+func (o *octaves) lowerQuartile() float64 {
+	below := (o.total - 1) / 4
+	for exponent, count := range o.counts {
+		below -= count
+		if below < 0 {
+			return math.Float64frombits(uint64(exponent) << mantissaBits)
+		}
+	}
+	return 0
+}
+
 func eightDigits(format string) string { return strings.ReplaceAll(format, "%g", "%.8g") }
 
-// spell writes a value of text or truth for a digest.
-func (c *Column) spell(row int) []byte {
+// spell appends a value of text or truth for a digest.
+func (c *Column) spell(to []byte, row int) []byte {
 	switch {
 	case c.Null[row]:
-		return []byte{0}
+		return append(to, 0)
 	case c.Type == Text:
-		return append(binary.AppendUvarint([]byte{1}, uint64(len(c.Texts[row]))), c.Texts[row]...)
+		return append(binary.AppendUvarint(append(to, 1), uint64(len(c.Texts[row]))), c.Texts[row]...)
 	}
-	return binary.AppendVarint([]byte{2}, c.Ints[row])
+	return binary.AppendVarint(append(to, 2), c.Ints[row])
 }
 
 // logUnit is the size below which a column's rows may be mostly rounding, as a power of ten. It is 0 if the rows
 // are all so near the largest that the linear summary sees them.
-func logUnit(c *Column) float64 {
-	var sizes []float64
-	for row := range c.Len() {
-		if size := math.Abs(c.Number(row)); size > 0 {
-			sizes = append(sizes, size)
-		}
-	}
-	if len(sizes) == 0 {
-		return 0
-	}
-	slices.Sort(sizes)
-	lowerQuartile, largest := sizes[(len(sizes)-1)/4], sizes[len(sizes)-1]
+func logUnit(lowerQuartile, largest, noise float64) float64 {
 	if lowerQuartile >= largest/10 {
 		return 0
 	}
 	// At the default tolerance, these allow a row to be off by the column's noise, by float32's rounding of numbers
 	// up to 1, and by what the linear summary would allow if the lower quartile were the largest row.
-	unit := max(1e3*c.Noise, 1e-4*min(1, largest), lowerQuartile/100)
+	unit := max(1e3*noise, 1e-4*min(1, largest), lowerQuartile/100)
 	return math.Pow10(int(math.Ceil(math.Log10(unit))))
 }
 
 // logMeans returns the plain and the weighted mean of asinh(x/unit). A relative change in all rows above the unit
 // moves them by about that much.
-func logMeans(c *Column, unit float64) [2]float64 {
+func logMeans(c *streamedColumn, unit float64) [2]float64 {
 	var plain, weighted, count, weights float64
-	for row := range c.Len() {
-		if y := math.Asinh(c.Number(row) / unit); !c.Null[row] && !math.IsInf(y, 0) {
+	for row, x := range c.numbers {
+		if y := math.Asinh(x / unit); !math.IsInf(y, 0) {
 			plain += y
 			weighted += rowWeight(row) * y
 			count++
@@ -102,13 +128,13 @@ func logMeans(c *Column, unit float64) [2]float64 {
 	return [2]float64{plain / count, weighted / weights}
 }
 
-// compareSummary says how a column, which may be nil, differs from its summary in a lock.
-func compareSummary(locked string, c *Column, tolerance float64) string {
+// compareSummary says how a column, which may be nil, and its summary now differ from its summary in a lock.
+func compareSummary(locked, now string, c *streamedColumn, tolerance float64) string {
 	if c == nil {
 		return fmt.Sprintf("it was (%s) and is (gone)", locked)
 	}
 	was, logarithmic, _ := strings.Cut(locked, summarySeparator)
-	is, _, _ := strings.Cut(summarize(c), summarySeparator)
+	is, _, _ := strings.Cut(now, summarySeparator)
 	if difference := compareLinear(was, is, tolerance, c.Noise); difference != "" || logarithmic == "" {
 		return difference
 	}
@@ -139,13 +165,17 @@ func compareLinear(was, is string, tolerance, noise float64) string {
 	return ""
 }
 
-func compareLogarithmic(locked string, c *Column, tolerance float64) string {
+func compareLogarithmic(locked string, c *streamedColumn, tolerance float64) string {
 	var unit float64
 	var was [2]float64
 	if _, err := fmt.Sscanf(locked, logarithmicSummary, &unit, &was[0], &was[1]); err != nil {
 		return fmt.Sprintf("its summary (%s) is damaged", locked)
 	}
-	for i, is := range logMeans(c, unit) {
+	means := logMeans(c, unit)
+	if c.err != nil {
+		return c.err.Error()
+	}
+	for i, is := range means {
 		written := 1e-7 * math.Abs(is) // The lock has eight digits.
 		if !(math.Abs(is-was[i]) <= tolerance+c.Noise/unit+written) {
 			return fmt.Sprintf("its smaller rows differ: their logarithmic %s was %g and is %.8g", statistics[2+i], was[i], is)

@@ -3,31 +3,45 @@ package runner
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 )
 
-// assemble stacks the jobs' tables behind their axes, in sweep order.
-func (s *stage) assemble() registry.Output {
-	all := registry.Output{Files: map[string][]byte{}, Fetched: map[string]registry.Digest{}}
+// An assembly is what the jobs of a stage gave.
+type assembly struct {
+	registry.Output // Its only table is the main one.
+	further         []*furtherTable
+}
+
+// assemble stacks the jobs' main tables behind their axes, in sweep order, and lists their further tables.
+func (r *run) assemble(s *stage) assembly {
+	all := assembly{Output: registry.Output{Files: map[string][]byte{}, Fetched: map[string]registry.Digest{}}}
 	for _, declared := range s.Tables {
-		table := declared.Take(nil)
-		table.Open, all.Tables = false, append(all.Tables, table)
+		head := declared.Take(nil)
+		head.Open = false
+		if !isFurther(head) {
+			all.Tables = append(all.Tables, head)
+			continue
+		}
+		f := &furtherTable{run: r, stage: s}
+		f.Head, f.Parts = head, f.parts
+		f.whole = sync.OnceValues(func() (*results.Table, error) { return f.Table() })
+		all.further = append(all.further, f)
 	}
 	taken := map[string]bool{}
 	for _, j := range s.jobs {
-		var own registry.Output
 		if !j.Status.succeeded() {
 			continue
 		}
-		if err := j.product.Output.Unpack(&own); err != nil {
-			panic(err) // It passed its checksum, and its key covers the code that packed it.
-		}
-		s.place(j, &own, taken)
+		own := unpack(j.product.Output)
+		s.place(j, own.Saved, taken)
 		for _, table := range own.Tables {
-			if at := slices.IndexFunc(all.Tables, func(t *results.Table) bool { return t.Name == table.Name }); at >= 0 {
-				all.Tables[at].Extend(table.Labelled(s.Axes, j.Job.Labels, s.Name))
+			if f := all.furtherTable(table.Name); f != nil {
+				f.add(j, table)
+			} else if !isFurther(table) && len(all.Tables) > 0 {
+				all.Tables[0].Extend(s.labelled(j, table))
 			}
 		}
 		maps.Copy(all.Files, own.Files)
@@ -36,8 +50,29 @@ func (s *stage) assemble() registry.Output {
 	return all
 }
 
-func (s *stage) table(name string) *results.Table {
-	return s.output().Tables[slices.Index(s.Tables, s.Table(name))]
+// labelled puts a job's table behind its axes.
+func (s *stage) labelled(j *job, table *results.Table) *results.Table {
+	return s.withPaths(j, table).Labelled(s.Axes, j.Job.Labels, s.Name)
+}
+
+func (a assembly) furtherTable(name string) *furtherTable {
+	for _, f := range a.further {
+		if f.Head.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// table returns a whole table, or nil if the stage has none of that name.
+func (a assembly) table(name string) (*results.Table, error) {
+	if f := a.furtherTable(name); f != nil {
+		return f.whole()
+	}
+	if name == "" && len(a.Tables) > 0 {
+		return a.Tables[0], nil
+	}
+	return nil, nil
 }
 
 // missing lists the axes of the jobs without a result, beside a column of ones that counts them.

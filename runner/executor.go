@@ -50,7 +50,8 @@ func (t *Task) Run() {
 		return
 	}
 	p := t.job.product
-	p.Record, p.value, p.size = a.record, a.value, a.size
+	p.value, p.size = a.value, a.size
+	t.run.adopt(t.job, a.record)
 	t.run.finish(t.job, Ran, nil)
 }
 
@@ -61,7 +62,7 @@ func (t *Task) Collect() bool {
 	if !found || record.Stamp == t.outdated {
 		return false
 	}
-	t.job.product.Record = record
+	t.run.adopt(t.job, record)
 	t.run.finish(t.job, Ran, nil)
 	return true
 }

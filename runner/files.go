@@ -44,6 +44,7 @@ func (r *run) hashFiles(j *job) (err error) {
 		if err != nil {
 			return err
 		}
+		r.setScratchAside(j, file)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
 	"github.com/boundlab/boundlab/spec"
 )
@@ -31,6 +30,7 @@ type product struct {
 	parked    int // its share of the parking space
 
 	cache.Record
+	shed  *shedding // if its output has lost its further tables
 	lock  sync.Mutex
 	value any // while it is in memory
 	size  int // of the value, in bytes
@@ -45,15 +45,20 @@ type stage struct {
 	kindLines func() []string
 	valueCode func() string
 	// output is for when all its jobs have finished.
-	output func() registry.Output
-	saved  []savedFile // which output lists
+	output func() assembly
+	// Calling output fills these in: the saved files, and each job's paths for them by their names.
+	saved []savedFile
+	paths map[*job]map[string]string
+
+	lock       sync.Mutex
+	workplaces map[string]*workplace // by path
 }
 
-func newStage(declared *spec.Stage, forced bool) *stage {
-	s := &stage{Stage: declared, forced: forced}
+func (r *run) newStage(declared *spec.Stage, forced bool) *stage {
+	s := &stage{Stage: declared, forced: forced, paths: map[*job]map[string]string{}, workplaces: map[string]*workplace{}}
 	s.kindLines = sync.OnceValue(func() []string { return kindLines(s.Kind) })
 	s.valueCode = sync.OnceValue(func() string { return valueCode(s.Kind) })
-	s.output = sync.OnceValue(s.assemble)
+	s.output = sync.OnceValue(func() assembly { return r.assemble(s) })
 	return s
 }
 
@@ -91,7 +96,7 @@ func (r *run) buildGraph() {
 	for _, j := range r.jobs {
 		s := r.stages[j.Job.Stage]
 		if s == nil {
-			s = newStage(j.Job.Stage, slices.Contains(r.Force, j.Job.Stage.Name))
+			s = r.newStage(j.Job.Stage, slices.Contains(r.Force, j.Job.Stage.Name))
 			r.stages[s.Stage] = s
 		}
 		s.jobs = append(s.jobs, j)

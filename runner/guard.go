@@ -14,28 +14,29 @@ type state int
 
 const (
 	untouched state = iota
-	rewritten       // They have the same content again.
+	rewritten       // They have the same content again, or other files have come or been set aside as scratch.
 	altered
 )
 
-// inspect guards the files that a job hands to another program, which does not read them through Part.Read. A change
-// is an error, unless the file was only guessed to matter: the program itself may write that one.
+// inspect guards the files that a job hands to another program, which does not read them through Part.Read.
+// A change is an error, unless the program itself may have made it.
 func (r *run) inspect(j *job, started bool) (worst state, err error) {
 	if _, handsOver := j.Job.Params.(registry.FileNamer); !handsOver {
 		return untouched, nil
 	}
 	for _, file := range j.Job.Files {
-		if !file.Guessed && !started {
+		strict := !file.Guessed && !mayHoldScratch(j, file)
+		if strict && !started {
 			continue
 		}
 		for _, part := range file.Parts {
-			if file.Guessed && part.SeemsUntouched() {
+			if !strict && part.SeemsUntouched() {
 				continue
 			}
 			switch changed := part.Untouched(); {
 			case changed == nil:
-			case !file.Guessed:
-				return altered, fmt.Errorf("%w; %s", changed, scratchAdvice)
+			case strict:
+				return altered, fmt.Errorf("%w; if the program writes it, name it in params, or name its folder", changed)
 			case part.HasSameContent():
 				worst = max(worst, rewritten)
 			case file.Sources != nil && !started: // Its rows would stand beside those of other code.
@@ -45,15 +46,15 @@ func (r *run) inspect(j *job, started bool) (worst state, err error) {
 				worst = altered
 			}
 		}
-		if started && file.Sources == nil && r.hasOtherFiles(file) {
+		if !started || file.Sources != nil {
+			continue
+		}
+		if r.stages[j.Job.Stage].scratchEpoch(file.Path) != "" || r.hasOtherFiles(file) {
 			worst = max(worst, rewritten)
 		}
 	}
 	return worst, nil
 }
-
-const scratchAdvice = "if the program writes it, put it where no argument or parameter names it, " +
-	"or name only a hidden folder that holds it"
 
 // hasOtherFiles reports whether files have come to a folder or left it.
 func (r *run) hasOtherFiles(file spec.FileUse) bool {
@@ -63,12 +64,13 @@ func (r *run) hasOtherFiles(file spec.FileUse) bool {
 
 func (r *run) warnOnce(path string) {
 	if _, warned := r.warned.LoadOrStore(path, true); !warned {
-		r.Log.Warn(path + " changed during the run, so the jobs that name it will run again; " + scratchAdvice)
+		r.Log.Warn(path + " changed during the run, so the jobs that name it will run again; if it is the program's " +
+			"scratch, delete it and its like once, so that a run sees it appear")
 	}
 }
 
-// trusts reports whether a result may be served again. A file that was rewritten as it was may be the program's
-// scratch, or an edit that was undone meanwhile. It counts as scratch once two runs have given the same result.
+// trusts reports whether a result may be served again. What was written during a job may be the program's
+// scratch, or someone's edit. It counts as scratch once two runs have given the same result.
 func (r *run) trusts(j *job, record cache.Record, files state) bool {
 	if files != rewritten {
 		return files == untouched

@@ -24,7 +24,9 @@ func (r *run) makeKey(j *job) ([]string, error) {
 		return nil, err
 	}
 	for _, source := range j.Job.Sources {
-		r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses)
+		if err := r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses); err != nil {
+			return nil, err
+		}
 	}
 	lines := r.keyLines(j)
 	j.Key = keyOf(lines)
@@ -40,6 +42,9 @@ func (r *run) keyLines(j *job) []string {
 		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
 	}
 	for _, file := range j.Job.Files {
+		if epoch := r.stages[j.Job.Stage].scratchEpoch(file.Path); epoch != "" && file.Sources == nil {
+			lines = append(lines, fmt.Sprintf("%s%q\t%s", scratchLine, file.Written, epoch))
+		}
 		if file.Param != nil || len(file.Parts) == 0 { // A folder with nothing that counts is as good as none.
 			continue
 		}
@@ -80,6 +85,7 @@ const (
 	codeLine    = "(code)"
 	fileLine    = "(file)"
 	sourcesLine = "(sources)"
+	scratchLine = "(scratch)"
 )
 
 // ExecutableDigest identifies the running program.
@@ -96,8 +102,19 @@ var ExecutableDigest = sync.OnceValue(func() string {
 })
 
 // fillSource hands a reader its table. A table's name counts only where it can matter: beside others, or for a stage that is not a pure reader.
-func (r *run) fillSource(source spec.SourceUse, named bool) {
-	source.Table = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].table(part.Table) })
+func (r *run) fillSource(source spec.SourceUse, named bool) error {
+	var unread error
+	source.Table = source.Stack(func(part spec.TablePart) *results.Table {
+		table, err := r.stages[part.Stage].output().table(part.Table)
+		if err != nil {
+			unread = err
+			return part.Stage.Table(part.Table)
+		}
+		return table
+	})
+	if unread != nil {
+		return unread
+	}
 	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].missing() })
 	name := ""
 	if named {
@@ -105,6 +122,7 @@ func (r *run) fillSource(source spec.SourceUse, named bool) {
 	}
 	// The key holds the rows as they are handed over, which covers all the code that assembled and stacked them.
 	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s %s", name, r.tableDigest(source.Table), r.tableDigest(source.Missing)))
+	return nil
 }
 
 func (r *run) tableDigest(table *results.Table) registry.Digest {

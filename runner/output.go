@@ -2,8 +2,10 @@ package runner
 
 import (
 	"fmt"
+	"io"
 	"maps"
 
+	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/results/report"
 	"github.com/boundlab/boundlab/runner/cache"
@@ -33,7 +35,7 @@ func (r *run) fileNames() []string {
 func (r *run) write(result *Result, folder results.Folder) error {
 	var files []results.File
 	add := func(name string, content func() ([]byte, error)) {
-		files = append(files, results.File{Name: name, Content: content})
+		files = append(files, results.File{Name: name, Write: results.Bytes(content)})
 	}
 	footer := map[string]string{SpecEntry: r.experiment.Resolved, "boundlab.version": Version(), "boundlab.format": "1"}
 	add(JobsFile, func() ([]byte, error) { return result.jobsTable().Parquet(footer) })
@@ -44,27 +46,31 @@ func (r *run) write(result *Result, folder results.Folder) error {
 			own[StandingEntry] = string(standing)
 		}
 		for _, table := range s.Tables {
-			files = append(files, r.tableFile(results.FileName(s.Stage.Name, table.Name), table, own))
+			digest := func() registry.Digest { return r.tableDigest(table) }
+			files = append(files, tableFile(s.Stage.Name, table.Stream(), digest, own))
+		}
+		for _, table := range s.further {
+			files = append(files, tableFile(s.Stage.Name, table.Stream, table.digest, own))
 		}
 		for extension, content := range s.Files {
 			add(s.Stage.Name+"."+extension, func() ([]byte, error) { return content, nil })
 		}
 		for _, file := range r.stages[s.Stage].saved {
 			files = append(files, results.File{
-				Name:    file.path,
-				Content: func() ([]byte, error) { return r.content(file) },
-				Recipe:  func() string { return string(file.digest) },
+				Name:   file.path,
+				Write:  results.Bytes(func() ([]byte, error) { return r.content(file) }),
+				Recipe: func() string { return string(file.digest) },
 			})
 		}
 	}
 	return folder.Write(files, r.inputs())
 }
 
-func (r *run) tableFile(name string, table *results.Table, footer map[string]string) results.File {
+func tableFile(stage string, table results.Stream, digest func() registry.Digest, footer map[string]string) results.File {
 	return results.File{
-		Name:    name,
-		Content: func() ([]byte, error) { return table.Parquet(footer) },
-		Recipe:  func() string { return fmt.Sprintf("%s %s %q", r.tableDigest(table), cache.Code(), footer) },
+		Name:   results.FileName(stage, table.Head.Name),
+		Write:  func(w io.Writer) error { return table.WriteParquet(w, footer) },
+		Recipe: func() string { return fmt.Sprintf("%s %s %q", digest(), cache.Code(), footer) },
 	}
 }
 
@@ -83,7 +89,7 @@ func (r *Result) report(folder results.Folder) report.Report {
 		kind := s.Stage.Kind
 		page.Stages = append(page.Stages, report.Stage{
 			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name, Summary: kind.Summary(), Assumes: kind.Caution(),
-			Exceeded: s.Exceeded(), Tables: s.Tables, SVG: s.Files["svg"],
+			Exceeded: s.Exceeded(), Tables: s.Tables, Further: s.Further(), SVG: s.Files["svg"],
 		})
 	}
 	return page

@@ -133,6 +133,8 @@ func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []strin
 			changes = append(changes, "the program's code changed")
 		case strings.HasPrefix(name, sourcesLine):
 			changes = append(changes, "a source file in "+strings.TrimPrefix(name, sourcesLine)+" changed")
+		case strings.HasPrefix(name, scratchLine):
+			changes = append(changes, strings.TrimPrefix(name, scratchLine)+" changed during the last run")
 		case at < 0:
 			changes = append(changes, "the file "+strings.TrimPrefix(name, fileLine)+" changed")
 		case files != nil:

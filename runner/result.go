@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -31,38 +32,91 @@ type Result struct {
 	Data map[string]string
 }
 
-// A StageResult is one stage's tables and files.
+// A StageResult is one stage's main table, if it has one, and its files.
 type StageResult struct {
 	Stage *spec.Stage
-	registry.Output
+	assembly
+}
+
+// Further returns the stage's other tables, whose rows may still be in the cache.
+func (s StageResult) Further() (streams []results.Stream) {
+	for _, table := range s.further {
+		streams = append(streams, table.Stream)
+	}
+	return streams
 }
 
 // Exceeded counts the rows of a bound in which the gap is above it.
 func (s StageResult) Exceeded() (rows int) {
+	if s.Stage.Kind.Standing == "" {
+		return 0
+	}
 	for _, table := range s.Tables {
-		holds := table.Column(registry.HoldsColumn)
-		if s.Stage.Kind.Standing == "" || holds == nil {
+		rows += exceeded(table)
+	}
+	for _, stream := range s.Further() {
+		if stream.Head.Column(registry.HoldsColumn) == nil {
 			continue
 		}
-		for row := range holds.Len() {
-			if holds.Value(row) == false {
-				rows++
+		for part, err := range stream.Parts {
+			if err == nil { // Writing the table reports an error.
+				rows += exceeded(part)
 			}
 		}
 	}
 	return rows
 }
 
-// Table returns the table STAGE or STAGE.TABLE, or nil.
-func (r *Result) Table(name string) *results.Table { return r.Tables()[results.FileName(name, "")] }
+func exceeded(table *results.Table) (rows int) {
+	holds := table.Column(registry.HoldsColumn)
+	if holds == nil {
+		return 0
+	}
+	for row := range holds.Len() {
+		if holds.Value(row) == false {
+			rows++
+		}
+	}
+	return rows
+}
 
-// Tables returns the stages' tables, by the names of their files.
-func (r *Result) Tables() map[string]*results.Table {
-	tables := map[string]*results.Table{}
+// Read returns the table STAGE or STAGE.TABLE, or nil if there is none. A sweep leaves large tables of the second
+// sort in the cache. So Read fails if they have left it, and cannot be computed again.
+func (r *Result) Read(name string) (*results.Table, error) {
+	stage, table, _ := strings.Cut(name, ".")
+	for _, s := range r.Stages {
+		if s.Stage.Name == stage {
+			return s.table(table)
+		}
+	}
+	return nil, nil
+}
+
+// Table is Read, with nil for an error.
+func (r *Result) Table(name string) *results.Table {
+	table, _ := r.Read(name)
+	return table
+}
+
+// Streams returns the stages' tables, by the names of their files.
+func (r *Result) Streams() map[string]results.Stream {
+	streams := map[string]results.Stream{}
 	for _, s := range r.Stages {
 		for _, table := range s.Tables {
-			tables[results.FileName(s.Stage.Name, table.Name)] = table
+			streams[results.FileName(s.Stage.Name, "")] = table.Stream()
 		}
+		for _, stream := range s.Further() {
+			streams[results.FileName(s.Stage.Name, stream.Head.Name)] = stream
+		}
+	}
+	return streams
+}
+
+// Tables is Streams with each as Table gives it.
+func (r *Result) Tables() map[string]*results.Table {
+	tables := map[string]*results.Table{}
+	for file := range r.Streams() {
+		tables[file] = r.Table(strings.TrimSuffix(file, ".parquet"))
 	}
 	return tables
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -34,6 +35,9 @@ type Options struct {
 	Select func(index int) bool
 	// Afresh neither reads results from the cache nor stores them. It needs the Local executor.
 	Afresh bool
+	// Spill is a folder where a run that is afresh may leave large tables, which otherwise stay in memory.
+	// The caller removes it once it has read the result.
+	Spill string
 }
 
 // An Observer follows a run. Its methods may be called from several goroutines at once.
@@ -113,14 +117,15 @@ func Compute(ctx context.Context, e *spec.Experiment, options Options) (*Result,
 // A run is the state of one call of Run, Compute or Plan.
 type run struct {
 	Options
-	experiment *spec.Experiment
-	cache      cache.Cache
-	jobs       []*job
-	stages     map[*spec.Stage]*stage
-	threads    *threads
-	memory     *memory
-	measured   sync.Map // files by path, their lists by selection, and tables
-	warned     sync.Map // of files that changed, by path
+	experiment  *spec.Experiment
+	cache       cache.Cache
+	jobs        []*job
+	stages      map[*spec.Stage]*stage
+	threads     *threads
+	memory      *memory
+	measured    sync.Map     // files by path, their lists by selection, and tables
+	warned      sync.Map     // of files that changed, by path
+	outputBytes atomic.Int64 // of the outputs with further tables so far
 	queue
 
 	ctx   context.Context
@@ -150,6 +155,10 @@ func (r *run) compute(ctx context.Context) (*Result, error) {
 	if err := r.schedule(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.updateLedgers(); err != nil {
+		return nil, err
+	}
+	r.ctx = ctx // The result reads tables back after the run's own context has ended.
 	result := r.gather()
 	result.Seconds = time.Since(started).Seconds()
 	return result, nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
@@ -24,13 +25,13 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_=,.+-]+`)
 // longestStem leaves room for a number and an extension within the 255 bytes that a name may have.
 const longestStem = 200
 
-// place gives a job's files their paths, and writes those into its tables. Taken has the paths so far, in lower case.
-func (s *stage) place(j *job, own *registry.Output, taken map[string]bool) {
-	if own.Saved == nil {
+// place gives a job's files their paths. Taken has the paths so far, in lower case.
+func (s *stage) place(j *job, files []registry.SavedFile, taken map[string]bool) {
+	if files == nil {
 		return
 	}
 	paths := map[string]string{}
-	for _, file := range own.Saved {
+	for _, file := range files {
 		extension := path.Ext(file.Name)
 		stem := s.stem(j, strings.TrimSuffix(file.Name, extension))
 		name := stem + extension
@@ -41,15 +42,28 @@ func (s *stage) place(j *job, own *registry.Output, taken map[string]bool) {
 		paths[file.Name] = name
 		s.saved = append(s.saved, savedFile{name, file.Digest, j})
 	}
-	for _, table := range own.Tables {
-		for _, name := range s.Kind.FileColumns {
-			if column := table.Column(name); column != nil {
-				for row, cell := range column.Texts {
-					column.Texts[row] = paths[cell]
-				}
-			}
-		}
+	s.paths[j] = paths
+}
+
+// withPaths returns a job's table with the paths of its files in place of their names.
+func (s *stage) withPaths(j *job, table *results.Table) *results.Table {
+	paths := s.paths[j]
+	if paths == nil {
+		return table
 	}
+	placed := &results.Table{Name: table.Name, Columns: slices.Clone(table.Columns)}
+	for i, column := range placed.Columns {
+		if !slices.Contains(s.Kind.FileColumns, column.Name) {
+			continue
+		}
+		column = new(*column)
+		column.Texts = slices.Clone(column.Texts)
+		for row, cell := range column.Texts {
+			column.Texts[row] = paths[cell]
+		}
+		placed.Columns[i] = column
+	}
+	return placed
 }
 
 // stem is the path of a job's file, less the extension.

@@ -101,7 +101,7 @@ func (r *run) visit(j *job, stopping bool) {
 	j.forced = r.isForced(j, record.Stamp)
 	j.doubtful = record.Doubtful
 	if found && !j.forced && !j.doubtful && r.hasFiles(record) {
-		j.product.Record = record
+		r.adopt(j, record)
 		r.finish(j, Cached, nil)
 		return
 	}

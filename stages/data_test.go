@@ -256,15 +256,51 @@ func TestTheSameRowsRetrainNothing(t *testing.T) {
 	}
 }
 
-func TestALargeSampleListsItsRowsOnlyIfAsked(t *testing.T) {
+func TestALargeSampleListsItsRows(t *testing.T) {
+	const text = "datasets: {all: {use: function, name: booth, n: 300001, n_test: 0}, part: {use: sample, from: all, n: 5}}"
+	rows := newLab(t).run(text).Table("part.rows").Column("source_row").Ints
+	if distinct := slices.Compact(slices.Sorted(slices.Values(rows))); len(rows) != 300001 || len(distinct) != len(rows) {
+		t.Errorf("it lists %d rows, of which %d differ", len(rows), len(distinct))
+	}
+}
+
+func TestInfluenceNamesRowsByTheirIDs(t *testing.T) {
 	l := newLab(t)
-	const text = "datasets: {all: {use: function, name: booth, n: 100001, n_test: 0}, part: {use: sample, from: all, n: 5}}"
-	for setting, want := range map[string]int{"n=5": 0, "n_test=3": 8, "rows=true": 100001} {
-		if got := l.run(text, "datasets.part."+setting).Table("part.rows").Len(); got != want {
-			t.Errorf("%s: it lists %d rows, want %d", setting, got, want)
+	l.write("raw.csv", rawFile(specimens(20)))
+	result := l.run("datasets: {all: {use: table, path: raw.csv, "+rawRoles+"}, d: {use: sample, from: all, n: 12}}"+boundOnData,
+		"bounds.lpk={use: loss_path_kernel, run: flow, resamples: 1}", "analyses.machine={use: kernel_machine, run: flow, rows: 3}")
+	rows, ids := result.Table("d.rows"), map[string][]string{}
+	for i, split := range rows.Column("split").Texts {
+		ids[split] = append(ids[split], fmt.Sprintf("%03d", rows.Column("source_row").Ints[i]))
+	}
+	influence := result.Table("machine.influence")
+	if influence.Len() != 6*12 {
+		t.Fatalf("it has %d rows", influence.Len())
+	}
+	for i, split := range influence.Column("split").Texts {
+		got := [2]string{influence.Column("id").Texts[i], influence.Column("train_id").Texts[i]}
+		want := [2]string{ids[split][influence.Column("row").Ints[i]], ids["train"][influence.Column("train_row").Ints[i]]}
+		if got != want {
+			t.Fatalf("row %d names %q, want %q", i, got, want)
 		}
 	}
-	if l.run(text, "datasets.part.rows=false").Table("part.rows") != nil {
-		t.Error("the table is there")
+	unnamed := l.run(network + "analyses: {machine: {use: kernel_machine, run: flow}}").Table("machine.influence")
+	if slices.Contains(unnamed.Column("id").Null, false) || slices.Contains(unnamed.Column("train_id").Null, false) {
+		t.Error("rows without an id have one")
+	}
+}
+
+func TestSobolevTakesItsLimitFromTheObservedDerivatives(t *testing.T) {
+	l := newLab(t)
+	l.write("d.csv", []byte("a,b,y,da\n0,0,1,0.5\n1,0,2,\n0,1,0,-3\n1,1,1,2\n"))
+	const text = `
+datasets: {d: {use: table, path: d.csv, target: y, gradients: {a: da}}}
+models: {k: {use: gaussian}}
+solvers: {fit: {use: kernel_ridge, model: k, data: d, lambda: 0.01, beta: 1}}
+bounds: {s: {use: sobolev, run: fit}}`
+	bound := func(overrides ...string) float64 { return last(l.run(text, overrides...).Table("s"), "bound") }
+	l.wantClose("the bound", bound(), bound("bounds.s.gradient_limit=3"), 1e-15)
+	if !(bound("bounds.s.gradient_limit=2") < bound()) {
+		t.Error("the bound does not depend on the limit")
 	}
 }

@@ -61,7 +61,11 @@ func TestEveryExample(t *testing.T) {
 					t.Fatalf("%+v: %+v", run, result.Outcomes)
 				}
 				at := slices.IndexFunc(result.Stages, func(s runner.StageResult) bool { return s.Stage.Name == "example" })
-				outputs = append(outputs, result.Stages[at].Output)
+				output := result.Stages[at].Output
+				for _, further := range result.Stages[at].Further() {
+					output.Tables = append(output.Tables, must(further.Table()))
+				}
+				outputs = append(outputs, output)
 			}
 			if len(outputs[0].Files) == 0 && outputs[0].Tables[0].Len() == 0 {
 				t.Error("it gave nothing")

@@ -31,6 +31,7 @@ type Stage struct {
 	Name, Section, Kind, Summary, Assumes string
 	Exceeded                              int // rows whose gap is above its bound
 	Tables                                []*results.Table
+	Further                               []results.Stream // of which the page shows no rows
 	SVG                                   []byte
 }
 
@@ -81,21 +82,25 @@ type Listing struct {
 func (r Report) Listings(sections ...string) (listings []Listing) {
 	for _, section := range sections {
 		for _, s := range r.Stages {
+			if s.Section != section {
+				continue
+			}
 			for _, table := range s.Tables {
-				if s.Section == section {
-					listings = append(listings, r.list(s, table))
-				}
+				listings = append(listings, r.list(s, table, table.Len()))
+			}
+			for _, stream := range s.Further {
+				listings = append(listings, r.list(s, stream.Head, stream.Len))
 			}
 		}
 	}
 	return listings
 }
 
-func (r Report) list(s Stage, table *results.Table) Listing {
+func (r Report) list(s Stage, table *results.Table, rows int) Listing {
 	file := results.FileName(s.Name, table.Name)
 	path := filepath.ToSlash(filepath.Join(r.Folder, file))
 	l := Listing{
-		Stage: s, Name: strings.TrimSuffix(file, ".parquet"), Main: table.Name == "", Total: table.Len(),
+		Stage: s, Name: strings.TrimSuffix(file, ".parquet"), Main: table.Name == "", Total: rows,
 		Columns: table.Columns[:min(len(table.Columns), maxColumns)],
 		Pandas:  "pandas.read_parquet(" + strconv.Quote(path) + ")",
 		DuckDB:  "SELECT * FROM read_parquet('" + strings.ReplaceAll(path, "'", "''") + "');",

@@ -115,22 +115,94 @@ func TestWhatACommandsKeyLeavesOut(t *testing.T) {
 	}
 }
 
-func TestScratchInANamedFolder(t *testing.T) {
-	for content, want := range map[string]string{"same": "[1 1 1 0]", "$$": "[1 1 1 1]"} {
-		script := "K=1; echo " + content + " >work/scratch\n" + reply
-		d := withCommand(t, "run_with: [sh, p.sh], params: {a: work}", map[string]string{"p.sh": script, "work/k.txt": ""})
-		if got := fmt.Sprint([]int{d.run().Ran, d.run().Ran, d.run().Ran, d.run().Ran}); got != want {
-			t.Errorf("with %s as its scratch, the runs computed %s", content, got)
+// runsUntilCached counts the runs that compute something, and gives up at six.
+func (d desk) runsUntilCached(args ...string) (runs int) {
+	for runs < 6 && d.run(args...).Ran > 0 {
+		runs++
+	}
+	return runs
+}
+
+func TestScratchInANamedPlaceStopsCounting(t *testing.T) {
+	for name, c := range map[string]struct{ settings, writes string }{
+		"the same content":       {"run_with: [sh, p.sh], params: work", "echo same >work/scratch"},
+		"other content":          {"run_with: [sh, p.sh], params: work", "echo $$ >work/scratch"},
+		"numbered files":         {"run_with: [sh, p.sh, work]", "echo $$ >work/scratch-$$.txt"},
+		"a folder in files":      {"run_with: [sh, p.sh], files: work", "echo $$ >>work/log"},
+		"a log in params":        {"run_with: [sh, p.sh], params: [work/k.txt, work/log]", "echo $$ >>work/log"},
+		"a log after a flag":     {"run_with: [sh, p.sh, work/k.txt, --log=work/log]", "echo $$ >>work/log"},
+		"a folder that it makes": {"run_with: [sh, p.sh], params: [work/k.txt, made]", "mkdir -p made; echo $$ >made/log"},
+		"a sweep":                {"run_with: [sh, p.sh, work, $k]", "echo $$ >work/$2.log"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := ". ./work/k.txt; " + c.writes + "\n" + reply
+			d := withCommand(t, c.settings, map[string]string{"p.sh": script, "work/k.txt": ""})
+			var sweep []string
+			if strings.Contains(c.settings, "$k") {
+				sweep = []string{"--set=sweep.k=[a, b, c]"}
+			}
+			for i, value := range []string{"1", "2"} {
+				d.write("work/k.txt", "K="+value)
+				if runs := d.runsUntilCached(sweep...); runs != 3-i {
+					t.Errorf("with K=%s, %d runs computed it", value, runs)
+				}
+				d.wantIn(d.call(0, append([]string{"show", "test.yaml", "a", "--csv"}, sweep...)...), value+"\n")
+			}
+			d.call(0, append([]string{"lock", "test.yaml"}, sweep...)...)
+			d.call(0, append([]string{"verify", "test.yaml"}, sweep...)...)
+		})
+	}
+}
+
+func TestScratchHidesNoInput(t *testing.T) {
+	// The file meanwhile stands in for someone who changes the folder after the script has read it.
+	const script = "K=$(cat work/*.txt | wc -l); echo $$ >work/scratch.txt; [ -e meanwhile ] && sh meanwhile; rm -f meanwhile\n"
+	d := withCommand(t, "run_with: [sh, p.sh], params: work", map[string]string{"p.sh": script + reply, "work/a.txt": "\n"})
+	want := func(lines string) {
+		t.Helper()
+		d.run()
+		d.wantIn(d.call(0, "show", "test.yaml", "a", "--csv"), "v\n"+lines+"\n")
+		if d.runsUntilCached() > 3 {
+			t.Error("it reruns for ever")
 		}
+	}
+	d.runsUntilCached()
+	want("2")
+	for i, edit := range []string{"echo >>work/a.txt", "echo >work/b.txt", "echo >>work/a.txt"} {
+		d.write("meanwhile", edit)
+		d.run("--force=a")
+		want(fmt.Sprint(3 + i))
+	}
+	d.write("work/scratch.txt", "\n\n\n")
+	want("7")
+}
+
+// The script stands in for someone who edits an input during every run, at first to no effect.
+func TestAFileThatWasThereBeforeIsNeverScratch(t *testing.T) {
+	for _, name := range []string{"work/k1.txt", "work/k$(wc -l <runs | tr -d ' ')0.txt"} {
+		script := "K=$(grep -l xxx work/* | wc -l); printf x >>runs; echo >>runs; tr -d '\\n' <runs >" + name + "\n" + reply
+		d := withCommand(t, "run_with: [sh, p.sh], params: work", map[string]string{"p.sh": script, "work/k1.txt": ""})
+		for _, want := range []string{"0", "0", "0", "1"} {
+			d.wantIn(d.call(0, "run", "test.yaml"), "changed during the run")
+			d.wantIn(d.call(0, "show", "test.yaml", "a", "--csv"), "v\n"+want+"\n")
+		}
+	}
+}
+
+func TestAScriptThatReadsWhatItLeftAlwaysRuns(t *testing.T) {
+	script := "echo >>work/count; K=$(wc -l <work/count)\n" + reply
+	d := withCommand(t, "run_with: [sh, p.sh], params: work", map[string]string{"p.sh": script, "work/k.txt": ""})
+	if runs := d.runsUntilCached(); runs != 6 {
+		t.Errorf("its answer was served after %d runs", runs)
 	}
 }
 
 // The script stands in for someone who edits a file just before it is read, and who may undo that before the job ends.
 func TestAFileEditedUnderACommandIsNeverServed(t *testing.T) {
 	for _, undo := range []string{"", "echo K=1 >$0.k"} {
-		for file, status := range map[string]int{"data/k.txt": 0, "k.sh": 0, "named.txt": 1} {
+		for file, status := range map[string]int{"data/k.txt": 0, "k.sh": 0, "named.txt": 0, "argument.txt": 1} {
 			script := strings.ReplaceAll("[ -e once ] || echo K=2 >$0.k\ntouch once; . ./$0.k\n"+undo+"\n", "$0.k", file) + reply
-			d := withCommand(t, "run_with: [sh, p.sh], params: [data, named.txt]", map[string]string{"p.sh": script, file: "K=1\n"})
+			d := withCommand(t, "run_with: [sh, p.sh, argument.txt], params: [data, named.txt]", map[string]string{"p.sh": script, file: "K=1\n"})
 			d.finish(d.start(), status)
 			d.write(file, "K=1\n")
 			d.write("once", "")

@@ -25,7 +25,10 @@ func (f *runFlags) lock(c *cobra.Command, e *spec.Experiment) (*results.Lock, *r
 	if err != nil {
 		return nil, nil, err
 	}
-	lock := results.NewLock(runner.Version(), e.Settings(), result.Data, result.Tables())
+	lock, err := results.NewLock(runner.Version(), e.Settings(), result.Data, result.Streams())
+	if err != nil {
+		return nil, nil, failed(err)
+	}
 	lock.OtherPrograms = slices.ContainsFunc(e.Stages, func(stage *spec.Stage) bool {
 		_, handsOver := stage.Jobs[0].Params.(registry.FileNamer)
 		return handsOver
@@ -73,6 +76,8 @@ func (p Program) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		flags.Spill, _ = os.MkdirTemp("", "boundlab-verify") // Without it, the tables stay in memory.
+		defer func() { _ = os.RemoveAll(flags.Spill) }()
 		now, result, err := flags.lock(c, e)
 		if err != nil {
 			return err

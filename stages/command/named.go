@@ -16,7 +16,7 @@ import (
 func (p *program) NamedFiles(folder string) []*registry.File {
 	f := &finder{folder: folder}
 	for _, text := range texts(p.Params) {
-		f.addText(text)
+		f.addText(text, !f.isScript(text)) // A text may as well name a log as an input.
 	}
 	inline := false
 	for i, argument := range p.RunWith {
@@ -121,8 +121,8 @@ func (f *finder) addSourcesBeside(script string) {
 }
 
 // addText takes a path, or a pattern such as data/*.csv.
-func (f *finder) addText(text string) bool {
-	return f.add(text, false) || f.addMatches(text)
+func (f *finder) addText(text string, guessed bool) bool {
+	return f.add(text, guessed) || f.addMatches(text)
 }
 
 func (f *finder) addMatches(pattern string) bool {
@@ -145,7 +145,7 @@ var word = regexp.MustCompile(`"[^"]*"|'[^']*'|>+|[^\s"'<>;|&(),=]+`)
 // addArgument takes an argument that is a path, or has one after an equals sign, or else those among its words.
 func (f *finder) addArgument(argument string) {
 	_, value, _ := strings.Cut(argument, "=")
-	if f.addText(argument) || f.addText(value) {
+	if f.addText(argument, false) || f.addText(value, !f.isScript(value)) {
 		return
 	}
 	here, previous := ".", ""

@@ -30,7 +30,6 @@ type sampleParams struct {
 	Fold       *int                             `param:"fold" min:"0" doc:"The fold to test on, from 0. The folds of one seed do not overlap."`
 	LabelNoise float64                          `param:"label_noise" min:"0" max:"1" doc:"The chance that a label is redrawn uniformly, in test rows and resamples too."`
 	Replace    bool                             `param:"replace" doc:"Draw with replacement."`
-	Rows       *bool                            `param:"rows" doc:"Write the table rows. Default: true, but a sample of over 100,000 rows, test rows included, leaves its own out."`
 	Seed       int                              `param:"seed" doc:"Chooses the rows, the folds and the noise."`
 }
 
@@ -169,7 +168,7 @@ func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset
 		test = test.pick(data.Random("sample test", p.Seed, 0).Perm(left)[:*p.NTest])
 	}
 	d.Train, d.Test = p.withNoise(train, 0), p.withNoise(test, 1)
-	if err := p.listRows(job, d, train, test); err != nil {
+	if err := listRows(job, d, train, test); err != nil {
 		return nil, nil, err
 	}
 	return described(job, d)

@@ -4,8 +4,10 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
+// sampleRow declares the table rows. That is filled by column, which is several times as fast as by row.
 type sampleRow struct {
 	Split      string  `column:"split,key" doc:"train or test."`
 	Row        int     `column:"row,key" doc:"Its place in that split, from 0."`
@@ -15,44 +17,56 @@ type sampleRow struct {
 	CleanLabel *string `column:"clean_label" doc:"Its class in the source."`
 }
 
-// maxListed is the size of the largest sample that lists its rows unasked. A small sample of a large table
-// is tested on all the rest, and a sweep of those would fill the memory with their lists.
-const maxListed = 100_000
-
-// Tables implements registry.Shaper.
-func (p *sampleParams) Tables(declared []*results.Table) []*results.Table {
-	if p.Rows != nil && !*p.Rows {
-		return declared[:1]
-	}
-	return declared
-}
-
 // listRows emits the table rows, for a sample that was drawn as train and test.
-func (p *sampleParams) listRows(job *registry.Job, d *dataset.Dataset, train, test draw) error {
+func listRows(job *registry.Job, d *dataset.Dataset, train, test draw) error {
+	const rowBytes = 128 // in the table, and packed for the cache
 	count := len(train.positions) + len(test.positions)
-	if p.Rows != nil && !*p.Rows {
-		return nil
-	}
-	if p.Rows == nil && count > maxListed {
-		job.Log.Info("a large sample lists its rows only with rows: true", "rows", count)
-		return nil
-	}
-	const rowBytes = 256
-	if err := job.Reserve(rowBytes*int64(count), "n or n_test, or set rows: false"); err != nil {
+	if err := job.Reserve(rowBytes*int64(count), "n or n_test"); err != nil {
 		return err
 	}
-	rows := make([]sampleRow, 0, count)
+	table := results.Rows[sampleRow]("rows", nil)
+	for _, c := range table.Columns {
+		c.Grow(count)
+	}
 	list := func(split string, drawn draw, noisy []float64) {
-		for i, at := range drawn.positions {
-			row := sampleRow{Split: split, Row: i, SourceRow: at, ID: drawn.from.ID(at)}
-			if len(d.Classes) > 0 {
-				row.Label, row.CleanLabel = &d.Classes[int(noisy[i])], &d.Classes[int(drawn.from.Targets[at])]
+		count := len(drawn.positions)
+		class := func(index float64) *string {
+			if len(d.Classes) == 0 {
+				return nil
 			}
-			rows = append(rows, row)
+			return &d.Classes[int(index)]
 		}
+		appendTexts(table.Column("split"), count, func(int) *string { return &split })
+		appendInts(table.Column("row"), data.Range(0, count))
+		appendInts(table.Column("source_row"), drawn.positions)
+		appendTexts(table.Column("id"), count, func(i int) *string { return drawn.from.ID(drawn.positions[i]) })
+		appendTexts(table.Column("label"), count, func(i int) *string { return class(noisy[i]) })
+		appendTexts(table.Column("clean_label"), count, func(i int) *string {
+			return class(drawn.from.Targets[drawn.positions[i]])
+		})
 	}
 	list("train", train, d.Train.Targets)
 	list("test", test, d.Test.Targets)
-	job.Emit(results.Rows("rows", rows))
+	job.Emit(table)
 	return nil
+}
+
+func appendInts(c *results.Column, values []int) {
+	for _, value := range values {
+		c.Ints = append(c.Ints, int64(value))
+	}
+	c.Null = append(c.Null, make([]bool, len(values))...)
+}
+
+// appendTexts adds so many texts, of which a nil one is NULL.
+func appendTexts(c *results.Column, count int, at func(i int) *string) {
+	for i := range count {
+		text := at(i)
+		c.Null = append(c.Null, text == nil)
+		if text == nil {
+			c.Texts = append(c.Texts, "")
+		} else {
+			c.Texts = append(c.Texts, *text)
+		}
+	}
 }
