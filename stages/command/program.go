@@ -15,6 +15,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/datasets"
+	"github.com/boundlab/boundlab/stages/external"
 )
 
 // program is what to start, and what to hand it.
@@ -35,6 +36,11 @@ func (p *program) check() error {
 		}
 	}
 	return nil
+}
+
+// NamedFiles implements registry.FileNamer.
+func (p *program) NamedFiles(folder string) []*registry.File {
+	return external.Program{RunWith: p.RunWith, Params: p.Params}.NamedFiles(folder)
 }
 
 // A request is the JSON that the program reads.
@@ -84,26 +90,14 @@ func (p *program) run(job *registry.Job, tables []registry.Source) (output, test
 func (p *program) String() string { return strings.Join(p.RunWith, " ") }
 
 func (p *program) start(job *registry.Job, stdin []byte) error {
-	var stdout, stderr tail
+	var stdout, stderr external.Tail
 	command := exec.CommandContext(job.Context, p.RunWith[0], p.RunWith[1:]...)
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = job.Folder, bytes.NewReader(stdin), &stdout, &stderr
 	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes
-	err := runWithChildren(command)
+	err := external.Run(command)
 	job.Log.Debug("command", "run_with", p.String(), "stdout", stdout.String(), "stderr", stderr.String())
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
 	return errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", p, err, &stderr)))
 }
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 4000
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-keep):]
-	return len(p), nil
-}
-
-func (t *tail) String() string { return strings.ToValidUTF8(string(*t), "") }

@@ -1,4 +1,4 @@
-package command
+package external
 
 import (
 	"maps"
@@ -11,9 +11,8 @@ import (
 	"github.com/boundlab/boundlab/registry"
 )
 
-// NamedFiles implements registry.FileNamer. It finds what the arguments and params name, and the folders whose
-// source files the program may load.
-func (p *program) NamedFiles(folder string) []*registry.File {
+// NamedFiles finds what the arguments and params name, and the folders whose source files the program may load.
+func (p Program) NamedFiles(folder string) []*registry.File {
 	f := &finder{folder: folder}
 	for _, text := range texts(p.Params) {
 		f.addText(text, !f.isScript(text)) // A text may as well name a log as an input.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package command
+package external
 
 import (
 	"errors"
@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// runWithChildren runs the command in a process group of its own, none of which outlives it. A watcher
+// Run runs the command in a process group of its own, none of which outlives it. A watcher
 // leads the group, and kills it when its pipe closes: when the command ends, or this process dies in any way.
-func runWithChildren(command *exec.Cmd) error {
+func Run(command *exec.Cmd) error {
 	leash, held, err := os.Pipe()
 	if err != nil {
 		return err
