@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -28,8 +29,22 @@ type Job struct {
 	Value func(Digest) (any, error)
 	// Pieces is behind Keep, Recall and SaveAs.
 	Pieces PieceStore
+	// Installed is the version of a Dependent's dependency, as the key has it.
+	Installed string
 
 	Output Output
+
+	cleanups []func()
+}
+
+// Defer has a function called when the job ends, in whatever way. Only the job's own goroutine may call it.
+func (j *Job) Defer(cleanup func()) { j.cleanups = append(j.cleanups, cleanup) }
+
+func (j *Job) cleanUp() {
+	for _, cleanup := range slices.Backward(j.cleanups) {
+		cleanup()
+	}
+	j.cleanups = nil
 }
 
 // Output is what a job leaves besides its value.
@@ -99,4 +114,11 @@ type (
 	FileNamer interface {
 		NamedFiles(folder string) []*File
 	}
+	// A Dependent needs installed software, whose version joins its key.
+	Dependent interface{ Dependency() Dependency }
 )
+
+// A Dependency is installed software. A run asks each distinct one for its version once, and check never does.
+type Dependency interface {
+	Version(ctx context.Context, folder string) (string, error)
+}

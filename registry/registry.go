@@ -146,6 +146,7 @@ func (k *Kind) Run(job *Job, params any) (value any, err error) {
 	if k.Unusable != nil {
 		return nil, k.Unusable
 	}
+	defer job.cleanUp()
 	value, err = k.run(job, params)
 	job.Output.Tables = k.Complete(job.Output.Tables)
 	return value, err

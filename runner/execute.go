@@ -40,6 +40,9 @@ func (r *run) execute(j *job, a *attempt) (err error) {
 			}
 		},
 	}
+	if work.Installed, err = r.installed(j); err != nil {
+		return err
+	}
 	before, err := r.inspect(j, false)
 	if err != nil {
 		return err
@@ -54,6 +57,16 @@ func (r *run) execute(j *job, a *attempt) (err error) {
 		return err
 	}
 	return r.store(j, a, &work.Output, max(before, after))
+}
+
+// installed returns the version of the software that a job depends on, or "" if there is none.
+func (r *run) installed(j *job) (string, error) {
+	dependent, ok := j.Job.Params.(registry.Dependent)
+	if !ok {
+		return "", nil
+	}
+	dependency := dependent.Dependency()
+	return once(&r.measured, dependency, func() (string, error) { return dependency.Version(r.ctx, r.experiment.Folder) })
 }
 
 // store completes a job's record, and writes its entry.

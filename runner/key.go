@@ -55,6 +55,9 @@ func (r *run) keyLines(j *job) []string {
 		content, _ := json.Marshal(file.File)
 		lines = append(lines, fmt.Sprintf("%s%q\t%s", name, file.Written, registry.Sum(content)))
 	}
+	if version, _ := r.installed(j); version != "" { // Without one, the job fails and says why.
+		lines = append(lines, "(installed)\t"+version)
+	}
 	return lines
 }
 
