@@ -128,7 +128,8 @@ const seenMargin = 5
 
 // requireUnseenRows refuses given weights that were fitted to the training rows. The theorem needs a start that is independent of them.
 func requireUnseenRows(t *solver.Training) error {
-	if !t.Given || t.Test.Len() == 0 || !t.HasWeights() {
+	drawnAtRandom := !t.Given && !t.Opaque
+	if drawnAtRandom || t.Test.Len() == 0 || !t.HasWeights() {
 		return nil
 	}
 	own, other := t.Scores.Train[0], t.Scores.Test[0]

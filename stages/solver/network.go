@@ -74,9 +74,16 @@ func (p *networkParams) start(job *registry.Job, plan func(run *Run, rows int) e
 	if err := plan(run, data.Train.Len()); err != nil {
 		return nil, err
 	}
-	run.Schedule.Double = p.Precision == "float64"
-	run.Schedule.Accuracy = run.Schedule.For(data.Train)
-	return run.build(job, data)
+	t, err := run.build(job, data)
+	if err != nil {
+		return nil, err
+	}
+	given := train.Accuracy{Double: p.Precision == "float64"}
+	run.Schedule.Accuracy = given.For(data.Train)
+	if t.Opaque && run.Schedule.Descends() { // Token ids are large, but no reason for float64. Plain rows are not screened again.
+		run.Schedule.Double, run.Schedule.Plain = given.Double, true
+	}
+	return t, nil
 }
 
 // Time is the key of every table with a row for each checkpoint.

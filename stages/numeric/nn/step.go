@@ -21,7 +21,7 @@ type Rule struct {
 }
 
 // A Descender is a network whose weights live elsewhere, such as on a GPU.
-// It can take many steps there, where nobody looks at the states between them.
+// It can take many steps there, where nobody looks at the states between them. It then takes every step of that rule.
 type Descender[T linalg.Float] interface {
 	// Descends reports whether it knows the rule, and gains by taking the steps itself.
 	Descends(rule Rule) bool

@@ -18,7 +18,7 @@ func (p *Path[T]) descend(segment *Segment[T], visit func(*Segment[T]) error) er
 	switch {
 	case p.run.Trail.states != nil:
 		next = p.run.Trail.states[p.stride-1]
-	case p.OnlyCheckpoints && elsewhere && descender.Descends(p.run.Rule):
+	case elsewhere && descender.Descends(p.run.Rule):
 		p.leap(descender, segment, next)
 	case !p.atStoredCheckpoint():
 		p.step(segment.Batch, next)
@@ -71,6 +71,7 @@ func (p *Path[T]) step(batch nn.Objective[T], next []T) {
 const longestLeap = 256
 
 // leap has the network take the steps up to the next one that something looks at.
+// It takes a single step too, so that a replay rounds as the training did.
 func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T], next []T) {
 	p.trail = nil
 	copy(next, p.state)
@@ -78,7 +79,8 @@ func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T], next []T) {
 	for positions := first.Positions; ; p.stride++ {
 		steps.Rates = append(steps.Rates, p.run.Rate(p.stride-1))
 		steps.Batches = append(steps.Batches, p.batch(positions, p.stride-1))
-		if len(steps.Rates) == longestLeap || p.atCheckpoint() || p.until != nil && p.endsEpoch() {
+		lookedAt := !p.OnlyCheckpoints || p.atCheckpoint() || p.until != nil && p.endsEpoch()
+		if lookedAt || len(steps.Rates) == longestLeap {
 			break
 		}
 		positions = p.batches.positions(p.stride)
