@@ -83,12 +83,12 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 // withGoPlugin gives a shell whose folder is a module with the example of a Go bound.
-func withGoPlugin(t *testing.T) (s shell, root string) {
+func withGoPlugin(t *testing.T, example string) (s shell, root string) {
 	if testing.Short() {
 		t.Skip("it builds a program")
 	}
 	s, root = newShell(t), must(os.Getwd())
-	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/go-bound")))
+	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/"+example)))
 	s.run("cp", root+"/go.mod", root+"/go.sum", ".") // so that no version needs looking up
 	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0", "-replace="+module[:len(module)-1]+"="+root)
 	return s, root
@@ -96,7 +96,7 @@ func withGoPlugin(t *testing.T) (s shell, root string) {
 
 // The built-in command runs a method of the plugin's model, which has no field that could show the change.
 func TestAGoPluginsModelIsKeyedByItsCode(t *testing.T) {
-	s, _ := withGoPlugin(t)
+	s, _ := withGoPlugin(t, "go-bound")
 	files := map[string]string{
 		"main.go": `package main
 import ("` + module + `registry"; "` + module + `runner/cli"; "` + module + `stages")
@@ -123,7 +123,7 @@ func main() { cli.Program{Stages: stages.All().With(own)}.Main() }`,
 }
 
 func TestTheGoPlugin(t *testing.T) {
-	s, root := withGoPlugin(t)
+	s, root := withGoPlugin(t, "go-bound")
 	s.run("go", "build", "-o", "mylab", ".")
 	for _, c := range [][2]string{
 		{"./mylab run distance.yaml", "moved (distance)"},
@@ -138,6 +138,21 @@ func TestTheGoPlugin(t *testing.T) {
 	} {
 		if output := s.run("sh", "-c", c[0], root); !strings.Contains(output, c[1]) {
 			t.Errorf("%s: got %s", c[0], output)
+		}
+	}
+}
+
+// The solver runs first, so the bound finds the plugin's model or optimizer through the cache.
+func TestThePluginsThatAddAModelAndAnOptimizer(t *testing.T) {
+	for _, folder := range must(filepath.Glob("docs/examples/go-[mo]*")) {
+		s, _ := withGoPlugin(t, filepath.Base(folder))
+		s.run("go", "build", "-o", "mylab", ".")
+		spec := filepath.Base(must(filepath.Glob(folder + "/*.yaml"))[0])
+		s.run("./mylab", "run", spec, "--set", "bounds=null")
+		warm := s.run("sh", "-c", "./mylab run $0 --log-level off >/dev/null && ./mylab show $0 lpk --csv", spec)
+		cold := s.run("sh", "-c", "./mylab run $0 --log-level off --cache other >/dev/null && ./mylab show $0 lpk --csv", spec)
+		if warm != cold || !strings.Contains(warm, "gap_bound") {
+			t.Errorf("%s gave\n%s\nand from an empty cache\n%s", folder, warm, cold)
 		}
 	}
 }

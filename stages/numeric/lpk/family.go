@@ -77,10 +77,9 @@ func (f Family[T]) Bytes(threads int) int64 {
 
 // Estimate returns an estimate for each count and checkpoint. It may answer with a train.Doubt.
 //
-// On tidy data the run's own twin vouches for the resamples. On other data a resample can be far more
-// sensitive than the run, so the whole family has a twin.
+// The run's own twin vouches for the resamples, unless they can be far more sensitive than it. Then the whole family has a twin.
 func (f Family[T]) Estimate(par linalg.Parallel, report func(share float64)) ([][]Estimate, error) {
-	if !f.Run.Plain || f.Run.Descends() {
+	if !f.erratic() {
 		return f.estimate(par, report)
 	}
 	estimates, err := f.estimate(par, func(share float64) { report(share / 2) })
@@ -96,10 +95,19 @@ func (f Family[T]) Estimate(par linalg.Parallel, report func(share float64)) ([]
 	return estimates, nil
 }
 
+// fewWeights is the size of a network up to which one unit can hold much of the kernel.
+const fewWeights = 4096
+
+// erratic reports whether one path of a flow says little of the others' errors: the data is not tidy,
+// or the network is so small that a single kink matters.
+func (f Family[T]) erratic() bool {
+	return !f.Run.Descends() && (f.Run.Plain || f.Run.Kinked && f.Run.Network.Trainable() <= fewWeights)
+}
+
 func (f Family[T]) estimate(par linalg.Parallel, report func(share float64)) ([][]Estimate, error) {
 	var known progress[T]
 	if !f.Recall(&known, f.Run.Accuracy) {
-		known = f.noProgress(f.Run.Plain || f.Run.Examples.Len() <= train.FewRows)
+		known = f.noProgress(f.erratic() || f.Run.Examples.Len() <= train.FewRows)
 	}
 	if known.Finished {
 		return known.Estimates, nil
@@ -119,10 +127,17 @@ func (f Family[T]) estimate(par linalg.Parallel, report func(share float64)) ([]
 	return e.Estimates, f.Keep(&progress[T]{Finished: true, Estimates: e.Estimates}, f.Run.Accuracy)
 }
 
+// kinkDigits is how many extra digits a family with kinks may be asked for, to agree closely with its twin.
+// Across a kink a digit does not cut the error tenfold. If they still differ then, the flow slides along one.
+const kinkDigits = 3
+
 // confirms reports whether estimates agree with a twin's, as far as float64's rounding lets differences agree.
 func (f Family[T]) confirms(estimates, twins []Estimate) bool {
 	const rounding = 1e-10
 	ofLosses, ofKernels := f.Run.TwinAllowances()
+	if f.Run.Kinked && f.Run.Digits < kinkDigits {
+		ofLosses, ofKernels = ofLosses/4, ofLosses/2
+	}
 	n, floor := float64(f.Run.Examples.Len()), train.LossFloor(f.Run.Examples)
 	for i, e := range estimates {
 		twin, lossScale := twins[i], max(rounding*e.Worst, floor-e.Worst)

@@ -25,8 +25,6 @@ type pilot[T linalg.Float] struct {
 const (
 	// cornerRows is the size of the corner.
 	cornerRows = 16
-	// wholeMargin tightens the whole pilot's tolerance, since few or wild rows do not average out each other's errors.
-	wholeMargin = 10
 	// shortInterval is the most steps on a batch across which the kernel changes too little for any row to surprise.
 	shortInterval = 2
 )
@@ -43,12 +41,21 @@ func (p *pilot[T]) panels(segment *train.Segment[T], whole bool) []train.Panel {
 		switch {
 		case whole || p.run.Batched() && segment.Steps() > shortInterval:
 			p.quadrature.Pilot, p.quadrature.Rows = p.ofAllRows, p.rows
-			p.quadrature.Tolerance /= wholeMargin
+			p.quadrature.Tolerance /= p.margin()
 		case !p.run.Descends():
 			shortcut.Take(shortcut.PilotQuadrature)
 		}
 	}
 	return p.quadrature.Panels(segment)
+}
+
+// margin tightens the whole pilot's tolerance, since few or wild rows do not average out each other's errors.
+// It follows the run's first extra digits, so that a twin tests the quadrature too. Each kink would cost a piece for every digit.
+func (p *pilot[T]) margin() float64 {
+	if p.run.Kinked {
+		return 10
+	}
+	return math.Pow10(1 + min(p.run.Digits, 3))
 }
 
 func (p *pilot[T]) ofCorner(state []T) []float64 { return p.corner.at(nil, state).Data }

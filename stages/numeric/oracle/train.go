@@ -19,6 +19,8 @@ type Training struct {
 	// Tolerance is the relative error of a flow's step. It is zero for a descent.
 	Tolerance             float64
 	Momentum, WeightDecay float64
+	// Cosine lowers a descent's rate to zero, along half a cosine.
+	Cosine bool
 	// DiagonalOnly leaves out the rest of the kernel, for samples too large to afford it.
 	DiagonalOnly bool
 	// Budget is the most steps that a flow may try.
@@ -60,7 +62,7 @@ func (t Training) Train(rows, watched []Row) (path []Stretch, err error) {
 		}
 		var change []float64
 		if t.Tolerance == 0 {
-			change = t.step(w, velocity, batch, watched)
+			change = t.step(t.rate(k, len(ends)), w, velocity, batch, watched)
 		} else if change, err = t.flow(w, end-now, batch, watched); err != nil {
 			return nil, err
 		}
@@ -88,13 +90,20 @@ func (t Training) rates(w []float64, batch, watched []Row) []float64 {
 	return rates
 }
 
+func (t Training) rate(step, steps int) float64 {
+	if t.Cosine {
+		return t.Stride * (1 + math.Cos(math.Pi*float64(step)/float64(steps))) / 2
+	}
+	return t.Stride
+}
+
 // step returns what one step of PyTorch's SGD changes. Its integrals are the trapezoid rule, with both ends on its batch.
-func (t Training) step(w, velocity []float64, batch, watched []Row) []float64 {
+func (t Training) step(rate float64, w, velocity []float64, batch, watched []Row) []float64 {
 	floats.Scale(t.Momentum, velocity)
 	floats.Add(velocity, sum(t.MeanGradient(w, batch), t.WeightDecay, w))
-	change := sum(t.rates(w, batch, watched), 1, t.rates(sum(w, -t.Stride, velocity), batch, watched))
-	floats.Scale(t.Stride/2, change)
-	floats.ScaleTo(change[:len(w)], -t.Stride, velocity)
+	change := sum(t.rates(w, batch, watched), 1, t.rates(sum(w, -rate, velocity), batch, watched))
+	floats.Scale(rate/2, change)
+	floats.ScaleTo(change[:len(w)], -rate, velocity)
 	return change
 }
 

@@ -103,7 +103,8 @@ func (s *stepper[T]) fill(segment *Segment[T], goal float64) error {
 
 func (s *stepper[T]) next(now float64) (*ode.Step[T], error) {
 	p, taken := s.path, s.budget.taken
-	if !s.budget.allows(now) {
+	// Stiffness from raw units lasts. A slide along a kink has as short steps, but they grow ever faster.
+	if s.budget.hopeless(now) && !LargestCell(p.run.Examples).Tidy() || taken == stepLimit {
 		return nil, Stiffness{now, taken}
 	}
 	if s.solver == nil {
@@ -141,7 +142,7 @@ func (s *stepper[T]) release(segment *Segment[T], finished bool) {
 // stepLimit is the most steps that a flow may take on one batch.
 const stepLimit = 100_000
 
-// A stepBudget stops a flow at the step limit, or as soon as its pace shows that it will pass it many times over.
+// A stepBudget counts a flow's steps, and watches their pace.
 type stepBudget struct {
 	from, goal float64
 	taken      int
@@ -151,20 +152,20 @@ type stepBudget struct {
 const (
 	// patientSteps is how many steps a flow gets before its pace counts, since a stiff start often eases.
 	patientSteps = 4096
-	// hopeless is how many times the limit a flow must be heading for, to be stopped early.
-	hopeless = 10
+	// farBeyond is how many times the limit a flow must be heading for, to be stopped early.
+	farBeyond = 10
 )
 
-// allows counts a step from the time now.
-func (b *stepBudget) allows(now float64) bool {
+// hopeless counts a step from the time now, and reports whether the flow is heading far beyond the limit.
+func (b *stepBudget) hopeless(now float64) bool {
 	taken := b.taken
 	b.taken++
 	if taken&(taken-1) != 0 {
-		return taken < stepLimit
+		return false
 	}
 	// Each doubling of the steps is taken to multiply the time covered as the last one did, and at least to double it.
 	gain := max(2, (now-b.from)/b.covered)
 	b.covered = now - b.from
 	doublings := math.Log((b.goal-b.from)/b.covered) / math.Log(gain)
-	return taken < patientSteps || !(float64(taken)*math.Exp2(doublings) > hopeless*stepLimit)
+	return taken >= patientSteps && float64(taken)*math.Exp2(doublings) > farBeyond*stepLimit
 }
