@@ -3,6 +3,7 @@ package property
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -55,7 +56,12 @@ solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: %v}}
 bounds: {theorem: {use: sobolev, run: fit, diameter: 2}}`, size.rows, size.features, notes, roles, kernel, ridge.Lambda)
 		if t.table("fit") != nil {
 			t.tally(compared)
-			t.misses = t.failed(ridgeClaims(ridge, rows, gradients, size.rows))
+			claims := ridgeClaims(ridge, rows, gradients, size.rows)
+			if t.table("fit").Column("rkhs_norm").Null[0] {
+				t.tally("with an rkhs_norm that rounding hides")
+				claims = slices.DeleteFunc(claims, func(c claim) bool { return c.column == "rkhs_norm" })
+			}
+			t.misses = t.failed(claims)
 		}
 	}, shortcut.ExpandedDistances, shortcut.IterativeSolver)
 }

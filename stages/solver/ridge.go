@@ -98,7 +98,7 @@ type ridgeRow struct {
 	RMSE         *float64 `column:"rmse,main" noise:"1e-6" doc:"The root mean squared error on the test rows."`
 	GradientRMSE *float64 `column:"gradient_rmse,main" noise:"1e-6" doc:"√ of the mean of ‖g − ∇f‖² on the test rows, if they have gradients. It covers the derivatives that are given, in the file's units."`
 	TrainRMSE    float64  `column:"train_rmse,main" noise:"1e-6" doc:"The same as rmse, on the training rows."`
-	Norm         float64  `column:"rkhs_norm,main" doc:"‖f‖."`
+	Norm         float64  `column:"rkhs_norm,main" doc:"‖f‖. NULL if the coefficients cancel so much that float64 cannot tell it."`
 	Residual     float64  `column:"residual" noise:"1e-6" doc:"Of the linear system, relative."`
 	Iterations   int      `column:"iterations" noise:"1e9" doc:"Of conjugate gradients, or 0 if the direct method gave the answer."`
 }

@@ -31,7 +31,7 @@ type Ridge struct {
 // A Fit is the minimizer.
 type Fit struct {
 	Iterations int
-	Norm       float64   // in the RKHS
+	Norm       float64   // in the RKHS, or NaN where rounding hides it
 	Residual   float64   // of the linear system, relative
 	Fitted     []float64 // the values at the training points
 
@@ -160,7 +160,7 @@ var errConditioning = errors.New("the linear system is too ill-conditioned for f
 func (s *system) finish(alpha matrix, iterations int, tolerance float64) (*Fit, error) {
 	image := linalg.New[float64](alpha.Rows, alpha.Cols)
 	s.apply(alpha, image)
-	fit := &Fit{Iterations: iterations, Norm: math.Sqrt(max(0, linalg.Dot(alpha.Data, image.Data))), system: s, coefficients: alpha}
+	fit := &Fit{Iterations: iterations, Norm: norm(alpha.Data, image.Data), system: s, coefficients: alpha}
 	fit.Fitted = image.Block(0, image.Rows, 0, 1).Clone().Data
 	s.addRidge(alpha, image)
 	floats.Sub(image.Data, s.targets.Data)
@@ -171,6 +171,16 @@ func (s *system) finish(alpha matrix, iterations int, tolerance float64) (*Fit, 
 		return nil, fmt.Errorf("%w (the residual is %.1e)", errConditioning, fit.Residual)
 	}
 	return fit, nil
+}
+
+// norm is √(αᵀGα), given Gα. Coefficients that cancel each other can be so large that the rounding of G decides it. It is then NaN.
+func norm(alpha, image []float64) float64 {
+	const rounding = 2e-15 // of an entry of G
+	square := linalg.Dot(alpha, image)
+	if rounding*linalg.Dot(alpha, alpha) > 2e-3*square {
+		return math.NaN()
+	}
+	return math.Sqrt(square)
 }
 
 // Predict returns the value and the gradient at each row of x.
