@@ -1,35 +1,44 @@
 package statistic
 
 import (
+	"cmp"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
 
 // Order lists the positions of the values from the least up, equal ones as they come. None may be NaN.
 func Order(values []float64) []int {
-	type entry struct {
-		value    float64
-		position int
-	}
-	entries := make([]entry, len(values))
+	// Whole numbers sort twice as fast as pairs. So each value gives up its last bits to its position.
+	positionMask := uint64(1)<<bits.Len(uint(len(values))) - 1
+	keys := make([]uint64, len(values))
 	for i, x := range values {
-		entries[i] = entry{x, i}
+		keys[i] = orderedBits(x)&^positionMask | uint64(i)
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		switch {
-		case a.value < b.value:
-			return -1
-		case a.value > b.value:
-			return 1
-		}
-		return a.position - b.position
-	})
+	slices.Sort(keys)
 	order := make([]int, len(values))
-	for i, e := range entries {
-		order[i] = e.position
+	for i, key := range keys {
+		order[i] = int(key & positionMask)
+	}
+	// Values that differ only in those bits are now neighbours, and are sorted by all of them.
+	byValue := func(a, b int) int { return cmp.Or(cmp.Compare(values[a], values[b]), a-b) }
+	start := 0
+	for i, key := range keys {
+		if i+1 == len(keys) || keys[i+1]&^positionMask != key&^positionMask {
+			slices.SortFunc(order[start:i+1], byValue)
+			start = i + 1
+		}
 	}
 	return order
+}
+
+// orderedBits maps numbers to whole numbers in the same order.
+func orderedBits(x float64) uint64 {
+	if x < 0 {
+		return ^math.Float64bits(x)
+	}
+	return math.Float64bits(x) | 1<<63 // −0 has that bit already.
 }
 
 // Arranged returns the values in the given order.

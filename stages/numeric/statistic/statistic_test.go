@@ -91,3 +91,19 @@ func TestOrderAndMedian(t *testing.T) {
 		}
 	}
 }
+
+func TestOrderSeesTheLastBits(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	centres := []float64{0, math.Copysign(0, -1), 1, -1, 1e-320, math.Inf(1), math.Inf(-1), -1.7e9}
+	for _, n := range []int{0, 1, 2, 64, 1000} {
+		values, want := make([]float64, n), make([]int, n)
+		for i := range values {
+			values[i] = centres[rng.IntN(len(centres))] * (1 + 0x1p-52*float64(rng.IntN(9)))
+			want[i] = i
+		}
+		slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+		if got := Order(values); !slices.Equal(got, want) {
+			t.Errorf("%v: got %v", values, got)
+		}
+	}
+}
