@@ -129,6 +129,7 @@ func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []strin
 		}
 		switch {
 		case old[name] == now[name]:
+		case at >= 0 && old[name] == "": // The older code had no such parameter.
 		case name == codeLine:
 			changes = append(changes, "the program's code changed")
 		case strings.HasPrefix(name, sourcesLine):

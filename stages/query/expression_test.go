@@ -74,6 +74,9 @@ func TestRefusedExpressions(t *testing.T) {
 		"mean(x ?? 0)":                     "summarize",
 		strings.Repeat("(", 40) + "ok" + strings.Repeat(" ?: ok)", 40): "the limit",
 
+		"n = 1":             "compare with ==",
+		"n is null":         "== nil",
+		"(n > 0) & ok":      "&&",
 		"now()":             "cached",
 		"name > 1":          "mismatched types",
 		"[no_x, int(name)]": "invalid operation", // a NULL nearby hides no error

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
@@ -26,10 +27,25 @@ func walk(tree *parser.Tree, visit visitor) { ast.Walk(&tree.Node, visit) }
 // callee is the name of one of our functions inside a tree, where it cannot clash with a column's.
 func callee(function string) string { return function + "()" }
 
+// withSpelling adds our spelling to the error about a token that SQL or pandas would take.
+func withSpelling(err error) error {
+	for token, advice := range map[string]string{
+		`Operator("=")`:    "compare with ==",
+		`Identifier("is")`: "write x == nil, or x != nil",
+		`Identifier("IS")`: "write x == nil, or x != nil",
+		`Operator("&")`:    "write && or and",
+	} {
+		if strings.Contains(err.Error(), token) {
+			return fmt.Errorf("%w: %s", firstLine(err), advice)
+		}
+	}
+	return err
+}
+
 // parse reads an expression, and the names in it.
 func parse(text string) (tree *parser.Tree, found names, err error) {
 	if tree, err = parser.Parse(text); err != nil {
-		return nil, found, err
+		return nil, found, withSpelling(err)
 	}
 	if tooLarge(tree) {
 		return nil, found, fmt.Errorf("it has over %d parts, the limit: compute some of them as columns", maxParts)
