@@ -20,10 +20,7 @@ func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
 		if e.moves != nil {
 			pixels = moved(e.moves[i], pixels, in.Side, in.Side)
 		}
-		centre, factor := T(mean), T(scale/in.Deviation[plane])
-		for j, pixel := range pixels {
-			out[j] = (T(pixel) - centre) * factor
-		}
+		linalg.FromBytes(out, pixels, T(mean), T(scale/in.Deviation[plane]))
 	}
 }
 

@@ -2,7 +2,7 @@
 
 package linalg
 
-const sparseGroups = 14
+const bundleRows = 3
 
 type loops[T Float] struct {
 	axpy              func(y, x []T, a T)

@@ -6,6 +6,8 @@ func installAVX2(set *kernelSet) {
 	set.single.dense = denseAVX2x32
 	set.single.sparse = sparseAVX2x32
 	set.single.transpose = transposeAVX2x32
+	set.single.mark = markAVX2x32
+	set.single.fromBytes = fromBytesAVX2x32
 	set.single.axpy = axpyAVX2x32
 	set.single.scale = scaleAVX2x32
 	set.single.add = addAVX2x32
@@ -45,6 +47,8 @@ func installAVX2(set *kernelSet) {
 	set.double.dense = denseAVX2x64
 	set.double.sparse = sparseAVX2x64
 	set.double.transpose = transposeAVX2x64
+	set.double.mark = markAVX2x64
+	set.double.fromBytes = fromBytesAVX2x64
 	set.double.axpy = axpyAVX2x64
 	set.double.scale = scaleAVX2x64
 	set.double.add = addAVX2x64
@@ -87,10 +91,16 @@ func installAVX2(set *kernelSet) {
 func denseAVX2x32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
-func sparseAVX2x32(c, b, values []float32, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
 
 //go:noescape
 func transposeAVX2x32(to, from []float32, rows, cols, toStride, fromStride int)
+
+//go:noescape
+func markAVX2x32(marks []uint64, x []float32)
+
+//go:noescape
+func fromBytesAVX2x32(y []float32, x []uint8, centre, factor float32)
 
 //go:noescape
 func axpyAVX2x32(y, x []float32, a float32)
@@ -204,10 +214,16 @@ func adamStepAVX2x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
 func denseAVX2x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
-func sparseAVX2x64(c, b, values []float64, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
 
 //go:noescape
 func transposeAVX2x64(to, from []float64, rows, cols, toStride, fromStride int)
+
+//go:noescape
+func markAVX2x64(marks []uint64, x []float64)
+
+//go:noescape
+func fromBytesAVX2x64(y []float64, x []uint8, centre, factor float64)
 
 //go:noescape
 func axpyAVX2x64(y, x []float64, a float64)

@@ -6,6 +6,8 @@ func installAVX512(set *kernelSet) {
 	set.single.dense = denseAVX512x32
 	set.single.sparse = sparseAVX512x32
 	set.single.transpose = transposeAVX512x32
+	set.single.mark = markAVX512x32
+	set.single.fromBytes = fromBytesAVX512x32
 	set.single.axpy = axpyAVX512x32
 	set.single.scale = scaleAVX512x32
 	set.single.add = addAVX512x32
@@ -45,6 +47,8 @@ func installAVX512(set *kernelSet) {
 	set.double.dense = denseAVX512x64
 	set.double.sparse = sparseAVX512x64
 	set.double.transpose = transposeAVX512x64
+	set.double.mark = markAVX512x64
+	set.double.fromBytes = fromBytesAVX512x64
 	set.double.axpy = axpyAVX512x64
 	set.double.scale = scaleAVX512x64
 	set.double.add = addAVX512x64
@@ -87,10 +91,16 @@ func installAVX512(set *kernelSet) {
 func denseAVX512x32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
-func sparseAVX512x32(c, b, values []float32, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
 
 //go:noescape
 func transposeAVX512x32(to, from []float32, rows, cols, toStride, fromStride int)
+
+//go:noescape
+func markAVX512x32(marks []uint64, x []float32)
+
+//go:noescape
+func fromBytesAVX512x32(y []float32, x []uint8, centre, factor float32)
 
 //go:noescape
 func axpyAVX512x32(y, x []float32, a float32)
@@ -204,10 +214,16 @@ func adamStepAVX512x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32
 func denseAVX512x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
-func sparseAVX512x64(c, b, values []float64, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
 
 //go:noescape
 func transposeAVX512x64(to, from []float64, rows, cols, toStride, fromStride int)
+
+//go:noescape
+func markAVX512x64(marks []uint64, x []float64)
+
+//go:noescape
+func fromBytesAVX512x64(y []float64, x []uint8, centre, factor float64)
 
 //go:noescape
 func axpyAVX512x64(y, x []float64, a float64)

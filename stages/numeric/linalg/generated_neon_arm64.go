@@ -85,7 +85,7 @@ func installNEON(set *kernelSet) {
 func denseNEONx32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
-func sparseNEONx32(c, b, values []float32, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
 
 //go:noescape
 func axpyNEONx32(y, x []float32, a float32)
@@ -199,7 +199,7 @@ func adamStepNEONx32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
 func denseNEONx64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
-func sparseNEONx64(c, b, values []float64, columns []int32, starts []int, cols, cStride, bStride int)
+func sparseNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
 
 //go:noescape
 func axpyNEONx64(y, x []float64, a float64)

@@ -14,27 +14,37 @@ type kernelSet struct {
 	tileRows  int // how many rows of a dense product are computed together
 	// readBytes is the unit in which the dense product reads a row of b, which must be padded to it.
 	readBytes int
-	single    kernels[float32]
-	double    kernels[float64]
+	// sparseBytes is the most of a row of b that one call of the sparse product takes.
+	sparseBytes int
+	// sparseSpan is how many columns of a sparse matrix go in one pass, in multiples of 64.
+	// Most of the rows of b that they meet should stay in the first-level cache.
+	sparseSpan int
+	single     kernels[float32]
+	double     kernels[float64]
 }
 
 // kernels is a set's routines in one precision. The portable ones say what each does. The others check no bounds.
 type kernels[T Float] struct {
 	loops[T]
 	dense     func(a, b, c []T, starts []int, s layout, alpha, beta T)
-	sparse    func(c, b, values []T, columns []int32, starts []int, cols, cStride, bStride int)
+	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T)
 	transpose func(to, from []T, rows, cols, toStride, fromStride int)
+	mark      func(marks []uint64, x []T)
+	fromBytes func(y []T, x []uint8, centre, factor T)
 }
 
 func portableSet() kernelSet {
 	return kernelSet{
-		name: "portable", supported: true, tileRows: 2, readBytes: 32,
+		name: "portable", supported: true, tileRows: 2, readBytes: 32, sparseBytes: 128, sparseSpan: 256,
 		single: portableKernels[float32](), double: portableKernels[float64](),
 	}
 }
 
 func portableKernels[T Float]() kernels[T] {
-	return kernels[T]{portableLoops[T](), densePortable[T], sparsePortable[T], transposePortable[T]}
+	return kernels[T]{
+		loops: portableLoops[T](), dense: densePortable[T], sparse: sparsePortable[T],
+		transpose: transposePortable[T], mark: markPortable[T], fromBytes: fromBytesPortable[T],
+	}
 }
 
 // sets lists this architecture's kernel sets, the fastest first.

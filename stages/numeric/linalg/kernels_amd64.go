@@ -10,6 +10,8 @@ func avx512Set() kernelSet {
 	set.supported = cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2
 	set.tileRows = 8
 	set.readBytes = 1 // its loads are masked
+	set.sparseBytes = 512
+	set.sparseSpan = 128
 	installAVX512(&set)
 	return set
 }

@@ -128,24 +128,74 @@ func TestSparse(t *testing.T) { bothPrecisions(t, testSparse[float32], testSpars
 
 func testSparse[T Float](t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
-	a := random[T](rng, 9, 94, false)
-	for i := range a.Data {
-		a.Data[i] *= T(rng.IntN(8) / 7)
+	for units := 1; units <= 18; units++ {
+		checkSparse[T](t, rng, 7+units%3, 94, units*Padded[T](1))
 	}
-	a.Row(a.Rows - 1)[a.Cols-1] = 1 // so that the last row of b is read
-	var rows []SparseRow[T]
-	for i := range a.Rows {
-		rows = append(rows, Compress(a.Row(i)))
+	checkSparse[T](t, rng, searchedRows+9, chosen.sparseSpan+70, Padded[T](1))
+}
+
+func checkSparse[T Float](t *testing.T, rng *rand.Rand, rows, cols, width int) {
+	a := New[T](rows, cols)
+	for i := range rows {
+		for range cols / 8 * (i / 3 % 3) { // some bundles are empty
+			a.Row(i)[rng.IntN(cols)] = T(rng.NormFloat64())
+		}
 	}
-	for groups := 1; groups <= sparseGroups+2; groups++ {
-		width := groups * Padded[T](1)
-		whole := NewSparse(rows, a.Cols, width)
-		for m, s := range map[*Matrix[T]]*Sparse[T]{&a: whole, new(a.T()): whole.Transpose()} {
-			b, c := guard(t, random[T](rng, m.Cols, width, false)), guard(t, random[T](rng, m.Rows-2, width, false))
+	a.Data[len(a.Data)-1] = 1 // so that the last row of b is read
+	for _, a := range []Matrix[T]{a, a.T()} {
+		for _, search := range []bool{false, true} {
+			s := Compress(a, search)
+			s.columns, s.values, s.order = guarded(t, s.columns), guarded(t, s.values), guarded(t, s.order)
+			b, c := guard(t, random[T](rng, a.Cols, width, false)), guard(t, random[T](rng, a.Rows, width, false))
 			var want mat.Dense
-			want.Mul(toGonum(m.Band(2, m.Rows)), toGonum(b))
-			keepsGaps(t, c, func() { s.Mul(2, b, c) })
-			wantClose(t, fmt.Sprint("width ", width), c, &want, 80)
+			want.Mul(toGonum(a), toGonum(b))
+			c.Data[0] = T(math.NaN())
+			keepsGaps(t, c, func() {
+				s.Mul(-2, b, false, c)
+				s.Mul(3, b, true, c)
+			})
+			wantClose(t, fmt.Sprintf("%d by %d by %d", a.Rows, a.Cols, width), c, &want, a.Cols)
+		}
+	}
+}
+
+func TestSearchBundlesEqualSupports(t *testing.T) {
+	const kinds = 5
+	a := New[float32](kinds*bundleRows, kinds)
+	for i := range a.Rows {
+		a.Row(i)[i%kinds] = float32(1 + i)
+	}
+	if stored := len(Compress(a, true).values); stored != a.Rows {
+		t.Errorf("%d values stand for %d", stored, a.Rows)
+	}
+}
+
+func TestMark(t *testing.T) { bothPrecisions(t, testMark[float32], testMark[float64]) }
+
+func testMark[T Float](t *testing.T) {
+	for i := range 128 {
+		x, marks, want := make([]T, 128), guarded(t, []uint64{7, 7}), make([]uint64, 2)
+		x[i], x[(i+1)%128] = []T{-1, 1e-44, T(math.NaN())}[i%3], T(math.Copysign(0, -1))
+		want[i/64] = 1 << (i % 64)
+		if active[T]().mark(marks, guarded(t, x)); !slices.Equal(marks, want) {
+			t.Fatalf("%g at %d is marked as %x", x[i], i, marks)
+		}
+	}
+}
+
+func TestFromBytes(t *testing.T) { bothPrecisions(t, testFromBytes[float32], testFromBytes[float64]) }
+
+func testFromBytes[T Float](t *testing.T) {
+	for _, n := range []int{0, 1, 15, 16, 17, 48, 256} {
+		x, y := guarded(t, make([]uint8, n)), guarded(t, make([]T, n))
+		for i := range x {
+			x[i] = uint8(255 - i)
+		}
+		FromBytes(y, x, 33.5, 0.25)
+		for i, got := range y {
+			if want := T(221.5-float64(i)) / 4; got != want {
+				t.Fatalf("%d of %d is %g, want %g", i, n, got, want)
+			}
 		}
 	}
 }

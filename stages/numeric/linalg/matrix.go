@@ -43,6 +43,13 @@ func Convert[To, From Float](from []From) []To {
 	return to
 }
 
+// FromBytes sets y to (x − centre)·factor.
+func FromBytes[T Float](y []T, x []uint8, centre, factor T) {
+	whole := len(x) &^ 15
+	active[T]().fromBytes(y[:whole], x[:whole], centre, factor)
+	fromBytesPortable(y[whole:], x[whole:], centre, factor)
+}
+
 // Encode returns the numbers' bytes, little-endian.
 func Encode[T Float](numbers []T) []byte {
 	encoded, _ := binary.Append(nil, binary.LittleEndian, numbers) // it fails only on other types

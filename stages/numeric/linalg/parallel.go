@@ -18,8 +18,11 @@ func (p Parallel) For(n int, body func(i int)) {
 
 // Bands is Chunks with ranges of nearly equal size, cut to suit products.
 func (p Parallel) Bands(n, limit int, body func(from, to int)) {
-	p.Chunks(n, evenChunk(max(n, 1), limit, chosen.tileRows), body)
+	p.Chunks(n, BandSize(n, limit), body)
 }
+
+// BandSize is the size of each of Bands but the last.
+func BandSize(n, limit int) int { return evenChunk(max(n, 1), limit, chosen.tileRows) }
 
 // Chunks calls body for consecutive ranges of at most size indices that cover [0, n).
 func (p Parallel) Chunks(n, size int, body func(from, to int)) {

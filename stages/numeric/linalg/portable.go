@@ -57,12 +57,19 @@ func blend[T Float](c, x []T, alpha, beta T) {
 	}
 }
 
-// sparsePortable adds Σ values[k]·(row columns[k] of b) to row i of c, for k from starts[i] up to starts[i+1].
-// The other sets need at least one row, of 1 to sparseGroups groups of 32 bytes.
-func sparsePortable[T Float](c, b, values []T, columns []int32, starts []int, cols, cStride, bStride int) {
-	for i := range len(starts) - 1 {
-		for k := starts[i]; k < starts[i+1]; k++ {
-			axpy(c[i*cStride:][:cols], b[int(columns[k])*bStride:], values[k])
+// sparsePortable sets some rows of c to alpha·s·b + beta·c, for the bundles of s that starts delimits.
+// Each has bundleRows of rows, where −1 is none, and as many values for each of its columns.
+// beta is 0 or 1. cols is a multiple of 32 bytes, and at most the set's sparseBytes.
+func sparsePortable[T Float](c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T) {
+	for at, row := range rows {
+		bundle, place := at/bundleRows, at%bundleRows
+		for j := 0; row >= 0 && j < cols; j += 4 {
+			var p0, p1, p2, p3 T
+			for k := starts[bundle]; k < starts[bundle+1]; k++ {
+				p, x := values[k*bundleRows+place], (*[4]T)(b[int(columns[k])*bStride+j:])
+				p0, p1, p2, p3 = p0+p*x[0], p1+p*x[1], p2+p*x[2], p3+p*x[3]
+			}
+			blend(c[int(row)*cStride+j:], []T{p0, p1, p2, p3}, alpha, beta)
 		}
 	}
 }
@@ -83,5 +90,27 @@ func transposePortable[T Float](to, from []T, rows, cols, toStride, fromStride i
 		for i, x := range source(j) {
 			to[i*toStride+j] = x
 		}
+	}
+}
+
+// markPortable sets a bit for each number that is not zero. x has 64 for each word.
+func markPortable[T Float](marks []uint64, x []T) {
+	for i := range marks {
+		var word uint64
+		for j, v := range x[64*i:][:64] {
+			var bit uint64 // this form compiles without a branch, which the data would make unpredictable
+			if v != 0 {
+				bit = 1
+			}
+			word |= bit << j
+		}
+		marks[i] = word
+	}
+}
+
+// fromBytesPortable sets y to (x − centre)·factor. The other sets need a length that is a multiple of 16.
+func fromBytesPortable[T Float](y []T, x []uint8, centre, factor T) {
+	for i, b := range x {
+		y[i] = (T(b) - centre) * factor
 	}
 }

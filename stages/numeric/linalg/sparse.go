@@ -1,115 +1,158 @@
 package linalg
 
-// Sparse is a matrix that stores only what is not zero.
+import (
+	"math/bits"
+	"slices"
+)
+
+// Sparse is a matrix that stores little besides what is not zero. It suits a few hundred rows.
+//
+// Its rows go in bundles that share a list of columns, so that a product loads each row of the dense operand once for
+// a whole bundle. Alike rows, such as images of one digit, leave few zeros to store if they are bundled together.
 type Sparse[T Float] struct {
 	rows, cols int
-	span       int   // columns in a block
-	starts     []int // of each row of each block of columns, block by block
+	order      []int32 // the rows of each bundle in turn; −1 fills the last
+	starts     []int   // in columns, of each bundle's share of each span of columns, span by span
 	columns    []int32
-	values     []T
+	values     []T // bundleRows for each of columns
 }
 
-// A SparseRow lists the entries of a vector that are not zero.
-type SparseRow[T Float] struct {
-	columns []int32
-	values  []T
-}
+// A support has a bit for each column that is not zero.
+type support []uint64
 
-// Compress drops the zeros of x.
-func Compress[T Float](x []T) SparseRow[T] {
-	count := NonZeros(x)
-	columns, values, at := make([]int32, count+1), make([]T, count+1), 0
-	for j, v := range x {
-		columns[at], values[at] = int32(j), v
-		at += oneUnlessZero(v)
+// Compress drops the zeros of m, which may be transposed. The search for alike rows repays some ten products.
+func Compress[T Float](m Matrix[T], search bool) *Sparse[T] {
+	var scratch Scratch[T]
+	defer scratch.Release()
+	// Zeros fill whole words of a support, and whole bundles.
+	words, bundles := ceilDiv(m.Cols, 64), ceilDiv(m.Rows, bundleRows)
+	padded := Shape(scratch.Zeros(bundles*bundleRows*64*words), bundles*bundleRows, 64*words)
+	padded.Block(0, m.Rows, 0, m.Cols).CopyFrom(m)
+	marks := make([]uint64, padded.Rows*words)
+	active[T]().mark(marks, padded.Data)
+	supportOf := func(row int32) support { return marks[int(row)*words:][:words] }
+
+	s := &Sparse[T]{rows: m.Rows, cols: m.Cols, order: make([]int32, padded.Rows)}
+	for i := range s.order {
+		s.order[i] = int32(i)
 	}
-	return SparseRow[T]{columns[:count], values[:count]}
-}
-
-// NewSparse stacks rows of length cols, for products of the given width. The rows of the
-// dense operand that one block of columns meets should stay in the first-level cache.
-func NewSparse[T Float](rows []SparseRow[T], cols, width int) *Sparse[T] {
-	count, span := 0, max(64, 26<<10/(Padded[T](width)*sizeOf[T]()))
-	for _, row := range rows {
-		count += len(row.values)
+	if search {
+		bundleAlike(s.order[:m.Rows], supportOf)
 	}
-	s := &Sparse[T]{len(rows), cols, span, make([]int, 1, ceilDiv(cols, span)*len(rows)+1), make([]int32, count+1), make([]T, count+1)}
-	at, taken := 0, make([]int, len(rows))
-	for left := 0; left < cols; left += span {
-		for i, row := range rows {
-			k := taken[i]
-			for ; k < len(row.columns) && int(row.columns[k]) < left+span; k, at = k+1, at+1 {
-				s.columns[at], s.values[at] = row.columns[k], row.values[k]
-			}
-			taken[i], s.starts = k, append(s.starts, at)
+	count := 0
+	for rows := range slices.Chunk(s.order, bundleRows) {
+		union := supportOf(rows[0]) // the first row's becomes the bundle's
+		for _, row := range rows[1:] {
+			union.add(supportOf(row))
 		}
+		count += union.unionSize(union)
+	}
+	s.fill(padded, count, supportOf)
+	for i := m.Rows; i < len(s.order); i++ {
+		s.order[i] = -1
 	}
 	return s
 }
 
-// NonZeros counts the entries of x that are not zero.
-func NonZeros[T Float](x []T) (count int) {
-	for _, v := range x {
-		count += oneUnlessZero(v)
+// fill lists count columns in all, and their values.
+func (s *Sparse[T]) fill(m Matrix[T], count int, unionOf func(first int32) support) {
+	words, span := m.Cols/64, chosen.sparseSpan/64
+	s.starts = make([]int, 1, ceilDiv(words, span)*len(s.order)/bundleRows+1)
+	s.columns, s.values = make([]int32, count), make([]T, count*bundleRows)
+	next := 0
+	for left := 0; left < words; left += span {
+		for rows := range slices.Chunk(s.order, bundleRows) {
+			union := unionOf(rows[0])[left:min(words, left+span)]
+			listed := s.columns[next:][:union.list(s.columns[next:], 64*left)]
+			gather(s.values[next*bundleRows:], listed, m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2])))
+			next += len(listed)
+			s.starts = append(s.starts, next)
+		}
+	}
+}
+
+func gather[T Float](values []T, columns []int32, a, b, c []T) {
+	b, c = b[:len(a)], c[:len(a)]
+	for k, j := range columns {
+		*(*[bundleRows]T)(values[k*bundleRows:]) = [...]T{a[j], b[j], c[j]}
+	}
+}
+
+// list writes the columns, counted from left, and returns their number.
+func (s support) list(columns []int32, left int) (count int) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			columns[count] = int32(left + 64*i + bits.TrailingZeros64(word))
+			count++
+		}
 	}
 	return count
 }
 
-// oneUnlessZero compiles to code without a branch, which the data would make unpredictable.
-func oneUnlessZero[T Float](x T) (one int) {
-	if x != 0 {
-		one = 1
-	}
-	return one
-}
-
-// Transpose returns a transposed copy.
-func (s *Sparse[T]) Transpose() *Sparse[T] {
-	t := &Sparse[T]{s.cols, s.rows, s.span, make([]int, ceilDiv(s.rows, s.span)*s.cols+2), make([]int32, len(s.columns)), make([]T, len(s.values))}
-	// A counting sort, in which starts[run+1] moves from the run's start to its end.
-	s.eachRun(func(row int, columns []int32, _ []T) {
-		counts := t.starts[row/s.span*s.cols+2:]
-		for _, column := range columns {
-			counts[column]++
-		}
-	})
-	for run := 1; run < len(t.starts); run++ {
-		t.starts[run] += t.starts[run-1]
-	}
-	s.eachRun(func(row int, columns []int32, values []T) {
-		ends := t.starts[row/s.span*s.cols+1:]
-		for k, column := range columns {
-			to := ends[column]
-			t.columns[to], t.values[to], ends[column] = int32(row), values[k], to+1
-		}
-	})
-	t.starts = t.starts[:len(t.starts)-1]
-	return t
-}
-
-func (s *Sparse[T]) eachRun(visit func(row int, columns []int32, values []T)) {
-	for run, to := range s.starts[1:] {
-		if from := s.starts[run]; from < to {
-			visit(run%s.rows, s.columns[from:to], s.values[from:to])
-		}
+func (s support) add(other support) {
+	for i, word := range other {
+		s[i] |= word
 	}
 }
 
-// Mul sets c to the product with b of c.Rows rows of s, from row top. The width of b and c must be Padded.
-func (s *Sparse[T]) Mul(top int, b, c Matrix[T]) {
-	if b.Rows != s.cols || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || c.Rows == 0 || top+c.Rows > s.rows {
+// unionSize counts the columns that are in s or in other.
+func (s support) unionSize(other support) (count int) {
+	other = other[:len(s)]
+	for i, word := range s {
+		count += bits.OnesCount64(word | other[i])
+	}
+	return count
+}
+
+// searchedRows is how many rows compete for a place in a bundle. More would gain little, since they are far emptier.
+const searchedRows = 64
+
+// bundleAlike reorders the rows 0, 1, 2 and so on. Each bundle starts from the fullest row that is left,
+// and takes the rows that bring it the fewest zeros.
+func bundleAlike(order []int32, supportOf func(row int32) support) {
+	sizes := make([]int, len(order))
+	for _, row := range order {
+		sizes[row] = supportOf(row).unionSize(supportOf(row))
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return sizes[b] - sizes[a] })
+	var union support
+	for at := range order {
+		if at%bundleRows == 0 {
+			union = append(union[:0], supportOf(order[at])...)
+			continue
+		}
+		rest := order[at:min(len(order), at+searchedRows)]
+		best, fewest := 0, 0
+		for i, row := range rest {
+			if zeros := bundleRows*union.unionSize(supportOf(row)) - sizes[row]; i == 0 || zeros < fewest {
+				best, fewest = i, zeros
+			}
+		}
+		row := rest[best]
+		copy(rest[1:], rest[:best])
+		rest[0] = row
+		union.add(supportOf(row))
+	}
+}
+
+// Mul sets c to alpha·s·b, or adds that to it. The width of b and c must be Padded.
+func (s *Sparse[T]) Mul(alpha T, b Matrix[T], add bool, c Matrix[T]) {
+	if b.Rows != s.cols || c.Rows != s.rows || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || c.Rows == 0 {
 		panic("linalg: mismatched sparse product")
 	}
-	for i := range c.Rows {
-		clear(c.Row(i))
-	}
-	group := 32 / sizeOf[T]()
-	width := evenChunk(c.Cols, sparseGroups*group, group)
-	for left := 0; left < c.Cols; left += width {
-		cols := min(width, c.Cols-left)
-		from, to := b.Block(0, b.Rows, left, left+cols), c.Block(0, c.Rows, left, left+cols)
-		for run := top; run < len(s.starts)-1; run += s.rows {
-			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.starts[run:run+c.Rows+1], cols, c.Stride, b.Stride)
+	unit := Padded[T](1)
+	units, bundles := c.Cols/unit, len(s.order)/bundleRows
+	passes := ceilDiv(c.Cols*sizeOf[T](), chosen.sparseBytes)
+	for pass := range passes {
+		left, right := units*pass/passes*unit, units*(pass+1)/passes*unit
+		from, to := b.Block(0, b.Rows, left, right), c.Block(0, c.Rows, left, right)
+		for first := 0; first+bundles < len(s.starts); first += bundles {
+			beta := T(0)
+			if add || first > 0 {
+				beta = 1
+			}
+			starts := s.starts[first : first+bundles+1]
+			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.order, starts, to.Cols, c.Stride, b.Stride, alpha, beta)
 		}
 	}
 }

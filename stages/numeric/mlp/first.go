@@ -12,7 +12,7 @@ import (
 type firstLayer[T linalg.Float] interface {
 	// Prepare does what all the examples share, once for a state.
 	Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) (prepared linalg.Matrix[T])
-	// Forward writes the pre-activations of h.Rows examples from top on, without the bias.
+	// Forward writes the pre-activations of the band of examples from top on, without the bias.
 	Forward(par linalg.Parallel, prepared linalg.Matrix[T], top int, h linalg.Matrix[T])
 	// Backward writes scale times the gradient for first, summed over the examples.
 	Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T])
@@ -23,15 +23,18 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 	v := &view[T]{network: n, examples: examples}
 	v.inputs = sync.OnceValue(func() linalg.Matrix[T] { return data.Matrix[T](par, examples, n.Scale(0)) })
 	v.inputSquares = sync.OnceValue(func() []float64 { return rowSquares(v.inputs()) })
-	if rows := n.compress(par, examples); rows != nil {
-		v.plain = sparseInputs[T]{rows: rows, columns: sync.OnceValue(rows.Transpose)}
+	x := features[T]{examples, n.Scale(0)}
+	if n.suitsSparse(examples) {
+		v.plain = newSparseInputs(par, x)
 	} else {
-		v.plain = denseInputs[T]{x: v.inputs()}
+		v.plain = denseInputs[T]{x: x, whole: v.inputs}
 	}
 	v.first = v.plain
 	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
 		h := linalg.New[T](examples.Len(), n.padded[1])
-		v.plain.Forward(par, n.matrix(n.start, 0), 0, h)
+		par.Bands(h.Rows, bandRows, func(top, bottom int) {
+			v.plain.Forward(nil, n.matrix(n.start, 0), top, h.Band(top, bottom))
+		})
 		return h
 	})
 	return v
@@ -44,15 +47,43 @@ func (byWeights[T]) Prepare(_ linalg.Parallel, first linalg.Matrix[T], _ *linalg
 	return first
 }
 
+// features is the examples' features, times scale.
+type features[T linalg.Float] struct {
+	examples data.Examples
+	scale    float64
+}
+
+// read converts examples [top, bottom).
+func (f features[T]) read(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
+	x := scratch.Matrix(bottom-top, f.examples.Inputs.Width)
+	for i := range x.Rows {
+		data.Read(f.examples, top+i, f.scale, x.Row(i))
+	}
+	return x
+}
+
 type denseInputs[T linalg.Float] struct {
 	byWeights[T]
-	x linalg.Matrix[T]
+	x     features[T]
+	whole func() linalg.Matrix[T]
+}
+
+// band converts a few rows of plain pixels anew, which is quicker than fetching them from a matrix in memory.
+func (d denseInputs[T]) band(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
+	if examples := d.x.examples; examples.Inputs.Pixels == nil || examples.Augmented() || bottom-top > 2*bandRows {
+		return d.whole().Band(top, bottom)
+	}
+	return d.x.read(scratch, top, bottom)
 }
 
 func (d denseInputs[T]) Forward(par linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
-	linalg.Gemm(par, 1, d.x.Band(top, top+h.Rows), first, 0, h)
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	linalg.Gemm(par, 1, d.band(&scratch, top, top+h.Rows), first, 0, h)
 }
 
 func (d denseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
-	linalg.Gemm(par, scale, d.x.T(), delta, 0, gradient)
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	linalg.Gemm(par, scale, d.band(&scratch, 0, delta.Rows).T(), delta, 0, gradient)
 }

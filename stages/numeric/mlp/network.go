@@ -16,7 +16,7 @@ type network[T linalg.Float] struct {
 	padded  []int // widths
 	offsets []int // of each layer's bias, which its matrix follows
 	start   []T
-	store   atomic.Pointer[store[T]]
+	density atomic.Pointer[density]
 	views   sync.Map // see sharedView
 }
 

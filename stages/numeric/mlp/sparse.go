@@ -8,68 +8,85 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 )
 
-// The sparse product is about three times slower for each entry that it visits.
+// The sparse product is two or three times slower for each entry that it visits.
 const (
 	sparseDensity = 0.3
 	sparseWidth   = 64 // fewer features do not repay the conversion
 	sparseRows    = 8  // nor do fewer rows
 )
 
-// A store keeps the rows of some inputs that have been compressed, since batches and resamples come back to them.
-type store[T linalg.Float] struct {
+// A density is the share of some inputs' features that are not zero.
+type density struct {
 	inputs *data.Inputs
-	sparse bool
-	rows   sync.Map // from a row's number to its linalg.SparseRow
+	share  float64
 }
 
-// storeOf judges new inputs by rows spread over them. Only the latest are kept, or generated resamples would pile up.
-func (n *network[T]) storeOf(inputs *data.Inputs) *store[T] {
-	if known := n.store.Load(); known != nil && known.inputs == inputs {
-		return known
+// densityOf estimates it from rows spread over the inputs. The latest is kept, since batches come back to it.
+func (n *network[T]) densityOf(inputs *data.Inputs) float64 {
+	if known := n.density.Load(); known != nil && known.inputs == inputs {
+		return known.share
 	}
 	sample := data.Examples{Inputs: inputs, Rows: make([]int, 16)}
 	for i := range sample.Rows {
 		sample.Rows[i] = i * inputs.Len() / len(sample.Rows)
 	}
-	x := data.Matrix[T](nil, sample, 1).Data
-	s := &store[T]{inputs: inputs, sparse: float64(linalg.NonZeros(x)) < sparseDensity*float64(len(x))}
-	n.store.Store(s)
+	x, count := data.Matrix[T](nil, sample, 1).Data, 0
+	for _, v := range x {
+		if v != 0 {
+			count++
+		}
+	}
+	share := float64(count) / float64(len(x))
+	n.density.Store(&density{inputs, share})
+	return share
+}
+
+func (n *network[T]) suitsSparse(examples data.Examples) bool {
+	if n.Widths[0] < sparseWidth || examples.Len() < sparseRows || examples.Augmented() {
+		return false
+	}
+	return n.densityOf(examples.Inputs) < sparseDensity
+}
+
+// sparseInputs holds the features in blocks, cut into bands of examples and of features by Parallel.Bands.
+type sparseInputs[T linalg.Float] struct {
+	byWeights[T]
+	examples, features int
+	rows               []*linalg.Sparse[T] // by band of examples
+	// columns gives the transpose, by band of examples and then of features. Only gradients need it.
+	columns func() [][]*linalg.Sparse[T]
+}
+
+func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseInputs[T] {
+	shortcut.Take(shortcut.SparseProduct)
+	s := sparseInputs[T]{examples: x.examples.Len(), features: x.examples.Inputs.Width}
+	search := s.examples > bandRows // fewer are likely a batch, which is used once
+	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, search) })
+	s.columns = sync.OnceValue(func() [][]*linalg.Sparse[T] {
+		return mapBands(par, x, func(band linalg.Matrix[T]) (blocks []*linalg.Sparse[T]) {
+			linalg.Parallel(nil).Bands(s.features, bandRows, func(left, right int) {
+				blocks = append(blocks, linalg.Compress(band.T().Band(left, right), search))
+			})
+			return blocks
+		})
+	})
 	return s
 }
 
-// compress returns the scaled features of the examples, or nil if the dense product suits them better.
-func (n *network[T]) compress(par linalg.Parallel, examples data.Examples) *linalg.Sparse[T] {
-	if n.Widths[0] < sparseWidth || examples.Len() < sparseRows || examples.Augmented() {
-		return nil
-	}
-	s := n.storeOf(examples.Inputs)
-	if !s.sparse {
-		return nil
-	}
-	shortcut.Take(shortcut.SparseProduct)
-	rows := make([]linalg.SparseRow[T], examples.Len())
-	par.Chunks(len(rows), 256, func(from, to int) {
-		x := make([]T, n.Widths[0])
-		for i := from; i < to; i++ {
-			row, known := s.rows.Load(examples.Rows[i])
-			if !known {
-				data.Read(examples, i, n.Scale(0), x)
-				row, _ = s.rows.LoadOrStore(examples.Rows[i], linalg.Compress(x))
-			}
-			rows[i] = row.(linalg.SparseRow[T])
-		}
+// mapBands collects what f makes of each band of examples. It must not keep the band.
+func mapBands[T linalg.Float, Result any](par linalg.Parallel, x features[T], f func(linalg.Matrix[T]) Result) []Result {
+	size := linalg.BandSize(x.examples.Len(), bandRows)
+	results := make([]Result, (x.examples.Len()+size-1)/size)
+	par.Bands(x.examples.Len(), bandRows, func(top, bottom int) {
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		results[top/size] = f(x.read(&scratch, top, bottom))
 	})
-	return linalg.NewSparse(rows, n.Widths[0], n.Widths[1])
-}
-
-type sparseInputs[T linalg.Float] struct {
-	byWeights[T]
-	rows    *linalg.Sparse[T]
-	columns func() *linalg.Sparse[T]
+	return results
 }
 
 func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
-	s.rows.Mul(top, first, h)
+	s.rows[top/linalg.BandSize(s.examples, bandRows)].Mul(1, first, false, h)
 }
 
 func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
@@ -77,9 +94,11 @@ func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient 
 	if delta.Rows < bandRows { // another core would take longer to fetch the gradient than to compute it
 		par = nil
 	}
-	par.Bands(gradient.Rows, 128, func(top, bottom int) {
-		band := gradient.Band(top, bottom)
-		columns.Mul(top, delta, band)
-		linalg.Scale(band.Data, band.Data, scale)
+	height, width := linalg.BandSize(s.examples, bandRows), linalg.BandSize(s.features, bandRows)
+	par.Bands(s.features, bandRows, func(left, right int) {
+		for band, blocks := range columns {
+			deltas := delta.Band(band*height, min(delta.Rows, (band+1)*height))
+			blocks[left/width].Mul(scale, deltas, band > 0, gradient.Band(left, right))
+		}
 	})
 }

@@ -9,13 +9,15 @@ import (
 // The signatures of the matrix kernels, and the fields of a layout, as in kernels.go. go vet checks their offsets.
 const (
 	denseParameters     = "a, b, c []T, starts []int, s layout, alpha, beta T"
-	sparseParameters    = "c, b, values []T, columns []int32, starts []int, cols, cStride, bStride int"
+	sparseParameters    = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T"
 	transposeParameters = "to, from []T, rows, cols, toStride, fromStride int"
+	markParameters      = "marks []uint64, x []T"
+	fromBytesParameters = "y []T, x []uint8, centre, factor T"
 	layoutFields        = "rows cols rowStep step depth segments jump panelRow panelStep stride"
 )
 
-// sparseGroups is how many groups of 32 bytes the sparse product keeps in registers.
-const sparseGroups = 14
+// bundleRows is how many rows of a sparse matrix share one list of columns.
+const bundleRows = 3
 
 // An assembly is the file of one kernel set, with the Go that declares its routines and enters them in the table.
 type assembly struct {

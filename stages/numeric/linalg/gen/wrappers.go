@@ -9,7 +9,7 @@ import (
 // wrappers writes the loops' part of a kernel table, its portable defaults, and the exported form of each loop.
 func wrappers(loops []loop) string {
 	var out text
-	out.line(banner+"package linalg\n\nconst sparseGroups = %d\n\ntype loops[T Float] struct {", sparseGroups)
+	out.line(banner+"package linalg\n\nconst bundleRows = %d\n\ntype loops[T Float] struct {", bundleRows)
 	for _, l := range loops {
 		out.line("%s func(%s) %s", l.name, l.parameters(), l.result())
 	}

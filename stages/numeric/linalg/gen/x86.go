@@ -51,6 +51,11 @@ func (m x86) inBytes(to, argument string) {
 	m.op("MOVQ %s, %s\n\tSHLQ $%d, %[2]s", m.arg(argument), to, pick(m.size, 2, 3))
 }
 
+// ifBetaIsZero jumps for a zero of either sign. It overwrites AX.
+func (m x86) ifBetaIsZero(label string) {
+	m.op("MOV%s %s, AX\n\tSHL%[1]s $1, AX\n\tJZ %[3]s", pick(m.size, "L", "Q"), m.arg("beta"), label)
+}
+
 // maskFirst sets K1 to as many lanes as the register counts. It overwrites DX.
 func (m x86) maskFirst(count string) {
 	m.op("MOVL $-1, DX\n\tBZHIQ %s, DX, DX\n\tKMOVW DX, K1", count)
@@ -184,4 +189,6 @@ func (m x86) matrixKernels() {
 	m.denseProduct()
 	m.sparseProduct()
 	m.transpose()
+	m.mark()
+	m.fromBytes()
 }

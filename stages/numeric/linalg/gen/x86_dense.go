@@ -191,8 +191,7 @@ func (m x86) storeTile(t tile) {
 	for _, extent := range []string{"partial", "whole"} {
 		m.label("%s%s", extent, t)
 		m.op("MOVQ %s, CX", m.arg("s_rows"))
-		// Shifting the sign out tests for either zero.
-		m.op("MOV%s %s, AX\n\tSHL%[1]s $1, AX\n\tJZ overwrite%[3]s%s", pick(m.size, "L", "Q"), m.arg("beta"), extent, t)
+		m.ifBetaIsZero(fmt.Sprint("overwrite", extent, t))
 		for _, mode := range []string{"update", "overwrite"} {
 			m.label("%s%s%s", mode, extent, t)
 			for register := range t.rows * t.vectors {
