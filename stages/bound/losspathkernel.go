@@ -2,17 +2,12 @@ package bound
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/model"
-	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
-	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
 
@@ -50,7 +45,8 @@ func (p *lpkParams) Check() error {
 	case len(p.Resamples) == 0:
 		p.Resamples = []int{20}
 	}
-	p.Resamples, p.Terms = slices.Compact(slices.Sorted(slices.Values(p.Resamples))), slices.Compact(slices.Sorted(slices.Values(p.Terms)))
+	p.Resamples = slices.Compact(slices.Sorted(slices.Values(p.Resamples)))
+	p.Terms = slices.Compact(slices.Sorted(slices.Values(p.Terms)))
 	for _, set := range p.Sets {
 		if err := dataset.RequireTargets("sets", set); err != nil {
 			return err
@@ -110,7 +106,9 @@ func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow,
 		return err
 	})
 	if !outcome.HasWeights() {
-		estimates, terms = slices.Repeat([][]lpk.Estimate{make([]lpk.Estimate, len(t.Schedule.Checkpoints))}, len(p.Resamples)), lpk.Terms{}
+		blank := make([]lpk.Estimate, len(t.Schedule.Checkpoints))
+		estimates = slices.Repeat([][]lpk.Estimate{blank}, len(p.Resamples))
+		terms = lpk.Terms{}
 	}
 	var rows []lpkRow
 	for group, byCheckpoint := range estimates {
@@ -121,61 +119,6 @@ func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow,
 		}
 	}
 	return rows, err
-}
-
-// seenMargin is by how many standard errors the training loss at t = 0 must be below the test loss, to show that the weights saw the rows.
-const seenMargin = 5
-
-// requireUnseenRows refuses given weights that were fitted to the training rows. The theorem needs a start that is independent of them.
-func requireUnseenRows(t *solver.Training) error {
-	drawnAtRandom := !t.Given && !t.Opaque
-	if drawnAtRandom || t.Test.Len() == 0 || !t.HasWeights() {
-		return nil
-	}
-	own, other := t.Scores.Train[0], t.Scores.Test[0]
-	n, m := float64(t.Train.Len()), float64(t.Test.Len())
-	pooledVariance := (n*own.Variance + m*other.Variance) / (n + m - 2)
-	standardError := math.Sqrt(pooledVariance * (1/n + 1/m))
-	if !(other.Loss-own.Loss > seenMargin*standardError) {
-		return nil
-	}
-	return registry.Faultf("run", "its model's weights have seen the training rows: before any training their loss there is %.3g, "+
-		"and %.3g on the test rows; the theorem needs a start that was chosen without them", own.Loss, other.Loss)
-}
-
-type familyRequest struct {
-	lpk.Request
-	params *lpkParams
-}
-
-func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest) ([][]lpk.Estimate, error) {
-	family, p := lpk.Family[T]{Run: run, Request: request.Request}, request.params
-	name := []any{p.Run, p.Sets, p.Seed, family.Counts, family.Terms} // delta and loss_range have no part in it
-	family.Keep = func(progress any, accuracy train.Accuracy) error { return job.Keep(progress, name, accuracy) }
-	family.Recall = func(progress any, accuracy train.Accuracy) bool { return job.Recall(progress, name, accuracy) }
-	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
-		return nil, err
-	}
-	return family.Estimate(job.For, job.Progress)
-}
-
-func (p *lpkParams) resampler(job *registry.Job, t *solver.Training) (func(int) data.Examples, error) {
-	if len(p.Sets) == 0 {
-		return func(k int) data.Examples {
-			return t.Resample(data.Random("loss_path_kernel", p.Seed, k), t.Train.Len())
-		}, nil
-	}
-	sets := make([]data.Examples, len(p.Sets))
-	for k, input := range p.Sets {
-		set, err := dataset.Open(job, input)
-		if err != nil {
-			return nil, err
-		}
-		if sets[k], err = t.Conform(set); err != nil {
-			return nil, fmt.Errorf("the set %s: %w", input.Stage, err)
-		}
-	}
-	return func(k int) data.Examples { return sets[k] }, nil
 }
 
 func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, terms lpk.Terms) lpkRow {

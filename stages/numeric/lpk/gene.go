@@ -33,8 +33,7 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probe Probe, pr
 	}
 	path := train.NewPath(par, run)
 	g := &gene[T]{Probe: probe, par: par, run: run, view: path.On(probe.Rows), measured: math.NaN()}
-	// A pilot of two numbers can fit a rule by chance, so it gets a tenth of the tolerance.
-	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / 10, Rows: g.view, Pilot: g.integrands}
+	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / fewNumbers, Rows: g.view, Pilot: g.integrands}
 	err := path.Walk(func(segment *train.Segment[T]) error {
 		for _, panel := range quadrature.Panels(segment) {
 			if err := g.integrate(segment, panel); err != nil {

@@ -17,7 +17,7 @@ type Machine struct {
 	Influence linalg.Matrix[float64]
 }
 
-// KernelMachine integrates the kernel between the examples and the batches. It never looks
+// KernelMachine integrates the kernel between the examples and the batches. Its prediction never looks
 // at a loss after the start, so the agreement of Loss and Predicted checks the solver and the kernel.
 func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], examples data.Examples, progress func(float64)) (Machine, error) {
 	path := train.NewPath(par, run)
@@ -26,46 +26,63 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 	machine := Machine{Influence: linalg.New[float64](len(start), run.Examples.Len())}
 
 	var withBatch *pairing[T]
-	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / 10, Rows: view, Pilot: func(state []T) []float64 {
-		return rowSums(withBatch.at(par, state))
-	}}
+	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / fewNumbers, Rows: view}
+	quadrature.Pilot = func(state []T) []float64 { return rowSums(withBatch.at(par, state)) }
 	err := path.Walk(func(segment *train.Segment[T]) error {
 		if segment.Opens {
-			withBatch = pair(view, path.On(run.Examples.Pick(segment.Positions)), examples.Len(), len(segment.Positions))
+			batch := run.Examples.Pick(segment.Positions)
+			withBatch = pair(view, path.On(batch), examples.Len(), batch.Len())
 		}
 		for _, panel := range quadrature.Panels(segment) {
-			var before []float64
-			if slices.ContainsFunc(panel.Stops, func(stop train.Stop) bool { return stop.Checkpoint >= 0 }) {
-				before = rowSums(machine.Influence)
-			}
-			means := make([][]float64, len(panel.Nodes))
-			for j, t := range panel.Nodes {
-				kernel := withBatch.at(par, segment.State(t))
-				floats.Scale(1/float64(kernel.Cols), kernel.Data)
-				means[j] = rowSums(kernel)
-				for z := range kernel.Rows {
-					for i, k := range kernel.Row(z) {
-						machine.Influence.Row(z)[segment.Positions[i]] += panel.Stops[len(panel.Stops)-1].Weights[j] * k
-					}
-				}
-			}
-			for _, stop := range panel.Stops {
-				if progress(stop.Time / run.End()); stop.Checkpoint < 0 {
+			kernelAt := func(t float64) linalg.Matrix[float64] { return withBatch.at(par, segment.State(t)) }
+			for i, drop := range machine.integrate(panel, segment.Positions, kernelAt) {
+				stop := panel.Stops[i]
+				if stop.Checkpoint < 0 {
 					continue
 				}
-				predicted := floats.SubTo(slices.Clone(start), start, before)
-				for j, weight := range stop.Weights {
-					floats.AddScaled(predicted, -weight, means[j])
-				}
-				machine.Loss, machine.Predicted = append(machine.Loss, view.Evaluate(par, segment.State(stop.Time)).Losses), append(machine.Predicted, predicted)
-				if !train.Finite(floats.Sum(predicted)) {
+				if !train.Finite(floats.Sum(drop)) {
 					return run.Diverged(stop.Time)
 				}
+				machine.Loss = append(machine.Loss, view.Evaluate(par, segment.State(stop.Time)).Losses)
+				machine.Predicted = append(machine.Predicted, floats.SubTo(drop, start, drop))
 			}
 		}
+		progress(segment.To / run.End())
 		return nil
 	})
 	return machine, err
+}
+
+// integrate adds a panel to the influences. At each of its checkpoints, it returns the predicted drop in each example's loss since t = 0.
+func (m Machine) integrate(panel train.Panel, batch []int, kernelAt func(t float64) linalg.Matrix[float64]) [][]float64 {
+	drops := make([][]float64, len(panel.Stops))
+	var before []float64
+	for i, stop := range panel.Stops {
+		if stop.Checkpoint < 0 {
+			continue
+		}
+		if before == nil {
+			before = rowSums(m.Influence)
+		}
+		drops[i] = slices.Clone(before)
+	}
+	whole := panel.Stops[len(panel.Stops)-1].Weights
+	for j, t := range panel.Nodes {
+		kernel := kernelAt(t)
+		floats.Scale(1/float64(len(batch)), kernel.Data)
+		for z := range kernel.Rows {
+			for i, k := range kernel.Row(z) {
+				m.Influence.Row(z)[batch[i]] += whole[j] * k
+			}
+		}
+		means := rowSums(kernel)
+		for i, drop := range drops {
+			if drop != nil {
+				floats.AddScaled(drop, panel.Stops[i].Weights[j], means)
+			}
+		}
+	}
+	return drops
 }
 
 func rowSums(m linalg.Matrix[float64]) []float64 {

@@ -25,6 +25,8 @@ type pilot[T linalg.Float] struct {
 const (
 	// cornerRows is the size of the corner.
 	cornerRows = 16
+	// fewNumbers divides the tolerance of a pilot of only a few numbers, which can fit a rule by chance.
+	fewNumbers = 10
 	// shortInterval is the most steps on a batch across which the kernel changes too little for any row to surprise.
 	shortInterval = 2
 )

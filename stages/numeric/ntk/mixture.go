@@ -51,7 +51,8 @@ var fineRule = sync.OnceValue(func() (r rule) {
 func kolmogorovDensity(k float64) (density float64) {
 	for j := 1.0; j <= 6; j++ {
 		if k < 1 {
-			exponent := math.Pow((2*j-1)*math.Pi/k, 2) / 8
+			frequency := (2*j - 1) * math.Pi / k
+			exponent := frequency * frequency / 8
 			density += math.Sqrt(2*math.Pi) / (k * k) * (2*exponent - 1) * math.Exp(-exponent)
 		} else {
 			density += 8 * k * math.Pow(-1, j-1) * j * j * math.Exp(-2*j*j*k*k)

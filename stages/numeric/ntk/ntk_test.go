@@ -87,7 +87,8 @@ func TestExpectationsAgreeWithQuadrature(t *testing.T) {
 				}, 0)
 			}
 			expect, _ := expectations(nil, a, []float64{c.s * c.s, c.t * c.t})
-			values, slopes := expect(0, 1, gaussians{c.s * c.s, c.t * c.t, c.s * c.t * cosine, math.Pow(c.s*c.t*sine, 2)})
+			area := c.s * c.t * sine
+			values, slopes := expect(0, 1, gaussians{c.s * c.s, c.t * c.t, c.s * c.t * cosine, area * area})
 			if math.Abs(values/integral(0)-1) > 1e-8 || math.Abs(slopes/integral(1)-1) > 1e-8 {
 				t.Errorf("%s, %v: got %v and %v, want %v and %v", activation, c, values, slopes, integral(0), integral(1))
 			}

@@ -40,6 +40,20 @@ func (s *Segment[T]) panel(from, to float64) Panel {
 	return panel
 }
 
+// setRule gives the panel the nodes of a Gauss–Legendre rule, and each stop the weights that integrate up to it.
+func (p *Panel) setRule(order int) {
+	length := p.Stops[len(p.Stops)-1].Time - p.From
+	shares, _ := gauss(order, 0, 1)
+	p.Nodes = nil
+	for _, share := range shares {
+		p.Nodes = append(p.Nodes, p.From+share*length)
+	}
+	for i, stop := range p.Stops {
+		p.Stops[i].Weights = integration(shares, (stop.Time-p.From)/length)
+		floats.Scale(length, p.Stops[i].Weights)
+	}
+}
+
 // An Integral runs from the opening of an interval.
 type Integral struct{ total float64 }
 

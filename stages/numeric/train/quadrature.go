@@ -113,50 +113,58 @@ func trapezoid[T linalg.Float](segment *Segment[T]) Panel {
 	return panel
 }
 
-// allowed is the error at a stop, from the pilot's integral over the segment up to the last stop and up to this one.
+// allowed is the error at a stop, from the pilot's integral over the segment up to the stop before and up to this one.
 // Bounds rest on differences between paths, which start at nothing. So the first stop gets a small share of the
 // tolerance, and less within the first step, while later ones get more. None gets less than rounding leaves.
 func (q *Quadrature[T]) allowed(t float64, previous, integral []float64) float64 {
-	before, size := q.carried+floats.Norm(previous, 2), q.carried+floats.Norm(integral, 2)
+	before := q.carried + floats.Norm(previous, 2)
+	size := q.carried + floats.Norm(integral, 2)
 	scale := 2*before + size/2
 	if q.firstStep > 0 {
 		// Every path starts with the same integrand, so only what it has changed by can differ between them.
-		change := floats.Distance(integral, floats.ScaleTo(make([]float64, len(integral)), t, q.origin), 2)
-		scale = min(change, (2*before+size/10)*min(1, t/q.firstStep))
+		unchanged := floats.ScaleTo(make([]float64, len(integral)), t, q.origin)
+		scale = (2*before + size/10) * min(1, t/q.firstStep)
+		scale = min(scale, floats.Distance(integral, unchanged, 2))
 	}
 	return max(q.Tolerance*scale, 8*linalg.Epsilon[T]()*size)
 }
 
-// cover halves the pieces until one panel will do. On a single piece, its own nodes always do.
+// cover returns the panel with the fewest nodes that integrates the pilot. If there is none, it covers each half of the pieces.
 func (q *Quadrature[T]) cover(segment *Segment[T], pilot curve) []Panel {
 	from, to := pilot[0].from, pilot[len(pilot)-1].to
-	panel, integrals := segment.panel(from, to), [][]float64{pilot[0].before}
+	panel := segment.panel(from, to)
+	integrals := [][]float64{pilot[0].before}
 	for _, stop := range panel.Stops {
 		integrals = append(integrals, pilot.integral(stop.Time))
 	}
-	// The solver's steps answer to every row, and so to what the pilot may miss.
-	least := (2*(segment.stepIndex(to)-segment.stepIndex(math.Nextafter(from, to))+1) + 2) / 3
-	for order := least; order <= min(PanelNodes(cmp.Or(q.MostNodes, math.MaxInt)), len(pieceNodes)*len(pilot)); order++ {
-		shares, _ := gauss(order, 0, 1)
-		values, fits := make([][]float64, order), true
-		panel.Nodes = make([]float64, order)
-		for j, share := range shares {
-			panel.Nodes[j] = from + share*(to-from)
-			values[j] = pilot.at(panel.Nodes[j])
-		}
-		for i := 0; i < len(panel.Stops) && fits; i++ {
-			stop := &panel.Stops[i]
-			stop.Weights = integration(shares, (stop.Time-from)/(to-from))
-			floats.Scale(to-from, stop.Weights)
-			sum := weighted(stop.Weights, values)
-			floats.Add(sum, integrals[0])
-			// A pilot that is not finite fits too: the caller finds that in its sums.
-			fits = !(floats.Distance(sum, integrals[i+1], 2) > q.allowed(stop.Time, integrals[i], integrals[i+1])) || len(pilot) == 1 && order == len(pieceNodes)
-		}
-		if fits {
+	// The solver's steps answer to every row, and so to what the pilot may miss: three of them get two nodes at least.
+	steps := segment.stepIndex(to) - segment.stepIndex(math.Nextafter(from, to)) + 1
+	fewest := (2*steps + 2) / 3
+	most := min(PanelNodes(cmp.Or(q.MostNodes, math.MaxInt)), len(pieceNodes)*len(pilot))
+	for order := fewest; order <= most; order++ {
+		panel.setRule(order)
+		exact := len(pilot) == 1 && order == len(pieceNodes) // these are the piece's own nodes
+		if exact || q.fits(panel, pilot, integrals) {
 			return []Panel{panel}
 		}
 	}
 	half := len(pilot) / 2
 	return slices.Concat(q.cover(segment, pilot[:half]), q.cover(segment, pilot[half:]))
+}
+
+// fits reports whether the panel's rule gives the pilot's integrals: the first is at the panel's start, and the others at its stops.
+// A pilot that is not finite fits too, since the caller finds that in its own sums.
+func (q *Quadrature[T]) fits(panel Panel, pilot curve, integrals [][]float64) bool {
+	var values [][]float64
+	for _, t := range panel.Nodes {
+		values = append(values, pilot.at(t))
+	}
+	for i, stop := range panel.Stops {
+		sum := weighted(stop.Weights, values)
+		floats.Add(sum, integrals[0])
+		if floats.Distance(sum, integrals[i+1], 2) > q.allowed(stop.Time, integrals[i], integrals[i+1]) {
+			return false
+		}
+	}
+	return true
 }
