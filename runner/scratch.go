@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner/cache"
@@ -132,7 +133,8 @@ func (r *run) visited(s *stage) map[string]*workplace {
 			continue
 		}
 		for _, file := range namer.NamedFiles(r.experiment.Folder) {
-			if file.Guessed && file.Sources == nil && s.workplaces[file.Path] == nil {
+			wasThere := slices.ContainsFunc(j.Job.Files, func(old spec.FileUse) bool { return old.Path == file.Path })
+			if file.Guessed && file.Sources == nil && !wasThere {
 				visited[file.Path] = &workplace{file: spec.FileUse{File: file}}
 			}
 		}

@@ -154,6 +154,17 @@ func TestScratchInANamedPlaceStopsCounting(t *testing.T) {
 	}
 }
 
+func TestTwoStagesShareAFolderOfScratch(t *testing.T) {
+	script := "K=1; echo $$ >work/$1.log\n" + reply
+	d := withCommand(t, "run_with: [sh, p.sh, a], params: work", map[string]string{"p.sh": script, "work/k.txt": ""})
+	other := "--set=analyses.b={use: command, columns: {v: float}, run_with: [sh, p.sh, b, %d], params: work}"
+	for version := range 2 {
+		if runs := d.runsUntilCached(fmt.Sprintf(other, version)); runs == 6 {
+			t.Errorf("version %d of the second stage reruns for ever", version)
+		}
+	}
+}
+
 func TestScratchHidesNoInput(t *testing.T) {
 	// The file meanwhile stands in for someone who changes the folder after the script has read it.
 	const script = "K=$(cat work/*.txt | wc -l); echo $$ >work/scratch.txt; [ -e meanwhile ] && sh meanwhile; rm -f meanwhile\n"

@@ -65,7 +65,7 @@ analyses: {mean: {use: summarize, from: fit, over: [seed]}}`)
 func TestSlurmSpreadsSlowJobs(t *testing.T) {
 	d := onCluster(t, "")
 	datatest.WriteImages(t, d.dir)
-	d.write("test.yaml", strings.NewReplacer("use: mnist", "use: mnist, path: mnist", "n: 1000", "n: 20", "time: 20000", "time: 20",
+	d.write("test.yaml", strings.NewReplacer("use: mnist", "use: mnist, path: mnist", "n: 1000", "n: 8", "time: 20000", "time: 20",
 		"0.2, 0.4, 0.6, 0.8, ", "").Replace(string(must(experiments.Files.ReadFile("lpk-label-noise.yaml")))))
 	_, stderr := d.finish(d.start("--on=slurm", "--memory=500M", "--out=out"), 0)
 	if tasks, jobs := submitted(stderr); tasks != 5 || jobs != 7 {
