@@ -21,12 +21,17 @@ type Task struct {
 	Flat    bool       // the rows are known to be no images
 	Outputs int
 	Loss    nn.Loss
+	// Examples holds the training rows, for a network that can only be known by trying it. At check there are none.
+	Examples data.Examples
 }
 
 // TaskOf returns the task of learning some examples.
 func TaskOf(examples data.Examples, loss nn.Loss) Task {
 	shape := examples.Inputs.Shape()
-	return Task{Width: examples.Inputs.Width, Shape: shape, Flat: shape.Size() == 0, Outputs: loss.Outputs(examples.Classes), Loss: loss}
+	return Task{
+		Width: examples.Inputs.Width, Shape: shape, Flat: shape.Size() == 0,
+		Outputs: loss.Outputs(examples.Classes), Loss: loss, Examples: examples,
+	}
 }
 
 // A model's parameters may have these methods, so that check finds a mistake before anything runs.
