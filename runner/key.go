@@ -56,7 +56,7 @@ func (r *run) keyLines(j *job) []string {
 		lines = append(lines, fmt.Sprintf("%s%q\t%s", name, file.Written, registry.Sum(content)))
 	}
 	if version, _ := r.installed(j); version != "" { // Without one, the job fails and says why.
-		lines = append(lines, "(installed)\t"+version)
+		lines = append(lines, installedLine+"\t"+version)
 	}
 	return lines
 }
@@ -89,6 +89,8 @@ const (
 	fileLine    = "(file)"
 	sourcesLine = "(sources)"
 	scratchLine = "(scratch)"
+
+	installedLine = "(installed)"
 )
 
 // ExecutableDigest identifies the running program.

@@ -132,6 +132,8 @@ func (r *run) changes(j *job, older []string, inputsKnown bool) (changes []strin
 		case at >= 0 && old[name] == "": // The older code had no such parameter.
 		case name == codeLine:
 			changes = append(changes, "the program's code changed")
+		case name == installedLine:
+			changes = append(changes, fmt.Sprintf("%s -> %s", old[name], now[name]))
 		case strings.HasPrefix(name, sourcesLine):
 			changes = append(changes, "a source file in "+strings.TrimPrefix(name, sourcesLine)+" changed")
 		case strings.HasPrefix(name, scratchLine):
