@@ -44,7 +44,10 @@ type finder struct {
 	files  []*registry.File
 }
 
-func (f *finder) locate(written string) string {
+func (f *finder) locate(written string) string { return Locate(f.folder, written) }
+
+// Locate returns the path that a spec in some folder means by what it has written.
+func Locate(folder, written string) string {
 	if below, ok := strings.CutPrefix(written, "~/"); ok {
 		home, _ := os.UserHomeDir()
 		return filepath.Join(home, below)
@@ -52,7 +55,7 @@ func (f *finder) locate(written string) string {
 	if filepath.IsAbs(written) {
 		return written
 	}
-	return filepath.Join(f.folder, written)
+	return filepath.Join(folder, written)
 }
 
 func (f *finder) isFile(written string) bool {

@@ -1,0 +1,149 @@
+"""The worker's loop. Each message names a method of Worker, and holds its arguments."""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import sys
+import traceback
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from boundlab_worker import Refusal
+from boundlab_worker.descent import RULES
+from boundlab_worker.network import Network, Task, arrays_of, flatten, unflatten
+from boundlab_worker.recipe import Recipe, is_lazy, seed_everything
+from boundlab_worker.rows import Store, mean_gradient
+from boundlab_worker.survey import describe, survey
+from boundlab_worker.tangent import Tangents, lacks_memory
+from boundlab_worker.wire import Wire
+
+Picked = dict[str, Any]  # the arguments of Store.pick
+
+
+class Worker:
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+
+    # These set things up, or change what the worker holds. They give no answer.
+
+    def open(self, threads: int, **recipe: Any) -> None:  # noqa: ANN401
+        torch.set_num_threads(threads)
+        torch.set_deterministic_debug_mode("warn")
+        torch.utils.deterministic.fill_uninitialized_memory = False
+        torch.backends.mha.set_fastpath_enabled(False)  # It would score another function than gradients see.
+        self.recipe = Recipe(**recipe)
+
+    def set_task(self, shape: list[int], targets: list[float], outputs: int, loss: str) -> None:
+        trial = self.wire.fill(torch.empty(len(targets), *shape, dtype=torch.float64))
+        self.task = Task(trial, torch.tensor(targets, dtype=torch.float64), outputs, loss)
+
+    def prepare(self, double: bool, chunk: int, two_modes: bool) -> None:
+        dtype = torch.float64 if double else torch.float32
+        self.network = Network(self.recipe.build(self.task.trial), self.task, self.recipe.device, dtype, chunk)
+        self.store = Store(self.network)
+        self.two_modes = two_modes
+
+    def prepare_tangents(self, pass_numbers: int, held_numbers: int) -> None:
+        self.network.set_mode(False)
+        self.tangents = Tangents(self.network, pass_numbers, held_numbers)
+
+    def set_rows(self, first: int, count: int) -> None:
+        self.wire.fill(self.store.room(first, count))
+
+    def set_state(self) -> None:
+        self.wire.fill(self.network.state)
+
+    def restore(self) -> None:
+        self.network.restore()
+
+    def set_slots(self, count: int) -> None:
+        self.slots = self.wire.fill(self.network.empty(count, self.network.trainable))
+        self.slot_arrays = [unflatten(slot, self.network.weights) for slot in self.slots]
+
+    def step(self, rows: Picked, seed: int, rule: str, settings: dict[str, float], number: int, rate: float) -> None:
+        gradient = self.training_gradient(rows, seed)
+        with torch.no_grad():
+            RULES[rule](settings, number, rate, self.network.weights, gradient, self.slot_arrays)
+
+    def training_gradient(self, rows: Picked, seed: int) -> list[Tensor]:
+        examples = self.store.pick(**rows)
+        self.network.set_mode(True)
+        seed_everything(seed, self.network.device)
+        return mean_gradient(self.network, examples, len(examples) if self.two_modes else self.network.chunk)
+
+    # These answer.
+
+    def loaded(self) -> None:
+        self.wire.answer(version=torch.__version__, imported=self.recipe.imported())
+
+    def count(self) -> None:
+        module = self.recipe.build()
+        self.wire.answer(parameters=None if is_lazy(module) else sum(w.numel() for w in module.parameters() if w.requires_grad))
+
+    def survey(self, with_weights: bool) -> None:
+        module = self.recipe.build(self.task.trial)
+        tensors = describe(module)
+        weights = [flatten([tensor.cpu() for _, tensor in arrays_of(module)], torch.float64)] if with_weights else []
+        double = any(weight.dtype == torch.float64 for weight in module.parameters())
+        network = Network(module, self.task, self.recipe.device, torch.float64 if double else torch.float32, 1)
+        self.wire.answer(*weights, tensors=tensors, **survey(network))
+
+    def outputs(self, rows: Picked) -> None:
+        self.network.set_mode(False)
+        self.wire.answer(torch.cat([self.network.outputs(x) for x, _ in self.store.pick(**rows).chunks(self.network.chunk)]))
+
+    def gradient(self, rows: Picked) -> None:
+        self.network.set_mode(False)
+        self.wire.answer(flatten(mean_gradient(self.network, self.store.pick(**rows), self.network.chunk), self.network.dtype))
+
+    def step_gradient(self, rows: Picked, seed: int) -> None:
+        gradient = self.training_gradient(rows, seed)
+        self.wire.answer(flatten(gradient + self.network.fixed(), self.network.dtype))
+
+    def stepped(self) -> None:
+        self.network.store()
+        self.wire.answer(self.network.state, self.slots)
+
+    def norms(self, rows: Picked) -> None:
+        self.network.set_mode(False)
+        self.wire.answer(self.tangents.norms(self.store.pick(**rows)))
+
+    def kernel(self, rows: Picked, left: int) -> None:
+        """Pairs the first rows with the rest, or with themselves if there are no more."""
+        self.network.set_mode(False)
+        examples = self.store.pick(**rows)
+        self.wire.answer(self.tangents.kernel(examples[:left], examples[left:] if left < len(examples) else None))
+
+
+def explain(error: BaseException) -> str:
+    """Returns a line that says what went wrong, and then the traceback without the worker's own frames."""
+    if isinstance(error, Refusal):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    frames = [frame for frame in report.stack if not frame.filename.startswith(("<boundlab_worker", "<frozen"))]
+    report.stack = traceback.StackSummary.from_list(frames)
+    summary = f"{type(error).__name__}: {error}".strip().partition("\n")[0]
+    if lacks_memory(error):
+        summary = "PyTorch ran out of memory: lower batch_size, the model's size or --jobs"
+    elif "indices" in summary and "scalar types: Long" in summary:
+        summary = "rows arrive as floating-point numbers, so an embedding needs x.long()"
+    return (summary + "\n" + "".join(report.format())).strip()
+
+
+def serve() -> None:
+    faulthandler.enable()  # A crash then leaves a traceback too.
+    wire = Wire()
+    worker = Worker(wire)
+    try:
+        for line in wire.questions:
+            method, arguments = json.loads(line)
+            getattr(worker, method)(**(arguments or {}))
+    except BaseException as error:  # The user's code may also call sys.exit.
+        wire.answer(error=explain(error))
+    finally:
+        sys.stderr.flush()
+        os._exit(0)  # A thread that the user's code left must not keep it alive.

@@ -1,0 +1,122 @@
+package worker
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
+)
+
+// A network is a module in one precision. Its state is the list of its tensors as it stands.
+type network[T linalg.Float] struct {
+	*Module
+	start     []T
+	trainable int
+}
+
+// New returns the module as a network, which is also an nn.Descender. Its views are nn.KernelView and nn.StepView.
+func New[T linalg.Float](m *Module) nn.Network[T] {
+	return &network[T]{m, linalg.Convert[T](m.Start), m.count(func(t Tensor) bool { return !t.Fixed })}
+}
+
+func (n *network[T]) Start() []T                               { return n.start }
+func (n *network[T]) Trainable() int                           { return n.trainable }
+func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T { return slices.Clone(state) }
+func (n *network[T]) State(weights []float64) []T              { return linalg.Convert[T](weights) }
+
+func (n *network[T]) On(_ linalg.Parallel, examples data.Examples) nn.View[T] {
+	return &view[T]{n, examples}
+}
+
+// chunk is how many rows go through the module at a time.
+func (n *network[T]) chunk() int {
+	return max(1, n.Room.Pass/int(linalg.Bytes[T](max(1, n.Activations))))
+}
+
+// Footprint includes a worker's memory, unless that is on another device.
+func (n *network[T]) Footprint(rows int) nn.Footprint {
+	state := linalg.Bytes[T](len(n.start))
+	if n.pool.Recipe.Device != "cpu" {
+		return nn.Footprint{State: state, Gradient: 3 * state}
+	}
+	together := rows // Rows see each other in a step with batch norm.
+	if !n.TwoModes {
+		together = min(rows, n.chunk())
+	}
+	view := linalg.Bytes[T](rows * n.trial.Inputs.Width)
+	gradients := min(linalg.Bytes[T](rows*n.trainable), int64(n.Room.Gradients))
+	return nn.Footprint{
+		State: state, View: view,
+		Gradient: view + 8*state + linalg.Bytes[T](2*together*n.Activations),
+		Kernel:   gradients*5/4 + min(gradients, int64(n.Room.Pass)) + linalg.Bytes[T](2*rows*rows),
+	}
+}
+
+// with lends work a worker that is prepared for the network. It panics with an nn.Failure if there is no answer.
+func (n *network[T]) with(work func(*process) error) {
+	err := n.pool.with(func(p *process) error {
+		if p.network != n {
+			if err := n.requireExactIntegers(); err != nil {
+				return err
+			}
+			n.prepare(p)
+		}
+		return work(p)
+	})
+	if err != nil {
+		panic(nn.Failure{Err: err})
+	}
+}
+
+// requireExactIntegers refuses an integer buffer that a state would round.
+func (n *network[T]) requireExactIntegers() error {
+	values := n.Module.Start
+	for _, tensor := range n.Tensors {
+		for _, x := range values[:tensor.size()] {
+			switch {
+			case !tensor.Whole:
+			case math.Abs(x) >= 1<<53:
+				return fmt.Errorf("%s holds %.3g, which is too large for a state: register it with persistent=False", tensor.Names[0], x)
+			case float64(T(x)) != x:
+				return fmt.Errorf("%s holds %.0f, which float32 would round: set precision: float64, "+
+					"or register it with persistent=False", tensor.Names[0], x)
+			}
+		}
+		values = values[tensor.size():]
+	}
+	return nil
+}
+
+// Descends implements nn.Descender. Even on the CPU, a step then costs no copy of the state.
+func (n *network[T]) Descends(rule nn.Rule) bool {
+	return rule.Name == "gradient_descent" || rule.Name == "adam"
+}
+
+// Descend implements nn.Descender. It sends each batch while the worker is still busy with the one before.
+func (n *network[T]) Descend(_ linalg.Parallel, steps nn.Steps[T]) {
+	n.with(func(p *process) error {
+		n.setState(p, steps.State)
+		n.setSlots(p, steps.Slots)
+		for i, batch := range steps.Batches {
+			step := steps.First + i
+			p.tell("step", arguments{
+				"rows": n.pick(p, batch), "seed": stepSeed(steps.Seed, step),
+				"rule": steps.Rule.Name, "settings": steps.Rule.Settings, "number": step + 1, "rate": steps.Rates[i],
+			})
+			if p.questions.Flush() != nil {
+				break // The answer says why.
+			}
+		}
+		state, slots := bytesOf(steps.State), bytesOf(steps.Slots)
+		err := p.fetch("stepped", nil, state, slots)
+		p.state = append(p.state[:0], state...)
+		p.slots = append(p.slots[:0], slots...)
+		return err
+	})
+}
+
+// stepSeed seeds the dropout of one step.
+func stepSeed(seed, step int) int64 { return data.Random("dropout", seed, step).Int64() }

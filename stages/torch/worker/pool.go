@@ -1,0 +1,131 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+)
+
+// A Recipe says how to build a module.
+type Recipe struct {
+	File, Build string
+	Args        json.RawMessage
+	Seed        int
+	Device      string
+	// Threads is how many each worker computes on. PyTorch's rounding depends on it.
+	Threads int
+}
+
+// A Pool runs the workers of one module. It starts another only when all are busy.
+type Pool struct {
+	Context context.Context
+	Python  Python
+	Recipe  Recipe
+	// Size is the most workers that run at once. No result depends on it.
+	Size int
+	// Vet is shown what each worker has loaded: PyTorch's version, and the files of the user's modules.
+	Vet func(version string, imported []string) error
+	// Printed is handed the end of each worker's output.
+	Printed func(output string)
+
+	lock    sync.Mutex
+	turns   chan struct{}
+	idle    []*process
+	failure error // the first, which every later question gets too
+}
+
+// with lends a worker to work. It is safe for several goroutines.
+func (pool *Pool) with(work func(*process) error) error {
+	pool.lock.Lock()
+	if pool.turns == nil {
+		pool.turns = make(chan struct{}, pool.Size)
+	}
+	pool.lock.Unlock()
+	pool.turns <- struct{}{}
+	defer func() { <-pool.turns }()
+
+	p, err := pool.take()
+	if err != nil {
+		return err
+	}
+	healthy := false // Work may also panic, halfway through a message.
+	defer func() { pool.giveBack(p, healthy, err) }()
+	err = work(p)
+	if err == nil && !p.vetted { // The module has now been built and called, so its imports are done.
+		err = pool.vet(p)
+	}
+	healthy = err == nil
+	return err
+}
+
+func (pool *Pool) take() (*process, error) {
+	if p, err := pool.takeIdle(); p != nil || err != nil {
+		return p, err
+	}
+	p, err := pool.Python.start(pool.Context)
+	if err != nil {
+		return nil, err
+	}
+	r := pool.Recipe
+	p.tell("open", arguments{"file": r.File, "build": r.Build, "args": r.Args, "seed": r.Seed, "device": r.Device, "threads": r.Threads})
+	return p, nil
+}
+
+// takeIdle returns the worker that was used last, which most likely holds the state and the rows.
+func (pool *Pool) takeIdle() (*process, error) {
+	pool.lock.Lock()
+	defer pool.lock.Unlock()
+	if pool.failure != nil || len(pool.idle) == 0 {
+		return nil, pool.failure
+	}
+	p := pool.idle[len(pool.idle)-1]
+	pool.idle = pool.idle[:len(pool.idle)-1]
+	return p, nil
+}
+
+func (pool *Pool) giveBack(p *process, healthy bool, err error) {
+	pool.lock.Lock()
+	defer pool.lock.Unlock()
+	if healthy {
+		pool.idle = append(pool.idle, p)
+		return
+	}
+	pool.stop(p)
+	if pool.failure == nil {
+		pool.failure = err
+	}
+}
+
+func (pool *Pool) vet(p *process) error {
+	var loaded struct {
+		Version  string
+		Imported []string
+	}
+	if err := p.ask("loaded", nil, &loaded); err != nil {
+		return err
+	}
+	p.vetted = true
+	return pool.Vet(loaded.Version, loaded.Imported)
+}
+
+func (pool *Pool) stop(p *process) {
+	p.kill()
+	pool.Printed(p.output.String())
+}
+
+// Close ends the workers. No question may be under way.
+func (pool *Pool) Close() {
+	pool.lock.Lock()
+	defer pool.lock.Unlock()
+	for _, p := range pool.idle {
+		pool.stop(p)
+	}
+	pool.idle = nil
+}
+
+// Count returns the number of trainable weights, or nil if the module has lazy layers, whose sizes wait for the data.
+func (pool *Pool) Count() (*int, error) {
+	var reply struct{ Parameters *int }
+	err := pool.with(func(p *process) error { return p.ask("count", nil, &reply) })
+	return reply.Parameters, err
+}
