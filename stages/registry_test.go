@@ -13,6 +13,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/torch/torchtest"
 )
 
 // surroundings holds the stages that the documented examples name.
@@ -49,7 +50,12 @@ func TestEveryExample(t *testing.T) {
 			l := newLab(t)
 			l.writeLaterWeights()
 			l.write("answer.py", []byte(`import json, sys; open(json.load(sys.stdin)["output"], "w").write("x,answer\n1,42\n")`))
-			e := must(l.parse(surroundings, exampleOf(kind)))
+			overrides := []string{exampleOf(kind)}
+			if kind.Name == "torch" {
+				l.write("model.py", []byte(torchtest.Net))
+				overrides = append(overrides, "models.example.python="+torchtest.Python(t))
+			}
+			e := must(l.parse(surroundings, overrides...))
 			var outputs []registry.Output
 			for _, run := range []struct {
 				cache   string
@@ -95,6 +101,7 @@ func (k *keyOnly) Start(task *runner.Task) {
 func TestEveryParameterIsInTheKey(t *testing.T) {
 	l := newLab(t)
 	l.write("answer.py", nil)
+	l.write("model.py", nil)
 	l.writeLaterWeights()
 	data := []string{"datasets.points.features=[x1]", "datasets.curve.seed=1"}
 	elsewhere := map[string][]string{"from": data, "data": data, "run": data, "model": {"models.net.seed=1", "models.kernel.length=2"}}
