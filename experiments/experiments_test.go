@@ -17,7 +17,7 @@ import (
 	"github.com/boundlab/boundlab/spec"
 	"github.com/boundlab/boundlab/stages"
 	"github.com/boundlab/boundlab/stages/dataset/datatest"
-	"github.com/boundlab/boundlab/stages/numeric/convnet"
+	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
 func must[T any](value T, err error) T {
@@ -55,8 +55,8 @@ func TestEverySpecRunsAtATinySize(t *testing.T) {
 	dir := t.TempDir()
 	datatest.WriteImages(t, dir)
 	accuracies := bytes.NewBufferString("ArchitectureString,CIFAR10TestAccuracy200Epochs,CIFAR100TestAccuracy200Epochs\n")
-	for n := range convnet.Cells {
-		fmt.Fprintf(accuracies, "%s,%d,%d\n", convnet.NthCell(n), 50+n%43, n%71)
+	for n := range nasbench.Cells {
+		fmt.Fprintf(accuracies, "%s,%d,%d\n", nasbench.NthCell(n), 50+n%43, n%71)
 	}
 	must(0, os.WriteFile(filepath.Join(dir, "table"), accuracies.Bytes(), 0o666))
 

@@ -21,7 +21,7 @@ import (
 var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
 		datasets.MNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.Table, datasets.Function, datasets.Sample,
-		model.MLP, model.NASBench201, torch.Model, model.Gaussian, model.Matern52,
+		model.MLP, model.Layers, model.NASBench201, torch.Model, model.Gaussian, model.Matern52,
 		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.Adam, solver.TrainedElsewhere, solver.KernelRidge,
 		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
 		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Holdout, bound.Sobolev,

@@ -2,11 +2,11 @@ package model
 
 import (
 	"errors"
+	"math/rand/v2"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/numeric/convnet"
 	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/numeric/nn"
+	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
 // NASBench201 declares a network of the NAS-Bench-201 search space.
@@ -49,14 +49,14 @@ func (p *nasParams) Check() error {
 	if (p.Arch == "") == (p.Draw == nil) {
 		return registry.Faultf("arch", "give either arch or draw")
 	}
-	if _, err := convnet.ParseCell(p.Arch); err != nil && p.Draw == nil {
+	if _, err := nasbench.ParseCell(p.Arch); err != nil && p.Draw == nil {
 		return registry.Faultf("arch", "%v", err)
 	}
 	return nil
 }
 
 type nasValue struct {
-	convnet.Architecture // without what the data decides
+	nasbench.Architecture // without what the data decides
 	Initial
 }
 
@@ -67,31 +67,35 @@ type nasRow struct {
 }
 
 func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err error) {
-	m = &nasValue{Architecture: convnet.Architecture{Repeats: p.Cells, Channels: p.Channels, Planes: 3, Side: 32, Outputs: 10}}
+	m = &nasValue{Architecture: nasbench.Architecture{Repeats: p.Cells, Channels: p.Channels, Planes: 3, Side: 32, Outputs: 10}}
 	if p.Draw != nil {
-		m.Cell = convnet.NthCell(data.Random("nas_bench_201 cells", p.Seed, 0).Perm(convnet.Cells)[*p.Draw])
+		m.Cell = nasbench.NthCell(data.Random("nas_bench_201 cells", p.Seed, 0).Perm(nasbench.Cells)[*p.Draw])
 	} else {
-		m.Cell, _ = convnet.ParseCell(p.Arch) // it passed Check
+		m.Cell, _ = nasbench.ParseCell(p.Arch) // it passed Check
+	}
+	g, err := m.Graph()
+	if err != nil {
+		return nil, nil, err
 	}
 	m.Initial, err = NewInitial(p.Seed, p.Weights)
-	return m, []nasRow{{m.Cell.String(), m.Count(), m.Cell.Connected()}}, err
+	return m, []nasRow{{m.Cell.String(), describeGraph(g).Parameters(), m.Cell.Connected()}}, err
 }
 
 func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
 	if err := new(nasParams).Accepts(task); err != nil {
 		return b, err
 	}
-	a, loss := m.Architecture, task.Loss
+	a := m.Architecture
 	a.Planes, a.Side, a.Outputs = task.Shape.Planes, task.Shape.Height, task.Outputs
-	for _, p := range a.Parameters() {
-		b.Tensors = append(b.Tensors, Tensor{Name: p.Name, Shape: p.Shape})
+	g, err := a.Graph()
+	if err != nil {
+		return b, err
 	}
-	start, err := m.Start("nas_bench_201", b.Tensors, a.Draw)
-	b.Description = map[string]any{"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs}
+	draw := func(rng *rand.Rand) []float64 { return nasbench.Draw(g, rng) }
+	b, err = fromFinished("nas_bench_201", g, task.Loss, m.Initial, draw)
+	b.Description = map[string]any{
+		"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs,
+	}
 	b.Candidate, b.Disconnected = true, !a.Cell.Connected()
-	b.Given, b.Kinked = m.Given != nil, true
-	b.TwoModes, b.NoKernels = true, true
-	b.Float32 = func() nn.Network[float32] { return convnet.New[float32](a, loss, start()) }
-	b.Float64 = func() nn.Network[float64] { return convnet.New[float64](a, loss, start()) }
 	return b, err
 }

@@ -27,12 +27,15 @@ type loops[T Float] struct {
 	matern            func(k0, k1, k2 []T)
 	couple            func(p, k0, k1, k2, a []T) T
 	rectify           func(y, x []T)
-	addWherePositive  func(y, x, test []T)
+	wherePositive     func(y, x, test []T)
+	whereEqual        func(y, x, test []T, code T)
+	keepLargest       func(best, winner, x []T, code T)
+	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
-	addAffine         func(y, x, a, b []T)
+	affine            func(y, x, a, b []T)
 	affine2           func(y, x, a, z, b, c []T)
 	mix3              func(y, a, b, c, w []T, p, q, r T)
-	addSum3           func(y, a, b, c, w []T)
+	sum3              func(y, a, b, c, w []T)
 	winogradEnd       func(v, d0, d2, d4 []T)
 	winogradMiddle    func(v1, v2, v3, v4, d1, d2, d3, d4 []T)
 	winogradOutput    func(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T)
@@ -67,12 +70,15 @@ func portableLoops[T Float]() loops[T] {
 		matern:            matern[T],
 		couple:            couple[T],
 		rectify:           rectify[T],
-		addWherePositive:  addWherePositive[T],
+		wherePositive:     wherePositive[T],
+		whereEqual:        whereEqual[T],
+		keepLargest:       keepLargest[T],
+		addMomentsAbout:   addMomentsAbout[T],
 		addMoments:        addMoments[T],
-		addAffine:         addAffine[T],
+		affine:            affine[T],
 		affine2:           affine2[T],
 		mix3:              mix3[T],
-		addSum3:           addSum3[T],
+		sum3:              sum3[T],
 		winogradEnd:       winogradEnd[T],
 		winogradMiddle:    winogradMiddle[T],
 		winogradOutput:    winogradOutput[T],
@@ -235,10 +241,28 @@ func Rectify[T Float](y, x []T) {
 	active[T]().rectify(y[:n], x[:n])
 }
 
-// AddWherePositive adds x to y where test is positive.
-func AddWherePositive[T Float](y, x, test []T) {
+// WherePositive sets y to x where test is positive, and to zero elsewhere.
+func WherePositive[T Float](y, x, test []T) {
 	n := len(y)
-	active[T]().addWherePositive(y[:n], x[:n], test[:n])
+	active[T]().wherePositive(y[:n], x[:n], test[:n])
+}
+
+// WhereEqual sets y to x where a whole number in test is code, and to zero elsewhere.
+func WhereEqual[T Float](y, x, test []T, code T) {
+	n := len(y)
+	active[T]().whereEqual(y[:n], x[:n], test[:n], code)
+}
+
+// KeepLargest raises best to x where that is larger, and there sets winner to code.
+func KeepLargest[T Float](best, winner, x []T, code T) {
+	n := len(best)
+	active[T]().keepLargest(best[:n], winner[:n], x[:n], code)
+}
+
+// AddMomentsAbout adds x − pivot to first, and its square to second.
+func AddMomentsAbout[T Float](first, second, x, pivot []T) {
+	n := len(first)
+	active[T]().addMomentsAbout(first[:n], second[:n], x[:n], pivot[:n])
 }
 
 // AddMoments adds a to first, and a∘b to second.
@@ -247,10 +271,10 @@ func AddMoments[T Float](first, second, a, b []T) {
 	active[T]().addMoments(first[:n], second[:n], a[:n], b[:n])
 }
 
-// AddAffine adds a∘x + b to y.
-func AddAffine[T Float](y, x, a, b []T) {
+// Affine sets y to a∘x + b.
+func Affine[T Float](y, x, a, b []T) {
 	n := len(y)
-	active[T]().addAffine(y[:n], x[:n], a[:n], b[:n])
+	active[T]().affine(y[:n], x[:n], a[:n], b[:n])
 }
 
 // Affine2 sets y to a∘x + b∘z + c.
@@ -265,10 +289,10 @@ func Mix3[T Float](y, a, b, c, w []T, p, q, r T) {
 	active[T]().mix3(y[:n], a[:n], b[:n], c[:n], w[:n], p, q, r)
 }
 
-// AddSum3 adds w∘(a + b + c) to y.
-func AddSum3[T Float](y, a, b, c, w []T) {
+// Sum3 sets y to w∘(a + b + c).
+func Sum3[T Float](y, a, b, c, w []T) {
 	n := len(y)
-	active[T]().addSum3(y[:n], a[:n], b[:n], c[:n], w[:n])
+	active[T]().sum3(y[:n], a[:n], b[:n], c[:n], w[:n])
 }
 
 // WinogradEnd sets v to the first or last row of Bᵀ·d in Winograd's F(4, 3), from every other row of d.

@@ -30,12 +30,15 @@ func installAVX2(set *kernelSet) {
 	set.single.matern = maternAVX2x32
 	set.single.couple = coupleAVX2x32
 	set.single.rectify = rectifyAVX2x32
-	set.single.addWherePositive = addWherePositiveAVX2x32
+	set.single.wherePositive = wherePositiveAVX2x32
+	set.single.whereEqual = whereEqualAVX2x32
+	set.single.keepLargest = keepLargestAVX2x32
+	set.single.addMomentsAbout = addMomentsAboutAVX2x32
 	set.single.addMoments = addMomentsAVX2x32
-	set.single.addAffine = addAffineAVX2x32
+	set.single.affine = affineAVX2x32
 	set.single.affine2 = affine2AVX2x32
 	set.single.mix3 = mix3AVX2x32
-	set.single.addSum3 = addSum3AVX2x32
+	set.single.sum3 = sum3AVX2x32
 	set.single.winogradEnd = winogradEndAVX2x32
 	set.single.winogradMiddle = winogradMiddleAVX2x32
 	set.single.winogradOutput = winogradOutputAVX2x32
@@ -71,12 +74,15 @@ func installAVX2(set *kernelSet) {
 	set.double.matern = maternAVX2x64
 	set.double.couple = coupleAVX2x64
 	set.double.rectify = rectifyAVX2x64
-	set.double.addWherePositive = addWherePositiveAVX2x64
+	set.double.wherePositive = wherePositiveAVX2x64
+	set.double.whereEqual = whereEqualAVX2x64
+	set.double.keepLargest = keepLargestAVX2x64
+	set.double.addMomentsAbout = addMomentsAboutAVX2x64
 	set.double.addMoments = addMomentsAVX2x64
-	set.double.addAffine = addAffineAVX2x64
+	set.double.affine = affineAVX2x64
 	set.double.affine2 = affine2AVX2x64
 	set.double.mix3 = mix3AVX2x64
-	set.double.addSum3 = addSum3AVX2x64
+	set.double.sum3 = sum3AVX2x64
 	set.double.winogradEnd = winogradEndAVX2x64
 	set.double.winogradMiddle = winogradMiddleAVX2x64
 	set.double.winogradOutput = winogradOutputAVX2x64
@@ -169,13 +175,22 @@ func coupleAVX2x32(p, k0, k1, k2, a []float32) float32
 func rectifyAVX2x32(y, x []float32)
 
 //go:noescape
-func addWherePositiveAVX2x32(y, x, test []float32)
+func wherePositiveAVX2x32(y, x, test []float32)
+
+//go:noescape
+func whereEqualAVX2x32(y, x, test []float32, code float32)
+
+//go:noescape
+func keepLargestAVX2x32(best, winner, x []float32, code float32)
+
+//go:noescape
+func addMomentsAboutAVX2x32(first, second, x, pivot []float32)
 
 //go:noescape
 func addMomentsAVX2x32(first, second, a, b []float32)
 
 //go:noescape
-func addAffineAVX2x32(y, x, a, b []float32)
+func affineAVX2x32(y, x, a, b []float32)
 
 //go:noescape
 func affine2AVX2x32(y, x, a, z, b, c []float32)
@@ -184,7 +199,7 @@ func affine2AVX2x32(y, x, a, z, b, c []float32)
 func mix3AVX2x32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func addSum3AVX2x32(y, a, b, c, w []float32)
+func sum3AVX2x32(y, a, b, c, w []float32)
 
 //go:noescape
 func winogradEndAVX2x32(v, d0, d2, d4 []float32)
@@ -292,13 +307,22 @@ func coupleAVX2x64(p, k0, k1, k2, a []float64) float64
 func rectifyAVX2x64(y, x []float64)
 
 //go:noescape
-func addWherePositiveAVX2x64(y, x, test []float64)
+func wherePositiveAVX2x64(y, x, test []float64)
+
+//go:noescape
+func whereEqualAVX2x64(y, x, test []float64, code float64)
+
+//go:noescape
+func keepLargestAVX2x64(best, winner, x []float64, code float64)
+
+//go:noescape
+func addMomentsAboutAVX2x64(first, second, x, pivot []float64)
 
 //go:noescape
 func addMomentsAVX2x64(first, second, a, b []float64)
 
 //go:noescape
-func addAffineAVX2x64(y, x, a, b []float64)
+func affineAVX2x64(y, x, a, b []float64)
 
 //go:noescape
 func affine2AVX2x64(y, x, a, z, b, c []float64)
@@ -307,7 +331,7 @@ func affine2AVX2x64(y, x, a, z, b, c []float64)
 func mix3AVX2x64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func addSum3AVX2x64(y, a, b, c, w []float64)
+func sum3AVX2x64(y, a, b, c, w []float64)
 
 //go:noescape
 func winogradEndAVX2x64(v, d0, d2, d4 []float64)

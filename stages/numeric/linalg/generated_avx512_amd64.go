@@ -30,12 +30,15 @@ func installAVX512(set *kernelSet) {
 	set.single.matern = maternAVX512x32
 	set.single.couple = coupleAVX512x32
 	set.single.rectify = rectifyAVX512x32
-	set.single.addWherePositive = addWherePositiveAVX512x32
+	set.single.wherePositive = wherePositiveAVX512x32
+	set.single.whereEqual = whereEqualAVX512x32
+	set.single.keepLargest = keepLargestAVX512x32
+	set.single.addMomentsAbout = addMomentsAboutAVX512x32
 	set.single.addMoments = addMomentsAVX512x32
-	set.single.addAffine = addAffineAVX512x32
+	set.single.affine = affineAVX512x32
 	set.single.affine2 = affine2AVX512x32
 	set.single.mix3 = mix3AVX512x32
-	set.single.addSum3 = addSum3AVX512x32
+	set.single.sum3 = sum3AVX512x32
 	set.single.winogradEnd = winogradEndAVX512x32
 	set.single.winogradMiddle = winogradMiddleAVX512x32
 	set.single.winogradOutput = winogradOutputAVX512x32
@@ -71,12 +74,15 @@ func installAVX512(set *kernelSet) {
 	set.double.matern = maternAVX512x64
 	set.double.couple = coupleAVX512x64
 	set.double.rectify = rectifyAVX512x64
-	set.double.addWherePositive = addWherePositiveAVX512x64
+	set.double.wherePositive = wherePositiveAVX512x64
+	set.double.whereEqual = whereEqualAVX512x64
+	set.double.keepLargest = keepLargestAVX512x64
+	set.double.addMomentsAbout = addMomentsAboutAVX512x64
 	set.double.addMoments = addMomentsAVX512x64
-	set.double.addAffine = addAffineAVX512x64
+	set.double.affine = affineAVX512x64
 	set.double.affine2 = affine2AVX512x64
 	set.double.mix3 = mix3AVX512x64
-	set.double.addSum3 = addSum3AVX512x64
+	set.double.sum3 = sum3AVX512x64
 	set.double.winogradEnd = winogradEndAVX512x64
 	set.double.winogradMiddle = winogradMiddleAVX512x64
 	set.double.winogradOutput = winogradOutputAVX512x64
@@ -169,13 +175,22 @@ func coupleAVX512x32(p, k0, k1, k2, a []float32) float32
 func rectifyAVX512x32(y, x []float32)
 
 //go:noescape
-func addWherePositiveAVX512x32(y, x, test []float32)
+func wherePositiveAVX512x32(y, x, test []float32)
+
+//go:noescape
+func whereEqualAVX512x32(y, x, test []float32, code float32)
+
+//go:noescape
+func keepLargestAVX512x32(best, winner, x []float32, code float32)
+
+//go:noescape
+func addMomentsAboutAVX512x32(first, second, x, pivot []float32)
 
 //go:noescape
 func addMomentsAVX512x32(first, second, a, b []float32)
 
 //go:noescape
-func addAffineAVX512x32(y, x, a, b []float32)
+func affineAVX512x32(y, x, a, b []float32)
 
 //go:noescape
 func affine2AVX512x32(y, x, a, z, b, c []float32)
@@ -184,7 +199,7 @@ func affine2AVX512x32(y, x, a, z, b, c []float32)
 func mix3AVX512x32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func addSum3AVX512x32(y, a, b, c, w []float32)
+func sum3AVX512x32(y, a, b, c, w []float32)
 
 //go:noescape
 func winogradEndAVX512x32(v, d0, d2, d4 []float32)
@@ -292,13 +307,22 @@ func coupleAVX512x64(p, k0, k1, k2, a []float64) float64
 func rectifyAVX512x64(y, x []float64)
 
 //go:noescape
-func addWherePositiveAVX512x64(y, x, test []float64)
+func wherePositiveAVX512x64(y, x, test []float64)
+
+//go:noescape
+func whereEqualAVX512x64(y, x, test []float64, code float64)
+
+//go:noescape
+func keepLargestAVX512x64(best, winner, x []float64, code float64)
+
+//go:noescape
+func addMomentsAboutAVX512x64(first, second, x, pivot []float64)
 
 //go:noescape
 func addMomentsAVX512x64(first, second, a, b []float64)
 
 //go:noescape
-func addAffineAVX512x64(y, x, a, b []float64)
+func affineAVX512x64(y, x, a, b []float64)
 
 //go:noescape
 func affine2AVX512x64(y, x, a, z, b, c []float64)
@@ -307,7 +331,7 @@ func affine2AVX512x64(y, x, a, z, b, c []float64)
 func mix3AVX512x64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func addSum3AVX512x64(y, a, b, c, w []float64)
+func sum3AVX512x64(y, a, b, c, w []float64)
 
 //go:noescape
 func winogradEndAVX512x64(v, d0, d2, d4 []float64)

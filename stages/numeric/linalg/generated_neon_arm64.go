@@ -27,12 +27,15 @@ func installNEON(set *kernelSet) {
 	set.single.matern = maternNEONx32
 	set.single.couple = coupleNEONx32
 	set.single.rectify = rectifyNEONx32
-	set.single.addWherePositive = addWherePositiveNEONx32
+	set.single.wherePositive = wherePositiveNEONx32
+	set.single.whereEqual = whereEqualNEONx32
+	set.single.keepLargest = keepLargestNEONx32
+	set.single.addMomentsAbout = addMomentsAboutNEONx32
 	set.single.addMoments = addMomentsNEONx32
-	set.single.addAffine = addAffineNEONx32
+	set.single.affine = affineNEONx32
 	set.single.affine2 = affine2NEONx32
 	set.single.mix3 = mix3NEONx32
-	set.single.addSum3 = addSum3NEONx32
+	set.single.sum3 = sum3NEONx32
 	set.single.winogradEnd = winogradEndNEONx32
 	set.single.winogradMiddle = winogradMiddleNEONx32
 	set.single.winogradOutput = winogradOutputNEONx32
@@ -65,12 +68,15 @@ func installNEON(set *kernelSet) {
 	set.double.matern = maternNEONx64
 	set.double.couple = coupleNEONx64
 	set.double.rectify = rectifyNEONx64
-	set.double.addWherePositive = addWherePositiveNEONx64
+	set.double.wherePositive = wherePositiveNEONx64
+	set.double.whereEqual = whereEqualNEONx64
+	set.double.keepLargest = keepLargestNEONx64
+	set.double.addMomentsAbout = addMomentsAboutNEONx64
 	set.double.addMoments = addMomentsNEONx64
-	set.double.addAffine = addAffineNEONx64
+	set.double.affine = affineNEONx64
 	set.double.affine2 = affine2NEONx64
 	set.double.mix3 = mix3NEONx64
-	set.double.addSum3 = addSum3NEONx64
+	set.double.sum3 = sum3NEONx64
 	set.double.winogradEnd = winogradEndNEONx64
 	set.double.winogradMiddle = winogradMiddleNEONx64
 	set.double.winogradOutput = winogradOutputNEONx64
@@ -154,13 +160,22 @@ func coupleNEONx32(p, k0, k1, k2, a []float32) float32
 func rectifyNEONx32(y, x []float32)
 
 //go:noescape
-func addWherePositiveNEONx32(y, x, test []float32)
+func wherePositiveNEONx32(y, x, test []float32)
+
+//go:noescape
+func whereEqualNEONx32(y, x, test []float32, code float32)
+
+//go:noescape
+func keepLargestNEONx32(best, winner, x []float32, code float32)
+
+//go:noescape
+func addMomentsAboutNEONx32(first, second, x, pivot []float32)
 
 //go:noescape
 func addMomentsNEONx32(first, second, a, b []float32)
 
 //go:noescape
-func addAffineNEONx32(y, x, a, b []float32)
+func affineNEONx32(y, x, a, b []float32)
 
 //go:noescape
 func affine2NEONx32(y, x, a, z, b, c []float32)
@@ -169,7 +184,7 @@ func affine2NEONx32(y, x, a, z, b, c []float32)
 func mix3NEONx32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func addSum3NEONx32(y, a, b, c, w []float32)
+func sum3NEONx32(y, a, b, c, w []float32)
 
 //go:noescape
 func winogradEndNEONx32(v, d0, d2, d4 []float32)
@@ -268,13 +283,22 @@ func coupleNEONx64(p, k0, k1, k2, a []float64) float64
 func rectifyNEONx64(y, x []float64)
 
 //go:noescape
-func addWherePositiveNEONx64(y, x, test []float64)
+func wherePositiveNEONx64(y, x, test []float64)
+
+//go:noescape
+func whereEqualNEONx64(y, x, test []float64, code float64)
+
+//go:noescape
+func keepLargestNEONx64(best, winner, x []float64, code float64)
+
+//go:noescape
+func addMomentsAboutNEONx64(first, second, x, pivot []float64)
 
 //go:noescape
 func addMomentsNEONx64(first, second, a, b []float64)
 
 //go:noescape
-func addAffineNEONx64(y, x, a, b []float64)
+func affineNEONx64(y, x, a, b []float64)
 
 //go:noescape
 func affine2NEONx64(y, x, a, z, b, c []float64)
@@ -283,7 +307,7 @@ func affine2NEONx64(y, x, a, z, b, c []float64)
 func mix3NEONx64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func addSum3NEONx64(y, a, b, c, w []float64)
+func sum3NEONx64(y, a, b, c, w []float64)
 
 //go:noescape
 func winogradEndNEONx64(v, d0, d2, d4 []float64)

@@ -6203,15 +6203,15 @@ elementTest:
 	BGE element
 	RET
 
-DATA addWherePositiveNEONx32constants<>+0(SB)/4, $0x0
-GLOBL addWherePositiveNEONx32constants<>(SB), RODATA|NOPTR, $4
+DATA wherePositiveNEONx32constants<>+0(SB)/4, $0x0
+GLOBL wherePositiveNEONx32constants<>(SB), RODATA|NOPTR, $4
 
-TEXT ·addWherePositiveNEONx32(SB), NOSPLIT, $8-72
+TEXT ·wherePositiveNEONx32(SB), NOSPLIT, $8-72
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
-	MOVD $addWherePositiveNEONx32constants<>(SB), R1
+	MOVD $wherePositiveNEONx32constants<>(SB), R1
 	B severalTest
 several:
 	FMOVQ 0(R5), F0
@@ -6238,14 +6238,6 @@ several:
 	VAND V3.B16, V4.B16, V3.B16
 	VAND V6.B16, V7.B16, V6.B16
 	VAND V9.B16, V10.B16, V9.B16
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F7
-	FMOVQ 48(R3), F10
-	WORD $0x4e21d400 // V0: V0 + V1
-	WORD $0x4e24d463 // V3: V3 + V4
-	WORD $0x4e27d4c6 // V6: V6 + V7
-	WORD $0x4e2ad529 // V9: V9 + V10
 	FMOVQ F0, 0(R3)
 	FMOVQ F3, 16(R3)
 	FMOVQ F6, 32(R3)
@@ -6265,8 +6257,6 @@ vector:
 	VLD1R (R2), [V2.S4]
 	WORD $0x6ea2e400 // V0: V0 > V2
 	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ 0(R3), F1
-	WORD $0x4e21d400 // V0: V0 + V1
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -6283,12 +6273,346 @@ element:
 	VLD1R (R2), [V2.S4]
 	WORD $0x6ea2e400 // V0: V0 > V2
 	VAND V0.B16, V1.B16, V0.B16
-	VLD1R (R3), [V1.S4]
-	WORD $0x4e21d400 // V0: V0 + V1
 	FMOVS F0, (R3)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA whereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA whereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
+DATA whereEqualNEONx32constants<>+8(SB)/4, $0x0
+GLOBL whereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·whereEqualNEONx32(SB), NOSPLIT, $8-76
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD test_base+48(FP), R5
+	FMOVS code+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $whereEqualNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.S4]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4ea0d442 // V2: V2 - V0
+	WORD $0x4ea0d4a5 // V5: V5 - V0
+	WORD $0x4ea0d508 // V8: V8 - V0
+	WORD $0x4ea0d56b // V11: V11 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V12.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V11.B16, V12.B16, V11.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	WORD $0x4ea5d484 // V4: V4 - V5
+	WORD $0x4ea8d4e7 // V7: V7 - V8
+	WORD $0x4eabd54a // V10: V10 - V11
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	WORD $0x6ea6e484 // V4: V4 > V6
+	WORD $0x6ea9e4e7 // V7: V7 > V9
+	WORD $0x6eace54a // V10: V10 > V12
+	VAND V1.B16, V2.B16, V1.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V10.B16, V11.B16, V10.B16
+	FMOVQ F1, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F7, 32(R3)
+	FMOVQ F10, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	FMOVQ 0(R5), F2
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA keepLargestNEONx32constants<>+0(SB)/4, $0x0
+GLOBL keepLargestNEONx32constants<>(SB), RODATA|NOPTR, $4
+
+TEXT ·keepLargestNEONx32(SB), NOSPLIT, $8-76
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVS code+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $keepLargestNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F19
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F20
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F21
+	WORD $0x4ea1d444 // V4: V2 - V1
+	WORD $0x4ea7d50a // V10: V8 - V7
+	WORD $0x4eadd5d0 // V16: V14 - V13
+	WORD $0x4eb3d696 // V22: V20 - V19
+	WORD $0x4ea3d405 // V5: V0 - V3
+	WORD $0x4ea9d40b // V11: V0 - V9
+	WORD $0x4eafd411 // V17: V0 - V15
+	WORD $0x4eb5d417 // V23: V0 - V21
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.S4]
+	WORD $0x6ea6e484 // V4: V4 > V6
+	WORD $0x6eace54a // V10: V10 > V12
+	WORD $0x6eb2e610 // V16: V16 > V18
+	WORD $0x6eb8e6d6 // V22: V22 > V24
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V16.B16, V17.B16, V16.B16
+	VAND V22.B16, V23.B16, V22.B16
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e2ad529 // V9: V9 + V10
+	WORD $0x4e30d5ef // V15: V15 + V16
+	WORD $0x4e36d6b5 // V21: V21 + V22
+	FMOVQ F3, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F15, 32(R4)
+	FMOVQ F21, 48(R4)
+	WORD $0x4e22f421 // V1: V1 max V2
+	WORD $0x4e28f4e7 // V7: V7 max V8
+	WORD $0x4e2ef5ad // V13: V13 max V14
+	WORD $0x4e34f673 // V19: V19 max V20
+	FMOVQ F1, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F13, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ea1d444 // V4: V2 - V1
+	WORD $0x4ea3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e24d463 // V3: V3 + V4
+	FMOVQ F3, 0(R4)
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	VLD1R (R4), [V3.S4]
+	WORD $0x4ea1d444 // V4: V2 - V1
+	WORD $0x4ea3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e24d463 // V3: V3 + V4
+	FMOVS F3, (R4)
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addMomentsAboutNEONx32(SB), NOSPLIT, $8-96
+	MOVD first_len+8(FP), R0
+	MOVD first_base+0(FP), R3
+	MOVD second_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	MOVD pivot_base+72(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F7
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4ea5d484 // V4: V4 - V5
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x4e21d401 // V1: V0 + V1
+	WORD $0x4e23d443 // V3: V2 + V3
+	WORD $0x4e25d485 // V5: V4 + V5
+	WORD $0x4e27d4c7 // V7: V6 + V7
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e20cc01 // V1: V0 fma V0
+	WORD $0x4e22cc43 // V3: V2 fma V2
+	WORD $0x4e24cc85 // V5: V4 fma V4
+	WORD $0x4e26ccc7 // V7: V6 fma V6
+	FMOVQ F1, 0(R4)
+	FMOVQ F3, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F7, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4ea1d400 // V0: V0 - V1
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d401 // V1: V0 + V1
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R4), F1
+	WORD $0x4e20cc01 // V1: V0 fma V0
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R6), [V1.S4]
+	WORD $0x4ea1d400 // V0: V0 - V1
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e21d401 // V1: V0 + V1
+	FMOVS F1, (R3)
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20cc01 // V1: V0 fma V0
+	FMOVS F1, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
 	SUB $1, R0
 elementTest:
 	CMP $1, R0
@@ -6381,7 +6705,7 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·addAffineNEONx32(SB), NOSPLIT, $8-96
+TEXT ·affineNEONx32(SB), NOSPLIT, $8-96
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
@@ -6405,18 +6729,10 @@ several:
 	WORD $0x4e24cc65 // V5: V3 fma V4
 	WORD $0x4e27ccc8 // V8: V6 fma V7
 	WORD $0x4e2acd2b // V11: V9 fma V10
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F9
-	WORD $0x4e20d440 // V0: V2 + V0
-	WORD $0x4e23d4a3 // V3: V5 + V3
-	WORD $0x4e26d506 // V6: V8 + V6
-	WORD $0x4e29d569 // V9: V11 + V9
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -6431,9 +6747,7 @@ vector:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R6), F2
 	WORD $0x4e21cc02 // V2: V0 fma V1
-	FMOVQ 0(R3), F0
-	WORD $0x4e20d440 // V0: V2 + V0
-	FMOVQ F0, 0(R3)
+	FMOVQ F2, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -6448,9 +6762,7 @@ element:
 	VLD1R (R4), [V1.S4]
 	VLD1R (R6), [V2.S4]
 	WORD $0x4e21cc02 // V2: V0 fma V1
-	VLD1R (R3), [V0.S4]
-	WORD $0x4e20d440 // V0: V2 + V0
-	FMOVS F0, (R3)
+	FMOVS F2, (R3)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
@@ -6657,7 +6969,7 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·addSum3NEONx32(SB), NOSPLIT, $8-120
+TEXT ·sum3NEONx32(SB), NOSPLIT, $8-120
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD a_base+24(FP), R4
@@ -6690,18 +7002,14 @@ several:
 	WORD $0x4e25d484 // V4: V4 + V5
 	WORD $0x4e28d4e7 // V7: V7 + V8
 	WORD $0x4e2bd54a // V10: V10 + V11
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F8
-	FMOVQ 48(R3), F11
-	WORD $0x4e21cc02 // V2: V0 fma V1
-	WORD $0x4e24cc65 // V5: V3 fma V4
-	WORD $0x4e27ccc8 // V8: V6 fma V7
-	WORD $0x4e2acd2b // V11: V9 fma V10
-	FMOVQ F2, 0(R3)
-	FMOVQ F5, 16(R3)
-	FMOVQ F8, 32(R3)
-	FMOVQ F11, 48(R3)
+	WORD $0x6e21dc00 // V0: V0 * V1
+	WORD $0x6e24dc63 // V3: V3 * V4
+	WORD $0x6e27dcc6 // V6: V6 * V7
+	WORD $0x6e2add29 // V9: V9 * V10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -6719,9 +7027,8 @@ vector:
 	WORD $0x4e22d421 // V1: V1 + V2
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVQ 0(R3), F2
-	WORD $0x4e21cc02 // V2: V0 fma V1
-	FMOVQ F2, 0(R3)
+	WORD $0x6e21dc00 // V0: V0 * V1
+	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -6739,9 +7046,8 @@ element:
 	WORD $0x4e22d421 // V1: V1 + V2
 	VLD1R (R6), [V2.S4]
 	WORD $0x4e22d421 // V1: V1 + V2
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e21cc02 // V2: V0 fma V1
-	FMOVS F2, (R3)
+	WORD $0x6e21dc00 // V0: V0 * V1
+	FMOVS F0, (R3)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
@@ -16098,15 +16404,15 @@ elementTest:
 	BGE element
 	RET
 
-DATA addWherePositiveNEONx64constants<>+0(SB)/8, $0x0
-GLOBL addWherePositiveNEONx64constants<>(SB), RODATA|NOPTR, $8
+DATA wherePositiveNEONx64constants<>+0(SB)/8, $0x0
+GLOBL wherePositiveNEONx64constants<>(SB), RODATA|NOPTR, $8
 
-TEXT ·addWherePositiveNEONx64(SB), NOSPLIT, $8-72
+TEXT ·wherePositiveNEONx64(SB), NOSPLIT, $8-72
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
-	MOVD $addWherePositiveNEONx64constants<>(SB), R1
+	MOVD $wherePositiveNEONx64constants<>(SB), R1
 	B severalTest
 several:
 	FMOVQ 0(R5), F0
@@ -16133,14 +16439,6 @@ several:
 	VAND V3.B16, V4.B16, V3.B16
 	VAND V6.B16, V7.B16, V6.B16
 	VAND V9.B16, V10.B16, V9.B16
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F7
-	FMOVQ 48(R3), F10
-	WORD $0x4e61d400 // V0: V0 + V1
-	WORD $0x4e64d463 // V3: V3 + V4
-	WORD $0x4e67d4c6 // V6: V6 + V7
-	WORD $0x4e6ad529 // V9: V9 + V10
 	FMOVQ F0, 0(R3)
 	FMOVQ F3, 16(R3)
 	FMOVQ F6, 32(R3)
@@ -16160,8 +16458,6 @@ vector:
 	VLD1R (R2), [V2.D2]
 	WORD $0x6ee2e400 // V0: V0 > V2
 	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ 0(R3), F1
-	WORD $0x4e61d400 // V0: V0 + V1
 	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -16178,12 +16474,346 @@ element:
 	VLD1R (R2), [V2.D2]
 	WORD $0x6ee2e400 // V0: V0 > V2
 	VAND V0.B16, V1.B16, V0.B16
-	VLD1R (R3), [V1.D2]
-	WORD $0x4e61d400 // V0: V0 + V1
 	FMOVD F0, (R3)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA whereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA whereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA whereEqualNEONx64constants<>+16(SB)/8, $0x0
+GLOBL whereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·whereEqualNEONx64(SB), NOSPLIT, $8-80
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD test_base+48(FP), R5
+	FMOVD code+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $whereEqualNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.D2]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4ee0d442 // V2: V2 - V0
+	WORD $0x4ee0d4a5 // V5: V5 - V0
+	WORD $0x4ee0d508 // V8: V8 - V0
+	WORD $0x4ee0d56b // V11: V11 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V11.B16, V12.B16, V11.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	WORD $0x4ee5d484 // V4: V4 - V5
+	WORD $0x4ee8d4e7 // V7: V7 - V8
+	WORD $0x4eebd54a // V10: V10 - V11
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V12.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	WORD $0x6ee6e484 // V4: V4 > V6
+	WORD $0x6ee9e4e7 // V7: V7 > V9
+	WORD $0x6eece54a // V10: V10 > V12
+	VAND V1.B16, V2.B16, V1.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V10.B16, V11.B16, V10.B16
+	FMOVQ F1, 0(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F7, 32(R3)
+	FMOVQ F10, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	FMOVQ 0(R5), F2
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA keepLargestNEONx64constants<>+0(SB)/8, $0x0
+GLOBL keepLargestNEONx64constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·keepLargestNEONx64(SB), NOSPLIT, $8-80
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVD code+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $keepLargestNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F19
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F20
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F21
+	WORD $0x4ee1d444 // V4: V2 - V1
+	WORD $0x4ee7d50a // V10: V8 - V7
+	WORD $0x4eedd5d0 // V16: V14 - V13
+	WORD $0x4ef3d696 // V22: V20 - V19
+	WORD $0x4ee3d405 // V5: V0 - V3
+	WORD $0x4ee9d40b // V11: V0 - V9
+	WORD $0x4eefd411 // V17: V0 - V15
+	WORD $0x4ef5d417 // V23: V0 - V21
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.D2]
+	WORD $0x6ee6e484 // V4: V4 > V6
+	WORD $0x6eece54a // V10: V10 > V12
+	WORD $0x6ef2e610 // V16: V16 > V18
+	WORD $0x6ef8e6d6 // V22: V22 > V24
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V16.B16, V17.B16, V16.B16
+	VAND V22.B16, V23.B16, V22.B16
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e6ad529 // V9: V9 + V10
+	WORD $0x4e70d5ef // V15: V15 + V16
+	WORD $0x4e76d6b5 // V21: V21 + V22
+	FMOVQ F3, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F15, 32(R4)
+	FMOVQ F21, 48(R4)
+	WORD $0x4e62f421 // V1: V1 max V2
+	WORD $0x4e68f4e7 // V7: V7 max V8
+	WORD $0x4e6ef5ad // V13: V13 max V14
+	WORD $0x4e74f673 // V19: V19 max V20
+	FMOVQ F1, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F13, 32(R3)
+	FMOVQ F19, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ee1d444 // V4: V2 - V1
+	WORD $0x4ee3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e64d463 // V3: V3 + V4
+	FMOVQ F3, 0(R4)
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	VLD1R (R4), [V3.D2]
+	WORD $0x4ee1d444 // V4: V2 - V1
+	WORD $0x4ee3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e64d463 // V3: V3 + V4
+	FMOVD F3, (R4)
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addMomentsAboutNEONx64(SB), NOSPLIT, $8-96
+	MOVD first_len+8(FP), R0
+	MOVD first_base+0(FP), R3
+	MOVD second_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	MOVD pivot_base+72(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F7
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4ee5d484 // V4: V4 - V5
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x4e61d401 // V1: V0 + V1
+	WORD $0x4e63d443 // V3: V2 + V3
+	WORD $0x4e65d485 // V5: V4 + V5
+	WORD $0x4e67d4c7 // V7: V6 + V7
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e60cc01 // V1: V0 fma V0
+	WORD $0x4e62cc43 // V3: V2 fma V2
+	WORD $0x4e64cc85 // V5: V4 fma V4
+	WORD $0x4e66ccc7 // V7: V6 fma V6
+	FMOVQ F1, 0(R4)
+	FMOVQ F3, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F7, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4ee1d400 // V0: V0 - V1
+	FMOVQ 0(R3), F1
+	WORD $0x4e61d401 // V1: V0 + V1
+	FMOVQ F1, 0(R3)
+	FMOVQ 0(R4), F1
+	WORD $0x4e60cc01 // V1: V0 fma V0
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R6), [V1.D2]
+	WORD $0x4ee1d400 // V0: V0 - V1
+	VLD1R (R3), [V1.D2]
+	WORD $0x4e61d401 // V1: V0 + V1
+	FMOVD F1, (R3)
+	VLD1R (R4), [V1.D2]
+	WORD $0x4e60cc01 // V1: V0 fma V0
+	FMOVD F1, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
 	SUB $1, R0
 elementTest:
 	CMP $1, R0
@@ -16276,7 +16906,7 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·addAffineNEONx64(SB), NOSPLIT, $8-96
+TEXT ·affineNEONx64(SB), NOSPLIT, $8-96
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
@@ -16300,18 +16930,10 @@ several:
 	WORD $0x4e64cc65 // V5: V3 fma V4
 	WORD $0x4e67ccc8 // V8: V6 fma V7
 	WORD $0x4e6acd2b // V11: V9 fma V10
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F9
-	WORD $0x4e60d440 // V0: V2 + V0
-	WORD $0x4e63d4a3 // V3: V5 + V3
-	WORD $0x4e66d506 // V6: V8 + V6
-	WORD $0x4e69d569 // V9: V11 + V9
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -16326,9 +16948,7 @@ vector:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R6), F2
 	WORD $0x4e61cc02 // V2: V0 fma V1
-	FMOVQ 0(R3), F0
-	WORD $0x4e60d440 // V0: V2 + V0
-	FMOVQ F0, 0(R3)
+	FMOVQ F2, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -16343,9 +16963,7 @@ element:
 	VLD1R (R4), [V1.D2]
 	VLD1R (R6), [V2.D2]
 	WORD $0x4e61cc02 // V2: V0 fma V1
-	VLD1R (R3), [V0.D2]
-	WORD $0x4e60d440 // V0: V2 + V0
-	FMOVD F0, (R3)
+	FMOVD F2, (R3)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
@@ -16552,7 +17170,7 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·addSum3NEONx64(SB), NOSPLIT, $8-120
+TEXT ·sum3NEONx64(SB), NOSPLIT, $8-120
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD a_base+24(FP), R4
@@ -16585,18 +17203,14 @@ several:
 	WORD $0x4e65d484 // V4: V4 + V5
 	WORD $0x4e68d4e7 // V7: V7 + V8
 	WORD $0x4e6bd54a // V10: V10 + V11
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F8
-	FMOVQ 48(R3), F11
-	WORD $0x4e61cc02 // V2: V0 fma V1
-	WORD $0x4e64cc65 // V5: V3 fma V4
-	WORD $0x4e67ccc8 // V8: V6 fma V7
-	WORD $0x4e6acd2b // V11: V9 fma V10
-	FMOVQ F2, 0(R3)
-	FMOVQ F5, 16(R3)
-	FMOVQ F8, 32(R3)
-	FMOVQ F11, 48(R3)
+	WORD $0x6e61dc00 // V0: V0 * V1
+	WORD $0x6e64dc63 // V3: V3 * V4
+	WORD $0x6e67dcc6 // V6: V6 * V7
+	WORD $0x6e6add29 // V9: V9 * V10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -16614,9 +17228,8 @@ vector:
 	WORD $0x4e62d421 // V1: V1 + V2
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVQ 0(R3), F2
-	WORD $0x4e61cc02 // V2: V0 fma V1
-	FMOVQ F2, 0(R3)
+	WORD $0x6e61dc00 // V0: V0 * V1
+	FMOVQ F0, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -16634,9 +17247,8 @@ element:
 	WORD $0x4e62d421 // V1: V1 + V2
 	VLD1R (R6), [V2.D2]
 	WORD $0x4e62d421 // V1: V1 + V2
-	VLD1R (R3), [V2.D2]
-	WORD $0x4e61cc02 // V2: V0 fma V1
-	FMOVD F2, (R3)
+	WORD $0x6e61dc00 // V0: V0 * V1
+	FMOVD F0, (R3)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5

@@ -9,10 +9,37 @@ func rectify[T Float](y, x []T) {
 	}
 }
 
-// addWherePositive adds x to y where test is positive.
-func addWherePositive[T Float](y, x, test []T) {
+// wherePositive sets y to x where test is positive, and to zero elsewhere.
+func wherePositive[T Float](y, x, test []T) {
 	for i := range y {
-		y[i] += ifPositive(test[i], x[i])
+		y[i] = ifPositive(test[i], x[i])
+	}
+}
+
+// whereEqual sets y to x where a whole number in test is code, and to zero elsewhere.
+func whereEqual[T Float](y, x, test []T, code T) {
+	for i := range y {
+		y[i] = ifPositive(0.5-abs(test[i]-code), x[i])
+	}
+}
+
+// keepLargest raises best to x where that is larger, and there sets winner to code.
+func keepLargest[T Float](best, winner, x []T, code T) {
+	for i := range best {
+		old := best[i]
+		v := x[i]
+		w := winner[i]
+		winner[i] = w + ifPositive(v-old, code-w)
+		best[i] = max(old, v)
+	}
+}
+
+// addMomentsAbout adds x − pivot to first, and its square to second.
+func addMomentsAbout[T Float](first, second, x, pivot []T) {
+	for i := range first {
+		d := x[i] - pivot[i]
+		first[i] += d
+		second[i] += d * d
 	}
 }
 
@@ -25,10 +52,10 @@ func addMoments[T Float](first, second, a, b []T) {
 	}
 }
 
-// addAffine adds a∘x + b to y.
-func addAffine[T Float](y, x, a, b []T) {
+// affine sets y to a∘x + b.
+func affine[T Float](y, x, a, b []T) {
 	for i := range y {
-		y[i] += a[i]*x[i] + b[i]
+		y[i] = a[i]*x[i] + b[i]
 	}
 }
 
@@ -46,10 +73,10 @@ func mix3[T Float](y, a, b, c, w []T, p, q, r T) {
 	}
 }
 
-// addSum3 adds w∘(a + b + c) to y.
-func addSum3[T Float](y, a, b, c, w []T) {
+// sum3 sets y to w∘(a + b + c).
+func sum3[T Float](y, a, b, c, w []T) {
 	for i := range y {
-		y[i] += w[i] * (a[i] + b[i] + c[i])
+		y[i] = w[i] * (a[i] + b[i] + c[i])
 	}
 }
 

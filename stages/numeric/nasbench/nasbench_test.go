@@ -1,4 +1,4 @@
-package convnet
+package nasbench
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
@@ -34,12 +35,12 @@ func wave(count int, rate float64) []float64 {
 	return values
 }
 
-func (r reference) build(t *testing.T) (a Architecture, weights []float64, e data.Examples) {
+func (r reference) build(t *testing.T) (g *graph.Graph, weights []float64, e data.Examples) {
 	cell, err := ParseCell(r.Arch)
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, n := Architecture{cell, r.Cells, r.Channels, 3, r.Side, 10}, len(r.Losses)
+	g, n := graphOf(t, Architecture{cell, r.Cells, r.Channels, 3, r.Side, 10}), len(r.Losses)
 	inputs := &data.Inputs{Width: 3 * r.Side * r.Side, Side: r.Side, Mean: make([]float64, 3), Deviation: []float64{255, 255, 255}}
 	for _, x := range wave(n*inputs.Width, 0.1) {
 		inputs.Pixels = append(inputs.Pixels, byte(127*x+128))
@@ -48,9 +49,24 @@ func (r reference) build(t *testing.T) (a Architecture, weights []float64, e dat
 	for i := range n {
 		e.Targets = append(e.Targets, float64(i%10))
 	}
-	weights = wave(a.Count(), 0.3)
+	weights = wave(count(g), 0.3)
 	floats.Scale(0.3, weights)
-	return a, weights, e
+	return g, weights, e
+}
+
+func graphOf(t *testing.T, a Architecture) *graph.Graph {
+	g, err := a.Graph()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
+}
+
+func count(g *graph.Graph) (weights int) {
+	for _, array := range g.Arrays() {
+		weights += array.Size()
+	}
+	return weights
 }
 
 func references(t *testing.T) (cases []reference) {
@@ -69,21 +85,23 @@ func TestAgainstPyTorch(t *testing.T) {
 }
 
 func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64) {
-	a, weights, e := r.build(t)
+	g, weights, e := r.build(t)
 	check := func(what string, got, want []float64) {
 		if miss := floats.Distance(got, want, 2) / floats.Norm(want, 2); !(miss <= tolerance) {
 			t.Errorf("%s in %T: %s is off by %.1e", r.Arch, T(0), what, miss)
 		}
 	}
 	project := func(values []T) (projections []float64) {
-		for i, p := range a.Parameters() {
-			if projections = append(projections, floats.Dot(linalg.Convert[float64](values[p.offset:][:p.size]), wave(p.size, 0.7))); p.Name != r.Names[i] {
-				t.Fatalf("%s is named %s", r.Names[i], p.Name)
+		for i, array := range g.Arrays() {
+			if array.Name != r.Names[i] {
+				t.Fatalf("%s is named %s", r.Names[i], array.Name)
 			}
+			own := linalg.Convert[float64](values[:array.Size()])
+			projections, values = append(projections, floats.Dot(own, wave(len(own), 0.7))), values[len(own):]
 		}
 		return projections
 	}
-	net := New[T](a, nn.CrossEntropy, weights)
+	net := graph.NewNetwork[T](g, nn.CrossEntropy, weights)
 	view := net.On(nil, e)
 	state, gradient := net.Start(), make([]T, len(weights))
 	check("the loss", view.Evaluate(nil, state).Losses, r.Losses)
@@ -105,18 +123,21 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 
 func TestAgainstFiniteDifferences(t *testing.T) {
 	for _, r := range references(t)[1:] {
-		a, weights, e := r.build(t)
-		net := New[float64](a, nn.CrossEntropy, weights)
+		g, weights, e := r.build(t)
+		net := graph.NewNetwork[float64](g, nn.CrossEntropy, weights)
 		view, state, gradient := net.On(nil, e.Slice(0, 3)), net.Start(), make([]float64, len(weights))
 		view.Gradient(nil, state, 1, gradient)
-		for _, p := range a.Parameters() {
+		end := 0
+		for _, p := range g.Arrays() {
+			end += p.Size()
+			middle := end - p.Size() + p.Size()/2
 			loss := func(change float64) float64 {
 				moved := slices.Clone(state)
-				moved[p.offset+p.size/2] += change
+				moved[middle] += change
 				return stat.Mean(view.Evaluate(nil, moved).Losses, nil)
 			}
-			if want := (loss(1e-7) - loss(-1e-7)) / 2e-7; math.Abs(gradient[p.offset+p.size/2]-want) > 1e-6 {
-				t.Errorf("%s, %s: got %g, want %g", r.Arch, p.Name, gradient[p.offset+p.size/2], want)
+			if want := (loss(1e-7) - loss(-1e-7)) / 2e-7; math.Abs(gradient[middle]-want) > 1e-6 {
+				t.Errorf("%s, %s: got %g, want %g", r.Arch, p.Name, gradient[middle], want)
 			}
 		}
 	}
@@ -131,7 +152,7 @@ func TestEveryCell(t *testing.T) {
 		cell, classes := NthCell(n), 10+90*(n%2)
 		text := cell.String()
 		want := 72_656 + 65*classes + 243_040*strings.Count(text, "conv_3x3") + 28_000*strings.Count(text, "conv_1x1")
-		if got := (Architecture{cell, 5, 16, 3, 4, classes}).Count(); got != want {
+		if got := count(graphOf(t, Architecture{cell, 5, 16, 3, 4, classes})); got != want {
 			t.Fatalf("%s has %d parameters, want %d", text, got, want)
 		}
 		if parsed, err := ParseCell(text); parsed != cell {

@@ -1,5 +1,5 @@
-// Package convnet is the convolutional network of NAS-Bench-201.
-package convnet
+// Package nasbench is the convolutional network of NAS-Bench-201.
+package nasbench
 
 import (
 	"fmt"

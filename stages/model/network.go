@@ -1,0 +1,115 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/graph"
+)
+
+// Layers declares a network as a list of layers.
+var Layers = registry.DefineValue(registry.About{
+	Section: registry.Models, Name: "network", Quick: true,
+	Doc: "A torch.nn.Sequential of the same layers, with its names, defaults and initial distributions. " +
+		"The solver's data decides the input's shape, and its loss the number of outputs. " +
+		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel.",
+	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
+	Gives: Gives(registry.Gives{
+		Kernels: "", OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
+		PlainChain: "with dense layers without biases, and tanh or relu",
+	}),
+}, networkParams{}, declareNetwork)
+
+type networkParams struct {
+	Layers  []any          `param:"layers,required" doc:"In order, each a name or a mapping: {dense: width, bias}, or dense alone for as many outputs as the loss needs; {conv: channels, size, stride, padding, bias}; {max_pool: size, stride, padding} or avg_pool; global_pool; flatten; batch_norm, layer_norm or {group_norm: groups}; relu, softplus or {softplus: β}, tanh, erf or gelu; {residual: layers, shortcut: layers}."`
+	Seed    int            `param:"seed" doc:"Chooses the initial weights."`
+	Weights *registry.File `param:"weights" doc:"Initial weights in place of random ones: a whole state_dict, as a safetensors file."`
+}
+
+// sketch stacks the layers for a task that may be partly unknown. If the rows may or may not be images, either will do.
+func (p *networkParams) sketch(task Task) *stacker {
+	s := stack(p.Layers, task.Input(), task.Outputs)
+	if s.err == nil || task.Flat || task.Shape.Size() > 0 {
+		return s
+	}
+	if flat := stack(p.Layers, graph.Flat(task.Width), task.Outputs); flat.err == nil || flat.fitted > s.fitted {
+		return flat
+	}
+	return s
+}
+
+func (p *networkParams) Check() error {
+	if len(p.Layers) == 0 {
+		return registry.Faultf("layers", "give at least one, such as dense")
+	}
+	if err := p.sketch(Task{}).err; err != nil {
+		return registry.Faultf("layers", "%v", err)
+	}
+	return nil
+}
+
+func (p *networkParams) Accepts(task Task) error { return p.sketch(task).err }
+
+func (p *networkParams) Lacks(ability registry.Ability) string {
+	b := describeGraph(p.sketch(Task{}).graph)
+	switch {
+	case b.Lacks(ability) == "":
+		return ""
+	case ability == OneMode:
+		return "has batch_norm, which trains in another mode than it is scored in"
+	case ability == Limit:
+		return "is a network, and only an mlp has one"
+	case b.Chain == nil:
+		return "has a residual or a normalization"
+	}
+	return "has convolutions, biases, overlapping pools or another activation"
+}
+
+type networkValue struct {
+	Layers []byte // as JSON
+	Initial
+}
+
+type networkRow struct {
+	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so this is NULL unless weights is given."`
+	Depth      int  `column:"depth" doc:"Dense and convolutional layers, those of shortcuts included."`
+	Width      *int `column:"width" doc:"The most units or channels that layers gives any layer."`
+}
+
+func declareNetwork(_ *registry.Job, p *networkParams) (*networkValue, []networkRow, error) {
+	initial, err := NewInitial(p.Seed, p.Weights)
+	s := p.sketch(Task{})
+	row := networkRow{Depth: s.graph.Depth()}
+	if s.widest > 0 {
+		row.Width = &s.widest
+	}
+	if initial.Given != nil {
+		row.Parameters = new(0)
+		for _, array := range s.graph.Arrays() {
+			if !array.Fixed {
+				*row.Parameters += initial.Given[array.Name].Size()
+			}
+		}
+	}
+	layers, unwritable := json.Marshal(p.Layers)
+	return &networkValue{layers, initial}, []networkRow{row}, errors.Join(err, unwritable)
+}
+
+func (m *networkValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
+	var layers []any
+	if err := json.Unmarshal(m.Layers, &layers); err != nil {
+		return Blueprint{}, err
+	}
+	s := stack(layers, task.Input(), task.Outputs)
+	if s.err != nil {
+		return Blueprint{}, s.err
+	}
+	b, err := fromFinished("network", s.graph, task.Loss, m.Initial, s.graph.Draw)
+	shape := []int{task.Shape.Planes, task.Shape.Height, task.Shape.Width}
+	if task.Flat {
+		shape = []int{task.Width}
+	}
+	b.Description = map[string]any{"use": "network", "layers": layers, "shape": shape, "outputs": task.Outputs}
+	return b, err
+}

@@ -1,0 +1,125 @@
+package graph
+
+import (
+	"sync"
+
+	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// Conv is torch.nn.Conv2d, to so many channels.
+func (g *Graph) Conv(name string, x Value, channels int, w Window, bias bool) Value {
+	out, ok := g.slide(x, w, channels)
+	if !ok {
+		return x
+	}
+	c := &convolution{biased: bias}
+	c.geometry = sync.OnceValues(func() (forward, back *correlation) {
+		// With a stride of 1, the gradient in the input is a correlation too, with the taps reversed.
+		reverse := Window{Size: w.Size, Stride: 1, Padding: w.Size - 1 - w.Padding}
+		if w.Stride == 1 {
+			back = newCorrelation(out, x.Shape, reverse)
+		}
+		return newCorrelation(x.Shape, out, w), back
+	})
+	return g.Add(name, x, Step{
+		Float32: &conv[float32]{convolution: c}, Float64: &conv[float64]{convolution: c},
+		Out:            out,
+		Weights:        linearArrays([]int{channels, x.Channels, w.Size, w.Size}, []int{2, 3, 1, 0}, bias),
+		BackwardReadsX: true,
+		absorbReLU:     func() { c.rectifies = true },
+		linear: &capacity.Layer{
+			Outputs: channels, Inputs: x.Channels, Bias: bias,
+			Size: w.Size, Stride: w.Stride, Padding: w.Padding, Height: x.Height, Width: x.Width,
+		},
+	})
+}
+
+type convolution struct {
+	// geometry waits for its first use, since many graphs are only checked or counted.
+	geometry          func() (forward, back *correlation)
+	biased, rectifies bool
+}
+
+// conv holds its weights as a matrix, with a row for each tap and input channel and a column for each output channel.
+// Any biases follow. Once prepared, it has them packed for the way forwards and the way back.
+type conv[T linalg.Float] struct {
+	*convolution
+	forward, back      *correlation
+	filter, backFilter filter[T]
+	biases             []T // a line
+}
+
+func (l *conv[T]) prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX bool) Layer[T] {
+	p := &conv[T]{convolution: l.convolution}
+	p.forward, p.back = l.geometry()
+	in, out, taps := p.forward.in, p.forward.out, p.forward.Size*p.forward.Size
+	w := linalg.Shape(weights, taps*in.Channels, out.Channels)
+	p.filter = newFilter(memory, p.forward, w)
+	if l.biased {
+		p.biases = perChannel(memory, out, func(c int) float64 { return float64(weights[len(w.Data)+c]) })
+	}
+	switch {
+	case !wantsDX:
+	case p.back == nil:
+		p.backFilter = filter[T]{packColumns(memory, w.T())}
+	default:
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		reversed := scratch.Matrix(taps*out.Channels, in.Channels)
+		for tap := range taps {
+			mirror := w.Band((taps-1-tap)*in.Channels, (taps-tap)*in.Channels)
+			reversed.Band(tap*out.Channels, (tap+1)*out.Channels).CopyFrom(mirror.T())
+		}
+		p.backFilter = newFilter(memory, p.back, reversed)
+	}
+	return p
+}
+
+func (l *conv[T]) Forward(c *Call[T]) {
+	y := c.Y.Data
+	correlate(c.Scratch, l.forward, pad(c.Scratch, l.forward, c.X.Data, l.rectifies), l.filter, y)
+	for at := 0; l.biased && at < len(y); at += len(l.biases) {
+		linalg.Add(y[at:][:len(l.biases)], y[at:], l.biases)
+	}
+}
+
+func (l *conv[T]) Backward(c *Call[T]) {
+	x, dy, dx := c.X.Data, c.DY.Data, c.DX.Data
+	sum, keep := c.gradient.open()
+	filterGradient(c.Scratch, l.forward, pad(c.Scratch, l.forward, x, l.rectifies), dy, keep, sum)
+	if l.biased {
+		dbias := sum[l.forward.gradientSize():]
+		if keep == 0 {
+			clear(dbias)
+		}
+		addPixels(c.Scratch, l.forward.out, dbias, dy)
+	}
+	if !c.WantsDX() {
+		return
+	}
+	c.Scratch.Release() // so that the next buffers are ones that are in the cache
+	if l.back != nil {
+		correlate(c.Scratch, l.back, pad(c.Scratch, l.back, dy, false), l.backFilter, dx)
+	} else {
+		scatter(c.Scratch, l.forward, dy, l.backFilter, dx)
+	}
+	if l.rectifies {
+		linalg.WherePositive(dx, dx, x)
+	}
+}
+
+func (l *conv[T]) sumSize() int {
+	if l.biased {
+		return l.forward.gradientSize() + l.forward.out.Channels
+	}
+	return l.forward.gradientSize()
+}
+
+func (l *conv[T]) finish(sum []T) []T {
+	if !l.forward.winograd {
+		return sum
+	}
+	size := l.forward.gradientSize()
+	return append(fromComponents(sum[:size]), sum[size:]...)
+}

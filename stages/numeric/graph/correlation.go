@@ -1,0 +1,146 @@
+package graph
+
+import "github.com/boundlab/boundlab/stages/numeric/linalg"
+
+// A correlation is the geometry of a filter that slides over one image. One line of the window is contiguous
+// in the padded image, so the correlation and its gradients are products that read the image where it lies.
+type correlation struct {
+	Window          // a negative padding crops
+	in, out, padded Shape
+	winograd        bool
+	// pixels holds where each output pixel's window starts, and inputs where each row of the filter reads within it.
+	pixels, inputs []int
+}
+
+func newCorrelation(in, out Shape, w Window) *correlation {
+	c := &correlation{Window: w, in: in, out: out, padded: Image(in.Channels, in.Height+2*w.Padding, in.Width+2*w.Padding)}
+	c.winograd = suitsWinograd(c)
+	if c.winograd {
+		c.padded.Height = tileHeight*c.tiles() + 2
+	}
+	for pixel := range out.pixels() {
+		c.pixels = append(c.pixels, w.Stride*(pixel/out.Width*c.padded.line()+pixel%out.Width*in.Channels))
+	}
+	for input := range w.Size * c.run() {
+		c.inputs = append(c.inputs, input/c.run()*c.padded.line()+input%c.run())
+	}
+	return c
+}
+
+// run is the length of one line of a window.
+func (c *correlation) run() int { return c.Size * c.in.Channels }
+
+// A filter is packed weights: one matrix, or one for each of Winograd's components.
+type filter[T linalg.Float] [][]columns[T]
+
+// columns is some columns of a matrix, few enough to stay in the second-level cache while an image passes.
+type columns[T linalg.Float] struct {
+	linalg.Panels[T]
+	from, to int
+}
+
+func newFilter[T linalg.Float](memory *linalg.Scratch[T], c *correlation, weights linalg.Matrix[T]) filter[T] {
+	if c.winograd {
+		return packComponents(memory, weights)
+	}
+	return filter[T]{packColumns(memory, weights)}
+}
+
+func packColumns[T linalg.Float](memory *linalg.Scratch[T], m linalg.Matrix[T]) (packed []columns[T]) {
+	const bytes, unit = 256 << 10, 48 // a unit is whole tiles on every processor
+	width := unit * max(1, int(bytes/linalg.Bytes[T](unit*m.Rows)))
+	for from := 0; from < m.Cols; from += width {
+		to := min(from+width, m.Cols)
+		packed = append(packed, columns[T]{linalg.Pack(memory, m.Block(0, m.Rows, from, to)), from, to})
+	}
+	return packed
+}
+
+// multiply sets out to rows·weights.
+func multiply[T linalg.Float](rows linalg.Windows[T], weights []columns[T], out linalg.Matrix[T]) {
+	for _, block := range weights {
+		linalg.Product(1, rows, block.Panels, 0, out.Block(0, out.Rows, block.from, block.to))
+	}
+}
+
+// eachInside visits the lines that an image and its padded form share, with their offsets in each.
+func (c *correlation) eachInside(visit func(padded, plain, length int)) {
+	border, crop := max(0, c.Padding), max(0, -c.Padding)
+	length := (c.in.Width - 2*crop) * c.in.Channels
+	for y := range c.in.Height - 2*crop {
+		visit((y+border)*c.padded.line()+border*c.in.Channels, (y+crop)*c.in.line()+crop*c.in.Channels, length)
+	}
+}
+
+// pad returns an image within its border of zeros, through ReLU if asked.
+func pad[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool) []T {
+	if c.padded == c.in && c.Padding == 0 && !rectify {
+		return x
+	}
+	padded, written := scratch.Vector(c.padded.Size()), 0
+	if c.padded == c.in && c.Padding == 0 {
+		linalg.Rectify(padded, x)
+		return padded
+	}
+	c.eachInside(func(to, from, length int) {
+		clear(padded[written:to])
+		written = to + length
+		if rectify {
+			linalg.Rectify(padded[to:written], x[from:])
+		} else {
+			copy(padded[to:written], x[from:])
+		}
+	})
+	clear(padded[written:])
+	return padded
+}
+
+// correlate slides a filter over a padded image.
+func correlate[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded []T, f filter[T], out []T) {
+	if c.winograd {
+		correlateComponents(scratch, c, padded, f, out)
+		return
+	}
+	rows := linalg.Windows[T]{
+		Data: padded, Starts: c.pixels, Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
+	}
+	multiply(rows, f[0], linalg.Shape(out, len(c.pixels), c.out.Channels))
+}
+
+// gradientSize is the length of what filterGradient writes.
+func (c *correlation) gradientSize() int {
+	if c.winograd {
+		return components * c.run() * c.out.Channels
+	}
+	return len(c.inputs) * c.out.Channels
+}
+
+// filterGradient sets sum to one image's gradient for the filter, plus keep times itself.
+func filterGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded, dy []T, keep T, sum []T) {
+	if c.winograd {
+		componentGradient(scratch, c, padded, dy, keep, sum)
+		return
+	}
+	rows := linalg.Windows[T]{
+		Data: padded, Starts: c.inputs, Step: c.Stride * c.in.Channels, Depth: c.out.Width,
+		SegmentStep: c.Stride * c.padded.line(), Segments: c.out.Height,
+	}
+	deltas := linalg.InPlace(scratch, linalg.Shape(dy, len(c.pixels), c.out.Channels))
+	linalg.Product(1, rows, deltas, keep, linalg.Shape(sum, len(c.inputs), c.out.Channels))
+}
+
+// scatter writes the gradient in the input for any stride. It finds each window's, and adds them where they overlap.
+func scatter[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, dy []T, transposed filter[T], dx []T) {
+	windows, padded := scratch.Matrix(c.out.Width, len(c.inputs)), scratch.Zeros(c.padded.Size())
+	run, line := c.run(), c.padded.line()
+	for y := range c.out.Height {
+		multiply(linalg.Shape(dy[y*c.out.line():], c.out.Width, c.out.Channels).Windows(), transposed[0], windows)
+		for x, start := range c.pixels[y*c.out.Width:][:c.out.Width] {
+			for down := range c.Size {
+				target := padded[start+down*line:][:run]
+				linalg.Add(target, target, windows.Row(x)[down*run:])
+			}
+		}
+	}
+	c.eachInside(func(from, to, length int) { copy(dx[to:][:length], padded[from:]) })
+}

@@ -1,0 +1,60 @@
+package graph
+
+import (
+	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// Dense is torch.nn.Linear, on a flat input.
+func (g *Graph) Dense(name string, x Value, width int, bias bool) Value {
+	if !x.Flat {
+		return g.Refuse(x, "it needs a flat input, %v, but gets %v: put flatten before it", Flat(x.Size()), x.Shape)
+	}
+	return g.Add(name, x, Step{
+		Float32: dense[float32]{x.Channels, width, bias}, Float64: dense[float64]{x.Channels, width, bias},
+		Out:            Flat(width),
+		Weights:        linearArrays([]int{width, x.Channels}, []int{1, 0}, bias),
+		BackwardReadsX: true,
+		linear:         &capacity.Layer{Outputs: width, Inputs: x.Channels, Bias: bias},
+	})
+}
+
+// dense is Y = X·W + b, with W held as in × out.
+type dense[T linalg.Float] struct {
+	in, out int
+	biased  bool
+}
+
+func (l dense[T]) split(weights []T) (w linalg.Matrix[T], b []T) {
+	return linalg.Shape(weights, l.in, l.out), weights[l.in*l.out:]
+}
+
+func (l dense[T]) Forward(c *Call[T]) {
+	w, b := l.split(c.Weights)
+	for i := range c.Y.Rows {
+		copy(c.Y.Row(i), b)
+	}
+	linalg.Gemm(c.Par, 1, c.X, w, l.bias(), c.Y)
+}
+
+func (l dense[T]) Backward(c *Call[T]) {
+	if c.WantsDX() {
+		w, _ := l.split(c.Weights)
+		linalg.Gemm(c.Par, 1, c.DY, w.T(), 0, c.DX)
+	}
+	if c.WantsDWeights() {
+		dw, db := l.split(c.DWeights())
+		linalg.Gemm(c.Par, 1, c.X.T(), c.DY, 1, dw)
+		for i := range c.DY.Rows {
+			linalg.Add(db, db, c.DY.Row(i))
+		}
+	}
+}
+
+// bias makes the layer factored: its part of the tangent kernel is (DY·DYᵀ) ∘ (X·Xᵀ + bias).
+func (l dense[T]) bias() T {
+	if l.biased {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,221 @@
+// Package graph makes networks out of layers. Start at Graph, and then read Layer and one layer's file, such as dense.go.
+//
+// A graph is compiled into a program (program.go), which a pass runs on some rows (pass.go).
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/boundlab/boundlab/stages/numeric/capacity"
+)
+
+// A Graph is built from its Input, one layer at a time, and ends with Finish.
+// The first mistake is kept for Finish to report, so that the calls between need no checks.
+type Graph struct {
+	// nodes holds the input and then each layer. After Finish, it holds only those that the output depends on.
+	nodes  []*node
+	arrays []*placed
+	err    error
+
+	trainable, size int // the lengths of a state's trainable part and of all of it
+}
+
+// A Value is what a layer gives, for each row.
+type Value struct {
+	Shape
+	node *node
+}
+
+// A Step is a layer as it joins a graph.
+type Step struct {
+	// Float32 and Float64 are the layer in each precision.
+	Float32 Layer[float32]
+	Float64 Layer[float64]
+	Out     Shape
+	// Weights are trained, and Buffers are not.
+	Weights, Buffers []Array
+
+	// BackwardReadsX and BackwardReadsY keep the layer's input and output until Backward.
+	BackwardReadsX, BackwardReadsY bool
+	// Memo is how many numbers Forward leaves for Backward, for each row.
+	Memo int
+	// Kinked says that the gradient jumps somewhere.
+	Kinked bool
+
+	// coupling says when the rows of a batch affect each other. The layer is then a coupler.
+	coupling coupling
+	// linear describes a layer of a chain, and link says what a layer between them is to it.
+	linear *capacity.Layer
+	link   link
+	// isReLU and absorbReLU let a layer do the work of a ReLU before it, which saves a pass over memory.
+	isReLU     bool
+	absorbReLU func()
+}
+
+type coupling int
+
+const (
+	never coupling = iota
+	inTraining
+	always
+)
+
+type link int
+
+const (
+	breaksChain link = iota
+	keepsChain
+	contracts // it also passes through zero, with a slope of at most 1
+)
+
+// A node is a step in its place. One without a layer is the sum of its two inputs or, with none, the graph's input.
+type node struct {
+	Step
+	inputs           []*node
+	weights, buffers span // in a state
+	listed           int  // where its first array lies in a list of weights
+	index            int  // in Graph.nodes
+}
+
+// A span is a range of a state.
+type span struct{ from, to int }
+
+func (s span) size() int { return s.to - s.from }
+
+// New starts a graph whose rows have the given shape.
+func New(input Shape) *Graph { return &Graph{nodes: []*node{{Step: Step{Out: input}}}} }
+
+// Input is the rows themselves.
+func (g *Graph) Input() Value { return Value{g.nodes[0].Out, g.nodes[0]} }
+
+// mostNumbers limits a row's value and an array of weights, well before any count of them overflows.
+const mostNumbers = 1 << 31
+
+// Add applies a layer to x. Its arrays are named name.weight and so on.
+func (g *Graph) Add(name string, x Value, step Step) Value {
+	if g.err != nil {
+		return x
+	}
+	if step.Out.Size() > mostNumbers {
+		return g.Refuse(x, "it would give %v for each row, which is too large", step.Out)
+	}
+	n := &node{Step: step, inputs: []*node{x.node}}
+	g.place(name, n)
+	g.nodes = append(g.nodes, n)
+	return Value{step.Out, n}
+}
+
+// Sum adds two values of one shape.
+func (g *Graph) Sum(a, b Value) Value {
+	shape, ok := a.merge(b.Shape)
+	if !ok {
+		return g.Refuse(a, "it adds %v to %v", a.Shape, b.Shape)
+	}
+	n := &node{Step: Step{Out: shape}, inputs: []*node{a.node, b.node}}
+	g.nodes = append(g.nodes, n)
+	return Value{shape, n}
+}
+
+// Refuse records why a layer cannot be applied to x, and returns x.
+func (g *Graph) Refuse(x Value, format string, args ...any) Value {
+	if g.err == nil {
+		g.err = fmt.Errorf(format, args...)
+	}
+	return x
+}
+
+// Err returns the first mistake so far.
+func (g *Graph) Err() error { return g.err }
+
+// Finish makes y the output, which must be so many numbers. Zero means that the count is not known yet.
+func (g *Graph) Finish(y Value, outputs int) error {
+	if g.err != nil {
+		return g.err
+	}
+	if !y.Fits(Flat(outputs)) {
+		return fmt.Errorf("it gives %v, but the loss needs %v", y.Shape, Flat(outputs))
+	}
+	g.keepAncestors(y.node)
+	if !slices.ContainsFunc(g.nodes, func(n *node) bool { return len(n.Weights) > 0 }) {
+		return errors.New("no layer has weights")
+	}
+	g.fuse()
+	g.keepAncestors(y.node)
+	g.placeBuffers()
+	return nil
+}
+
+// keepAncestors drops the layers that the output does not depend on. Their weights stay, with a gradient of zero.
+func (g *Graph) keepAncestors(output *node) {
+	needed := map[*node]bool{g.nodes[0]: true, output: true}
+	for _, n := range slices.Backward(g.nodes) {
+		for _, input := range n.inputs {
+			needed[input] = needed[input] || needed[n]
+		}
+	}
+	g.nodes = slices.DeleteFunc(g.nodes, func(n *node) bool { return !needed[n] })
+	for i, n := range g.nodes {
+		n.index = i
+	}
+}
+
+// fuse moves each ReLU into the layer after it, if that can absorb it and is its only reader.
+func (g *Graph) fuse() {
+	readers := make([]int, len(g.nodes))
+	for _, n := range g.nodes {
+		for _, input := range n.inputs {
+			readers[input.index]++
+		}
+	}
+	for _, n := range g.nodes {
+		if n.absorbReLU != nil && n.inputs[0].isReLU && readers[n.inputs[0].index] == 1 {
+			n.absorbReLU()
+			n.inputs, n.Kinked = n.inputs[0].inputs, true
+		}
+	}
+}
+
+// Kinked reports whether the gradient jumps somewhere.
+func (g *Graph) Kinked() bool {
+	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.Kinked })
+}
+
+// TwoModes reports whether the rows of a batch affect each other in a step of training.
+func (g *Graph) TwoModes() bool { return g.couples(inTraining) || g.couples(always) }
+
+// HasKernels reports whether each row is scored by itself, so that it has a gradient of its own.
+func (g *Graph) HasKernels() bool { return !g.couples(always) }
+
+func (g *Graph) couples(when coupling) bool {
+	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.coupling == when })
+}
+
+// Depth counts the dense and convolutional layers.
+func (g *Graph) Depth() (count int) {
+	for _, n := range g.nodes {
+		if n.linear != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// Chain returns the linear layers, if only activations and pooling lie between them, or else nil.
+func (g *Graph) Chain() *capacity.Chain {
+	chain := &capacity.Chain{Contractive: true}
+	for _, n := range g.nodes[1:] {
+		switch {
+		case n.linear != nil:
+			layer := *n.linear
+			layer.Offset, layer.Scale = n.listed, 1
+			chain.Layers = append(chain.Layers, layer)
+		case n.link == breaksChain:
+			return nil
+		case n.link == keepsChain:
+			chain.Contractive = false
+		}
+	}
+	return chain
+}

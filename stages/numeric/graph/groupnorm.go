@@ -1,0 +1,116 @@
+package graph
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// GroupNorm is torch.nn.GroupNorm. It normalizes each row over each of so many groups of channels.
+func (g *Graph) GroupNorm(name string, x Value, groups int) Value {
+	if x.Channels%groups != 0 {
+		nearest := x.Shape
+		nearest.Channels += groups - x.Channels%groups
+		return g.Refuse(x, "it needs channels that %d groups divide, such as %v, but gets %v", groups, nearest, x.Shape)
+	}
+	return g.groupNorm(name, x, x.Shape, groups, affineArrays([]int{x.Channels}, nil))
+}
+
+// LayerNorm is torch.nn.LayerNorm over the whole of each row. It is one group, in which every number is a channel.
+func (g *Graph) LayerNorm(name string, x Value) Value {
+	weights := affineArrays([]int{x.Channels}, nil)
+	if !x.Flat {
+		weights = affineArrays([]int{x.Channels, x.Height, x.Width}, []int{1, 2, 0})
+	}
+	return g.groupNorm(name, x, Flat(x.Size()), 1, weights)
+}
+
+func (g *Graph) groupNorm(name string, x Value, seenAs Shape, groups int, weights []Array) Value {
+	return g.Add(name, x, Step{
+		Float32: groupNorm[float32]{seenAs, groups}, Float64: groupNorm[float64]{seenAs, groups},
+		Out: x.Shape, Weights: weights, Memo: x.Size() + groups,
+	})
+}
+
+// groupNorm is y = γ·normal + β, for normal = (x − mean)·rstd. The memo holds normal, and then each group's rstd.
+type groupNorm[T linalg.Float] struct {
+	Shape
+	groups int
+}
+
+// means returns each group's mean, from each channel's sum.
+func (l groupNorm[T]) means(sums []float64) []float64 {
+	width, means := l.Channels/l.groups, make([]float64, l.groups)
+	for group := range means {
+		means[group] = floats.Sum(sums[group*width:][:width]) / float64(width*l.pixels())
+	}
+	return means
+}
+
+// perGroup returns a line that holds each group's value in all its channels.
+func (l groupNorm[T]) perGroup(scratch *linalg.Scratch[T], value func(group int) float64) []T {
+	line, width := scratch.Vector(l.line()), l.Channels/l.groups
+	for group := range l.groups {
+		line[group*width] = T(value(group))
+		repeat(line[group*width:][:width], 1)
+	}
+	repeat(line, l.Channels)
+	return line
+}
+
+func (l groupNorm[T]) lineOf(scratch *linalg.Scratch[T], channels []T) []T {
+	line := scratch.Vector(l.line())
+	copy(line, channels[:l.Channels])
+	repeat(line, l.Channels)
+	return line
+}
+
+func (l groupNorm[T]) Forward(c *Call[T]) {
+	gamma, beta := l.lineOf(c.Scratch, c.Weights), l.lineOf(c.Scratch, c.Weights[l.Channels:])
+	ones, zeros := l.perGroup(c.Scratch, func(int) float64 { return 1 }), c.Scratch.Zeros(l.line())
+	sums := make([]float64, 2*l.Channels)
+	var scratch linalg.Scratch[T]
+	for i := range c.X.Rows {
+		x, normal, rstd := c.X.Row(i), c.Memo.Row(i)[:l.Size()], c.Memo.Row(i)[l.Size():]
+		clear(sums)
+		addPixels(&scratch, l.Shape, sums[:l.Channels], x)
+		means := l.means(sums)
+		affine(normal, x, ones, l.perGroup(&scratch, func(group int) float64 { return -means[group] }))
+		addProducts(&scratch, l.Shape, sums, normal, normal)
+		for group, variance := range l.means(sums[l.Channels:]) {
+			rstd[group] = T(1 / math.Sqrt(variance+normEpsilon))
+		}
+		affine(normal, normal, l.perGroup(&scratch, func(group int) float64 { return float64(rstd[group]) }), zeros)
+		affine(c.Y.Row(i), normal, gamma, beta)
+		scratch.Release()
+	}
+}
+
+// Backward writes dx = rstd·(γ·dy − mean(γ·dy) − normal·mean(γ·dy·normal)), with the means over a group.
+func (l groupNorm[T]) Backward(c *Call[T]) {
+	dweights, gamma := c.DWeights(), l.lineOf(c.Scratch, c.Weights)
+	sums := make([]float64, 2*l.Channels)
+	var scratch linalg.Scratch[T]
+	for i := range c.DY.Rows {
+		dy, normal, rstd := c.DY.Row(i), c.Memo.Row(i)[:l.Size()], c.Memo.Row(i)[l.Size():]
+		clear(sums)
+		addProducts(&scratch, l.Shape, sums, dy, normal)
+		for channel := range l.Channels {
+			dweights[channel] += T(sums[l.Channels+channel])
+			dweights[l.Channels+channel] += T(sums[channel])
+			sums[channel] *= float64(gamma[channel])
+			sums[l.Channels+channel] *= float64(gamma[channel])
+		}
+		if c.WantsDX() {
+			plain, along := l.means(sums), l.means(sums[l.Channels:])
+			scale := l.perGroup(&scratch, func(group int) float64 { return float64(rstd[group]) })
+			linalg.Mul(scale, scale, gamma)
+			tilt := l.perGroup(&scratch, func(group int) float64 { return -float64(rstd[group]) * along[group] })
+			lift := l.perGroup(&scratch, func(group int) float64 { return -float64(rstd[group]) * plain[group] })
+			affine2(c.DX.Row(i), dy, scale, normal, tilt, lift)
+		}
+		scratch.Release()
+	}
+}

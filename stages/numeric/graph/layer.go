@@ -1,0 +1,90 @@
+package graph
+
+import "github.com/boundlab/boundlab/stages/numeric/linalg"
+
+// A Layer is a function of each row and of its own weights. Several goroutines call it at once.
+//
+// Its part of the tangent kernel and of the rows' gradient norms comes from calling Backward on one row at a time.
+type Layer[T linalg.Float] interface {
+	// Forward writes Y and any Memo, from X.
+	Forward(c *Call[T])
+	// Backward writes DX from DY, if WantsDX. It adds the rows' gradients to DWeights, if WantsDWeights.
+	Backward(c *Call[T])
+}
+
+// A Call hands a layer some rows. Each matrix is contiguous, with a row for each of them.
+type Call[T linalg.Float] struct {
+	// X is the input and Y the output. Backward has only what its Step asks for.
+	X, Y, Memo linalg.Matrix[T]
+	// DY and DX are the gradients of the rows' losses in Y and X.
+	DY, DX linalg.Matrix[T]
+	// Weights and Buffers hold the layer's arrays, one after another.
+	Weights, Buffers []T
+	// Scratch lends memory until the call returns.
+	Scratch *linalg.Scratch[T]
+	Par     linalg.Parallel
+
+	gradient *accumulator[T]
+}
+
+// WantsDX reports whether any weights lie before the layer.
+func (c *Call[T]) WantsDX() bool { return c.DX.Rows > 0 }
+
+// WantsDWeights reports whether to add to DWeights.
+func (c *Call[T]) WantsDWeights() bool { return c.gradient != nil }
+
+// DWeights returns the sum of gradients to add to, laid out as Weights.
+func (c *Call[T]) DWeights() []T {
+	sum, keep := c.gradient.open()
+	if keep == 0 {
+		clear(sum)
+	}
+	return sum
+}
+
+// An accumulator is a sum that is not cleared until it must be, since a product can as well overwrite it.
+type accumulator[T linalg.Float] struct {
+	sum     []T
+	started bool
+}
+
+// open returns the sum, and the factor to keep it by: 0 while it holds nothing, and then 1.
+func (a *accumulator[T]) open() (sum []T, keep T) {
+	if a.started {
+		keep = 1
+	}
+	a.started = true
+	return a.sum, keep
+}
+
+// A layer may also have these methods.
+type (
+	// A preparer has work that depends on the state alone. It returns the layer for that state.
+	preparer[T linalg.Float] interface {
+		prepare(memory *linalg.Scratch[T], weights, buffers []T, wantsDX bool) Layer[T]
+	}
+
+	// A finisher sums its gradient in a form of its own, which finish turns into that of Weights, in place.
+	finisher[T linalg.Float] interface {
+		sumSize() int
+		finish(sum []T) []T
+	}
+
+	// A factored layer has DY ⊗ [X, bias] as a row's gradient, which is never formed. Bias is 1 or 0.
+	factored[T linalg.Float] interface{ bias() T }
+
+	// A coupler depends on sums over its batch. It returns the layer for one batch.
+	coupler[T linalg.Float] interface{ forBatch() coupled[T] }
+)
+
+// A coupled layer sees all of its batch before Forward, and again before Backward.
+// Each time it gathers two sums for each channel, and then settles with their totals.
+type coupled[T linalg.Float] interface {
+	Layer[T]
+	gather(c *Call[T], sums []float64)
+	// settle writes the buffers as the step leaves them to next. Its Scratch lasts for the batch.
+	settle(c *Call[T], sums []float64, rows int, next []T)
+	gatherBack(c *Call[T], sums []float64)
+	// settleBack adds to DWeights, which Backward then leaves alone.
+	settleBack(c *Call[T], sums []float64)
+}

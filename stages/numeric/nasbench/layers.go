@@ -1,0 +1,63 @@
+package nasbench
+
+import (
+	"github.com/boundlab/boundlab/stages/numeric/graph"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// zeros is a value that depends on no weights.
+func zeros(g *graph.Graph, s graph.Shape) graph.Value {
+	return g.Add("", g.Input(), graph.Step{Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s})
+}
+
+type zero[T linalg.Float] struct{}
+
+func (zero[T]) Forward(c *graph.Call[T])  { clear(c.Y.Data) }
+func (zero[T]) Backward(c *graph.Call[T]) { clear(c.DX.Data) }
+
+// average3 is the mean of each pixel's 3 × 3 neighbours within a square image, so padding does not count.
+func average3(g *graph.Graph, x graph.Value) graph.Value {
+	return g.Add("", x, graph.Step{Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape}, Out: x.Shape})
+}
+
+// average takes a mean down the columns and then one along the lines. Each divides by 2 at an edge, and by 3 elsewhere.
+type average[T linalg.Float] struct{ graph.Shape }
+
+func (l average[T]) share(at int) T { return 1 / T(min(at+1, l.Height-1)-max(at-1, 0)+1) }
+
+// lines returns a line of ones, and one with each pixel's share.
+func (l average[T]) lines(scratch *linalg.Scratch[T]) (ones, shares []T) {
+	length := l.Width * l.Channels
+	ones, shares = scratch.Zeros(length), scratch.Vector(length)
+	linalg.Shift(ones, ones, 1)
+	linalg.Scale(shares, ones, l.share(1))
+	linalg.Scale(shares[:l.Channels], ones, l.share(0))
+	copy(shares[length-l.Channels:], shares[:l.Channels])
+	return ones, shares
+}
+
+func (l average[T]) Forward(c *graph.Call[T]) {
+	ones, shares := l.lines(c.Scratch)
+	l.sum(c.Scratch, c.Y.Data, c.X.Data, ones, shares, func(to, _ int) T { return l.share(to) })
+}
+
+func (l average[T]) Backward(c *graph.Call[T]) {
+	ones, shares := l.lines(c.Scratch)
+	l.sum(c.Scratch, c.DX.Data, c.DY.Data, shares, ones, func(_, from int) T { return l.share(from) })
+}
+
+// sum adds each line's neighbours by their weights, multiplies by before, adds each pixel's neighbours, and multiplies by after.
+func (l average[T]) sum(scratch *linalg.Scratch[T], y, x, before, after []T, weight func(to, from int) T) {
+	length, c := len(before), l.Channels
+	padded := scratch.Zeros(length + 2*c)
+	for to := range l.Height {
+		weights, lines := [3]T{}, [3][]T{x, x, x}
+		for i := range 3 {
+			if from := to + i - 1; from >= 0 && from < l.Height {
+				weights[i], lines[i] = weight(to, from), x[from*length:]
+			}
+		}
+		linalg.Mix3(padded[c:c+length], lines[0], lines[1], lines[2], before, weights[0], weights[1], weights[2])
+		linalg.Sum3(y[to*length:][:length], padded, padded[c:], padded[2*c:], after)
+	}
+}
