@@ -31,6 +31,8 @@ type Job struct {
 	Pieces PieceStore
 	// Installed is the version of a Dependent's dependency, as the key has it.
 	Installed string
+	// Files holds all the files in the key, those that a FileNamer found included.
+	Files []*File
 
 	Output Output
 

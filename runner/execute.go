@@ -40,6 +40,9 @@ func (r *run) execute(j *job, a *attempt) (err error) {
 			}
 		},
 	}
+	for _, file := range j.Job.Files {
+		work.Files = append(work.Files, file.File)
+	}
 	if work.Installed, err = r.installed(j); err != nil {
 		return err
 	}

@@ -14,18 +14,16 @@ import (
 // The jobs that use the model load those files themselves, perhaps hours later.
 type keyedFiles map[string]registry.Digest
 
-func keyed(listed []registry.File, named []*registry.File) keyedFiles {
+// keyed leaves out the weights, which the value holds itself.
+func keyed(all []*registry.File, weights *registry.File) keyedFiles {
 	files := keyedFiles{}
-	add := func(file registry.File) {
+	for _, file := range all {
+		if file == weights {
+			continue
+		}
 		for _, part := range file.Parts {
 			files[path.Join(filepath.ToSlash(file.Written), part.Name)] = part.Digest
 		}
-	}
-	for _, file := range listed {
-		add(file)
-	}
-	for _, file := range named {
-		add(*file)
 	}
 	return files
 }

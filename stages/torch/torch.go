@@ -34,8 +34,6 @@ type params struct {
 	Device  string          `param:"device" doc:"Where PyTorch computes, such as cuda or cuda:1."`
 	Python  interpreter     `param:"python" doc:"A Python that has PyTorch: a program on the PATH, or a path."`
 	Threads int             `param:"threads" min:"1" max:"1024" doc:"How many threads PyTorch computes on, whatever --jobs is, since its rounding depends on them. Raise it for one large run."`
-
-	named []*registry.File // what NamedFiles found, whose parts the runner fills in
 }
 
 func (p *params) Check() error {
@@ -59,8 +57,7 @@ func (*params) Lacks(ability registry.Ability) string {
 
 // NamedFiles implements registry.FileNamer.
 func (p *params) NamedFiles(folder string) []*registry.File {
-	p.named = external.Program{RunWith: []string{"python", p.File.Written}, Params: p.Args}.NamedFiles(folder)
-	return p.named
+	return external.Program{RunWith: []string{"python", p.File.Written}, Params: p.Args}.NamedFiles(folder)
 }
 
 // Dependency implements registry.Dependent.
@@ -105,7 +102,7 @@ func declare(job *registry.Job, p *params) (*module, []row, error) {
 	}
 	m := &module{
 		Recipe: worker.Recipe{File: p.File.Written, Build: p.Build, Args: args, Seed: p.Seed, Device: p.Device, Threads: p.Threads},
-		Python: p.Python, Version: job.Installed, Files: keyed(p.Files, p.named),
+		Python: p.Python, Version: job.Installed, Files: keyed(job.Files, p.Weights),
 	}
 	var err error
 	if m.Initial, err = model.NewInitial(p.Seed, p.Weights); err != nil {
