@@ -1,6 +1,7 @@
 package data
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -41,13 +42,33 @@ func readNumbers[T linalg.Float](e Examples, i int, scale float64, x []T) {
 	}
 }
 
+// ReadRows writes the features of the examples from first on, times scale, to the rows of x.
+func ReadRows[T linalg.Float](e Examples, first int, scale float64, x linalg.Matrix[T]) {
+	if e.Inputs.Pixels != nil {
+		prefetch(e.Inputs, e.Rows[first:first+x.Rows])
+	}
+	for i := range x.Rows {
+		Read(e, first+i, scale, x.Row(i))
+	}
+}
+
+// prefetch touches each cache line of some images. They lie far apart, and arrive sooner when asked for together.
+func prefetch(in *Inputs, rows []int) {
+	var sum byte
+	for _, row := range rows {
+		pixels := in.Pixels[row*in.Width:][:in.Width]
+		for at := 0; at < len(pixels); at += 64 {
+			sum += pixels[at]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
 // Matrix returns the examples' features, times scale, one row each.
 func Matrix[T linalg.Float](par linalg.Parallel, e Examples, scale float64) linalg.Matrix[T] {
 	x := linalg.New[T](e.Len(), e.Inputs.Width)
 	par.Chunks(e.Len(), 256, func(from, to int) {
-		for i := from; i < to; i++ {
-			Read(e, i, scale, x.Row(i))
-		}
+		ReadRows(e, from, scale, x.Band(from, to))
 	})
 	return x
 }

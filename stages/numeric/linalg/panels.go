@@ -50,13 +50,19 @@ func (p Panels[T]) Padded() Panels[T] {
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	const few, short = 24, 512
 	width := panelCols[T]()
+	straddles := m.Cols > width && m.Stride%width != 0 // its panels would lie across two cache lines
 	switch {
-	case m.transposed || m.Cols*sizeOf[T]()%chosen.readBytes != 0 || m.Rows > few && m.Cols*sizeOf[T]() > short:
+	case !m.readable() || m.Rows > few && m.Cols*sizeOf[T]() > short:
 		return Pack(s, m)
-	case m.Rows > few && (m.Stride*sizeOf[T]() > short || m.Cols > width && m.Stride%width != 0): // a tile should not straddle two cache lines
+	case m.Rows > few && (m.Stride*sizeOf[T]() > short || straddles):
 		aligned := s.Matrix(m.Rows, ceilDiv(m.Cols, width)*width).Block(0, m.Rows, 0, m.Cols)
 		aligned.CopyFrom(m)
-		m = aligned
+		return aligned.panels()
 	}
-	return Panels[T]{m.Rows, m.Cols, m.Stride, width, m.Data}
+	return m.panels()
 }
+
+// readable reports whether the kernel can read m where it lies, as its panels.
+func (m Matrix[T]) readable() bool { return !m.transposed && m.Cols*sizeOf[T]()%chosen.readBytes == 0 }
+
+func (m Matrix[T]) panels() Panels[T] { return Panels[T]{m.Rows, m.Cols, m.Stride, panelCols[T](), m.Data} }

@@ -62,6 +62,8 @@ const (
 	blockRows  = 1024
 	// sharedWork is the number of multiplications from which a second thread pays.
 	sharedWork = 1 << 21
+	// fewRows of a do not repay a copy of b, unless b's rows are so far apart that each has a page to itself.
+	fewRows, farBytes = 64, 2048
 )
 
 // Gemm sets c to alpha·a·b + beta·c.
@@ -73,21 +75,35 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 		return
 	}
 	depth := evenChunk(a.Cols, blockDepth, 1)
-	cols := evenChunk(c.Cols, blockBytes/sizeOf[T](), panelCols[T]())
+	rows, cols := blockShape(par, c, a.Cols)
 	across := ceilDiv(c.Cols, cols)
-	rows := evenChunk(c.Rows, blockRows, chosen.tileRows)
-	if par != nil && across*ceilDiv(c.Rows, rows) < 4 && c.Rows*c.Cols*a.Cols >= sharedWork {
-		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), chosen.tileRows)
-	}
 	par.For(across*ceilDiv(c.Rows, rows), func(block int) {
 		top, left := block/across*rows, block%across*cols
 		bottom, right := min(c.Rows, top+rows), min(c.Cols, left+cols)
 		var scratch Scratch[T]
 		for from, keep := 0, beta; from < a.Cols; from, keep = from+depth, 1 {
 			to := min(a.Cols, from+depth)
-			panels := InPlace(&scratch, b.Block(from, to, left, right))
+			part := b.Block(from, to, left, right)
+			panels := part.panels()
+			if bottom-top > fewRows || !part.readable() || part.Stride*sizeOf[T]() >= farBytes {
+				panels = InPlace(&scratch, part)
+			}
 			Product(alpha, a.Block(top, bottom, from, to).Windows(), panels, keep, c.Block(top, bottom, left, right))
 			scratch.Release()
 		}
 	})
+}
+
+// blockShape cuts c into the blocks that threads take. No entry's sum depends on it.
+func blockShape[T Float](par Parallel, c Matrix[T], depth int) (rows, cols int) {
+	rows = evenChunk(c.Rows, blockRows, chosen.tileRows)
+	cols = evenChunk(c.Cols, blockBytes/sizeOf[T](), panelCols[T]())
+	switch {
+	case par == nil || c.Rows*c.Cols*depth < sharedWork || ceilDiv(c.Rows, rows)*ceilDiv(c.Cols, cols) >= 4:
+	case c.Rows > fewRows:
+		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), chosen.tileRows)
+	case cols >= c.Cols: // each thread then fetches only its half of b
+		cols = evenChunk(c.Cols, ceilDiv(c.Cols, 2), panelCols[T]())
+	}
+	return rows, cols
 }

@@ -26,7 +26,11 @@ func Compress[T Float](m Matrix[T], search bool) *Sparse[T] {
 	defer scratch.Release()
 	// Zeros fill whole words of a support, and whole bundles.
 	words, bundles := ceilDiv(m.Cols, 64), ceilDiv(m.Rows, bundleRows)
-	padded := Shape(scratch.Zeros(bundles*bundleRows*64*words), bundles*bundleRows, 64*words)
+	padded := scratch.Matrix(bundles*bundleRows, 64*words)
+	clear(padded.Band(m.Rows, padded.Rows).Data)
+	for i := range m.Rows {
+		clear(padded.Row(i)[m.Cols:])
+	}
 	padded.Block(0, m.Rows, 0, m.Cols).CopyFrom(m)
 	marks := make([]uint64, padded.Rows*words)
 	active[T]().mark(marks, padded.Data)
@@ -63,26 +67,23 @@ func (s *Sparse[T]) fill(m Matrix[T], count int, unionOf func(first int32) suppo
 	for left := 0; left < words; left += span {
 		for rows := range slices.Chunk(s.order, bundleRows) {
 			union := unionOf(rows[0])[left:min(words, left+span)]
-			listed := s.columns[next:][:union.list(s.columns[next:], 64*left)]
-			gather(s.values[next*bundleRows:], listed, m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2])))
-			next += len(listed)
+			a, b, c := m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2]))
+			next += gather(s.columns[next:], s.values[next*bundleRows:], union, 64*left, a, b, c)
 			s.starts = append(s.starts, next)
 		}
 	}
 }
 
-func gather[T Float](values []T, columns []int32, a, b, c []T) {
-	b, c = b[:len(a)], c[:len(a)]
-	for k, j := range columns {
-		*(*[bundleRows]T)(values[k*bundleRows:]) = [...]T{a[j], b[j], c[j]}
-	}
-}
-
-// list writes the columns, counted from left, and returns their number.
-func (s support) list(columns []int32, left int) (count int) {
+// gather lists the columns of a support that starts at column left, with their values in three rows. It counts them.
+func gather[T Float](columns []int32, values []T, s support, left int, a, b, c []T) (count int) {
 	for i, word := range s {
+		first := left + 64*i
+		a, b, c := (*[64]T)(a[first:]), (*[64]T)(b[first:]), (*[64]T)(c[first:])
 		for ; word != 0; word &= word - 1 {
-			columns[count] = int32(left + 64*i + bits.TrailingZeros64(word))
+			j := bits.TrailingZeros64(word) & 63
+			columns[count] = int32(first + j)
+			bundle := (*[bundleRows]T)(values[count*bundleRows : (count+1)*bundleRows])
+			bundle[0], bundle[1], bundle[2] = a[j], b[j], c[j]
 			count++
 		}
 	}

@@ -104,8 +104,8 @@ func (k *integral[T]) addStrip(s int, nodes []node[T], weights linalg.Matrix[T],
 	for j, prepare := range nodes {
 		writers[j] = prepare(&scratch, s)
 	}
-	// Rows a whole number of pages apart would compete for the same places in the cache.
-	room := linalg.Padded[T](tileRows*sum.Cols + 1)
+	// Rows a whole number of pages apart would compete for the same places in the cache. 16 numbers are whole lines.
+	room := tileRows*sum.Cols + 16
 	values, totals, work := scratch.Matrix(weights.Cols, room), scratch.Matrix(tileStops, room), scratch.Matrix(2, room)
 	for top := 0; top < sum.Rows; top += tileRows {
 		band := sum.Band(top, min(sum.Rows, top+tileRows))

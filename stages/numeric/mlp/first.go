@@ -56,9 +56,7 @@ type features[T linalg.Float] struct {
 // read converts examples [top, bottom).
 func (f features[T]) read(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
 	x := scratch.Matrix(bottom-top, f.examples.Inputs.Width)
-	for i := range x.Rows {
-		data.Read(f.examples, top+i, f.scale, x.Row(i))
-	}
+	data.ReadRows(f.examples, top, f.scale, x)
 	return x
 }
 
