@@ -42,6 +42,16 @@ bounds:
 analyses:
   kernel_machine: {use: kernel_machine, run: gradient_flow}`
 
+// smallBatches is two of stageGrowth's races, with the share of the peak.
+func smallBatches(b *bench) (laps []lap) {
+	spec := b.spec(everyStage, 10_000)
+	for _, s := range []struct{ inputs, stage string }{{"sparse", "descent_on_batches"}, {"dense", "descent_on_dense_batches"}} {
+		ours := b.alone(spec, s.stage).doing(b.operations(spec, "--only="+s.stage))
+		laps = append(laps, lap{s.inputs + ", n=10000", torch, ours, b.script("stages.py", s.stage, "10000")})
+	}
+	return laps
+}
+
 // stageGrowth times each stage alone, at n = 1,000 and at ten times that.
 func stageGrowth(b *bench) (laps []lap) {
 	for _, s := range []struct{ stage, work, peer string }{

@@ -8,19 +8,25 @@ import (
 	"log"
 	"path/filepath"
 	"strings"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 const torch = "PyTorch, tuned"
 
 func mainExperiment(b *bench) []lap {
 	spec := experiment("lpk-mnist")
-	its, ours := b.script("lpk_torch.py"), b.cold(spec)
-	return []lap{
-		{"", torch, ours, its},
-		{"again, from the cache", "", b.warm(spec), timing{}},
-		{"on two cores", "itself on one", b.cold(spec, "--jobs=2"), b.cold(spec, "--jobs=1")},
-		{"with 100 resamples", torch, b.cold(spec, "bounds.lpk.resamples=100"), b.script("lpk_torch.py", "--resamples=100")},
+	its, operations := b.script("lpk_torch.py"), b.operations(spec)
+	var laps []lap
+	for _, kernels := range linalg.KernelSets() {
+		laps = append(laps, lap{"with the " + kernels + " kernels", torch, b.coldUnder(kernels, spec).doing(operations), its})
 	}
+	b.cold(spec)
+	return append(laps,
+		lap{"again, from the cache", "", b.warm(spec), timing{}},
+		lap{"on two cores", "itself on one", b.cold(spec, "--jobs=2"), b.cold(spec, "--jobs=1")},
+		lap{"with 100 resamples", torch, b.cold(spec, "bounds.lpk.resamples=100"), b.script("lpk_torch.py", "--resamples=100")},
+	)
 }
 
 // A shape is how a race differs from the main experiment.

@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 // A race is the same work done by boundlab and by a peer.
@@ -40,15 +42,23 @@ func main() {
 	log.SetFlags(0)
 	b := &bench{}
 	flag.StringVar(&b.cifar, "cifar", "", "an `archive` of CIFAR-10's binary version, for the races that need it")
+	counting := flag.Bool("operations", false, "take the arguments as boundlab's, and count the operations in its products")
 	flag.Parse()
-	pattern := regexp.MustCompile(cmp.Or(flag.Arg(0), "^(gemm|lpk-mnist)"))
+	if *counting {
+		printOperations(flag.Args())
+		return
+	}
+	pattern := regexp.MustCompile(cmp.Or(flag.Arg(0), "^(gemm|lpk-mnist|batches)"))
 	b.dir = must(os.MkdirTemp("", "boundlab-bench"))
 	defer func() { _ = os.RemoveAll(b.dir) }()
 	b.binary = filepath.Join(b.dir, "boundlab")
 	execute("go", "build", "-o", b.binary, ".")
 	b.python = filepath.Join(strings.TrimSpace(execute(peer("setup")).output), "py", "bin", "python")
 
-	fmt.Println("| Race | Peer | boundlab | Peer's time | Ratio | Our memory | Peer's memory |\n| --- | --- | ---: | ---: | ---: | ---: | ---: |")
+	fmt.Printf("The processor's peak is %.0f GFLOP/s in float32, and its kernel sets are %s.\n\n",
+		peakRate()/1e9, strings.Join(linalg.KernelSets(), ", "))
+	printRow("Race", "Peer", "boundlab", "Peer's time", "Ratio", "Our share of peak", "Our memory", "Peer's memory")
+	printRow("---", "---", "---:", "---:", "---:", "---:", "---:", "---:")
 	for _, r := range races() {
 		if !pattern.MatchString(r.name) {
 			continue
@@ -58,11 +68,13 @@ func main() {
 			if l.its.seconds > 0 {
 				ratio = fmt.Sprintf("%.2f×", l.its.seconds/l.ours.seconds)
 			}
-			fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", strings.TrimSpace(r.name+" "+l.what), cmp.Or(l.peer, "–"),
-				l.ours.time(), l.its.time(), ratio, l.ours.memory(), l.its.memory())
+			printRow(strings.TrimSpace(r.name+" "+l.what), cmp.Or(l.peer, "–"),
+				l.ours.time(), l.its.time(), ratio, l.ours.shareOfPeak(), l.ours.memory(), l.its.memory())
 		}
 	}
 }
+
+func printRow(cells ...string) { fmt.Println("|", strings.Join(cells, " | "), "|") }
 
 func must[T any](value T, err error) T {
 	if err != nil {

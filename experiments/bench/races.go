@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,33 +28,37 @@ func races() []race {
 			{"read", largeFiles}, {"a million rows:", millionRows},
 			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
 			{"sweep 1,000 jobs", sweep(1000, "snakemake")}, {"sweep 200 jobs", sweep(200, "dvc")},
-			{"stage", stageGrowth}, {"command", commandGrowth},
+			{"batches of 50,", smallBatches}, {"stage", stageGrowth}, {"command", commandGrowth},
 			// These come last, because a child's peak memory starts from its parent's.
-			{"gemm float32", gemm[float32]}, {"gemm float64", gemm[float64]},
+			{"gemm float32", gemm[float32]("MKL", "oneDNN")}, {"gemm float64", gemm[float64]("MKL")},
 		},
 	)
 }
 
-func gemm[T linalg.Float](b *bench) []lap {
-	x, y, z := linalg.New[T](2000, 2000), linalg.New[T](2000, 2000), linalg.New[T](2000, 2000)
-	for i := range x.Data {
-		x.Data[i], y.Data[i] = T(rand.NormFloat64()), T(rand.NormFloat64())
-	}
-	allCores := func(n int, body func(int)) {
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i := range n {
-			group.Go(func() error { body(i); return nil })
+func gemm[T linalg.Float](libraries ...string) func(*bench) []lap {
+	return func(b *bench) (laps []lap) {
+		const n = 2000
+		x, y, z := linalg.New[T](n, n), linalg.New[T](n, n), linalg.New[T](n, n)
+		for i := range x.Data {
+			x.Data[i], y.Data[i] = T(rand.NormFloat64()), T(rand.NormFloat64())
 		}
-		must(0, group.Wait())
+		ours := timing{seconds: bestOf(10, func() { linalg.Gemm(allCores, 1, x, y, 0, z) })}
+		ours.operations = 2 * n * n * n * float64(linalg.Bytes[T](1)/4)
+		for _, library := range libraries {
+			its := b.script("gemm_torch.py", fmt.Sprintf("%T", T(0)), library)
+			laps = append(laps, lap{"", "PyTorch (" + library + ")", ours, timing{seconds: its.seconds}})
+		}
+		return laps
 	}
-	best := math.Inf(1)
-	for range 10 {
-		started := time.Now()
-		linalg.Gemm(allCores, 1, x, y, 0, z)
-		best = min(best, time.Since(started).Seconds())
+}
+
+func allCores(n int, body func(int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { body(i); return nil })
 	}
-	return []lap{{"", "PyTorch (MKL)", timing{seconds: best}, timing{seconds: b.script("gemm_torch.py", fmt.Sprintf("%T", T(0))).seconds}}}
+	must(0, group.Wait())
 }
 
 // sobolev races the peer's iterative style, its fastest at these sizes.

@@ -22,6 +22,21 @@ type timing struct {
 	seconds float64
 	peak    int64 // resident bytes
 	output  string
+	// operations counts those in its products, if they were counted. One in float64 counts twice, as it takes two lanes.
+	operations float64
+}
+
+// doing returns t with a count of operations.
+func (t timing) doing(operations float64) timing {
+	t.operations = operations
+	return t
+}
+
+func (t timing) shareOfPeak() string {
+	if t.operations == 0 {
+		return "–"
+	}
+	return fmt.Sprintf("%.0f%%", 100*t.operations/t.seconds/peakRate())
 }
 
 func (t timing) time() string {
@@ -63,7 +78,8 @@ func execute(name string, args ...string) timing {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	return timing{time.Since(started).Seconds(), int64(peak), string(output)} //nolint:unconvert // Maxrss is 32 bits on some systems
+	//nolint:unconvert // Maxrss is 32 bits on some systems
+	return timing{seconds: time.Since(started).Seconds(), peak: int64(peak), output: string(output)}
 }
 
 // script runs a peer, and takes the seconds that it reports, which leave out its start-up.
@@ -82,15 +98,28 @@ func (b *bench) cold(spec string, args ...string) timing {
 	return b.warm(spec, args...)
 }
 
+// coldUnder is cold with another kernel set.
+func (b *bench) coldUnder(kernels, spec string) timing {
+	const name = "BOUNDLAB_KERNELS"
+	defer func(before string) { must(0, os.Setenv(name, before)) }(os.Getenv(name))
+	must(0, os.Setenv(name, kernels))
+	return b.cold(spec)
+}
+
 func (b *bench) warm(spec string, args ...string) timing {
-	line := []string{"run", spec, "--json", "--cache", filepath.Join(b.dir, "cache"), "--out", filepath.Join(b.dir, "out")}
+	return execute(b.binary, runLine(b.dir, spec, args)...)
+}
+
+// runLine is the arguments of a run that keeps its cache and results in a folder.
+func runLine(folder, spec string, args []string) []string {
+	line := []string{"run", spec, "--json", "--cache", filepath.Join(folder, "cache"), "--out", filepath.Join(folder, "out")}
 	for _, arg := range args {
 		if !strings.HasPrefix(arg, "--") {
 			arg = "--set=" + arg
 		}
 		line = append(line, arg)
 	}
-	return execute(b.binary, line...)
+	return line
 }
 
 // alone times one job, in a run of only what it needs. The memory is that run's.

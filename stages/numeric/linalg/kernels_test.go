@@ -170,6 +170,18 @@ func TestSearchBundlesEqualSupports(t *testing.T) {
 	}
 }
 
+func TestCountOperations(t *testing.T) {
+	a, b, c := New[float32](5, 300), New[float32](300, 16), New[float32](5, 16)
+	a.Row(0)[0], a.Row(4)[299] = 1, 2
+	got := CountOperations(func() {
+		Gemm(threads, 1, a, b, 0, c)
+		Compress(a, false).Mul(1, b, false, c)
+	})
+	if want := int64(2 * (5*300 + 2) * 16); got != want {
+		t.Errorf("counted %d operations, want %d", got, want)
+	}
+}
+
 func TestMark(t *testing.T) { bothPrecisions(t, testMark[float32], testMark[float64]) }
 
 func testMark[T Float](t *testing.T) {

@@ -17,6 +17,16 @@ type Sparse[T Float] struct {
 	values     []T // bundleRows for each of columns
 }
 
+// NonZeros counts the entries of x that are not zero.
+func NonZeros[T Float](x []T) (count int) {
+	for _, v := range x {
+		if v != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // A support has a bit for each column that is not zero.
 type support []uint64
 

@@ -30,13 +30,8 @@ func (n *network[T]) densityOf(inputs *data.Inputs) float64 {
 	for i := range sample.Rows {
 		sample.Rows[i] = i * inputs.Len() / len(sample.Rows)
 	}
-	x, count := data.Matrix[T](nil, sample, 1).Data, 0
-	for _, v := range x {
-		if v != 0 {
-			count++
-		}
-	}
-	share := float64(count) / float64(len(x))
+	x := data.Matrix[T](nil, sample, 1).Data
+	share := float64(linalg.NonZeros(x)) / float64(len(x))
 	n.density.Store(&density{inputs, share})
 	return share
 }
