@@ -34,7 +34,7 @@ func (g *Graph) BatchNormAlways(name string, x Value) Value {
 func batchNormStep(x Value, when coupling) Step {
 	return Step{
 		Float32: &batchNorm[float32]{Shape: x.Shape}, Float64: &batchNorm[float64]{Shape: x.Shape},
-		Out: x.Shape, Weights: affineArrays([]int{x.Channels}, nil), BackwardReadsX: true, coupling: when,
+		Out: x.Shape, Weights: affineArrays([]int{x.Channels}, nil), BackwardReadsX: true, AddsBase: true, coupling: when,
 	}
 }
 
@@ -64,7 +64,15 @@ func (l *batchNorm[T]) prepare(memory *linalg.Scratch[T], weights, buffers []T, 
 	}))
 }
 
-func (l *batchNorm[T]) Forward(c *Call[T]) { affine(c.Y.Data, c.X.Data, l.scale, l.shift) }
+func (l *batchNorm[T]) Forward(c *Call[T]) {
+	if c.Base.Rows == 0 {
+		affine(c.Y.Data, c.X.Data, l.scale, l.shift)
+		return
+	}
+	for at := 0; at < len(c.Y.Data); at += len(l.scale) {
+		linalg.AffinePlus(c.Y.Data[at:][:len(l.scale)], c.X.Data[at:], l.scale, l.shift, c.Base.Data[at:])
+	}
+}
 
 func (l *batchNorm[T]) Backward(c *Call[T]) {
 	sums := make([]float64, 2*l.Channels)
@@ -97,6 +105,10 @@ type overBatch[T linalg.Float] struct {
 // gather sums x and x². It works about the first pixel, or else a large mean would round the variance away.
 func (l *overBatch[T]) gather(c *Call[T], sums []float64) {
 	x, channels := c.X.Data, l.Channels
+	if len(c.Buffers) == 0 { // this kind follows convolutions without biases, whose means are small
+		addProducts(c.Scratch, l.Shape, sums, x, x)
+		return
+	}
 	pivot, first, second := c.Scratch.Vector(l.line()), c.Scratch.Zeros(l.line()), c.Scratch.Zeros(l.line())
 	copy(pivot, x[:channels])
 	repeat(pivot, channels)

@@ -25,13 +25,15 @@ func repeat[T linalg.Float](x []T, period int) {
 // fold adds each pixel of a line to the channels' totals, and spoils the line.
 func fold[Total, T linalg.Float](totals []Total, line []T) {
 	channels := len(totals)
-	for pixels := len(line) / channels; pixels > 1; {
-		half := pixels / 2
-		pixels -= half
-		linalg.Add(line[:half*channels], line, line[pixels*channels:])
+	for len(line)%(2*channels) == 0 {
+		half := len(line) / 2
+		linalg.Add(line[:half], line, line[half:])
+		line = line[:half]
 	}
-	for c := range totals {
-		totals[c] += Total(line[c])
+	for ; len(line) > 0; line = line[channels:] {
+		for c, x := range line[:channels] {
+			totals[c] += Total(x)
+		}
 	}
 }
 

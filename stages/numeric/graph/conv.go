@@ -16,7 +16,8 @@ func (g *Graph) Conv(name string, x Value, channels int, w Window, bias bool) Va
 	c := &convolution{biased: bias}
 	c.geometry = sync.OnceValues(func() (forward, back *correlation) {
 		// With a stride of 1, the gradient in the input is a correlation too, with the taps reversed.
-		reverse := Window{Size: w.Size, Stride: 1, Padding: w.Size - 1 - w.Padding}
+		reverse := w
+		reverse.Padding = w.Size - 1 - w.Padding
 		if w.Stride == 1 {
 			back = newCorrelation(out, x.Shape, reverse)
 		}

@@ -14,12 +14,16 @@ func (g *Graph) GlobalPool(x Value) Value {
 type globalPool[T linalg.Float] struct{ in Shape }
 
 func (l globalPool[T]) Forward(c *Call[T]) {
-	clear(c.Y.Data)
-	addPixels(c.Scratch, l.in, c.Y.Data, c.X.Data)
-	linalg.Scale(c.Y.Data, c.Y.Data, 1/T(l.in.pixels()))
+	sums := make([]float64, l.in.Channels)
+	addPixels(c.Scratch, l.in, sums, c.X.Data)
+	for channel, sum := range sums {
+		c.Y.Data[channel] = T(sum / float64(l.in.pixels()))
+	}
 }
 
 func (l globalPool[T]) Backward(c *Call[T]) {
-	linalg.Scale(c.DX.Data[:l.in.Channels], c.DY.Data, 1/T(l.in.pixels()))
+	for channel, dy := range c.DY.Data {
+		c.DX.Data[channel] = T(float64(dy) / float64(l.in.pixels()))
+	}
 	repeat(c.DX.Data, l.in.Channels)
 }

@@ -43,6 +43,8 @@ type Step struct {
 	Memo int
 	// Kinked says that the gradient jumps somewhere.
 	Kinked bool
+	// AddsBase says that Forward adds Base to Y, if there is one. The layer can then do the work of a Sum after it.
+	AddsBase bool
 
 	// coupling says when the rows of a batch affect each other. The layer is then a coupler.
 	coupling coupling
@@ -70,7 +72,8 @@ const (
 	contracts // it also passes through zero, with a slope of at most 1
 )
 
-// A node is a step in its place. One without a layer is the sum of its two inputs or, with none, the graph's input.
+// A node is a step in its place. A second input is added to what the layer makes of the first.
+// A node without a layer is the sum of its inputs or, with none, the graph's input.
 type node struct {
 	Step
 	inputs           []*node
@@ -78,6 +81,8 @@ type node struct {
 	listed           int  // where its first array lies in a list of weights
 	index            int  // in Graph.nodes
 }
+
+func (n *node) isSum() bool { return n.Float64 == nil && len(n.inputs) > 0 }
 
 // A span is a range of a state.
 type span struct{ from, to int }
@@ -116,6 +121,13 @@ func (g *Graph) Sum(a, b Value) Value {
 	n := &node{Step: Step{Out: shape}, inputs: []*node{a.node, b.node}}
 	g.nodes = append(g.nodes, n)
 	return Value{shape, n}
+}
+
+// Identity is x as a value of its own, whose readers' gradients are summed before they join those of x.
+func (g *Graph) Identity(x Value) Value {
+	n := &node{Step: Step{Out: x.Shape, link: contracts}, inputs: []*node{x.node}}
+	g.nodes = append(g.nodes, n)
+	return Value{x.Shape, n}
 }
 
 // Refuse records why a layer cannot be applied to x, and returns x.
@@ -161,7 +173,7 @@ func (g *Graph) keepAncestors(output *node) {
 	}
 }
 
-// fuse moves each ReLU into the layer after it, if that can absorb it and is its only reader.
+// fuse moves a ReLU into the layer after it, and a Sum into the layer before it, where no other needs the value between.
 func (g *Graph) fuse() {
 	readers := make([]int, len(g.nodes))
 	for _, n := range g.nodes {
@@ -173,6 +185,17 @@ func (g *Graph) fuse() {
 		if n.absorbReLU != nil && n.inputs[0].isReLU && readers[n.inputs[0].index] == 1 {
 			n.absorbReLU()
 			n.inputs, n.Kinked = n.inputs[0].inputs, true
+		}
+		if !n.isSum() || len(n.inputs) < 2 {
+			continue
+		}
+		for i, term := range n.inputs {
+			if term.AddsBase && len(term.inputs) == 1 && readers[term.index] == 1 && term.index == n.index-1 {
+				base, index := n.inputs[1-i], n.index
+				*n = *term
+				n.inputs, n.index = []*node{term.inputs[0], base}, index
+				break
+			}
 		}
 	}
 }

@@ -16,6 +16,8 @@ type Layer[T linalg.Float] interface {
 type Call[T linalg.Float] struct {
 	// X is the input and Y the output. Backward has only what its Step asks for.
 	X, Y, Memo linalg.Matrix[T]
+	// Base has no rows unless the Step has AddsBase.
+	Base linalg.Matrix[T]
 	// DY and DX are the gradients of the rows' losses in Y and X.
 	DY, DX linalg.Matrix[T]
 	// Weights and Buffers hold the layer's arrays, one after another.

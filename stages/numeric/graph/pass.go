@@ -169,7 +169,8 @@ func (g *group[T]) runTasks(ph *phase, par linalg.Parallel, from, to int) {
 			g.local[id].Matrix = g.local[id].memory.Matrix(to-from, g.buffers[id].size)
 		}
 		c := &g.call
-		c.X, c.Y, c.Memo, c.DY, c.DX = rows(t.x), rows(t.y), rows(t.memo), rows(t.dy), rows(t.dx)
+		c.X, c.Base, c.Y = rows(t.x), rows(t.base), rows(t.y)
+		c.Memo, c.DY, c.DX = rows(t.memo), rows(t.dy), rows(t.dx)
 		c.Scratch, c.Par, c.gradient = &g.scratch, par, nil
 		g.do(t, c, from)
 		g.scratch.Release()
@@ -189,7 +190,7 @@ func (g *group[T]) do(t *task, c *Call[T], first int) {
 	case read:
 		readRow(c, n.Out, g.batch, first)
 	case add:
-		linalg.Add(c.Y.Data, c.X.Data, c.DY.Data)
+		linalg.Add(c.Y.Data, c.X.Data, c.Base.Data)
 	case score:
 		nn.Apply(g.loss, g.batch, c.X, c.DX, g.fit)
 	case forward:

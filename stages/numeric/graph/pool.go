@@ -134,11 +134,15 @@ func (l maxPool[T]) Backward(c *Call[T]) {
 type avgPool[T linalg.Float] struct{ *pooling }
 
 func (l avgPool[T]) Forward(c *Call[T]) {
-	y, met := c.Y.Data, c.Scratch.Vector(l.out.Size())
-	readTap(l.pooling, 0, y, c.X.Data, 0)
-	for tap := 1; tap < l.taps(); tap++ {
-		readTap(l.pooling, tap, met, c.X.Data, 0)
-		linalg.Add(y, y, met)
+	y, column, met := c.Y.Data, c.Scratch.Vector(l.out.Size()), c.Scratch.Vector(l.out.Size())
+	clear(y)
+	for right := range l.Size {
+		readTap(l.pooling, right, column, c.X.Data, 0)
+		for tap := right + l.Size; tap < l.taps(); tap += l.Size {
+			readTap(l.pooling, tap, met, c.X.Data, 0)
+			linalg.Add(column, column, met)
+		}
+		linalg.Add(y, y, column)
 	}
 	linalg.Scale(y, y, 1/T(l.taps()))
 }

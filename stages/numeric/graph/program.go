@@ -34,7 +34,7 @@ type action int
 
 const (
 	read    action = iota // the examples into y
-	add                   // x and dy into y
+	add                   // x and base into y
 	score                 // the outputs x, and write dx
 	forward               // these and the rest are methods of a node's layer
 	backward
@@ -46,10 +46,10 @@ const (
 
 type task struct {
 	action
-	node               *node
-	x, y, memo, dy, dx int
-	phase              *phase
-	born, dead         []int // local buffers
+	node                     *node
+	x, base, y, memo, dy, dx int
+	phase                    *phase
+	born, dead               []int // local buffers
 }
 
 // A mode says which program to run.
@@ -63,10 +63,10 @@ func compile(g *Graph, m mode) *program {
 	learned := make([]bool, count)
 	for i, n := range g.nodes {
 		p.couples[i] = n.coupling == always || n.coupling == inTraining && m.training
-		p.wantsDX[i] = m.back && slices.ContainsFunc(n.inputs, func(input *node) bool { return learned[input.index] })
-		learned[i] = p.wantsDX[i] || len(n.Weights) > 0
-		values[i], memos[i] = p.newBuffer(n.Out.Size()), p.newBuffer(n.Memo)
-		p.emitForward(n, values, memos[i])
+		p.wantsDX[i] = m.back && i > 0 && learned[n.inputs[0].index]
+		learned[i] = len(n.Weights) > 0 || slices.ContainsFunc(n.inputs, func(input *node) bool { return learned[input.index] })
+		memos[i] = p.newBuffer(n.Memo)
+		values[i] = p.emitForward(n, values, memos[i])
 	}
 	last := g.nodes[count-1]
 	gradients := make([]int, count)
@@ -76,8 +76,11 @@ func compile(g *Graph, m mode) *program {
 		if !m.back || !learned[i] {
 			continue
 		}
-		dx := p.emitBackward(n, values, memos[i], gradients[i])
-		for _, input := range n.inputs {
+		for k, input := range slices.Backward(n.inputs) {
+			dx := gradients[i]
+			if k == 0 && !n.isSum() {
+				dx = p.emitBackward(n, values, memos[i], dx)
+			}
 			if learned[input.index] {
 				gradients[input.index] = p.emitSum(input, gradients[input.index], dx)
 			}
@@ -98,27 +101,33 @@ func (p *program) newBuffer(size int) int {
 // onImages reports whether a node takes or gives an image.
 func (n *node) onImages() bool { return !n.Out.Flat || len(n.inputs) > 0 && !n.inputs[0].Out.Flat }
 
-func (p *program) emitForward(n *node, values []int, memo int) {
-	y := values[n.index]
-	switch len(n.inputs) {
-	case 0:
-		p.emit(true, task{action: read, node: n, y: y})
-	case 2:
-		p.emit(n.onImages(), task{action: add, x: values[n.inputs[0].index], dy: values[n.inputs[1].index], y: y})
-	default:
-		x := values[n.inputs[0].index]
-		if p.couples[n.index] {
-			p.emit(n.onImages(), task{action: gather, node: n, x: x})
-			p.emit(false, task{action: settle, node: n})
-		}
-		p.emit(n.onImages(), task{action: forward, node: n, x: x, y: y, memo: memo})
+// emitForward returns the buffer of the node's value.
+func (p *program) emitForward(n *node, values []int, memo int) int {
+	var inputs [2]int
+	for k, input := range n.inputs {
+		inputs[k] = values[input.index]
 	}
+	if n.isSum() && len(n.inputs) == 1 {
+		return inputs[0]
+	}
+	t := task{action: forward, node: n, x: inputs[0], base: inputs[1], y: p.newBuffer(n.Out.Size()), memo: memo}
+	switch {
+	case len(n.inputs) == 0:
+		t.action = read
+	case n.isSum():
+		t.action = add
+	case p.couples[n.index]:
+		p.emit(n.onImages(), task{action: gather, node: n, x: t.x})
+		p.emit(false, task{action: settle, node: n})
+	}
+	p.emit(n.onImages() || t.action == read, t)
+	return t.y
 }
 
-// emitBackward returns the buffer of the gradient in the node's inputs.
+// emitBackward returns the buffer of the gradient in the node's first input.
 func (p *program) emitBackward(n *node, values []int, memo, dy int) (dx int) {
-	if len(n.inputs) == 2 {
-		return dy
+	if !p.wantsDX[n.index] && len(n.Weights) == 0 {
+		return 0
 	}
 	input := n.inputs[0]
 	t := task{action: backward, node: n, memo: memo, dy: dy}
@@ -145,7 +154,7 @@ func (p *program) emitSum(n *node, soFar, term int) int {
 		return term
 	}
 	sum := p.newBuffer(n.Out.Size())
-	p.emit(!n.Out.Flat, task{action: add, x: soFar, dy: term, y: sum})
+	p.emit(!n.Out.Flat, task{action: add, x: soFar, base: term, y: sum})
 	return sum
 }
 
@@ -155,7 +164,7 @@ func (p *program) emit(byRow bool, t task) {
 	}
 	t.phase = p.phases[len(p.phases)-1]
 	t.phase.tasks = append(t.phase.tasks, &t)
-	for _, id := range []int{t.x, t.y, t.memo, t.dy, t.dx} {
+	for _, id := range []int{t.x, t.base, t.y, t.memo, t.dy, t.dx} {
 		b := &p.buffers[id]
 		if b.first == nil {
 			b.first = &t

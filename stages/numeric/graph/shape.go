@@ -58,7 +58,11 @@ func (s Shape) merge(other Shape) (Shape, bool) {
 }
 
 // A Window is a square that slides over an image, within a border that is Padding wide.
-type Window struct{ Size, Stride, Padding int }
+type Window struct {
+	Size, Stride, Padding int
+	// WholeTiles keeps a convolution from Winograd's form unless its tiles fit the image exactly. It changes only the rounding.
+	WholeTiles bool
+}
 
 // slide returns the shape with a pixel for each place of the window, or else refuses x.
 func (g *Graph) slide(x Value, w Window, channels int) (out Shape, ok bool) {

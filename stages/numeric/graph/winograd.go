@@ -19,7 +19,8 @@ var filterTransform = [components][3]float64{
 
 // suitsWinograd also asks that most of the tiles' lines are wanted.
 func suitsWinograd(c *correlation) bool {
-	return c.Size == 3 && c.Stride == 1 && c.out.Height >= 3*c.tiles()
+	spare := tileHeight*c.tiles() - c.out.Height
+	return c.Size == 3 && c.Stride == 1 && (spare == 0 || spare <= c.tiles() && !c.WholeTiles)
 }
 
 // tiles counts the tiles down the output. The last may reach past it.

@@ -33,9 +33,10 @@ type loops[T Float] struct {
 	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
 	affine            func(y, x, a, b []T)
+	affinePlus        func(y, x, a, b, base []T)
 	affine2           func(y, x, a, z, b, c []T)
 	mix3              func(y, a, b, c, w []T, p, q, r T)
-	sum3              func(y, a, b, c, w []T)
+	sum3              func(y, a, b, c, w, base []T)
 	winogradEnd       func(v, d0, d2, d4 []T)
 	winogradMiddle    func(v1, v2, v3, v4, d1, d2, d3, d4 []T)
 	winogradOutput    func(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T)
@@ -76,6 +77,7 @@ func portableLoops[T Float]() loops[T] {
 		addMomentsAbout:   addMomentsAbout[T],
 		addMoments:        addMoments[T],
 		affine:            affine[T],
+		affinePlus:        affinePlus[T],
 		affine2:           affine2[T],
 		mix3:              mix3[T],
 		sum3:              sum3[T],
@@ -277,6 +279,12 @@ func Affine[T Float](y, x, a, b []T) {
 	active[T]().affine(y[:n], x[:n], a[:n], b[:n])
 }
 
+// AffinePlus sets y to a∘x + b + base.
+func AffinePlus[T Float](y, x, a, b, base []T) {
+	n := len(y)
+	active[T]().affinePlus(y[:n], x[:n], a[:n], b[:n], base[:n])
+}
+
 // Affine2 sets y to a∘x + b∘z + c.
 func Affine2[T Float](y, x, a, z, b, c []T) {
 	n := len(y)
@@ -289,10 +297,10 @@ func Mix3[T Float](y, a, b, c, w []T, p, q, r T) {
 	active[T]().mix3(y[:n], a[:n], b[:n], c[:n], w[:n], p, q, r)
 }
 
-// Sum3 sets y to w∘(a + b + c).
-func Sum3[T Float](y, a, b, c, w []T) {
+// Sum3 sets y to w∘(a + b + c) + base.
+func Sum3[T Float](y, a, b, c, w, base []T) {
 	n := len(y)
-	active[T]().sum3(y[:n], a[:n], b[:n], c[:n], w[:n])
+	active[T]().sum3(y[:n], a[:n], b[:n], c[:n], w[:n], base[:n])
 }
 
 // WinogradEnd sets v to the first or last row of Bᵀ·d in Winograd's F(4, 3), from every other row of d.

@@ -36,6 +36,7 @@ func installAVX2(set *kernelSet) {
 	set.single.addMomentsAbout = addMomentsAboutAVX2x32
 	set.single.addMoments = addMomentsAVX2x32
 	set.single.affine = affineAVX2x32
+	set.single.affinePlus = affinePlusAVX2x32
 	set.single.affine2 = affine2AVX2x32
 	set.single.mix3 = mix3AVX2x32
 	set.single.sum3 = sum3AVX2x32
@@ -80,6 +81,7 @@ func installAVX2(set *kernelSet) {
 	set.double.addMomentsAbout = addMomentsAboutAVX2x64
 	set.double.addMoments = addMomentsAVX2x64
 	set.double.affine = affineAVX2x64
+	set.double.affinePlus = affinePlusAVX2x64
 	set.double.affine2 = affine2AVX2x64
 	set.double.mix3 = mix3AVX2x64
 	set.double.sum3 = sum3AVX2x64
@@ -193,13 +195,16 @@ func addMomentsAVX2x32(first, second, a, b []float32)
 func affineAVX2x32(y, x, a, b []float32)
 
 //go:noescape
+func affinePlusAVX2x32(y, x, a, b, base []float32)
+
+//go:noescape
 func affine2AVX2x32(y, x, a, z, b, c []float32)
 
 //go:noescape
 func mix3AVX2x32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func sum3AVX2x32(y, a, b, c, w []float32)
+func sum3AVX2x32(y, a, b, c, w, base []float32)
 
 //go:noescape
 func winogradEndAVX2x32(v, d0, d2, d4 []float32)
@@ -325,13 +330,16 @@ func addMomentsAVX2x64(first, second, a, b []float64)
 func affineAVX2x64(y, x, a, b []float64)
 
 //go:noescape
+func affinePlusAVX2x64(y, x, a, b, base []float64)
+
+//go:noescape
 func affine2AVX2x64(y, x, a, z, b, c []float64)
 
 //go:noescape
 func mix3AVX2x64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func sum3AVX2x64(y, a, b, c, w []float64)
+func sum3AVX2x64(y, a, b, c, w, base []float64)
 
 //go:noescape
 func winogradEndAVX2x64(v, d0, d2, d4 []float64)

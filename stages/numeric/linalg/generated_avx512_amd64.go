@@ -36,6 +36,7 @@ func installAVX512(set *kernelSet) {
 	set.single.addMomentsAbout = addMomentsAboutAVX512x32
 	set.single.addMoments = addMomentsAVX512x32
 	set.single.affine = affineAVX512x32
+	set.single.affinePlus = affinePlusAVX512x32
 	set.single.affine2 = affine2AVX512x32
 	set.single.mix3 = mix3AVX512x32
 	set.single.sum3 = sum3AVX512x32
@@ -80,6 +81,7 @@ func installAVX512(set *kernelSet) {
 	set.double.addMomentsAbout = addMomentsAboutAVX512x64
 	set.double.addMoments = addMomentsAVX512x64
 	set.double.affine = affineAVX512x64
+	set.double.affinePlus = affinePlusAVX512x64
 	set.double.affine2 = affine2AVX512x64
 	set.double.mix3 = mix3AVX512x64
 	set.double.sum3 = sum3AVX512x64
@@ -193,13 +195,16 @@ func addMomentsAVX512x32(first, second, a, b []float32)
 func affineAVX512x32(y, x, a, b []float32)
 
 //go:noescape
+func affinePlusAVX512x32(y, x, a, b, base []float32)
+
+//go:noescape
 func affine2AVX512x32(y, x, a, z, b, c []float32)
 
 //go:noescape
 func mix3AVX512x32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func sum3AVX512x32(y, a, b, c, w []float32)
+func sum3AVX512x32(y, a, b, c, w, base []float32)
 
 //go:noescape
 func winogradEndAVX512x32(v, d0, d2, d4 []float32)
@@ -325,13 +330,16 @@ func addMomentsAVX512x64(first, second, a, b []float64)
 func affineAVX512x64(y, x, a, b []float64)
 
 //go:noescape
+func affinePlusAVX512x64(y, x, a, b, base []float64)
+
+//go:noescape
 func affine2AVX512x64(y, x, a, z, b, c []float64)
 
 //go:noescape
 func mix3AVX512x64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func sum3AVX512x64(y, a, b, c, w []float64)
+func sum3AVX512x64(y, a, b, c, w, base []float64)
 
 //go:noescape
 func winogradEndAVX512x64(v, d0, d2, d4 []float64)

@@ -33,6 +33,7 @@ func installNEON(set *kernelSet) {
 	set.single.addMomentsAbout = addMomentsAboutNEONx32
 	set.single.addMoments = addMomentsNEONx32
 	set.single.affine = affineNEONx32
+	set.single.affinePlus = affinePlusNEONx32
 	set.single.affine2 = affine2NEONx32
 	set.single.mix3 = mix3NEONx32
 	set.single.sum3 = sum3NEONx32
@@ -74,6 +75,7 @@ func installNEON(set *kernelSet) {
 	set.double.addMomentsAbout = addMomentsAboutNEONx64
 	set.double.addMoments = addMomentsNEONx64
 	set.double.affine = affineNEONx64
+	set.double.affinePlus = affinePlusNEONx64
 	set.double.affine2 = affine2NEONx64
 	set.double.mix3 = mix3NEONx64
 	set.double.sum3 = sum3NEONx64
@@ -178,13 +180,16 @@ func addMomentsNEONx32(first, second, a, b []float32)
 func affineNEONx32(y, x, a, b []float32)
 
 //go:noescape
+func affinePlusNEONx32(y, x, a, b, base []float32)
+
+//go:noescape
 func affine2NEONx32(y, x, a, z, b, c []float32)
 
 //go:noescape
 func mix3NEONx32(y, a, b, c, w []float32, p, q, r float32)
 
 //go:noescape
-func sum3NEONx32(y, a, b, c, w []float32)
+func sum3NEONx32(y, a, b, c, w, base []float32)
 
 //go:noescape
 func winogradEndNEONx32(v, d0, d2, d4 []float32)
@@ -301,13 +306,16 @@ func addMomentsNEONx64(first, second, a, b []float64)
 func affineNEONx64(y, x, a, b []float64)
 
 //go:noescape
+func affinePlusNEONx64(y, x, a, b, base []float64)
+
+//go:noescape
 func affine2NEONx64(y, x, a, z, b, c []float64)
 
 //go:noescape
 func mix3NEONx64(y, a, b, c, w []float64, p, q, r float64)
 
 //go:noescape
-func sum3NEONx64(y, a, b, c, w []float64)
+func sum3NEONx64(y, a, b, c, w, base []float64)
 
 //go:noescape
 func winogradEndNEONx64(v, d0, d2, d4 []float64)

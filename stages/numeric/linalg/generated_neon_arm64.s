@@ -6773,6 +6773,90 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·affinePlusNEONx32(SB), NOSPLIT, $8-120
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD base_base+96(FP), R7
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	WORD $0x4e20d440 // V0: V2 + V0
+	WORD $0x4e23d4a3 // V3: V5 + V3
+	WORD $0x4e26d506 // V6: V8 + V6
+	WORD $0x4e29d569 // V9: V11 + V9
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R6), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ 0(R7), F0
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	VLD1R (R4), [V1.S4]
+	VLD1R (R6), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	VLD1R (R7), [V0.S4]
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVS F0, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·affine2NEONx32(SB), NOSPLIT, $8-144
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
@@ -6969,13 +7053,14 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·sum3NEONx32(SB), NOSPLIT, $8-120
+TEXT ·sum3NEONx32(SB), NOSPLIT, $8-144
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD a_base+24(FP), R4
 	MOVD b_base+48(FP), R5
 	MOVD c_base+72(FP), R6
 	MOVD w_base+96(FP), R7
+	MOVD base_base+120(FP), R8
 	B severalTest
 several:
 	FMOVQ 0(R7), F0
@@ -7002,19 +7087,24 @@ several:
 	WORD $0x4e25d484 // V4: V4 + V5
 	WORD $0x4e28d4e7 // V7: V7 + V8
 	WORD $0x4e2bd54a // V10: V10 + V11
-	WORD $0x6e21dc00 // V0: V0 * V1
-	WORD $0x6e24dc63 // V3: V3 * V4
-	WORD $0x6e27dcc6 // V6: V6 * V7
-	WORD $0x6e2add29 // V9: V9 * V10
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
 	ADD $64, R6
 	ADD $64, R7
+	ADD $64, R8
 	SUB $16, R0
 severalTest:
 	CMP $16, R0
@@ -7027,13 +7117,15 @@ vector:
 	WORD $0x4e22d421 // V1: V1 + V2
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x6e21dc00 // V0: V0 * V1
-	FMOVQ F0, 0(R3)
+	FMOVQ 0(R8), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
+	ADD $16, R8
 	SUB $4, R0
 vectorTest:
 	CMP $4, R0
@@ -7046,13 +7138,15 @@ element:
 	WORD $0x4e22d421 // V1: V1 + V2
 	VLD1R (R6), [V2.S4]
 	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x6e21dc00 // V0: V0 * V1
-	FMOVS F0, (R3)
+	VLD1R (R8), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVS F2, (R3)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
+	ADD $4, R8
 	SUB $1, R0
 elementTest:
 	CMP $1, R0
@@ -16974,6 +17068,90 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·affinePlusNEONx64(SB), NOSPLIT, $8-120
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD base_base+96(FP), R7
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	WORD $0x4e60d440 // V0: V2 + V0
+	WORD $0x4e63d4a3 // V3: V5 + V3
+	WORD $0x4e66d506 // V6: V8 + V6
+	WORD $0x4e69d569 // V9: V11 + V9
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R6), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVQ F0, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	VLD1R (R4), [V1.D2]
+	VLD1R (R6), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	VLD1R (R7), [V0.D2]
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVD F0, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·affine2NEONx64(SB), NOSPLIT, $8-144
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
@@ -17170,13 +17348,14 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·sum3NEONx64(SB), NOSPLIT, $8-120
+TEXT ·sum3NEONx64(SB), NOSPLIT, $8-144
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD a_base+24(FP), R4
 	MOVD b_base+48(FP), R5
 	MOVD c_base+72(FP), R6
 	MOVD w_base+96(FP), R7
+	MOVD base_base+120(FP), R8
 	B severalTest
 several:
 	FMOVQ 0(R7), F0
@@ -17203,19 +17382,24 @@ several:
 	WORD $0x4e65d484 // V4: V4 + V5
 	WORD $0x4e68d4e7 // V7: V7 + V8
 	WORD $0x4e6bd54a // V10: V10 + V11
-	WORD $0x6e61dc00 // V0: V0 * V1
-	WORD $0x6e64dc63 // V3: V3 * V4
-	WORD $0x6e67dcc6 // V6: V6 * V7
-	WORD $0x6e6add29 // V9: V9 * V10
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
 	ADD $64, R6
 	ADD $64, R7
+	ADD $64, R8
 	SUB $8, R0
 severalTest:
 	CMP $8, R0
@@ -17228,13 +17412,15 @@ vector:
 	WORD $0x4e62d421 // V1: V1 + V2
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x6e61dc00 // V0: V0 * V1
-	FMOVQ F0, 0(R3)
+	FMOVQ 0(R8), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
+	ADD $16, R8
 	SUB $2, R0
 vectorTest:
 	CMP $2, R0
@@ -17247,13 +17433,15 @@ element:
 	WORD $0x4e62d421 // V1: V1 + V2
 	VLD1R (R6), [V2.D2]
 	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x6e61dc00 // V0: V0 * V1
-	FMOVD F0, (R3)
+	VLD1R (R8), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVD F2, (R3)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
+	ADD $8, R8
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -32,6 +32,7 @@ func allLoops[T Float]() []testedLoop {
 		{"AddMomentsAbout", AddMomentsAbout[T], addMomentsAbout[float64]},
 		{"AddMoments", AddMoments[T], addMoments[float64]},
 		{"Affine", Affine[T], affine[float64]},
+		{"AffinePlus", AffinePlus[T], affinePlus[float64]},
 		{"Affine2", Affine2[T], affine2[float64]},
 		{"Mix3", Mix3[T], mix3[float64]},
 		{"Sum3", Sum3[T], sum3[float64]},

@@ -59,6 +59,13 @@ func affine[T Float](y, x, a, b []T) {
 	}
 }
 
+// affinePlus sets y to a∘x + b + base.
+func affinePlus[T Float](y, x, a, b, base []T) {
+	for i := range y {
+		y[i] = a[i]*x[i] + b[i] + base[i]
+	}
+}
+
 // affine2 sets y to a∘x + b∘z + c.
 func affine2[T Float](y, x, a, z, b, c []T) {
 	for i := range y {
@@ -73,10 +80,10 @@ func mix3[T Float](y, a, b, c, w []T, p, q, r T) {
 	}
 }
 
-// sum3 sets y to w∘(a + b + c).
-func sum3[T Float](y, a, b, c, w []T) {
+// sum3 sets y to w∘(a + b + c) + base.
+func sum3[T Float](y, a, b, c, w, base []T) {
 	for i := range y {
-		y[i] = w[i] * (a[i] + b[i] + c[i])
+		y[i] = w[i]*(a[i]+b[i]+c[i]) + base[i]
 	}
 }
 

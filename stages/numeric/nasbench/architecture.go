@@ -19,6 +19,8 @@ type Architecture struct {
 
 // Graph returns the network, whose arrays have the names, order and shapes of the usual PyTorch model.
 // Batch norm keeps no running statistics.
+//
+// Training these networks magnifies any change in rounding, so stored results depend on the order of every sum.
 func (a Architecture) Graph() (*graph.Graph, error) {
 	g := graph.New(graph.Image(a.Planes, a.Side, a.Side))
 	x := g.BatchNormAlways("1", g.Conv("0", g.Input(), a.Channels, window(3, 1), false))
@@ -34,11 +36,11 @@ func (a Architecture) Graph() (*graph.Graph, error) {
 		}
 	}
 	x = g.Flatten(g.GlobalPool(g.ReLU(g.BatchNormAlways(fmt.Sprint(module), x))))
-	return g, g.Finish(g.Dense(fmt.Sprint(module+4), x, a.Outputs, true), a.Outputs)
+	return g, g.Finish(classifier(g, fmt.Sprint(module+4), x, a.Outputs), a.Outputs)
 }
 
 func window(size, stride int) graph.Window {
-	return graph.Window{Size: size, Stride: stride, Padding: size / 2}
+	return graph.Window{Size: size, Stride: stride, Padding: size / 2, WholeTiles: true}
 }
 
 // block is ReLU, a convolution and batch norm.
@@ -87,7 +89,7 @@ func (op operation) apply(g *graph.Graph, name string, x, zero graph.Value) grap
 	case op == pool:
 		return average3(g, x)
 	}
-	return x
+	return g.Identity(x)
 }
 
 // Draw returns Kaiming-normal (fan-out) weights for the graph. Batch norms start as the identity, and biases at zero.

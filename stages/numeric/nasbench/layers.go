@@ -17,7 +17,9 @@ func (zero[T]) Backward(c *graph.Call[T]) { clear(c.DX.Data) }
 
 // average3 is the mean of each pixel's 3 × 3 neighbours within a square image, so padding does not count.
 func average3(g *graph.Graph, x graph.Value) graph.Value {
-	return g.Add("", x, graph.Step{Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape}, Out: x.Shape})
+	return g.Add("", x, graph.Step{
+		Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape}, Out: x.Shape, AddsBase: true,
+	})
 }
 
 // average takes a mean down the columns and then one along the lines. Each divides by 2 at an edge, and by 3 elsewhere.
@@ -38,18 +40,18 @@ func (l average[T]) lines(scratch *linalg.Scratch[T]) (ones, shares []T) {
 
 func (l average[T]) Forward(c *graph.Call[T]) {
 	ones, shares := l.lines(c.Scratch)
-	l.sum(c.Scratch, c.Y.Data, c.X.Data, ones, shares, func(to, _ int) T { return l.share(to) })
+	l.sum(c, c.Y.Data, c.X.Data, ones, shares, func(to, _ int) T { return l.share(to) })
 }
 
 func (l average[T]) Backward(c *graph.Call[T]) {
 	ones, shares := l.lines(c.Scratch)
-	l.sum(c.Scratch, c.DX.Data, c.DY.Data, shares, ones, func(_, from int) T { return l.share(from) })
+	l.sum(c, c.DX.Data, c.DY.Data, shares, ones, func(_, from int) T { return l.share(from) })
 }
 
 // sum adds each line's neighbours by their weights, multiplies by before, adds each pixel's neighbours, and multiplies by after.
-func (l average[T]) sum(scratch *linalg.Scratch[T], y, x, before, after []T, weight func(to, from int) T) {
+func (l average[T]) sum(call *graph.Call[T], y, x, before, after []T, weight func(to, from int) T) {
 	length, c := len(before), l.Channels
-	padded := scratch.Zeros(length + 2*c)
+	padded, base := call.Scratch.Zeros(length+2*c), call.Scratch.Zeros(length)
 	for to := range l.Height {
 		weights, lines := [3]T{}, [3][]T{x, x, x}
 		for i := range 3 {
@@ -58,6 +60,38 @@ func (l average[T]) sum(scratch *linalg.Scratch[T], y, x, before, after []T, wei
 			}
 		}
 		linalg.Mix3(padded[c:c+length], lines[0], lines[1], lines[2], before, weights[0], weights[1], weights[2])
-		linalg.Sum3(y[to*length:][:length], padded, padded[c:], padded[2*c:], after)
+		if call.Base.Rows > 0 {
+			base = call.Base.Data[to*length:]
+		}
+		linalg.Sum3(y[to*length:][:length], padded, padded[c:], padded[2*c:], after, base)
+	}
+}
+
+// classifier is a dense layer that takes each output as one dot product.
+func classifier(g *graph.Graph, name string, x graph.Value, outputs int) graph.Value {
+	return g.Add(name, x, graph.Step{
+		Float32: linear[float32]{}, Float64: linear[float64]{}, Out: graph.Flat(outputs), BackwardReadsX: true,
+		Weights: []graph.Array{{Name: "weight", Shape: []int{outputs, x.Channels}}, {Name: "bias", Shape: []int{outputs}}},
+	})
+}
+
+type linear[T linalg.Float] struct{}
+
+func (linear[T]) Forward(c *graph.Call[T]) {
+	w := linalg.Shape(c.Weights, c.Y.Cols, c.X.Cols)
+	for i := range c.X.Rows {
+		for k, bias := range c.Weights[len(w.Data):] {
+			c.Y.Row(i)[k] = T(linalg.Dot(w.Row(k), c.X.Row(i))) + bias
+		}
+	}
+}
+
+func (linear[T]) Backward(c *graph.Call[T]) {
+	w, dweights := linalg.Shape(c.Weights, c.DY.Cols, c.X.Cols), c.DWeights()
+	linalg.Gemm(nil, 1, c.DY, w, 0, c.DX)
+	linalg.Gemm(nil, 1, c.DY.T(), c.X, 1, linalg.Shape(dweights, w.Rows, w.Cols))
+	dbias := dweights[len(w.Data):]
+	for i := range c.DY.Rows {
+		linalg.Add(dbias, dbias, c.DY.Row(i))
 	}
 }
