@@ -101,6 +101,7 @@ repeatFrom6:
 choose6:
 	CMPQ CX, $8
 	JLE tile6x1
+	JMP tile6x2
 tile6x2:
 	MOVQ 16(SP), AX
 	MOVQ s_stride+168(FP), CX
@@ -827,6 +828,7 @@ stored6x1:
 choose3:
 	CMPQ CX, $8
 	JLE tile3x1
+	JMP tile3x2
 tile3x2:
 	MOVQ 16(SP), AX
 	MOVQ s_stride+168(FP), CX
@@ -7018,6 +7020,7 @@ repeatFrom6:
 choose6:
 	CMPQ CX, $4
 	JLE tile6x1
+	JMP tile6x2
 tile6x2:
 	MOVQ 16(SP), AX
 	MOVQ s_stride+168(FP), CX
@@ -7744,6 +7747,7 @@ stored6x1:
 choose3:
 	CMPQ CX, $4
 	JLE tile3x1
+	JMP tile3x2
 tile3x2:
 	MOVQ 16(SP), AX
 	MOVQ s_stride+168(FP), CX

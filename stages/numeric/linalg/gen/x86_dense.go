@@ -17,17 +17,29 @@ const (
 
 var rowPointers = []string{"R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
 
-// A tile is rows by vectors of c.
-type tile struct{ rows, vectors int }
+// A tile is rows by vectors of c. If it is paired, only the lower half of its last vector is used.
+// Two rows then share that vector, which saves a multiplication for the price of a blend.
+type tile struct {
+	rows, vectors int
+	paired        bool
+}
 
-func (t tile) String() string { return fmt.Sprintf("%dx%d", t.rows, t.vectors) }
+func (t tile) String() string {
+	if t.paired {
+		return fmt.Sprintf("%dx%dpaired", t.rows, t.vectors)
+	}
+	return fmt.Sprintf("%dx%d", t.rows, t.vectors)
+}
+
+// sum is the register of one vector of the tile.
+func (t tile) sum(row, vector int) int { return row*t.vectors + vector }
 
 // largestTile leaves registers for one row of b and two elements of a.
 func (m x86) largestTile() tile {
 	if m.wide() {
-		return tile{8, 3}
+		return tile{rows: 8, vectors: 3}
 	}
-	return tile{6, 2}
+	return tile{rows: 6, vectors: 2}
 }
 
 func (m x86) denseProduct() {
@@ -39,6 +51,9 @@ func (m x86) denseProduct() {
 	m.flushDenormals()
 	m.inBytes("BX", "s_step")
 	m.inBytes("DI", "s_panelStep")
+	if m.wide() { // K2 is the upper half of a vector
+		m.op("MOVL $%d, AX\n\tKMOVW AX, K2", 1<<m.lanes()-1<<(m.lanes()/2))
+	}
 	m.label("strip")
 	m.pointToRows(largest.rows)
 	m.op("MOVQ %s, AX\n\tMOVQ AX, %s", m.arg("b_base"), tileOfB)
@@ -48,7 +63,10 @@ func (m x86) denseProduct() {
 	for _, rows := range []int{largest.rows, largest.rows / 2} {
 		m.chooseTile(rows)
 		for vectors := largest.vectors; vectors > 0; vectors-- {
-			m.denseTile(tile{rows, vectors})
+			if m.wide() && vectors > 1 {
+				m.denseTile(tile{rows, vectors, true})
+			}
+			m.denseTile(tile{rows, vectors, false})
 		}
 	}
 	m.label("nextStrip")
@@ -91,14 +109,21 @@ func (m x86) pointToRows(rows int) {
 	m.label("repeatFrom%d", rows)
 }
 
-// chooseTile jumps to the tile that suits the CX columns that are left, or falls through to the widest.
+// chooseTile jumps to the tile that suits the CX columns that are left.
 func (m x86) chooseTile(rows int) {
-	m.label("choose%d", rows)
-	m.op("CMPQ CX, $%d\n\tJLE tile%s", m.lanes(), tile{rows, 1})
-	if m.wide() { // four vectors go faster as two and two than as three and one
-		m.op("CMPQ CX, $%d\n\tJLE tile%s", 2*m.lanes(), tile{rows, 2})
-		m.op("LEAQ %d(CX), AX\n\tCMPQ AX, $%d\n\tJCS tile%s", -3*m.lanes()-1, m.lanes(), tile{rows, 2})
+	upTo := func(halves, vectors int, paired bool) {
+		m.op("CMPQ CX, $%d\n\tJLE tile%s", halves*m.lanes()/2, tile{rows, vectors, paired})
 	}
+	m.label("choose%d", rows)
+	upTo(2, 1, false)
+	if m.wide() {
+		upTo(3, 2, true)
+		upTo(4, 2, false)
+		upTo(5, 3, true)
+		upTo(6, 3, false)
+		upTo(8, 2, false) // four vectors go faster as two and two than as three and one
+	}
+	m.op("JMP tile%s", tile{rows, m.largestTile().vectors, false})
 }
 
 func (m x86) denseTile(t tile) {
@@ -119,6 +144,9 @@ func (m x86) denseTile(t tile) {
 		m.zero(register)
 	}
 	m.accumulate(t)
+	for row := 0; t.paired && row < t.rows; row += 2 {
+		m.op("VEXTRACTF64X4 $1, Z%d, Y%d", t.sum(row, t.vectors-1), t.sum(row+1, t.vectors-1))
+	}
 	m.storeTile(t)
 
 	m.label("stored%s", t)
@@ -163,11 +191,20 @@ func (m x86) outerProduct(t tile) {
 		}
 	}
 	m.op("ADDQ DX, SI")
+	last, ofA := t.vectors-1, rowOfB+largest.vectors
+	if t.paired {
+		m.op("VINSERTF64X4 $1, Y%d, Z%[1]d, Z%[1]d", rowOfB+last)
+	}
 	for row, pointer := range rowPointers[:t.rows] {
-		ofA := rowOfB + largest.vectors + row%2
-		m.broadcast(ofA, "("+pointer+")(AX*1)")
+		m.broadcast(ofA+row%2, "("+pointer+")(AX*1)")
 		for v := range t.vectors {
-			m.arithmetic("fma", row*t.vectors+v, ofA, rowOfB+v)
+			if v < last || !t.paired {
+				m.arithmetic("fma", t.sum(row, v), ofA+row%2, rowOfB+v)
+			}
+		}
+		if t.paired && row%2 == 1 {
+			m.op("VBLENDM%s Z%d, Z%d, K2, Z%d", m.packed, ofA+1, ofA, ofA+2)
+			m.arithmetic("fma", t.sum(row-1, last), ofA+2, rowOfB+last)
 		}
 	}
 	m.op("ADDQ BX, AX")
