@@ -126,6 +126,10 @@ func (t *Training) flow(start []float64, duration float64, batch, watched []Row)
 			relative(whole[p:p+1], halves[p:p+1]),
 			relative(whole[p+1:], halves[p+1:]),
 		) / t.Tolerance
+		// At one unstable length both ways blow up alike. The loss shows that: it must fall by the energy.
+		before, after := t.MeanLoss(weights(change), batch), t.MeanLoss(weights(halves), batch)
+		unaccounted := math.Abs(before - after - (halves[p] - change[p]))
+		miss = max(miss, unaccounted/(1e3*t.Tolerance*halves[p]+1e-12*before+1e-300))
 		if !(miss <= 1) || t.leaps(weights(change), weights(halves), slices.Concat(batch, watched)) {
 			h /= 2
 			continue
