@@ -4,6 +4,7 @@ package linalg
 
 func installAVX2(set *kernelSet) {
 	set.single.dense = denseAVX2x32
+	set.single.pack = packAVX2x32
 	set.single.sparse = sparseAVX2x32
 	set.single.transpose = transposeAVX2x32
 	set.single.mark = markAVX2x32
@@ -49,6 +50,7 @@ func installAVX2(set *kernelSet) {
 	set.single.momentumStep = momentumStepAVX2x32
 	set.single.adamStep = adamStepAVX2x32
 	set.double.dense = denseAVX2x64
+	set.double.pack = packAVX2x64
 	set.double.sparse = sparseAVX2x64
 	set.double.transpose = transposeAVX2x64
 	set.double.mark = markAVX2x64
@@ -97,6 +99,9 @@ func installAVX2(set *kernelSet) {
 
 //go:noescape
 func denseAVX2x32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
+
+//go:noescape
+func packAVX2x32(panel, from []float32, cols, stride int)
 
 //go:noescape
 func sparseAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
@@ -232,6 +237,9 @@ func adamStepAVX2x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
 
 //go:noescape
 func denseAVX2x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
+
+//go:noescape
+func packAVX2x64(panel, from []float64, cols, stride int)
 
 //go:noescape
 func sparseAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)

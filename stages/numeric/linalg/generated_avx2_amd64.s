@@ -274,8 +274,8 @@ test6x2by1:
 	MOVQ 24(SP), CX
 	SUBQ $16, CX
 	JGE whole6x2
-	LEAQ masksAVX2x32<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x32<>(SB), AX
 	VMOVUPS (AX)(CX*4), Y14
 partial6x2:
 	MOVQ s_rows+96(FP), CX
@@ -651,8 +651,8 @@ test6x1by1:
 	MOVQ 24(SP), CX
 	SUBQ $8, CX
 	JGE whole6x1
-	LEAQ masksAVX2x32<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x32<>(SB), AX
 	VMOVUPS (AX)(CX*4), Y14
 partial6x1:
 	MOVQ s_rows+96(FP), CX
@@ -944,8 +944,8 @@ test3x2by1:
 	MOVQ 24(SP), CX
 	SUBQ $16, CX
 	JGE whole3x2
-	LEAQ masksAVX2x32<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x32<>(SB), AX
 	VMOVUPS (AX)(CX*4), Y14
 partial3x2:
 	MOVQ s_rows+96(FP), CX
@@ -1174,8 +1174,8 @@ test3x1by1:
 	MOVQ 24(SP), CX
 	SUBQ $8, CX
 	JGE whole3x1
-	LEAQ masksAVX2x32<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x32<>(SB), AX
 	VMOVUPS (AX)(CX*4), Y14
 partial3x1:
 	MOVQ s_rows+96(FP), CX
@@ -1284,6 +1284,44 @@ nextStrip:
 	SUBQ $6, s_rows+96(FP)
 	JGT strip
 	LDMXCSR 0(SP)
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x32(SB), NOSPLIT, $0-64
+	MOVQ panel_base+0(FP), DI
+	MOVQ from_base+24(FP), SI
+	MOVQ cols+48(FP), R8
+	MOVQ panel_len+8(FP), CX
+	SHLQ $2, CX
+	MOVQ stride+56(FP), BX
+	SHLQ $2, BX
+	MOVQ $8, DX
+	XORL AX, AX
+	SUBQ R8, DX
+	CMOVQLT AX, DX
+	MOVL $8, AX
+	CMPQ DX, AX
+	CMOVQGT AX, DX
+	LEAQ masksAVX2x32<>(SB), AX
+	VMOVUPS (AX)(DX*4), Y2
+	MOVQ $16, DX
+	XORL AX, AX
+	SUBQ R8, DX
+	CMOVQLT AX, DX
+	MOVL $8, AX
+	CMPQ DX, AX
+	CMOVQGT AX, DX
+	LEAQ masksAVX2x32<>(SB), AX
+	VMOVUPS (AX)(DX*4), Y3
+row:
+	VMASKMOVPS 0(SI), Y2, Y0
+	VMOVUPS Y0, 0(DI)
+	VMASKMOVPS 32(SI), Y3, Y1
+	VMOVUPS Y1, 32(DI)
+	ADDQ BX, SI
+	ADDQ $64, DI
+	SUBQ $64, CX
+	JGT row
 	VZEROUPPER
 	RET
 
@@ -7193,8 +7231,8 @@ test6x2by1:
 	MOVQ 24(SP), CX
 	SUBQ $8, CX
 	JGE whole6x2
-	LEAQ masksAVX2x64<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x64<>(SB), AX
 	VMOVUPS (AX)(CX*8), Y14
 partial6x2:
 	MOVQ s_rows+96(FP), CX
@@ -7570,8 +7608,8 @@ test6x1by1:
 	MOVQ 24(SP), CX
 	SUBQ $4, CX
 	JGE whole6x1
-	LEAQ masksAVX2x64<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x64<>(SB), AX
 	VMOVUPS (AX)(CX*8), Y14
 partial6x1:
 	MOVQ s_rows+96(FP), CX
@@ -7863,8 +7901,8 @@ test3x2by1:
 	MOVQ 24(SP), CX
 	SUBQ $8, CX
 	JGE whole3x2
-	LEAQ masksAVX2x64<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x64<>(SB), AX
 	VMOVUPS (AX)(CX*8), Y14
 partial3x2:
 	MOVQ s_rows+96(FP), CX
@@ -8093,8 +8131,8 @@ test3x1by1:
 	MOVQ 24(SP), CX
 	SUBQ $4, CX
 	JGE whole3x1
-	LEAQ masksAVX2x64<>(SB), AX
 	NEGQ CX
+	LEAQ masksAVX2x64<>(SB), AX
 	VMOVUPS (AX)(CX*8), Y14
 partial3x1:
 	MOVQ s_rows+96(FP), CX
@@ -8203,6 +8241,44 @@ nextStrip:
 	SUBQ $6, s_rows+96(FP)
 	JGT strip
 	LDMXCSR 0(SP)
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x64(SB), NOSPLIT, $0-64
+	MOVQ panel_base+0(FP), DI
+	MOVQ from_base+24(FP), SI
+	MOVQ cols+48(FP), R8
+	MOVQ panel_len+8(FP), CX
+	SHLQ $3, CX
+	MOVQ stride+56(FP), BX
+	SHLQ $3, BX
+	MOVQ $4, DX
+	XORL AX, AX
+	SUBQ R8, DX
+	CMOVQLT AX, DX
+	MOVL $4, AX
+	CMPQ DX, AX
+	CMOVQGT AX, DX
+	LEAQ masksAVX2x64<>(SB), AX
+	VMOVUPS (AX)(DX*8), Y2
+	MOVQ $8, DX
+	XORL AX, AX
+	SUBQ R8, DX
+	CMOVQLT AX, DX
+	MOVL $4, AX
+	CMPQ DX, AX
+	CMOVQGT AX, DX
+	LEAQ masksAVX2x64<>(SB), AX
+	VMOVUPS (AX)(DX*8), Y3
+row:
+	VMASKMOVPD 0(SI), Y2, Y0
+	VMOVUPS Y0, 0(DI)
+	VMASKMOVPD 32(SI), Y3, Y1
+	VMOVUPS Y1, 32(DI)
+	ADDQ BX, SI
+	ADDQ $64, DI
+	SUBQ $64, CX
+	JGT row
 	VZEROUPPER
 	RET
 

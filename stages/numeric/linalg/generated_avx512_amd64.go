@@ -4,6 +4,7 @@ package linalg
 
 func installAVX512(set *kernelSet) {
 	set.single.dense = denseAVX512x32
+	set.single.pack = packAVX512x32
 	set.single.sparse = sparseAVX512x32
 	set.single.transpose = transposeAVX512x32
 	set.single.mark = markAVX512x32
@@ -49,6 +50,7 @@ func installAVX512(set *kernelSet) {
 	set.single.momentumStep = momentumStepAVX512x32
 	set.single.adamStep = adamStepAVX512x32
 	set.double.dense = denseAVX512x64
+	set.double.pack = packAVX512x64
 	set.double.sparse = sparseAVX512x64
 	set.double.transpose = transposeAVX512x64
 	set.double.mark = markAVX512x64
@@ -97,6 +99,9 @@ func installAVX512(set *kernelSet) {
 
 //go:noescape
 func denseAVX512x32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
+
+//go:noescape
+func packAVX512x32(panel, from []float32, cols, stride int)
 
 //go:noescape
 func sparseAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
@@ -232,6 +237,9 @@ func adamStepAVX512x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32
 
 //go:noescape
 func denseAVX512x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
+
+//go:noescape
+func packAVX512x64(panel, from []float64, cols, stride int)
 
 //go:noescape
 func sparseAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)

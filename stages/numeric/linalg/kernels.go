@@ -28,6 +28,7 @@ type kernels[T Float] struct {
 	loops[T]
 	dense     func(a, b, c []T, starts []int, s layout, alpha, beta T)
 	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T)
+	pack      func(panel, from []T, cols, stride int)
 	transpose func(to, from []T, rows, cols, toStride, fromStride int)
 	mark      func(marks []uint64, x []T)
 	fromBytes func(y []T, x []uint8, centre, factor T)
@@ -43,7 +44,7 @@ func portableSet() kernelSet {
 func portableKernels[T Float]() kernels[T] {
 	return kernels[T]{
 		loops: portableLoops[T](), dense: densePortable[T], sparse: sparsePortable[T],
-		transpose: transposePortable[T], mark: markPortable[T], fromBytes: fromBytesPortable[T],
+		pack: packPortable[T], transpose: transposePortable[T], mark: markPortable[T], fromBytes: fromBytesPortable[T],
 	}
 }
 

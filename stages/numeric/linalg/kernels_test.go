@@ -109,6 +109,28 @@ func keepsGaps[T Float](t *testing.T, m Matrix[T], write func()) {
 	}
 }
 
+func TestPack(t *testing.T) { bothPrecisions(t, testPack[float32], testPack[float64]) }
+
+func testPack[T Float](t *testing.T) {
+	rng, width := rand.New(rand.NewPCG(13, 14)), panelCols[T]()
+	for cols := 1; cols <= 2*width+1; cols++ {
+		for _, transposed := range []bool{false, true} {
+			var scratch Scratch[T]
+			m := guard(t, random[T](rng, 1+cols%11, cols, transposed))
+			p, want := Pack(&scratch, m), New[T](m.Rows, ceilDiv(cols, width)*width)
+			want.Block(0, m.Rows, 0, cols).CopyFrom(m)
+			for at, x := range want.Data {
+				i, j := at/want.Cols, at%want.Cols
+				if got := p.data[j/width*p.panelStep+i*p.rowStep+j%width]; got != x {
+					t.Fatalf("%d by %d: entry (%d, %d) is %g, want %g", m.Rows, cols, i, j, got, x)
+				}
+			}
+			Shift(p.data, p.data, 1) // so that the next to borrow it finds no zeros
+			scratch.Release()
+		}
+	}
+}
+
 func TestTranspose(t *testing.T) { bothPrecisions(t, testTranspose[float32], testTranspose[float64]) }
 
 func testTranspose[T Float](t *testing.T) {

@@ -18,24 +18,17 @@ func Padded[T Float](width int) int { return ceilDiv(width, panelCols[T]()/2) * 
 func Pack[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	width := panelCols[T]()
 	p := Panels[T]{m.Rows, m.Cols, width, m.Rows * width, s.Vector(ceilDiv(m.Cols, width) * width * m.Rows)}
-	for left := 0; left < m.Cols; left += width {
+	for left := 0; left < m.Cols && m.Rows > 0; left += width {
 		panel, cols := Shape(p.data[left*m.Rows:], m.Rows, width), min(width, m.Cols-left)
+		part := m.Block(0, m.Rows, left, left+cols)
+		if !m.transposed {
+			active[T]().pack(panel.Data, part.Data, cols, part.Stride)
+			continue
+		}
 		if cols < width {
 			clear(panel.Data)
 		}
-		if m.transposed || cols < width {
-			panel.Block(0, m.Rows, 0, cols).CopyFrom(m.Block(0, m.Rows, left, left+cols))
-			continue
-		}
-		for i := range m.Rows { // a copy of constant length is inlined
-			if from := m.Data[i*m.Stride+left:]; width == 16 {
-				row := [16]T(from)
-				*(*[16]T)(panel.Data[i*16:]) = row
-			} else {
-				row := [8]T(from)
-				*(*[8]T)(panel.Data[i*8:]) = row
-			}
-		}
+		panel.Block(0, m.Rows, 0, cols).CopyFrom(part)
 	}
 	return p
 }
@@ -46,23 +39,20 @@ func (p Panels[T]) Padded() Panels[T] {
 	return p
 }
 
-// InPlace is Pack with less copying, where m's rows need no padding, and are few or short.
+// InPlace is Pack without the copy, where the kernel can read m as it lies and loses little by that.
 func InPlace[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
-	const few, short = 24, 512
-	width := panelCols[T]()
-	straddles := m.Cols > width && m.Stride%width != 0 // its panels would lie across two cache lines
-	switch {
-	case !m.readable() || m.Rows > few && m.Cols*sizeOf[T]() > short:
-		return Pack(s, m)
-	case m.Rows > few && (m.Stride*sizeOf[T]() > short || straddles):
-		aligned := s.Matrix(m.Rows, ceilDiv(m.Cols, width)*width).Block(0, m.Rows, 0, m.Cols)
-		aligned.CopyFrom(m)
-		return aligned.panels()
+	const fewRows, nearBytes = 24, 512
+	// Loads are slower if they lie across two cache lines.
+	aligned := m.Stride%panelCols[T]() == 0 || m.Stride == Padded[T](1)
+	if m.readable() && (m.Rows <= fewRows || aligned && m.Stride*sizeOf[T]() <= nearBytes) {
+		return m.panels()
 	}
-	return m.panels()
+	return Pack(s, m)
 }
 
 // readable reports whether the kernel can read m where it lies, as its panels.
 func (m Matrix[T]) readable() bool { return !m.transposed && m.Cols*sizeOf[T]()%chosen.readBytes == 0 }
 
-func (m Matrix[T]) panels() Panels[T] { return Panels[T]{m.Rows, m.Cols, m.Stride, panelCols[T](), m.Data} }
+func (m Matrix[T]) panels() Panels[T] {
+	return Panels[T]{m.Rows, m.Cols, m.Stride, panelCols[T](), m.Data}
+}

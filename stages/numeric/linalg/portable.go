@@ -74,6 +74,17 @@ func sparsePortable[T Float](c, b, values []T, columns, rows []int32, starts []i
 	}
 }
 
+// packPortable fills the rows of a panel, which has at least one, with cols numbers each and then zeros.
+func packPortable[T Float](panel, from []T, cols, stride int) {
+	width := panelCols[T]()
+	if cols < width {
+		clear(panel)
+	}
+	for i := range len(panel) / width {
+		copy(panel[i*width:], from[i*stride:][:cols])
+	}
+}
+
 // transposePortable fills rows by cols of to with the transpose of from. The other sets need 32 bytes each way.
 func transposePortable[T Float](to, from []T, rows, cols, toStride, fromStride int) {
 	source := func(j int) []T { return from[j*fromStride:][:rows] }

@@ -11,6 +11,7 @@ const (
 	denseParameters     = "a, b, c []T, starts []int, s layout, alpha, beta T"
 	sparseParameters    = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T"
 	transposeParameters = "to, from []T, rows, cols, toStride, fromStride int"
+	packParameters      = "panel, from []T, cols, stride int"
 	markParameters      = "marks []uint64, x []T"
 	fromBytesParameters = "y []T, x []uint8, centre, factor T"
 	layoutFields        = "rows cols rowStep step depth segments jump panelRow panelStep stride"

@@ -56,11 +56,6 @@ func (m x86) ifBetaIsZero(label string) {
 	m.op("MOV%s %s, AX\n\tSHL%[1]s $1, AX\n\tJZ %[3]s", pick(m.size, "L", "Q"), m.arg("beta"), label)
 }
 
-// maskFirst sets K1 to as many lanes as the register counts. It overwrites DX.
-func (m x86) maskFirst(count string) {
-	m.op("MOVL $-1, DX\n\tBZHIQ %s, DX, DX\n\tKMOVW DX, K1", count)
-}
-
 func (m x86) enter(p *program, table string) {
 	if p.underflow {
 		m.flushDenormals()
@@ -186,7 +181,11 @@ func (m x86) leave(p *program, sum int) {
 }
 
 func (m x86) matrixKernels() {
+	if !m.wide() {
+		m.maskTable()
+	}
 	m.denseProduct()
+	m.pack()
 	m.sparseProduct()
 	m.transpose()
 	m.mark()

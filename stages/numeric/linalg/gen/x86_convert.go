@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 // mark compares 32 bytes at a time, in AVX-512 too.
 func (m x86) mark() {
 	lanes := 32 / m.size
@@ -35,4 +37,26 @@ func (m x86) fromBytes() {
 	m.op("VMOVUPS %s, (DI)\n\tADDQ $%d, SI\n\tADDQ $%d, DI", m.v(2), m.lanes(), m.bytes)
 	m.label("test")
 	m.op("SUBQ $%d, CX\n\tJGE vector\n\tVZEROUPPER\n\tRET", m.lanes())
+}
+
+// pack loads each row under masks, which in AVX2 are registers 2 and 3.
+func (m x86) pack() {
+	m.begin("pack", packParameters, "", 0)
+	m.op("MOVQ %s, DI\n\tMOVQ %s, SI\n\tMOVQ %s, R8", m.arg("panel_base"), m.arg("from_base"), m.arg("cols"))
+	m.inBytes("CX", "panel_len")
+	m.inBytes("BX", "stride")
+	if m.wide() {
+		m.maskFirst("R8")
+	}
+	for v := 0; !m.wide() && v < 2; v++ {
+		m.op("MOVQ $%d, DX\n\tXORL AX, AX\n\tSUBQ R8, DX\n\tCMOVQLT AX, DX", (v+1)*m.lanes())
+		m.op("MOVL $%d, AX\n\tCMPQ DX, AX\n\tCMOVQGT AX, DX", m.lanes())
+		m.maskAllBut("DX", 2+v)
+	}
+	m.label("row")
+	for v := range 64 / m.bytes {
+		m.loadMasked(v, fmt.Sprintf("%d(SI)", v*m.bytes), true, 2+v)
+		m.op("VMOVUPS %s, %d(DI)", m.v(v), v*m.bytes)
+	}
+	m.op("ADDQ BX, SI\n\tADDQ $64, DI\n\tSUBQ $64, CX\n\tJGT row\n\tVZEROUPPER\n\tRET")
 }

@@ -44,9 +44,6 @@ func (m x86) largestTile() tile {
 
 func (m x86) denseProduct() {
 	largest := m.largestTile()
-	if !m.wide() {
-		m.maskTable()
-	}
 	m.begin("dense", denseParameters, "", denseLocals)
 	m.flushDenormals()
 	m.inBytes("BX", "s_step")
@@ -63,7 +60,7 @@ func (m x86) denseProduct() {
 	for _, rows := range []int{largest.rows, largest.rows / 2} {
 		m.chooseTile(rows)
 		for vectors := largest.vectors; vectors > 0; vectors-- {
-			if m.wide() && vectors > 1 {
+			if m.wide() {
 				m.denseTile(tile{rows, vectors, true})
 			}
 			m.denseTile(tile{rows, vectors, false})
@@ -74,15 +71,6 @@ func (m x86) denseProduct() {
 	m.op("IMUL3Q $%d, AX, AX\n\tADDQ AX, %s", largest.rows, m.arg("c_base"))
 	m.op("SUBQ $%d, %s\n\tJGT strip", largest.rows, m.arg("s_rows"))
 	m.op("LDMXCSR 0(SP)\n\tVZEROUPPER\n\tRET")
-}
-
-// maskTable writes a vector of ones and a vector of zeros. AVX2 reads a mask from across their border.
-func (m x86) maskTable() {
-	m.line("")
-	for offset := 0; offset < 32; offset += 8 {
-		m.line("DATA %s<>+%d(SB)/8, $-1", m.symbol("masks"), offset)
-	}
-	m.line("GLOBL %s<>(SB), RODATA|NOPTR, $64", m.symbol("masks"))
 }
 
 // pointToRows finds the strip's rows of a. Those past the last repeat the first, and are computed but not stored.
@@ -115,6 +103,9 @@ func (m x86) chooseTile(rows int) {
 		m.op("CMPQ CX, $%d\n\tJLE tile%s", halves*m.lanes()/2, tile{rows, vectors, paired})
 	}
 	m.label("choose%d", rows)
+	if m.wide() {
+		upTo(1, 1, true)
+	}
 	upTo(2, 1, false)
 	if m.wide() {
 		upTo(3, 2, true)
@@ -186,6 +177,8 @@ func (m x86) outerProduct(t tile) {
 			m.op("VMOVUPS %d(SI), %s", 32*v, m.v(rowOfB+v))
 		case v < t.vectors-1:
 			m.op("VMOVUPS %s, %s", panels[v], m.v(rowOfB+v))
+		case t.paired: // a wider load could reach into the next cache line, even where it is masked
+			m.op("VMOVU%s.Z %s, K1, Y%d", m.packed, panels[v], rowOfB+v)
 		default:
 			m.op("VMOVU%s.Z %s, K1, %s", m.packed, panels[v], m.v(rowOfB+v))
 		}
@@ -223,7 +216,8 @@ func (m x86) storeTile(t tile) {
 	m.inBytes("DX", "s_stride")
 	m.op("MOVQ %s, CX\n\tSUBQ $%d, CX\n\tJGE whole%s", columnsLeft, t.vectors*m.lanes(), t)
 	if !m.wide() {
-		m.op("LEAQ %s<>(SB), AX\n\tNEGQ CX\n\tVMOVUPS (AX)(CX*%d), %s", m.symbol("masks"), m.size, m.v(mask))
+		m.op("NEGQ CX")
+		m.maskAllBut("CX", mask)
 	}
 	for _, extent := range []string{"partial", "whole"} {
 		m.label("%s%s", extent, t)
@@ -247,28 +241,5 @@ func (m x86) storeTile(t tile) {
 			}
 			m.op("JMP stored%s", t)
 		}
-	}
-}
-
-// loadMasked and storeMasked use K1 in AVX-512, and the register mask in AVX2.
-func (m x86) loadMasked(to int, from string, masked bool, mask int) {
-	switch {
-	case !masked:
-		m.op("VMOVUPS %s, %s", from, m.v(to))
-	case m.wide():
-		m.op("VMOVU%s.Z %s, K1, %s", m.packed, from, m.v(to))
-	default:
-		m.op("VMASKMOV%s %s, %s, %s", m.packed, from, m.v(mask), m.v(to))
-	}
-}
-
-func (m x86) storeMasked(from int, to string, masked bool, mask int) {
-	switch {
-	case !masked:
-		m.op("VMOVUPS %s, %s", m.v(from), to)
-	case m.wide():
-		m.op("VMOVU%s %s, K1, %s", m.packed, m.v(from), to)
-	default:
-		m.op("VMASKMOV%s %s, %s, %s", m.packed, m.v(from), m.v(mask), to)
 	}
 }
