@@ -78,10 +78,10 @@ func classifier(g *graph.Graph, name string, x graph.Value, outputs int) graph.V
 type linear[T linalg.Float] struct{}
 
 func (linear[T]) Forward(c *graph.Call[T]) {
-	w := linalg.Shape(c.Weights, c.Y.Cols, c.X.Cols)
+	w, partial := linalg.Shape(c.Weights, c.Y.Cols, c.X.Cols), c.Scratch.Vector(4*lanes)
 	for i := range c.X.Rows {
 		for k, bias := range c.Weights[len(w.Data):] {
-			c.Y.Row(i)[k] = T(linalg.Dot(w.Row(k), c.X.Row(i))) + bias
+			c.Y.Row(i)[k] = dot(partial, w.Row(k), c.X.Row(i)) + bias
 		}
 	}
 }
@@ -94,4 +94,25 @@ func (linear[T]) Backward(c *graph.Call[T]) {
 	for i := range c.DY.Rows {
 		linalg.Add(dbias, dbias, c.DY.Row(i))
 	}
+}
+
+const lanes = 8
+
+// dot adds in one order on every processor, which linalg.Dot does not. It works in four vectors of partial sums.
+func dot[T linalg.Float](partial, x, y []T) T {
+	addRuns := func(length int) {
+		for ; len(x) >= length; x, y = x[length:], y[length:] {
+			linalg.MulAdd(partial[:length], x, y, 0)
+		}
+	}
+	clear(partial)
+	addRuns(4 * lanes)
+	addRuns(lanes)
+	for at := lanes; at < len(partial); at += lanes {
+		linalg.Add(partial[:lanes], partial, partial[at:])
+	}
+	linalg.Add(partial[:lanes/2], partial, partial[lanes/2:])
+	partial[0] = (partial[0] + partial[1]) + (partial[2] + partial[3])
+	addRuns(1)
+	return partial[0]
 }
