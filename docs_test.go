@@ -48,6 +48,9 @@ func TestThePagesWork(t *testing.T) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			s, output := newShell(t), ""
+			if filepath.Base(page) == "networks.md" {
+				s = needPython(t)
+			}
 			for _, b := range block.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 				switch file, language, code := b[1], b[2], b[3]; {
 				case strings.Contains(file, "."):
