@@ -147,7 +147,7 @@ func printResult(w io.Writer, result *runner.Result, out string) error {
 // printStandings says what each bound's numbers claim, and how often the test rows contradict them.
 func printStandings(w io.Writer, result *runner.Result) {
 	for _, s := range result.Stages {
-		if s.Stage.Kind.Standing == "" {
+		if s.Stage.Kind.Standing == "" || len(s.Tables) == 0 || s.Tables[0].Len() == 0 {
 			continue
 		}
 		fmt.Fprintf(w, "%s is %s.", s.Stage.Name, s.Stage.Kind.Standing.Claim())
