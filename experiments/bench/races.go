@@ -21,10 +21,11 @@ func races() []race {
 	return slices.Concat(
 		[]race{{"lpk-mnist", mainExperiment}},
 		lpkRaces(),
+		networkRaces(),
+		nasRaces(),
 		[]race{
 			{"sobolev n=3000 d=2", sobolev(3000, 2)}, {"sobolev n=1000 d=8", sobolev(1000, 8)},
 			{"sobolev n=2000 d=50", sobolev(2000, 50)}, {"sobolev n=5000 d=100", sobolev(5000, 100)},
-			{"nas, one cell a stage", nas(1)}, {"nas, five cells a stage", nas(5)},
 			{"read", largeFiles}, {"a million rows:", millionRows},
 			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
 			{"sweep 1,000 jobs", sweep(1000, "snakemake")}, {"sweep 200 jobs", sweep(200, "dvc")},
