@@ -14,14 +14,24 @@ func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
 		readNumbers(e, i, scale, x[:in.Width])
 		return
 	}
-	start := e.Rows[i] * in.Width
+	if e.moves == nil {
+		readPixels(in, e.Rows[i], 0, in.Width, scale, x)
+		return
+	}
 	area := in.Side * in.Side
 	for plane, mean := range in.Mean {
-		pixels, out := in.Pixels[start+plane*area:][:area], x[plane*area:][:area]
-		if e.moves != nil {
-			pixels = moved(e.moves[i], pixels, in.Side, in.Side)
+		pixels := moved(e.moves[i], in.Pixels[e.Rows[i]*in.Width+plane*area:][:area], in.Side, in.Side)
+		linalg.FromBytes(x[plane*area:][:area], pixels, T(mean), T(scale/in.Deviation[plane]))
+	}
+}
+
+// readPixels writes only x[left:right].
+func readPixels[T linalg.Float](in *Inputs, row, left, right int, scale float64, x []T) {
+	image, area := in.Pixels[row*in.Width:], in.Side*in.Side
+	for plane, mean := range in.Mean {
+		if from, to := max(left, plane*area), min(right, (plane+1)*area); from < to {
+			linalg.FromBytes(x[from:to], image[from:to], T(mean), T(scale/in.Deviation[plane]))
 		}
-		linalg.FromBytes(out, pixels, T(mean), T(scale/in.Deviation[plane]))
 	}
 }
 
@@ -42,21 +52,31 @@ func readNumbers[T linalg.Float](e Examples, i int, scale float64, x []T) {
 	}
 }
 
-// ReadRows writes the features of the examples from first on, times scale, to the rows of x.
-func ReadRows[T linalg.Float](e Examples, first int, scale float64, x linalg.Matrix[T]) {
-	if e.Inputs.Pixels != nil {
-		prefetch(e.Inputs, e.Rows[first:first+x.Rows])
+// PlainPixels reports whether the examples are images of bytes that are not augmented, which are the quickest to read.
+func (e Examples) PlainPixels() bool { return e.Inputs.Pixels != nil && !e.Augmented() }
+
+// ReadBlock returns features [left, right) of the examples from top on, times scale.
+// They lie in x, which has a row for each example and a column for every feature.
+func ReadBlock[T linalg.Float](e Examples, scale float64, top, left, right int, x linalg.Matrix[T]) linalg.Matrix[T] {
+	if e.PlainPixels() {
+		rows := e.Rows[top : top+x.Rows]
+		prefetch(e.Inputs, rows, left, right)
+		for i, row := range rows {
+			readPixels(e.Inputs, row, left, right, scale, x.Row(i))
+		}
+	} else {
+		for i := range x.Rows {
+			Read(e, top+i, scale, x.Row(i))
+		}
 	}
-	for i := range x.Rows {
-		Read(e, first+i, scale, x.Row(i))
-	}
+	return x.Block(0, x.Rows, left, right)
 }
 
 // prefetch touches each cache line of some images. They lie far apart, and arrive sooner when asked for together.
-func prefetch(in *Inputs, rows []int) {
+func prefetch(in *Inputs, rows []int, left, right int) {
 	var sum byte
 	for _, row := range rows {
-		pixels := in.Pixels[row*in.Width:][:in.Width]
+		pixels := in.Pixels[row*in.Width:][left:right]
 		for at := 0; at < len(pixels); at += 64 {
 			sum += pixels[at]
 		}
@@ -68,7 +88,7 @@ func prefetch(in *Inputs, rows []int) {
 func Matrix[T linalg.Float](par linalg.Parallel, e Examples, scale float64) linalg.Matrix[T] {
 	x := linalg.New[T](e.Len(), e.Inputs.Width)
 	par.Chunks(e.Len(), 256, func(from, to int) {
-		ReadRows(e, from, scale, x.Band(from, to))
+		ReadBlock(e, scale, from, 0, x.Cols, x.Band(from, to))
 	})
 	return x
 }

@@ -23,11 +23,18 @@ func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] 
 	v := &view[T]{network: n, examples: examples}
 	v.inputs = sync.OnceValue(func() linalg.Matrix[T] { return data.Matrix[T](par, examples, n.Scale(0)) })
 	v.inputSquares = sync.OnceValue(func() []float64 { return rowSquares(v.inputs()) })
-	x := features[T]{examples, n.Scale(0)}
-	if n.suitsSparse(examples) {
-		v.plain = newSparseInputs(par, x)
+	sparse := n.suitsSparse(examples)
+	build := func(x features[T]) firstLayer[T] {
+		if sparse {
+			return newSparseInputs(par, x)
+		}
+		return denseInputs[T]{x: x, whole: v.inputs}
+	}
+	all := features[T]{examples: examples, scale: n.Scale(0), right: n.Widths[0]}
+	if n.suitsHalves(examples.Len()) {
+		v.plain = newHalves(par, all, build)
 	} else {
-		v.plain = denseInputs[T]{x: x, whole: v.inputs}
+		v.plain = build(all)
 	}
 	v.first = v.plain
 	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
@@ -47,17 +54,16 @@ func (byWeights[T]) Prepare(_ linalg.Parallel, first linalg.Matrix[T], _ *linalg
 	return first
 }
 
-// features is the examples' features, times scale.
+// features is the examples' features [left, right), times scale.
 type features[T linalg.Float] struct {
-	examples data.Examples
-	scale    float64
+	examples    data.Examples
+	scale       float64
+	left, right int
 }
 
 // read converts examples [top, bottom).
 func (f features[T]) read(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
-	x := scratch.Matrix(bottom-top, f.examples.Inputs.Width)
-	data.ReadRows(f.examples, top, f.scale, x)
-	return x
+	return data.ReadBlock(f.examples, f.scale, top, f.left, f.right, scratch.Matrix(bottom-top, f.examples.Inputs.Width))
 }
 
 type denseInputs[T linalg.Float] struct {
@@ -68,8 +74,8 @@ type denseInputs[T linalg.Float] struct {
 
 // band converts a few rows of plain pixels anew, which is quicker than fetching them from a matrix in memory.
 func (d denseInputs[T]) band(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
-	if examples := d.x.examples; examples.Inputs.Pixels == nil || examples.Augmented() || bottom-top > 2*bandRows {
-		return d.whole().Band(top, bottom)
+	if !d.x.examples.PlainPixels() || bottom-top > 2*bandRows {
+		return d.whole().Block(top, bottom, d.x.left, d.x.right)
 	}
 	return d.x.read(scratch, top, bottom)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -127,7 +128,7 @@ func TestShortcuts(t *testing.T) {
 	}
 }
 
-func TestCompressedRowsBelongToTheirInputs(t *testing.T) {
+func TestSparseImagesGiveWhatSingleRowsDo(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	images := func() data.Examples {
 		e := examples(rng, 12, 100, 2, 0)
@@ -144,6 +145,48 @@ func TestCompressedRowsBelongToTheirInputs(t *testing.T) {
 		for i, together := range losses(e) {
 			if alone := losses(e.Slice(i, i+1))[0]; math.Abs(together-alone) > 1e-12 {
 				t.Errorf("turn %d, row %d: the loss is %v, and %v alone", turn, i, together, alone)
+			}
+		}
+	}
+}
+
+func TestHalvesGiveWhatSingleRowsDo(t *testing.T) {
+	const rows, side, planes = 50, 13, 3 // the cut falls within a plane
+	const width = planes * side * side
+	rng := rand.New(rand.NewPCG(7, 8))
+	threads := func(n int, body func(int)) {
+		var group sync.WaitGroup
+		for i := range n {
+			group.Go(func() { body(i) })
+		}
+		group.Wait()
+	}
+	a := Architecture{[]int{width, 90, 1}, Tanh, 0, true, true}
+	weights := a.Draw(rng)
+	net := New[float64](a, nn.Logistic, weights)
+	for _, density := range []float64{0.1, 1} {
+		numbers := examples(rng, rows, width, 2, density)
+		images := numbers
+		images.Inputs = &data.Inputs{Width: width, Side: side, Mean: make([]float64, planes), Deviation: []float64{50, 60, 70}}
+		for _, x := range numbers.Inputs.Numbers {
+			images.Inputs.Pixels = append(images.Inputs.Pixels, byte(50*math.Abs(x)))
+		}
+		for _, e := range []data.Examples{numbers, images} {
+			want := make([]float64, len(weights))
+			for i := range rows {
+				floats.AddScaled(want, 1.0/rows, gradient(a, nn.Logistic, weights, e.Slice(i, i+1)))
+			}
+			batch, shared := net.On(threads, e).(*view[float64]), make([]float64, len(net.Start()))
+			if _, halved := batch.plain.(*halves[float64]); !halved {
+				t.Fatalf("density %g: the first layer is a %T", density, batch.plain)
+			}
+			batch.Gradient(threads, net.Start(), 1, shared)
+			alone := gradient(a, nn.Logistic, weights, e)
+			if !floats.EqualApprox(alone, want, 1e-12) {
+				t.Errorf("density %g: the gradient is not the mean of the rows'", density)
+			}
+			if !slices.Equal(net.Weights(nil, shared), alone) {
+				t.Errorf("density %g: threads change the gradient", density)
 			}
 		}
 	}

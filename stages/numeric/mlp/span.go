@@ -40,8 +40,7 @@ func (n *network[T]) Specialize(par linalg.Parallel, examples data.Examples, tol
 	if distinct.Len() < examples.Len() {
 		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
 	}
-	_, sparse := training.plain.(sparseInputs[T])
-	if sparse && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
+	if n.suitsSparse(distinct) && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
 		return n, training
 	}
 	x := training.inputs()

@@ -54,8 +54,9 @@ type sparseInputs[T linalg.Float] struct {
 
 func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseInputs[T] {
 	shortcut.Take(shortcut.SparseProduct)
-	s := sparseInputs[T]{examples: x.examples.Len(), features: x.examples.Inputs.Width}
+	s := sparseInputs[T]{examples: x.examples.Len(), features: x.right - x.left}
 	search := s.examples > bandRows // fewer are likely a batch, which is used once
+	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, search) })
 	s.columns = sync.OnceValue(func() [][]*linalg.Sparse[T] {
 		return mapBands(par, x, func(band linalg.Matrix[T]) (blocks []*linalg.Sparse[T]) {
 			linalg.Parallel(nil).Bands(s.features, bandRows, func(left, right int) {
@@ -64,13 +65,6 @@ func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseI
 			return blocks
 		})
 	})
-	tasks := []func(){func() {
-		s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, search) })
-	}}
-	if !search { // a batch has one band, so a second thread has time for the transpose
-		tasks = append(tasks, func() { s.columns() })
-	}
-	par.For(len(tasks), func(i int) { tasks[i]() })
 	return s
 }
 
