@@ -26,8 +26,6 @@ type attempts struct {
 	coarser *train.Evidence
 }
 
-var errUnsettled = errors.New("the flow is too sensitive for float64: its path does not settle as the steps shorten")
-
 // fit is one attempt. It answers with a train.Doubt unless the evidence supports its result.
 func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earlier *attempts) (*Run, error) {
 	size := run.Network.Footprint(t.Train.Len() + t.Test.Len())
@@ -80,7 +78,7 @@ func (t *Training) Advise(err error) error {
 	_, stiff := errors.AsType[train.Stiffness](err)
 	_, diverged := errors.AsType[train.Divergence](err)
 	singular := errors.Is(err, ntk.ErrSingular)
-	if !stiff && !diverged && !singular && !errors.Is(err, errUnsettled) {
+	if !stiff && !diverged && !singular && !errors.Is(err, train.ErrUnsettled) {
 		return err
 	}
 	const standardize = "standardize the features, with normalize: standard in the table"

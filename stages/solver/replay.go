@@ -27,7 +27,7 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follow
 			return result, t.Advise(err)
 		}
 		if t = t.afresh(doubt.Better); t.Schedule.Exhausted() {
-			return result, t.Advise(errUnsettled)
+			return result, t.Advise(train.ErrUnsettled)
 		}
 	}
 }

@@ -38,5 +38,5 @@ type Steps[T linalg.Float] struct {
 	State, Slots []T
 }
 
-// A Failure is what a network panics with if it cannot answer, as when its worker has died. The job then fails with Err.
+// A Failure is a panic from deep within a computation that cannot go on, as when a network's worker has died. The job then fails with Err.
 type Failure struct{ Err error }

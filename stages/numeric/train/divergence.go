@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -27,6 +28,9 @@ func (s Schedule) Diverged(t float64) error { return Divergence{t, s.Descends()}
 // BlewUp reports whether a run that ends at the loss last has diverged. Only the end counts: a spike that recovers is a result.
 // A first loss that is mere rounding counts as 1e-14.
 func BlewUp(first, last float64) bool { return last >= 1e6*max(first, 1e-14) }
+
+// ErrUnsettled says that no accuracy is enough for a flow.
+var ErrUnsettled = errors.New("the flow is too sensitive for float64: its numbers do not settle as the steps shorten")
 
 // Stiffness says that a flow's steps are too short for it to finish.
 type Stiffness struct {

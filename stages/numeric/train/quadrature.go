@@ -38,6 +38,9 @@ const (
 	wholeHalvings  = 50
 )
 
+// mostPieces limits the pieces for each step. A pilot that needs more is rounding noise, which halving never smooths.
+const mostPieces = 4096
+
 // earlyShare is the share of the first step within which a checkpoint ends a panel.
 // Otherwise the error of interpolation would swamp what paths differ by there.
 const earlyShare = 1. / 8
@@ -78,6 +81,9 @@ func (q *Quadrature[T]) Panels(segment *Segment[T]) (panels []Panel) {
 
 // follow extends the pilot's curve over [from, to], in pieces that it halves until each is smooth.
 func (q *Quadrature[T]) follow(segment *Segment[T], pilot curve, from, to float64, halvings int) curve {
+	if len(pilot) > mostPieces*segment.Steps() {
+		panic(nn.Failure{Err: ErrUnsettled})
+	}
 	middle := (from + to) / 2
 	divisible := halvings > 0 && from < middle && middle < to
 	if !divisible || !q.jumps(segment, from, to) {
