@@ -41,14 +41,18 @@ func readNumbers[T linalg.Float](e Examples, i int, scale float64, x []T) {
 	if in.encoding != nil {
 		encode(in.encoding, stored, scale, x)
 	} else {
-		for j, v := range stored {
-			x[j] = T(v * scale)
-		}
+		convert(x, stored, scale)
 	}
 	if e.moves != nil {
 		for plane := range slices.Chunk(x, in.Grid.Height*in.Grid.Width) {
 			copy(plane, moved(e.moves[i], plane, in.Grid.Height, in.Grid.Width))
 		}
+	}
+}
+
+func convert[T linalg.Float](x []T, stored []float64, scale float64) {
+	for j, v := range stored[:len(x)] {
+		x[j] = T(v * scale)
 	}
 }
 
@@ -58,15 +62,18 @@ func (e Examples) PlainPixels() bool { return e.Inputs.Pixels != nil && !e.Augme
 // ReadBlock returns features [left, right) of the examples from top on, times scale.
 // They lie in x, which has a row for each example and a column for every feature.
 func ReadBlock[T linalg.Float](e Examples, scale float64, top, left, right int, x linalg.Matrix[T]) linalg.Matrix[T] {
+	in, rows := e.Inputs, e.Rows[top:top+x.Rows]
 	if e.PlainPixels() {
-		rows := e.Rows[top : top+x.Rows]
-		prefetch(e.Inputs, rows, left, right)
-		for i, row := range rows {
-			readPixels(e.Inputs, row, left, right, scale, x.Row(i))
-		}
-	} else {
-		for i := range x.Rows {
+		prefetch(in, rows, left, right)
+	}
+	for i, row := range rows {
+		switch {
+		case e.Augmented() || in.encoding != nil:
 			Read(e, top+i, scale, x.Row(i))
+		case in.Pixels != nil:
+			readPixels(in, row, left, right, scale, x.Row(i))
+		default:
+			convert(x.Row(i)[left:right], in.Numbers[row*in.Width+left:], scale)
 		}
 	}
 	return x.Block(0, x.Rows, left, right)

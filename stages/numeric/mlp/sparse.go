@@ -55,17 +55,29 @@ type sparseInputs[T linalg.Float] struct {
 func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseInputs[T] {
 	shortcut.Take(shortcut.SparseProduct)
 	s := sparseInputs[T]{examples: x.examples.Len(), features: x.right - x.left}
-	search := s.examples > bandRows // fewer are likely a batch, which is used once
-	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, search) })
+	if s.examples <= bandRows {
+		// This is likely a batch, which is used for one gradient. One reading serves both forms, and a search would not pay.
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		band := x.read(&scratch, 0, s.examples)
+		columns := [][]*linalg.Sparse[T]{compressColumns(band, false)}
+		s.rows = []*linalg.Sparse[T]{linalg.Compress(band, false)}
+		s.columns = func() [][]*linalg.Sparse[T] { return columns }
+		return s
+	}
+	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, true) })
 	s.columns = sync.OnceValue(func() [][]*linalg.Sparse[T] {
-		return mapBands(par, x, func(band linalg.Matrix[T]) (blocks []*linalg.Sparse[T]) {
-			linalg.Parallel(nil).Bands(s.features, bandRows, func(left, right int) {
-				blocks = append(blocks, linalg.Compress(band.T().Band(left, right), search))
-			})
-			return blocks
-		})
+		return mapBands(par, x, func(band linalg.Matrix[T]) []*linalg.Sparse[T] { return compressColumns(band, true) })
 	})
 	return s
+}
+
+// compressColumns returns the bands of the transpose.
+func compressColumns[T linalg.Float](m linalg.Matrix[T], search bool) (bands []*linalg.Sparse[T]) {
+	linalg.Parallel(nil).Bands(m.Cols, bandRows, func(left, right int) {
+		bands = append(bands, linalg.Compress(m.T().Band(left, right), search))
+	})
+	return bands
 }
 
 // mapBands collects what f makes of each band of examples. It must not keep the band.
