@@ -20,7 +20,7 @@ import (
 func races() []race {
 	return slices.Concat(
 		[]race{{"lpk-mnist", mainExperiment}},
-		lpkRaces(),
+		lpkRaces(), torchRaces(),
 		networkRaces(),
 		nasRaces(),
 		[]race{
