@@ -18,6 +18,7 @@ import (
 	"github.com/boundlab/boundlab/stages"
 	"github.com/boundlab/boundlab/stages/dataset/datatest"
 	"github.com/boundlab/boundlab/stages/numeric/nasbench"
+	"github.com/boundlab/boundlab/stages/torch/torchtest"
 )
 
 func must[T any](value T, err error) T {
@@ -66,7 +67,7 @@ func TestEverySpecRunsAtATinySize(t *testing.T) {
 			if !strings.Contains(whole.Description, "It takes") && !strings.Contains(whole.Description, "it takes") {
 				t.Error("its description does not say how long it takes")
 			}
-			e := must(spec.Load(name, stages.All(), shrink(whole, dir)...))
+			e := must(spec.Load(name, stages.All(), shrink(t, whole, dir)...))
 			result := must(runner.Run(t.Context(), e, runner.Options{Cache: filepath.Join(dir, "cache"), Out: out}))
 			for _, o := range result.Outcomes {
 				if o.Err != nil {
@@ -85,7 +86,7 @@ func TestEverySpecRunsAtATinySize(t *testing.T) {
 }
 
 // shrink also gives every dataset that would be downloaded a local stand-in.
-func shrink(e *spec.Experiment, dir string) (overrides []string) {
+func shrink(t *testing.T, e *spec.Experiment, dir string) (overrides []string) {
 	var written map[string]any
 	must(0, json.Unmarshal([]byte(e.Resolved), &written))
 	has := func(path string) bool {
@@ -106,6 +107,8 @@ func shrink(e *spec.Experiment, dir string) (overrides []string) {
 			overrides = append(overrides, fmt.Sprintf("%s=%q", path, filepath.Join(dir, stage.Kind.Name)))
 		} else if stage.Kind.Name == "nas_bench_201" {
 			overrides = append(overrides, "models."+stage.Name+".channels=2")
+		} else if stage.Kind.Name == "torch" {
+			overrides = append(overrides, "models."+stage.Name+".python="+torchtest.Python(t))
 		}
 	}
 	return overrides
