@@ -97,5 +97,8 @@ func (t *Training) Advise(err error) error {
 	if t.Features != nil {
 		name = fmt.Sprintf("the column %q", t.Features[cell.Column])
 	}
+	if t.Opaque {
+		return fmt.Errorf("%w; %s reaches %.3g, so unless it holds token ids, %s", err, name, cell.Value, standardize)
+	}
 	return fmt.Errorf("%w; %s reaches %.3g, so %s", err, name, cell.Value, standardize)
 }
