@@ -112,6 +112,6 @@ func declare(job *registry.Job, p *params) (*module, []row, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	parameters, err := pool.Count()
+	parameters, err := pool.Count(p.Weights != nil)
 	return m, []row{{p.Build, parameters}}, err
 }

@@ -124,8 +124,9 @@ func (pool *Pool) Close() {
 }
 
 // Count returns the number of trainable weights, or nil if the module has lazy layers, whose sizes wait for the data.
-func (pool *Pool) Count() (*int, error) {
+// It refuses a module that does not start from the same values each time, unless given weights replace those.
+func (pool *Pool) Count(weightsGiven bool) (*int, error) {
 	var reply struct{ Parameters *int }
-	err := pool.with(func(p *process) error { return p.ask("count", nil, &reply) })
+	err := pool.with(func(p *process) error { return p.ask("count", arguments{"weights_given": weightsGiven}, &reply) })
 	return reply.Parameters, err
 }

@@ -46,7 +46,7 @@ var settings = []string{
 	// Idle threads soon sleep, since other jobs share the cores.
 	"KMP_BLOCKTIME=1", "GOMP_SPINCOUNT=20000",
 	// glibc would hand each large array back to the system, and fault it in again at the next step.
-	"MALLOC_MMAP_THRESHOLD_=268435456", "MALLOC_TRIM_THRESHOLD_=536870912",
+	"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=536870912",
 	// cuBLAS repeats its results only with a workspace of fixed size.
 	"CUBLAS_WORKSPACE_CONFIG=:4096:8",
 }

@@ -230,6 +230,9 @@ func firstFailure(pool *worker.Pool) (err error) {
 			err = cause.(nn.Failure).Err
 		}
 	}()
+	if _, err := pool.Count(false); err != nil {
+		return err
+	}
 	rows := examples(2, false)
 	m, err := worker.Open(pool, rows, nn.Logistic, true)
 	if err != nil {
@@ -245,6 +248,7 @@ func TestFaultsAreExplained(t *testing.T) {
 		"shape":         {"turned the shape [4, 12] into [4, 3], and the logistic loss on this data needs [4, 1]"},
 		"mixing":        {"depend on the other rows"},
 		"random":        {"change from call to call in eval mode"},
+		"unseeded":      {"bias differs from one build to the next"},
 		"frozen":        {"no trainable weights"},
 		"large integer": {"prime holds 2147483647", "precision: float64"},
 		"exit":          {"SystemExit: goodbye", `zoo.py", line`},

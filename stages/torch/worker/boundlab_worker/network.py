@@ -29,9 +29,9 @@ class Task:
             raise Refusal(f"forward turned the shape {given} into {list(f.shape)}, and the {self.loss} loss on this data needs {[rows, self.outputs]}")
         return f.reshape(rows, self.outputs)
 
-    def total_loss(self, f: object, y: Tensor) -> Tensor:
+    def total_loss(self, result: object, y: Tensor) -> Tensor:
         """Sums the rows' losses. A target is a class if there are several outputs, and else a number or ±1."""
-        f = self.shaped(f, len(y))
+        f = self.shaped(result, len(y))
         if self.outputs > 1:
             own = torch.arange(self.outputs, device=y.device) == y[:, None]
             if self.loss == "squared":
@@ -68,10 +68,20 @@ def unflatten(flat: Tensor, arrays: list[Tensor]) -> list[Tensor]:
     return [part.view(array.shape) for part, array in zip(flat.split([array.numel() for array in arrays]), arrays)]
 
 
+def move(module: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Module:
+    """Is module.to, except that a buffer which several layers share stays one."""
+    buffers = [(layer, *named) for layer in module.modules() for named in layer.named_buffers(recurse=False, remove_duplicate=False)]
+    module.to(device, dtype)
+    moved: dict[int, Tensor] = {}
+    for layer, name, buffer in buffers:
+        setattr(layer, name, moved.setdefault(id(buffer), getattr(layer, name)))
+    return module
+
+
 class Network:
     def __init__(self, module: nn.Module, task: Task, device: torch.device, dtype: torch.dtype, chunk: int) -> None:
         torch.set_default_dtype(dtype)  # for the arrays that forward makes
-        self.module = module.to(device, dtype)
+        self.module = move(module, device, dtype)
         self.task, self.device, self.dtype = task, device, dtype
         self.chunk = chunk  # rows in a pass, unless it is a step in which they see each other
         arrays = arrays_of(module)

@@ -17,7 +17,7 @@ from boundlab_worker.descent import RULES
 from boundlab_worker.network import Network, Task, arrays_of, flatten, unflatten
 from boundlab_worker.recipe import Recipe, is_lazy, seed_everything
 from boundlab_worker.rows import Store, mean_gradient
-from boundlab_worker.survey import describe, survey
+from boundlab_worker.survey import describe, require_same, survey
 from boundlab_worker.tangent import Tangents, lacks_memory
 from boundlab_worker.wire import Wire
 
@@ -80,8 +80,9 @@ class Worker:
     def loaded(self) -> None:
         self.wire.answer(version=torch.__version__, imported=self.recipe.imported())
 
-    def count(self) -> None:
+    def count(self, weights_given: bool) -> None:
         module = self.recipe.build()
+        require_same(module, self.recipe.build(), weights_given)
         self.wire.answer(parameters=None if is_lazy(module) else sum(w.numel() for w in module.parameters() if w.requires_grad))
 
     def survey(self, with_weights: bool) -> None:
@@ -131,6 +132,8 @@ def explain(error: BaseException) -> str:
         summary = "PyTorch ran out of memory: lower batch_size, the model's size or --jobs"
     elif "indices" in summary and "scalar types: Long" in summary:
         summary = "rows arrive as floating-point numbers, so an embedding needs x.long()"
+    elif torch.get_default_dtype() == torch.float64 and "double" in summary.lower() and "float" in summary.lower():
+        summary = "the run is in float64, as asked or because float32 is too coarse for it: leave out .float(), and register constants as buffers"
     return (summary + "\n" + "".join(report.format())).strip()
 
 
@@ -143,7 +146,7 @@ def serve() -> None:
             method, arguments = json.loads(line)
             getattr(worker, method)(**(arguments or {}))
     except BaseException as error:  # The user's code may also call sys.exit.
-        wire.answer(error=explain(error))
+        wire.fail(explain(error))
     finally:
         sys.stderr.flush()
         os._exit(0)  # A thread that the user's code left must not keep it alive.

@@ -71,6 +71,17 @@ def describe(module: nn.Module) -> list[dict[str, Any]]:
     ]
 
 
+def require_same(first: nn.Module, second: nn.Module, weights_given: bool) -> None:
+    """Refuses two builds that differ. Each job builds the module anew, and must get the same one."""
+    replaced = first.state_dict() if weights_given else {}
+    others = dict([*second.named_parameters(), *second.named_buffers()])
+    for name, tensor in [*first.named_parameters(), *first.named_buffers()]:
+        if name in replaced or nn.parameter.is_lazy(tensor) or tensor.layout != torch.strided:
+            continue
+        if name not in others or not torch.equal(tensor.nan_to_num(), others[name].nan_to_num()):
+            raise Refusal(f"{name} differs from one build to the next: draw it from PyTorch's own generator, which the model's seed sets")
+
+
 def agree(a: Tensor, b: Tensor, tolerance: float = 1e-4) -> bool:
     """Reports whether two arrays differ only by rounding, beside the largest entry."""
     a, b = a.nan_to_num(0, 0, 0), b.nan_to_num(0, 0, 0)

@@ -69,8 +69,10 @@ class Tangents:
             if name not in inputs or not delta.any() or not agree(delta[:, :, None] * inputs[name][:, None, :], gradients[name], 1e-5):
                 del self.dense[name]
         # A module that keeps a second reference to a weight gets no gradient through it from vmap.
+        if any(plain[name].any() and not gradients[name].any() for name in self.weights):
+            return False
         found, wanted = (torch.cat([each[name].reshape(2, -1) for name in self.weights], 1) for each in (gradients, plain))
-        return agree(found, wanted, 1e-3) and all(gradients[name].any() or agree(wanted + plain[name].abs().max(), wanted, 1e-6) for name in plain)
+        return agree(found, wanted, 1e-3)
 
     def one_by_one(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
         rows = [self.network.gradient(x[i : i + 1].clone(), y[i : i + 1], 1) for i in range(len(x))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 from typing import Any
 
 import torch
@@ -43,3 +44,12 @@ class Wire:
                 staging[: len(piece)].copy_(piece)
                 self.answers.write(self.buffer[: len(piece) * piece.element_size()])
         self.answers.flush()
+
+    def fail(self, message: str) -> None:
+        # boundlab reads the answer only once it has written its whole question.
+        threading.Thread(target=self.discard_questions, daemon=True).start()
+        self.answer(error=message)
+
+    def discard_questions(self) -> None:
+        while self.questions.read(PIECE):
+            pass

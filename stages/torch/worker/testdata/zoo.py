@@ -12,7 +12,7 @@ print("a file may print")
 
 
 class Tied(nn.Module):
-    """It has tied, unused and frozen weights, a layer that it calls twice, an integer buffer, and a lazy layer."""
+    """It has tied, unused and frozen weights, a layer that it calls twice, integer and shared buffers, and a lazy layer."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
@@ -21,12 +21,14 @@ class Tied(nn.Module):
         self.unused = nn.Linear(2, 2)
         self.frozen = nn.Linear(12, 12).requires_grad_(False)
         self.register_buffer("order", torch.randperm(12))
+        self.first.register_buffer("shift", torch.randn(12))
+        self.twice.register_buffer("shift", self.first.shift)
         self.last = nn.LazyLinear(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         print("so may forward")
         os.write(1, b"and a library\n")
-        h = self.second(self.first(x.mul_(2)).tanh())[:, self.order]
+        h = self.second(self.first(x.mul_(2)).tanh())[:, self.order] + self.twice.shift
         return self.last(self.twice(self.frozen(self.twice(h)).sigmoid())).squeeze()
 
 
@@ -84,6 +86,8 @@ class Faulty(nn.Linear):
         self.fault = fault
         if fault == "exit":
             sys.exit("goodbye")
+        if fault == "unseeded":
+            self.bias.data.fill_(int.from_bytes(os.urandom(3), "big"))
         if fault == "frozen":
             self.requires_grad_(False)
         if fault == "large integer":
