@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
@@ -57,7 +58,9 @@ func (*params) Lacks(ability registry.Ability) string {
 
 // NamedFiles implements registry.FileNamer.
 func (p *params) NamedFiles(folder string) []*registry.File {
-	return external.Program{RunWith: []string{"python", p.File.Written}, Params: p.Args}.NamedFiles(folder)
+	named := external.Program{RunWith: []string{"python", p.File.Written}, Params: p.Args}.NamedFiles(folder)
+	isParameter := func(file *registry.File) bool { return file.Written == p.File.Written }
+	return slices.DeleteFunc(named, isParameter)
 }
 
 // Dependency implements registry.Dependent.
