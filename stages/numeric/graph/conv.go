@@ -79,7 +79,7 @@ func (l *conv[T]) prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX boo
 
 func (l *conv[T]) Forward(c *Call[T]) {
 	y := c.Y.Data
-	correlate(c.Scratch, l.forward, pad(c.Scratch, l.forward, c.X.Data, l.rectifies), l.filter, y)
+	correlate(c.Scratch, l.forward, c.X.Data, l.rectifies, l.filter, y)
 	for at := 0; l.biased && at < len(y); at += len(l.biases) {
 		linalg.Add(y[at:][:len(l.biases)], y[at:], l.biases)
 	}
@@ -88,7 +88,7 @@ func (l *conv[T]) Forward(c *Call[T]) {
 func (l *conv[T]) Backward(c *Call[T]) {
 	x, dy, dx := c.X.Data, c.DY.Data, c.DX.Data
 	sum, keep := c.gradient.open()
-	filterGradient(c.Scratch, l.forward, pad(c.Scratch, l.forward, x, l.rectifies), dy, keep, sum)
+	filterGradient(c.Scratch, l.forward, x, l.rectifies, dy, keep, sum)
 	if l.biased {
 		dbias := sum[l.forward.gradientSize():]
 		if keep == 0 {
@@ -101,7 +101,7 @@ func (l *conv[T]) Backward(c *Call[T]) {
 	}
 	c.Scratch.Release() // so that the next buffers are ones that are in the cache
 	if l.back != nil {
-		correlate(c.Scratch, l.back, pad(c.Scratch, l.back, dy, false), l.backFilter, dx)
+		correlate(c.Scratch, l.back, dy, false, l.backFilter, dx)
 	} else {
 		scatter(c.Scratch, l.forward, dy, l.backFilter, dx)
 	}

@@ -15,9 +15,6 @@ type correlation struct {
 func newCorrelation(in, out Shape, w Window) *correlation {
 	c := &correlation{Window: w, in: in, out: out, padded: Image(in.Channels, in.Height+2*w.Padding, in.Width+2*w.Padding)}
 	c.winograd = suitsWinograd(c)
-	if c.winograd {
-		c.padded.Height = tileHeight*c.tiles() + 2
-	}
 	for pixel := range out.pixels() {
 		c.pixels = append(c.pixels, w.Stride*(pixel/out.Width*c.padded.line()+pixel%out.Width*in.Channels))
 	}
@@ -74,11 +71,11 @@ func (c *correlation) eachInside(visit func(padded, plain, length int)) {
 
 // pad returns an image within its border of zeros, through ReLU if asked.
 func pad[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool) []T {
-	if c.padded == c.in && c.Padding == 0 && !rectify {
+	if c.Padding == 0 && !rectify {
 		return x
 	}
 	padded, written := scratch.Vector(c.padded.Size()), 0
-	if c.padded == c.in && c.Padding == 0 {
+	if c.Padding == 0 {
 		linalg.Rectify(padded, x)
 		return padded
 	}
@@ -95,14 +92,14 @@ func pad[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rect
 	return padded
 }
 
-// correlate slides a filter over a padded image.
-func correlate[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded []T, f filter[T], out []T) {
+// correlate slides a filter over an image, through ReLU if asked.
+func correlate[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T) {
 	if c.winograd {
-		correlateComponents(scratch, c, padded, f, out)
+		correlateComponents(scratch, c, x, rectify, f, out)
 		return
 	}
 	rows := linalg.Windows[T]{
-		Data: padded, Starts: c.pixels, Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
+		Data: pad(scratch, c, x, rectify), Starts: c.pixels, Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
 	}
 	multiply(rows, f[0], linalg.Shape(out, len(c.pixels), c.out.Channels))
 }
@@ -116,13 +113,13 @@ func (c *correlation) gradientSize() int {
 }
 
 // filterGradient sets sum to one image's gradient for the filter, plus keep times itself.
-func filterGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded, dy []T, keep T, sum []T) {
+func filterGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T) {
 	if c.winograd {
-		componentGradient(scratch, c, padded, dy, keep, sum)
+		componentGradient(scratch, c, x, rectify, dy, keep, sum)
 		return
 	}
 	rows := linalg.Windows[T]{
-		Data: padded, Starts: c.inputs, Step: c.Stride * c.in.Channels, Depth: c.out.Width,
+		Data: pad(scratch, c, x, rectify), Starts: c.inputs, Step: c.Stride * c.in.Channels, Depth: c.out.Width,
 		SegmentStep: c.Stride * c.padded.line(), Segments: c.out.Height,
 	}
 	deltas := linalg.InPlace(scratch, linalg.Shape(dy, len(c.pixels), c.out.Channels))

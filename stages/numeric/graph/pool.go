@@ -21,7 +21,8 @@ func (g *Graph) AvgPool(x Value, w Window) Value {
 	return g.Add("", x, Step{Float32: avgPool[float32]{p}, Float64: avgPool[float64]{p}, Out: p.out, link: p.link()})
 }
 
-// pooling works tap by tap. A tap is one place within the window, and what it meets is an image of the output's shape.
+// pooling makes one line of the output at a time. It first makes a wide line, as if the stride across were 1,
+// because each place in the window then meets one long run of the input. The wanted pixels are picked from that.
 type pooling struct {
 	Window
 	in, out   Shape
@@ -36,124 +37,136 @@ func (g *Graph) pooling(x Value, w Window) *pooling {
 	return &pooling{Window: w, in: x.Shape, out: out}
 }
 
-func (p *pooling) taps() int      { return p.Size * p.Size }
-func (p *pooling) overlaps() bool { return p.Stride < p.Size }
-
-// covers reports whether each pixel of the input lies in exactly one window.
-func (p *pooling) covers() bool {
-	return p.Stride == p.Size && p.Padding == 0 && p.in.Height%p.Size == 0 && p.in.Width%p.Size == 0
-}
-
 func (p *pooling) link() link {
-	if p.overlaps() {
+	if p.Stride < p.Size { // the windows overlap
 		return keepsChain
 	}
 	return contracts
 }
 
-// eachLine visits the runs of output pixels whose tap lies within the input, with both their offsets.
-func (p *pooling) eachLine(tap int, visit func(out, in, pixels int)) {
-	down, right := tap/p.Size-p.Padding, tap%p.Size-p.Padding
-	first := max(0, (p.Stride-1-right)/p.Stride)
-	pixels := min(p.out.Width, (p.in.Width-1-right+p.Stride)/p.Stride) - first
-	for y := 0; y < p.out.Height && pixels > 0; y++ {
-		if from := y*p.Stride + down; from >= 0 && from < p.in.Height {
-			visit(y*p.out.line()+first*p.in.Channels, from*p.in.line()+(first*p.Stride+right)*p.in.Channels, pixels)
-		}
-	}
+func (p *pooling) wideLength() int { return ((p.out.Width-1)*p.Stride + 1) * p.in.Channels }
+
+// lines returns the range of the input's lines that an output line's windows cover.
+func (p *pooling) lines(y int) (top, bottom int) {
+	top = y*p.Stride - p.Padding
+	return max(top, 0), min(top+p.Size, p.in.Height)
 }
 
-// readTap writes what a tap meets in x, which is outside in the padding.
-func readTap[T linalg.Float](p *pooling, tap int, met, x []T, outside T) {
-	if p.Padding > 0 {
-		met[0] = outside
-		repeat(met, 1)
+// run pairs the range [from, to) of a wide line with the input's pixels that one column of its windows meets, on some line.
+func (p *pooling) run(line, column int) (from, to, input int) {
+	shift := (column - p.Padding) * p.in.Channels
+	to = max(0, min(p.wideLength(), p.in.line()-shift))
+	from = min(max(0, -shift), to)
+	if from == to {
+		return 0, 0, 0
 	}
+	return from, to, line*p.in.line() + from + shift
+}
+
+// pick copies the wanted pixels of a wide line to line y of an output, and spread is the reverse.
+func pick[T linalg.Float](p *pooling, out []T, y int, wide []T) {
 	channels := p.in.Channels
-	p.eachLine(tap, func(out, in, pixels int) {
-		copyPixels(met[out:], channels, x[in:], p.Stride*channels, pixels, channels)
-	})
+	copyPixels(out[y*p.out.line():], channels, wide, p.Stride*channels, p.out.Width, channels)
 }
 
-// addTap is the transpose of readTap: it adds met to dx, which starts as zeros.
-func addTap[T linalg.Float](p *pooling, tap int, met, dx, spare []T) {
-	if p.overlaps() {
-		readTap(p, tap, spare, dx, 0)
-		linalg.Add(spare, spare, met)
-		met = spare
-	}
+func spread[T linalg.Float](p *pooling, wide, out []T, y int) {
 	channels := p.in.Channels
-	p.eachLine(tap, func(out, in, pixels int) {
-		copyPixels(dx[in:], p.Stride*channels, met[out:], channels, pixels, channels)
-	})
+	copyPixels(wide, p.Stride*channels, out[y*p.out.line():], channels, p.out.Width, channels)
 }
 
-// copyPixels copies pixels that lie a step apart. Copies of constant length are inlined, which matters when they are short.
+// copyPixels copies pixels that lie a step apart.
 func copyPixels[T linalg.Float](to []T, toStep int, from []T, fromStep, pixels, channels int) {
 	for pixel := range pixels {
-		target, source := to[pixel*toStep:][:channels], from[pixel*fromStep:][:channels]
-		switch {
-		case channels == 16:
-			run := [16]T(source)
-			*(*[16]T)(target) = run
-		default:
-			copy(target, source)
-		}
+		copy(to[pixel*toStep:][:channels], from[pixel*fromStep:])
 	}
 }
 
-// maxPool's memo is the tap that won, or −1 where an absorbed ReLU gives zero.
+// eachLineBack visits the output's lines in order. It clears the lines of dx just before they are first added to.
+func eachLineBack[T linalg.Float](p *pooling, dx []T, visit func(y, top, bottom int)) {
+	cleared := 0
+	for y := range p.out.Height {
+		top, bottom := p.lines(y)
+		clear(dx[cleared : bottom*p.in.line()])
+		cleared = bottom * p.in.line()
+		visit(y, top, bottom)
+	}
+	clear(dx[cleared:])
+}
+
+// maxPool's memo is the place in the window that won, or −1 where an absorbed ReLU gives zero.
 type maxPool[T linalg.Float] struct{ *pooling }
 
+func (l maxPool[T]) place(line, top, column int) T { return T((line-top)*l.Size + column) }
+
 func (l maxPool[T]) Forward(c *Call[T]) {
-	best, winner, met := c.Y.Data, c.Memo.Data, c.Scratch.Vector(l.out.Size())
-	lowest := T(math.Inf(-1))
-	best[0], winner[0] = lowest, -1
+	length := l.wideLength()
+	start, work := c.Scratch.Vector(2*length), c.Scratch.Vector(2*length)
+	start[0], start[length] = T(math.Inf(-1)), -1
 	if l.rectifies {
-		best[0] = 0
+		start[0] = 0
 	}
-	repeat(best, 1)
-	repeat(winner, 1)
-	for tap := range l.taps() {
-		readTap(l.pooling, tap, met, c.X.Data, lowest)
-		linalg.KeepLargest(best, winner, met, T(tap))
+	repeat(start[:length], 1)
+	repeat(start[length:], 1)
+	best, winner := work[:length], work[length:]
+	for y := range l.out.Height {
+		copy(work, start)
+		top, bottom := l.lines(y)
+		for line := top; line < bottom; line++ {
+			for column := range l.Size {
+				from, to, input := l.run(line, column)
+				linalg.KeepLargest(best[from:to], winner[from:], c.X.Data[input:], l.place(line, top, column))
+			}
+		}
+		pick(l.pooling, c.Y.Data, y, best)
+		pick(l.pooling, c.Memo.Data, y, winner)
 	}
 }
 
 func (l maxPool[T]) Backward(c *Call[T]) {
-	met, spare := c.Scratch.Vector(l.out.Size()), c.Scratch.Vector(l.out.Size())
-	if !l.covers() {
-		clear(c.DX.Data)
-	}
-	for tap := range l.taps() {
-		linalg.WhereEqual(met, c.DY.Data, c.Memo.Data, T(tap))
-		addTap(l.pooling, tap, met, c.DX.Data, spare)
-	}
+	dy, winner := c.Scratch.Zeros(l.wideLength()), c.Scratch.Zeros(l.wideLength())
+	eachLineBack(l.pooling, c.DX.Data, func(y, top, bottom int) {
+		spread(l.pooling, dy, c.DY.Data, y)
+		spread(l.pooling, winner, c.Memo.Data, y)
+		for line := top; line < bottom; line++ {
+			for column := range l.Size {
+				from, to, input := l.run(line, column)
+				linalg.AddWhereEqual(c.DX.Data[input:][:to-from], dy[from:], winner[from:], l.place(line, top, column))
+			}
+		}
+	})
 }
 
 type avgPool[T linalg.Float] struct{ *pooling }
 
 func (l avgPool[T]) Forward(c *Call[T]) {
-	y, column, met := c.Y.Data, c.Scratch.Vector(l.out.Size()), c.Scratch.Vector(l.out.Size())
-	clear(y)
-	for right := range l.Size {
-		readTap(l.pooling, right, column, c.X.Data, 0)
-		for tap := right + l.Size; tap < l.taps(); tap += l.Size {
-			readTap(l.pooling, tap, met, c.X.Data, 0)
-			linalg.Add(column, column, met)
+	down, across := c.Scratch.Vector(l.in.line()), c.Scratch.Vector(l.wideLength())
+	for y := range l.out.Height {
+		top, bottom := l.lines(y)
+		clear(down)
+		for line := top; line < bottom; line++ {
+			linalg.Add(down, down, c.X.Data[line*len(down):])
 		}
-		linalg.Add(y, y, column)
+		clear(across)
+		for column := range l.Size {
+			from, to, input := l.run(0, column)
+			linalg.Axpy(across[from:to], down[input:], 1/T(l.Size*l.Size))
+		}
+		pick(l.pooling, c.Y.Data, y, across)
 	}
-	linalg.Scale(y, y, 1/T(l.taps()))
 }
 
 func (l avgPool[T]) Backward(c *Call[T]) {
-	share, spare := c.Scratch.Vector(l.out.Size()), c.Scratch.Vector(l.out.Size())
-	linalg.Scale(share, c.DY.Data, 1/T(l.taps()))
-	if !l.covers() {
-		clear(c.DX.Data)
-	}
-	for tap := range l.taps() {
-		addTap(l.pooling, tap, share, c.DX.Data, spare)
-	}
+	dy, across := c.Scratch.Zeros(l.wideLength()), c.Scratch.Vector(l.in.line())
+	eachLineBack(l.pooling, c.DX.Data, func(y, top, bottom int) {
+		spread(l.pooling, dy, c.DY.Data, y)
+		clear(across)
+		for column := range l.Size {
+			from, to, input := l.run(0, column)
+			linalg.Axpy(across[input:][:to-from], dy[from:], 1/T(l.Size*l.Size))
+		}
+		for line := top; line < bottom; line++ {
+			dx := c.DX.Data[line*len(across):][:len(across)]
+			linalg.Add(dx, dx, across)
+		}
+	})
 }

@@ -51,17 +51,57 @@ func packComponents[T linalg.Float](memory *linalg.Scratch[T], weights linalg.Ma
 	return packed
 }
 
-// inputComponents applies Bᵀ to each six lines of a padded image.
-func inputComponents[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded []T) [components][]T {
-	line := c.padded.line()
-	v := newComponents(scratch, c.tiles()*line)
-	for at := 0; at < len(v[0]); at += line {
-		d := padded[tileHeight*at:]
-		linalg.WinogradEnd(v[0][at:][:line], d, d[2*line:], d[4*line:])
-		linalg.WinogradMiddle(v[1][at:][:line], v[2][at:], v[3][at:], v[4][at:], d[line:], d[2*line:], d[3*line:], d[4*line:])
-		linalg.WinogradEnd(v[5][at:][:line], d[line:], d[3*line:], d[5*line:])
+// A band is some tiles' components, of an input and of an output. It is as few tiles as leave the products
+// enough rows, so that the transforms and the products meet in the first-level cache.
+type band[T linalg.Float] struct {
+	*correlation
+	tiles     int
+	v, m      [components][]T
+	zeros     []T // a line of the input or the output
+	rectified []T // six lines of the input
+}
+
+const bandPixels = 32
+
+func newBand[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, pixels int) band[T] {
+	tiles := min(c.tiles(), (pixels+c.out.Width-1)/c.out.Width)
+	b := band[T]{
+		correlation: c, tiles: tiles,
+		v: newComponents(scratch, tiles*c.padded.line()), m: newComponents(scratch, tiles*c.out.line()),
+		zeros: scratch.Zeros(max(c.in.line(), c.out.line())), rectified: scratch.Vector(components * c.in.line()),
 	}
-	return v
+	border, line := max(0, c.Padding)*c.in.Channels, c.padded.line()
+	for _, v := range b.v {
+		for at := 0; at < len(v); at += line {
+			clear(v[at:][:border])
+			clear(v[at+line-border:][:border])
+		}
+	}
+	return b
+}
+
+// transformInput applies Bᵀ to the six lines of x under each of some tiles, through ReLU if asked.
+func (b *band[T]) transformInput(x []T, rectify bool, first, tiles int) {
+	border, crop := max(0, b.Padding)*b.in.Channels, max(0, -b.Padding)*b.in.Channels
+	length := b.in.line() - 2*crop
+	for tile := range tiles {
+		var d [components][]T
+		for i := range d {
+			switch y := (first+tile)*tileHeight + i - b.Padding; {
+			case y < 0 || y >= b.in.Height:
+				d[i] = b.zeros
+			case rectify:
+				d[i] = b.rectified[i*length:][:length]
+				linalg.Rectify(d[i], x[y*b.in.line()+crop:])
+			default:
+				d[i] = x[y*b.in.line()+crop:]
+			}
+		}
+		v, at := &b.v, tile*b.padded.line()+border
+		linalg.WinogradEnd(v[0][at:][:length], d[0], d[2], d[4])
+		linalg.WinogradMiddle(v[1][at:][:length], v[2][at:], v[3][at:], v[4][at:], d[1], d[2], d[3], d[4])
+		linalg.WinogradEnd(v[5][at:][:length], d[1], d[3], d[5])
+	}
 }
 
 // tileLines returns the lines of an image's tile, with spare for those past its end.
@@ -75,34 +115,37 @@ func tileLines[T linalg.Float](image []T, tile int, spare []T) (lines [tileHeigh
 	return lines
 }
 
-func correlateComponents[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded []T, f filter[T], out []T) {
-	line := c.out.line()
-	v, m := inputComponents(scratch, c, padded), newComponents(scratch, c.tiles()*line)
-	for i := range components {
-		rows := linalg.Windows[T]{Data: v[i], Starts: c.pixels, Step: 1, Depth: c.run(), Segments: 1}
-		multiply(rows, f[i], linalg.Shape(m[i], c.tiles()*c.out.Width, c.out.Channels))
-	}
-	unwanted := scratch.Vector(line)
-	for tile := range c.tiles() {
-		y, at := tileLines(out, tile, unwanted), tile*line
-		linalg.WinogradOutput(y[0], y[1], y[2], y[3], m[0][at:], m[1][at:], m[2][at:], m[3][at:], m[4][at:], m[5][at:])
+func correlateComponents[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T) {
+	b, line := newBand(scratch, c, bandPixels), c.out.line()
+	m, unwanted := &b.m, scratch.Vector(line)
+	for first := 0; first < c.tiles(); first += b.tiles {
+		tiles := min(b.tiles, c.tiles()-first)
+		b.transformInput(x, rectify, first, tiles)
+		for i := range components {
+			rows := linalg.Windows[T]{Data: b.v[i], Starts: c.pixels, Step: 1, Depth: c.run(), Segments: 1}
+			multiply(rows, f[i], linalg.Shape(m[i], tiles*c.out.Width, c.out.Channels))
+		}
+		for tile := range tiles {
+			y, at := tileLines(out, first+tile, unwanted), tile*line
+			linalg.WinogradOutput(y[0], y[1], y[2], y[3], m[0][at:], m[1][at:], m[2][at:], m[3][at:], m[4][at:], m[5][at:])
+		}
 	}
 }
 
-// componentGradient is filterGradient for the filter's components.
-func componentGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, padded, dy []T, keep T, sum []T) {
-	line := c.out.line()
-	v, m := inputComponents(scratch, c, padded), newComponents(scratch, c.tiles()*line)
-	zeros := scratch.Zeros(line)
-	for tile := range c.tiles() {
-		y, at := tileLines(dy, tile, zeros), tile*line
+// componentGradient is filterGradient for the filter's components. Its band is the whole image, which makes the products deep.
+func componentGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T) {
+	b, line := newBand(scratch, c, c.out.pixels()), c.out.line()
+	b.transformInput(x, rectify, 0, b.tiles)
+	m := &b.m
+	for tile := range b.tiles {
+		y, at := tileLines(dy, tile, b.zeros[:line]), tile*line
 		linalg.WinogradSignal(m[0][at:][:line], m[1][at:], m[2][at:], m[3][at:], m[4][at:], m[5][at:], y[0], y[1], y[2], y[3])
 	}
 	for i := range components {
 		rows := linalg.Windows[T]{
-			Data: v[i], RowStep: 1, Step: c.in.Channels, Depth: c.out.Width, SegmentStep: c.padded.line(), Segments: c.tiles(),
+			Data: b.v[i], RowStep: 1, Step: c.in.Channels, Depth: c.out.Width, SegmentStep: c.padded.line(), Segments: b.tiles,
 		}
-		deltas := linalg.InPlace(scratch, linalg.Shape(m[i], c.tiles()*c.out.Width, c.out.Channels))
+		deltas := linalg.InPlace(scratch, linalg.Shape(m[i], b.tiles*c.out.Width, c.out.Channels))
 		linalg.Product(1, rows, deltas, keep, linalg.Shape(sum[i*c.run()*c.out.Channels:], c.run(), c.out.Channels))
 	}
 }

@@ -28,7 +28,7 @@ type loops[T Float] struct {
 	couple            func(p, k0, k1, k2, a []T) T
 	rectify           func(y, x []T)
 	wherePositive     func(y, x, test []T)
-	whereEqual        func(y, x, test []T, code T)
+	addWhereEqual     func(y, x, test []T, code T)
 	keepLargest       func(best, winner, x []T, code T)
 	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
@@ -72,7 +72,7 @@ func portableLoops[T Float]() loops[T] {
 		couple:            couple[T],
 		rectify:           rectify[T],
 		wherePositive:     wherePositive[T],
-		whereEqual:        whereEqual[T],
+		addWhereEqual:     addWhereEqual[T],
 		keepLargest:       keepLargest[T],
 		addMomentsAbout:   addMomentsAbout[T],
 		addMoments:        addMoments[T],
@@ -249,10 +249,10 @@ func WherePositive[T Float](y, x, test []T) {
 	active[T]().wherePositive(y[:n], x[:n], test[:n])
 }
 
-// WhereEqual sets y to x where a whole number in test is code, and to zero elsewhere.
-func WhereEqual[T Float](y, x, test []T, code T) {
+// AddWhereEqual adds x to y where a whole number in test is code.
+func AddWhereEqual[T Float](y, x, test []T, code T) {
 	n := len(y)
-	active[T]().whereEqual(y[:n], x[:n], test[:n], code)
+	active[T]().addWhereEqual(y[:n], x[:n], test[:n], code)
 }
 
 // KeepLargest raises best to x where that is larger, and there sets winner to code.

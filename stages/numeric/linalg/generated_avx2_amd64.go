@@ -32,7 +32,7 @@ func installAVX2(set *kernelSet) {
 	set.single.couple = coupleAVX2x32
 	set.single.rectify = rectifyAVX2x32
 	set.single.wherePositive = wherePositiveAVX2x32
-	set.single.whereEqual = whereEqualAVX2x32
+	set.single.addWhereEqual = addWhereEqualAVX2x32
 	set.single.keepLargest = keepLargestAVX2x32
 	set.single.addMomentsAbout = addMomentsAboutAVX2x32
 	set.single.addMoments = addMomentsAVX2x32
@@ -78,7 +78,7 @@ func installAVX2(set *kernelSet) {
 	set.double.couple = coupleAVX2x64
 	set.double.rectify = rectifyAVX2x64
 	set.double.wherePositive = wherePositiveAVX2x64
-	set.double.whereEqual = whereEqualAVX2x64
+	set.double.addWhereEqual = addWhereEqualAVX2x64
 	set.double.keepLargest = keepLargestAVX2x64
 	set.double.addMomentsAbout = addMomentsAboutAVX2x64
 	set.double.addMoments = addMomentsAVX2x64
@@ -185,7 +185,7 @@ func rectifyAVX2x32(y, x []float32)
 func wherePositiveAVX2x32(y, x, test []float32)
 
 //go:noescape
-func whereEqualAVX2x32(y, x, test []float32, code float32)
+func addWhereEqualAVX2x32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestAVX2x32(best, winner, x []float32, code float32)
@@ -323,7 +323,7 @@ func rectifyAVX2x64(y, x []float64)
 func wherePositiveAVX2x64(y, x, test []float64)
 
 //go:noescape
-func whereEqualAVX2x64(y, x, test []float64, code float64)
+func addWhereEqualAVX2x64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestAVX2x64(best, winner, x []float64, code float64)

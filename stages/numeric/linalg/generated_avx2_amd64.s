@@ -5304,19 +5304,19 @@ elementTest:
 	VZEROUPPER
 	RET
 
-DATA whereEqualAVX2x32constants<>+0(SB)/4, $0x3f000000
-DATA whereEqualAVX2x32constants<>+4(SB)/4, $0x7fffffff
-DATA whereEqualAVX2x32constants<>+8(SB)/4, $0x0
-GLOBL whereEqualAVX2x32constants<>(SB), RODATA|NOPTR, $12
+DATA addWhereEqualAVX2x32constants<>+0(SB)/4, $0x3f000000
+DATA addWhereEqualAVX2x32constants<>+4(SB)/4, $0x7fffffff
+DATA addWhereEqualAVX2x32constants<>+8(SB)/4, $0x0
+GLOBL addWhereEqualAVX2x32constants<>(SB), RODATA|NOPTR, $12
 
-TEXT ·whereEqualAVX2x32(SB), NOSPLIT, $8-76
+TEXT ·addWhereEqualAVX2x32(SB), NOSPLIT, $8-76
 	MOVQ y_len+8(FP), CX
 	XORL AX, AX
 	MOVQ y_base+0(FP), R8
 	MOVQ x_base+24(FP), R9
 	MOVQ test_base+48(FP), R10
 	VBROADCASTSS code+72(FP), Y0
-	LEAQ whereEqualAVX2x32constants<>(SB), R15
+	LEAQ addWhereEqualAVX2x32constants<>(SB), R15
 	JMP severalTest
 several:
 	VBROADCASTSS 0(R15), Y1
@@ -5359,6 +5359,14 @@ several:
 	VANDPS Y5, Y4, Y4
 	VANDPS Y8, Y7, Y7
 	VANDPS Y11, Y10, Y10
+	VMOVUPS 0(R8)(AX*1), Y2
+	VMOVUPS 32(R8)(AX*1), Y5
+	VMOVUPS 64(R8)(AX*1), Y8
+	VMOVUPS 96(R8)(AX*1), Y11
+	VADDPS Y2, Y1, Y1
+	VADDPS Y5, Y4, Y4
+	VADDPS Y8, Y7, Y7
+	VADDPS Y11, Y10, Y10
 	VMOVUPS Y1, 0(R8)(AX*1)
 	VMOVUPS Y4, 32(R8)(AX*1)
 	VMOVUPS Y7, 64(R8)(AX*1)
@@ -5380,6 +5388,8 @@ vector:
 	VBROADCASTSS 8(R15), Y3
 	VCMPPS $0x1e, Y3, Y1, Y1
 	VANDPS Y2, Y1, Y1
+	VMOVUPS 0(R8)(AX*1), Y2
+	VADDPS Y2, Y1, Y1
 	VMOVUPS Y1, 0(R8)(AX*1)
 	ADDQ $32, AX
 	SUBQ $8, CX
@@ -5398,6 +5408,8 @@ element:
 	VBROADCASTSS 8(R15), Y3
 	VCMPPS $0x1e, Y3, Y1, Y1
 	VANDPS Y2, Y1, Y1
+	VBROADCASTSS 0(R8)(AX*1), Y2
+	VADDPS Y2, Y1, Y1
 	VMOVSS X1, 0(R8)(AX*1)
 	ADDQ $4, AX
 	SUBQ $1, CX
@@ -13126,19 +13138,19 @@ elementTest:
 	VZEROUPPER
 	RET
 
-DATA whereEqualAVX2x64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA whereEqualAVX2x64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA whereEqualAVX2x64constants<>+16(SB)/8, $0x0
-GLOBL whereEqualAVX2x64constants<>(SB), RODATA|NOPTR, $24
+DATA addWhereEqualAVX2x64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA addWhereEqualAVX2x64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA addWhereEqualAVX2x64constants<>+16(SB)/8, $0x0
+GLOBL addWhereEqualAVX2x64constants<>(SB), RODATA|NOPTR, $24
 
-TEXT ·whereEqualAVX2x64(SB), NOSPLIT, $8-80
+TEXT ·addWhereEqualAVX2x64(SB), NOSPLIT, $8-80
 	MOVQ y_len+8(FP), CX
 	XORL AX, AX
 	MOVQ y_base+0(FP), R8
 	MOVQ x_base+24(FP), R9
 	MOVQ test_base+48(FP), R10
 	VBROADCASTSD code+72(FP), Y0
-	LEAQ whereEqualAVX2x64constants<>(SB), R15
+	LEAQ addWhereEqualAVX2x64constants<>(SB), R15
 	JMP severalTest
 several:
 	VBROADCASTSD 0(R15), Y1
@@ -13181,6 +13193,14 @@ several:
 	VANDPD Y5, Y4, Y4
 	VANDPD Y8, Y7, Y7
 	VANDPD Y11, Y10, Y10
+	VMOVUPS 0(R8)(AX*1), Y2
+	VMOVUPS 32(R8)(AX*1), Y5
+	VMOVUPS 64(R8)(AX*1), Y8
+	VMOVUPS 96(R8)(AX*1), Y11
+	VADDPD Y2, Y1, Y1
+	VADDPD Y5, Y4, Y4
+	VADDPD Y8, Y7, Y7
+	VADDPD Y11, Y10, Y10
 	VMOVUPS Y1, 0(R8)(AX*1)
 	VMOVUPS Y4, 32(R8)(AX*1)
 	VMOVUPS Y7, 64(R8)(AX*1)
@@ -13202,6 +13222,8 @@ vector:
 	VBROADCASTSD 16(R15), Y3
 	VCMPPD $0x1e, Y3, Y1, Y1
 	VANDPD Y2, Y1, Y1
+	VMOVUPS 0(R8)(AX*1), Y2
+	VADDPD Y2, Y1, Y1
 	VMOVUPS Y1, 0(R8)(AX*1)
 	ADDQ $32, AX
 	SUBQ $4, CX
@@ -13220,6 +13242,8 @@ element:
 	VBROADCASTSD 16(R15), Y3
 	VCMPPD $0x1e, Y3, Y1, Y1
 	VANDPD Y2, Y1, Y1
+	VBROADCASTSD 0(R8)(AX*1), Y2
+	VADDPD Y2, Y1, Y1
 	VMOVSD X1, 0(R8)(AX*1)
 	ADDQ $8, AX
 	SUBQ $1, CX

@@ -32,7 +32,7 @@ func installAVX512(set *kernelSet) {
 	set.single.couple = coupleAVX512x32
 	set.single.rectify = rectifyAVX512x32
 	set.single.wherePositive = wherePositiveAVX512x32
-	set.single.whereEqual = whereEqualAVX512x32
+	set.single.addWhereEqual = addWhereEqualAVX512x32
 	set.single.keepLargest = keepLargestAVX512x32
 	set.single.addMomentsAbout = addMomentsAboutAVX512x32
 	set.single.addMoments = addMomentsAVX512x32
@@ -78,7 +78,7 @@ func installAVX512(set *kernelSet) {
 	set.double.couple = coupleAVX512x64
 	set.double.rectify = rectifyAVX512x64
 	set.double.wherePositive = wherePositiveAVX512x64
-	set.double.whereEqual = whereEqualAVX512x64
+	set.double.addWhereEqual = addWhereEqualAVX512x64
 	set.double.keepLargest = keepLargestAVX512x64
 	set.double.addMomentsAbout = addMomentsAboutAVX512x64
 	set.double.addMoments = addMomentsAVX512x64
@@ -185,7 +185,7 @@ func rectifyAVX512x32(y, x []float32)
 func wherePositiveAVX512x32(y, x, test []float32)
 
 //go:noescape
-func whereEqualAVX512x32(y, x, test []float32, code float32)
+func addWhereEqualAVX512x32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestAVX512x32(best, winner, x []float32, code float32)
@@ -323,7 +323,7 @@ func rectifyAVX512x64(y, x []float64)
 func wherePositiveAVX512x64(y, x, test []float64)
 
 //go:noescape
-func whereEqualAVX512x64(y, x, test []float64, code float64)
+func addWhereEqualAVX512x64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestAVX512x64(best, winner, x []float64, code float64)

@@ -12376,19 +12376,19 @@ done:
 	VZEROUPPER
 	RET
 
-DATA whereEqualAVX512x32constants<>+0(SB)/4, $0x3f000000
-DATA whereEqualAVX512x32constants<>+4(SB)/4, $0x7fffffff
-DATA whereEqualAVX512x32constants<>+8(SB)/4, $0x0
-GLOBL whereEqualAVX512x32constants<>(SB), RODATA|NOPTR, $12
+DATA addWhereEqualAVX512x32constants<>+0(SB)/4, $0x3f000000
+DATA addWhereEqualAVX512x32constants<>+4(SB)/4, $0x7fffffff
+DATA addWhereEqualAVX512x32constants<>+8(SB)/4, $0x0
+GLOBL addWhereEqualAVX512x32constants<>(SB), RODATA|NOPTR, $12
 
-TEXT ·whereEqualAVX512x32(SB), NOSPLIT, $8-76
+TEXT ·addWhereEqualAVX512x32(SB), NOSPLIT, $8-76
 	MOVQ y_len+8(FP), CX
 	XORL AX, AX
 	MOVQ y_base+0(FP), R8
 	MOVQ x_base+24(FP), R9
 	MOVQ test_base+48(FP), R10
 	VBROADCASTSS code+72(FP), Z0
-	LEAQ whereEqualAVX512x32constants<>(SB), R15
+	LEAQ addWhereEqualAVX512x32constants<>(SB), R15
 	JMP severalTest
 several:
 	VBROADCASTSS 0(R15), Z1
@@ -12435,6 +12435,14 @@ several:
 	VANDPS Z5, Z4, Z4
 	VANDPS Z8, Z7, Z7
 	VANDPS Z11, Z10, Z10
+	VMOVUPS 0(R8)(AX*1), Z2
+	VMOVUPS 64(R8)(AX*1), Z5
+	VMOVUPS 128(R8)(AX*1), Z8
+	VMOVUPS 192(R8)(AX*1), Z11
+	VADDPS Z2, Z1, Z1
+	VADDPS Z5, Z4, Z4
+	VADDPS Z8, Z7, Z7
+	VADDPS Z11, Z10, Z10
 	VMOVUPS Z1, 0(R8)(AX*1)
 	VMOVUPS Z4, 64(R8)(AX*1)
 	VMOVUPS Z7, 128(R8)(AX*1)
@@ -12457,6 +12465,8 @@ vector:
 	VCMPPS $0x1e, Z3, Z1, K2
 	VPMOVM2D K2, Z1
 	VANDPS Z2, Z1, Z1
+	VMOVUPS 0(R8)(AX*1), Z2
+	VADDPS Z2, Z1, Z1
 	VMOVUPS Z1, 0(R8)(AX*1)
 	ADDQ $64, AX
 	SUBQ $16, CX
@@ -12479,6 +12489,8 @@ vectorTest:
 	VCMPPS $0x1e, Z3, Z1, K2
 	VPMOVM2D K2, Z1
 	VANDPS Z2, Z1, Z1
+	VMOVUPS.Z 0(R8)(AX*1), K1, Z2
+	VADDPS Z2, Z1, Z1
 	VMOVUPS Z1, K1, 0(R8)(AX*1)
 done:
 	VZEROUPPER
@@ -27870,19 +27882,19 @@ done:
 	VZEROUPPER
 	RET
 
-DATA whereEqualAVX512x64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA whereEqualAVX512x64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA whereEqualAVX512x64constants<>+16(SB)/8, $0x0
-GLOBL whereEqualAVX512x64constants<>(SB), RODATA|NOPTR, $24
+DATA addWhereEqualAVX512x64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA addWhereEqualAVX512x64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA addWhereEqualAVX512x64constants<>+16(SB)/8, $0x0
+GLOBL addWhereEqualAVX512x64constants<>(SB), RODATA|NOPTR, $24
 
-TEXT ·whereEqualAVX512x64(SB), NOSPLIT, $8-80
+TEXT ·addWhereEqualAVX512x64(SB), NOSPLIT, $8-80
 	MOVQ y_len+8(FP), CX
 	XORL AX, AX
 	MOVQ y_base+0(FP), R8
 	MOVQ x_base+24(FP), R9
 	MOVQ test_base+48(FP), R10
 	VBROADCASTSD code+72(FP), Z0
-	LEAQ whereEqualAVX512x64constants<>(SB), R15
+	LEAQ addWhereEqualAVX512x64constants<>(SB), R15
 	JMP severalTest
 several:
 	VBROADCASTSD 0(R15), Z1
@@ -27929,6 +27941,14 @@ several:
 	VANDPD Z5, Z4, Z4
 	VANDPD Z8, Z7, Z7
 	VANDPD Z11, Z10, Z10
+	VMOVUPS 0(R8)(AX*1), Z2
+	VMOVUPS 64(R8)(AX*1), Z5
+	VMOVUPS 128(R8)(AX*1), Z8
+	VMOVUPS 192(R8)(AX*1), Z11
+	VADDPD Z2, Z1, Z1
+	VADDPD Z5, Z4, Z4
+	VADDPD Z8, Z7, Z7
+	VADDPD Z11, Z10, Z10
 	VMOVUPS Z1, 0(R8)(AX*1)
 	VMOVUPS Z4, 64(R8)(AX*1)
 	VMOVUPS Z7, 128(R8)(AX*1)
@@ -27951,6 +27971,8 @@ vector:
 	VCMPPD $0x1e, Z3, Z1, K2
 	VPMOVM2Q K2, Z1
 	VANDPD Z2, Z1, Z1
+	VMOVUPS 0(R8)(AX*1), Z2
+	VADDPD Z2, Z1, Z1
 	VMOVUPS Z1, 0(R8)(AX*1)
 	ADDQ $64, AX
 	SUBQ $8, CX
@@ -27973,6 +27995,8 @@ vectorTest:
 	VCMPPD $0x1e, Z3, Z1, K2
 	VPMOVM2Q K2, Z1
 	VANDPD Z2, Z1, Z1
+	VMOVUPD.Z 0(R8)(AX*1), K1, Z2
+	VADDPD Z2, Z1, Z1
 	VMOVUPD Z1, K1, 0(R8)(AX*1)
 done:
 	VZEROUPPER

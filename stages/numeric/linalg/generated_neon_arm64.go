@@ -28,7 +28,7 @@ func installNEON(set *kernelSet) {
 	set.single.couple = coupleNEONx32
 	set.single.rectify = rectifyNEONx32
 	set.single.wherePositive = wherePositiveNEONx32
-	set.single.whereEqual = whereEqualNEONx32
+	set.single.addWhereEqual = addWhereEqualNEONx32
 	set.single.keepLargest = keepLargestNEONx32
 	set.single.addMomentsAbout = addMomentsAboutNEONx32
 	set.single.addMoments = addMomentsNEONx32
@@ -70,7 +70,7 @@ func installNEON(set *kernelSet) {
 	set.double.couple = coupleNEONx64
 	set.double.rectify = rectifyNEONx64
 	set.double.wherePositive = wherePositiveNEONx64
-	set.double.whereEqual = whereEqualNEONx64
+	set.double.addWhereEqual = addWhereEqualNEONx64
 	set.double.keepLargest = keepLargestNEONx64
 	set.double.addMomentsAbout = addMomentsAboutNEONx64
 	set.double.addMoments = addMomentsNEONx64
@@ -165,7 +165,7 @@ func rectifyNEONx32(y, x []float32)
 func wherePositiveNEONx32(y, x, test []float32)
 
 //go:noescape
-func whereEqualNEONx32(y, x, test []float32, code float32)
+func addWhereEqualNEONx32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestNEONx32(best, winner, x []float32, code float32)
@@ -291,7 +291,7 @@ func rectifyNEONx64(y, x []float64)
 func wherePositiveNEONx64(y, x, test []float64)
 
 //go:noescape
-func whereEqualNEONx64(y, x, test []float64, code float64)
+func addWhereEqualNEONx64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestNEONx64(best, winner, x []float64, code float64)

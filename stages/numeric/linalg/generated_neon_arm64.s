@@ -6283,19 +6283,19 @@ elementTest:
 	BGE element
 	RET
 
-DATA whereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
-DATA whereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
-DATA whereEqualNEONx32constants<>+8(SB)/4, $0x0
-GLOBL whereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
+DATA addWhereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA addWhereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
+DATA addWhereEqualNEONx32constants<>+8(SB)/4, $0x0
+GLOBL addWhereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
 
-TEXT ·whereEqualNEONx32(SB), NOSPLIT, $8-76
+TEXT ·addWhereEqualNEONx32(SB), NOSPLIT, $8-76
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
 	FMOVS code+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD $whereEqualNEONx32constants<>(SB), R1
+	MOVD $addWhereEqualNEONx32constants<>(SB), R1
 	B severalTest
 several:
 	ADD $0, R1, R2
@@ -6350,6 +6350,14 @@ several:
 	VAND V4.B16, V5.B16, V4.B16
 	VAND V7.B16, V8.B16, V7.B16
 	VAND V10.B16, V11.B16, V10.B16
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e25d484 // V4: V4 + V5
+	WORD $0x4e28d4e7 // V7: V7 + V8
+	WORD $0x4e2bd54a // V10: V10 + V11
 	FMOVQ F1, 0(R3)
 	FMOVQ F4, 16(R3)
 	FMOVQ F7, 32(R3)
@@ -6376,6 +6384,8 @@ vector:
 	VLD1R (R2), [V3.S4]
 	WORD $0x6ea3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d421 // V1: V1 + V2
 	FMOVQ F1, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -6399,6 +6409,8 @@ element:
 	VLD1R (R2), [V3.S4]
 	WORD $0x6ea3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e22d421 // V1: V1 + V2
 	FMOVS F1, (R3)
 	ADD $4, R3
 	ADD $4, R4
@@ -16578,19 +16590,19 @@ elementTest:
 	BGE element
 	RET
 
-DATA whereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA whereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA whereEqualNEONx64constants<>+16(SB)/8, $0x0
-GLOBL whereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
+DATA addWhereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA addWhereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA addWhereEqualNEONx64constants<>+16(SB)/8, $0x0
+GLOBL addWhereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
 
-TEXT ·whereEqualNEONx64(SB), NOSPLIT, $8-80
+TEXT ·addWhereEqualNEONx64(SB), NOSPLIT, $8-80
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
 	FMOVD code+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD $whereEqualNEONx64constants<>(SB), R1
+	MOVD $addWhereEqualNEONx64constants<>(SB), R1
 	B severalTest
 several:
 	ADD $0, R1, R2
@@ -16645,6 +16657,14 @@ several:
 	VAND V4.B16, V5.B16, V4.B16
 	VAND V7.B16, V8.B16, V7.B16
 	VAND V10.B16, V11.B16, V10.B16
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e65d484 // V4: V4 + V5
+	WORD $0x4e68d4e7 // V7: V7 + V8
+	WORD $0x4e6bd54a // V10: V10 + V11
 	FMOVQ F1, 0(R3)
 	FMOVQ F4, 16(R3)
 	FMOVQ F7, 32(R3)
@@ -16671,6 +16691,8 @@ vector:
 	VLD1R (R2), [V3.D2]
 	WORD $0x6ee3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d421 // V1: V1 + V2
 	FMOVQ F1, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -16694,6 +16716,8 @@ element:
 	VLD1R (R2), [V3.D2]
 	WORD $0x6ee3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e62d421 // V1: V1 + V2
 	FMOVD F1, (R3)
 	ADD $8, R3
 	ADD $8, R4

@@ -27,7 +27,7 @@ func allLoops[T Float]() []testedLoop {
 		{"Couple", Couple[T], couple[float64]},
 		{"Rectify", Rectify[T], rectify[float64]},
 		{"WherePositive", WherePositive[T], wherePositive[float64]},
-		{"WhereEqual", WhereEqual[T], whereEqual[float64]},
+		{"AddWhereEqual", AddWhereEqual[T], addWhereEqual[float64]},
 		{"KeepLargest", KeepLargest[T], keepLargest[float64]},
 		{"AddMomentsAbout", AddMomentsAbout[T], addMomentsAbout[float64]},
 		{"AddMoments", AddMoments[T], addMoments[float64]},

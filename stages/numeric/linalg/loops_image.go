@@ -16,10 +16,10 @@ func wherePositive[T Float](y, x, test []T) {
 	}
 }
 
-// whereEqual sets y to x where a whole number in test is code, and to zero elsewhere.
-func whereEqual[T Float](y, x, test []T, code T) {
+// addWhereEqual adds x to y where a whole number in test is code.
+func addWhereEqual[T Float](y, x, test []T, code T) {
 	for i := range y {
-		y[i] = ifPositive(0.5-abs(test[i]-code), x[i])
+		y[i] += ifPositive(0.5-abs(test[i]-code), x[i])
 	}
 }
 
