@@ -63,7 +63,7 @@ func (l *conv[T]) prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX boo
 	switch {
 	case !wantsDX:
 	case p.back == nil:
-		p.backFilter = filter[T]{packColumns(memory, w.T())}
+		p.backFilter = packForScatter(memory, p.forward, w)
 	default:
 		var scratch linalg.Scratch[T]
 		defer scratch.Release()

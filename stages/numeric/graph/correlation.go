@@ -126,16 +126,32 @@ func filterGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, 
 	linalg.Product(1, rows, deltas, keep, linalg.Shape(sum, len(c.inputs), c.out.Channels))
 }
 
-// scatter writes the gradient in the input for any stride. It finds each window's, and adds them where they overlap.
-func scatter[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, dy []T, transposed filter[T], dx []T) {
-	windows, padded := scratch.Matrix(c.out.Width, len(c.inputs)), scratch.Zeros(c.padded.Size())
-	run, line := c.run(), c.padded.line()
+// packForScatter cuts a filter's transpose into pieces that neighbouring windows never both write to:
+// for each line of the window, runs of as many taps as the stride. It lists each line's from the right.
+func packForScatter[T linalg.Float](memory *linalg.Scratch[T], c *correlation, weights linalg.Matrix[T]) filter[T] {
+	f, width := make(filter[T], c.Size), c.Stride*c.in.Channels
+	for down := range f {
+		line := weights.Band(down*c.run(), (down+1)*c.run())
+		for from := (c.run() - 1) / width * width; from >= 0; from -= width {
+			to := min(from+width, c.run())
+			f[down] = append(f[down], columns[T]{linalg.Pack(memory, line.Band(from, to).T()), from, to})
+		}
+	}
+	return f
+}
+
+// scatter writes the gradient in the input for any stride, by adding each window's where it lies.
+func scatter[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, dy []T, f filter[T], dx []T) {
+	padded := scratch.Zeros(c.padded.Size())
 	for y := range c.out.Height {
-		multiply(linalg.Shape(dy[y*c.out.line():], c.out.Width, c.out.Channels).Windows(), transposed[0], windows)
-		for x, start := range c.pixels[y*c.out.Width:][:c.out.Width] {
-			for down := range c.Size {
-				target := padded[start+down*line:][:run]
-				linalg.Add(target, target, windows.Row(x)[down*run:])
+		deltas := linalg.Shape(dy[y*c.out.line():], c.out.Width, c.out.Channels).Windows()
+		for down, pieces := range f {
+			line := padded[(y*c.Stride+down)*c.padded.line():]
+			for _, piece := range pieces {
+				windows := linalg.Matrix[T]{
+					Rows: c.out.Width, Cols: piece.to - piece.from, Stride: c.Stride * c.in.Channels, Data: line[piece.from:],
+				}
+				linalg.Product(1, deltas, piece.Panels, 1, windows)
 			}
 		}
 	}

@@ -37,8 +37,11 @@ func (s *randomStack) note(kind string, settings ...any) string {
 
 // window returns one that fits x, with at most so much padding for its size.
 func (s *randomStack) window(x Value, padding func(size int) int) Window {
+	if min(x.Height, x.Width) > 1 && s.rng.IntN(5) == 0 {
+		return Window{Size: 2, Stride: 2}
+	}
 	for {
-		size := s.pick(1, 2, 3, 3, 3, 4, 5)
+		size := s.pick(1, 2, 2, 3, 3, 3, 4, 5)
 		w := Window{Size: size, Stride: s.pick(1, 1, 2, 3, size), Padding: s.rng.IntN(padding(size) + 1)}
 		if size <= min(x.Height, x.Width)+2*w.Padding {
 			return w

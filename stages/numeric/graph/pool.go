@@ -9,10 +9,15 @@ import (
 // MaxPool is torch.nn.MaxPool2d. Of equal values, the first in the window takes the gradient.
 func (g *Graph) MaxPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
-	return g.Add("", x, Step{
+	step := Step{
 		Float32: maxPool[float32]{p}, Float64: maxPool[float64]{p},
-		Out: p.out, Memo: p.out.Size(), Kinked: true, link: p.link(), absorbReLU: func() { p.rectifies = true },
-	})
+		Out: p.out, Memo: p.out.Size(), Kinked: true, link: p.link(), absorbReLU: func() { p.floor = 0 },
+	}
+	if w == (Window{Size: 2, Stride: 2}) {
+		step.Float32, step.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
+		step.Memo = p.out.Height*p.wideLength() + 2*x.Channels
+	}
+	return g.Add("", x, step)
 }
 
 // AvgPool is torch.nn.AvgPool2d. The padding counts as zeros.
@@ -25,8 +30,9 @@ func (g *Graph) AvgPool(x Value, w Window) Value {
 // because each place in the window then meets one long run of the input. The wanted pixels are picked from that.
 type pooling struct {
 	Window
-	in, out   Shape
-	rectifies bool
+	in, out Shape
+	// floor is the least that a maximum can be, which is zero after an absorbed ReLU.
+	floor float64
 }
 
 func (g *Graph) pooling(x Value, w Window) *pooling {
@@ -34,7 +40,7 @@ func (g *Graph) pooling(x Value, w Window) *pooling {
 		g.Refuse(x, "its padding, %d, is more than half its size, %d", w.Padding, w.Size)
 	}
 	out, _ := g.slide(x, w, x.Channels)
-	return &pooling{Window: w, in: x.Shape, out: out}
+	return &pooling{Window: w, in: x.Shape, out: out, floor: math.Inf(-1)}
 }
 
 func (p *pooling) link() link {
@@ -76,8 +82,15 @@ func spread[T linalg.Float](p *pooling, wide, out []T, y int) {
 
 // copyPixels copies pixels that lie a step apart.
 func copyPixels[T linalg.Float](to []T, toStep int, from []T, fromStep, pixels, channels int) {
+	const short = 16 // a copy of constant length is inlined
 	for pixel := range pixels {
-		copy(to[pixel*toStep:][:channels], from[pixel*fromStep:])
+		target, source := to[pixel*toStep:][:channels], from[pixel*fromStep:][:channels]
+		if channels == short {
+			run := [short]T(source)
+			*(*[short]T)(target) = run
+		} else {
+			copy(target, source)
+		}
 	}
 }
 
@@ -93,7 +106,7 @@ func eachLineBack[T linalg.Float](p *pooling, dx []T, visit func(y, top, bottom 
 	clear(dx[cleared:])
 }
 
-// maxPool's memo is the place in the window that won, or −1 where an absorbed ReLU gives zero.
+// maxPool's memo is the place in the window that won, or −1 where none is above the floor.
 type maxPool[T linalg.Float] struct{ *pooling }
 
 func (l maxPool[T]) place(line, top, column int) T { return T((line-top)*l.Size + column) }
@@ -101,10 +114,7 @@ func (l maxPool[T]) place(line, top, column int) T { return T((line-top)*l.Size 
 func (l maxPool[T]) Forward(c *Call[T]) {
 	length := l.wideLength()
 	start, work := c.Scratch.Vector(2*length), c.Scratch.Vector(2*length)
-	start[0], start[length] = T(math.Inf(-1)), -1
-	if l.rectifies {
-		start[0] = 0
-	}
+	start[0], start[length] = T(l.floor), -1
 	repeat(start[:length], 1)
 	repeat(start[length:], 1)
 	best, winner := work[:length], work[length:]
@@ -134,6 +144,37 @@ func (l maxPool[T]) Backward(c *Call[T]) {
 			}
 		}
 	})
+}
+
+// maxPool2 is the usual pool, of 2 × 2 with a stride of 2, in one loop each way.
+// Its memo is the wide lines of winners, between margins of one pixel.
+type maxPool2[T linalg.Float] struct{ *pooling }
+
+func (l maxPool2[T]) Forward(c *Call[T]) {
+	best, channels := c.Scratch.Vector(l.wideLength()), l.in.Channels
+	for y := range l.out.Height {
+		upper, lower := c.X.Data[2*y*l.in.line():], c.X.Data[(2*y+1)*l.in.line():]
+		winner := c.Memo.Data[channels+y*len(best):]
+		linalg.LargestOfFour(best, winner, upper, upper[channels:], lower, lower[channels:], T(l.floor))
+		pick(l.pooling, c.Y.Data, y, best)
+	}
+}
+
+// Backward lets each pixel take from the window that starts at it, and from the one that starts just before.
+// Where no window starts, dy is zero and the winner does not matter.
+func (l maxPool2[T]) Backward(c *Call[T]) {
+	channels, line := l.in.Channels, l.in.line()
+	dy, covered := c.Scratch.Zeros(l.wideLength()+2*channels), 2*l.out.line()
+	for y := range l.out.Height {
+		spread(l.pooling, dy[channels:], c.DY.Data, y)
+		winner := c.Memo.Data[y*l.wideLength():]
+		for down := range 2 {
+			dx := c.DX.Data[(2*y+down)*line:][:line]
+			linalg.RouteTwo(dx[:covered], dy[channels:], winner[channels:], dy, winner, T(2*down))
+			clear(dx[covered:])
+		}
+	}
+	clear(c.DX.Data[2*l.out.Height*line:])
 }
 
 type avgPool[T linalg.Float] struct{ *pooling }

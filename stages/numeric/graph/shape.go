@@ -60,7 +60,7 @@ func (s Shape) merge(other Shape) (Shape, bool) {
 // A Window is a square that slides over an image, within a border that is Padding wide.
 type Window struct {
 	Size, Stride, Padding int
-	// WholeTiles keeps a convolution from Winograd's form unless its tiles fit the image exactly. It changes only the rounding.
+	// WholeTiles has a convolution take Winograd's form just when its tiles fit the image. It changes only the rounding.
 	WholeTiles bool
 }
 

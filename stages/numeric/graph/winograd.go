@@ -17,10 +17,17 @@ var filterTransform = [components][3]float64{
 	{0, 0, 1},
 }
 
-// suitsWinograd also asks that most of the tiles' lines are wanted.
+// suitsWinograd also asks that the products outweigh the transforms, and that most of the tiles' lines are wanted.
 func suitsWinograd(c *correlation) bool {
+	const fewestChannels = 4
 	spare := tileHeight*c.tiles() - c.out.Height
-	return c.Size == 3 && c.Stride == 1 && (spare == 0 || spare <= c.tiles() && !c.WholeTiles)
+	if c.Size != 3 || c.Stride != 1 {
+		return false
+	}
+	if c.WholeTiles {
+		return spare == 0
+	}
+	return spare <= c.tiles() && c.in.Channels >= fewestChannels
 }
 
 // tiles counts the tiles down the output. The last may reach past it.

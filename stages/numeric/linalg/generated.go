@@ -30,6 +30,8 @@ type loops[T Float] struct {
 	wherePositive     func(y, x, test []T)
 	addWhereEqual     func(y, x, test []T, code T)
 	keepLargest       func(best, winner, x []T, code T)
+	largestOfFour     func(best, winner, a, b, c, d []T, floor T)
+	routeTwo          func(y, a, aWinner, b, bWinner []T, code T)
 	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
 	affine            func(y, x, a, b []T)
@@ -74,6 +76,8 @@ func portableLoops[T Float]() loops[T] {
 		wherePositive:     wherePositive[T],
 		addWhereEqual:     addWhereEqual[T],
 		keepLargest:       keepLargest[T],
+		largestOfFour:     largestOfFour[T],
+		routeTwo:          routeTwo[T],
 		addMomentsAbout:   addMomentsAbout[T],
 		addMoments:        addMoments[T],
 		affine:            affine[T],
@@ -259,6 +263,18 @@ func AddWhereEqual[T Float](y, x, test []T, code T) {
 func KeepLargest[T Float](best, winner, x []T, code T) {
 	n := len(best)
 	active[T]().keepLargest(best[:n], winner[:n], x[:n], code)
+}
+
+// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that is so large, counting from −1.
+func LargestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
+	n := len(best)
+	active[T]().largestOfFour(best[:n], winner[:n], a[:n], b[:n], c[:n], d[:n], floor)
+}
+
+// RouteTwo sets y to a where aWinner is code, plus b where bWinner is code + 1.
+func RouteTwo[T Float](y, a, aWinner, b, bWinner []T, code T) {
+	n := len(y)
+	active[T]().routeTwo(y[:n], a[:n], aWinner[:n], b[:n], bWinner[:n], code)
 }
 
 // AddMomentsAbout adds x − pivot to first, and its square to second.

@@ -34,6 +34,8 @@ func installAVX2(set *kernelSet) {
 	set.single.wherePositive = wherePositiveAVX2x32
 	set.single.addWhereEqual = addWhereEqualAVX2x32
 	set.single.keepLargest = keepLargestAVX2x32
+	set.single.largestOfFour = largestOfFourAVX2x32
+	set.single.routeTwo = routeTwoAVX2x32
 	set.single.addMomentsAbout = addMomentsAboutAVX2x32
 	set.single.addMoments = addMomentsAVX2x32
 	set.single.affine = affineAVX2x32
@@ -80,6 +82,8 @@ func installAVX2(set *kernelSet) {
 	set.double.wherePositive = wherePositiveAVX2x64
 	set.double.addWhereEqual = addWhereEqualAVX2x64
 	set.double.keepLargest = keepLargestAVX2x64
+	set.double.largestOfFour = largestOfFourAVX2x64
+	set.double.routeTwo = routeTwoAVX2x64
 	set.double.addMomentsAbout = addMomentsAboutAVX2x64
 	set.double.addMoments = addMomentsAVX2x64
 	set.double.affine = affineAVX2x64
@@ -189,6 +193,12 @@ func addWhereEqualAVX2x32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestAVX2x32(best, winner, x []float32, code float32)
+
+//go:noescape
+func largestOfFourAVX2x32(best, winner, a, b, c, d []float32, floor float32)
+
+//go:noescape
+func routeTwoAVX2x32(y, a, aWinner, b, bWinner []float32, code float32)
 
 //go:noescape
 func addMomentsAboutAVX2x32(first, second, x, pivot []float32)
@@ -327,6 +337,12 @@ func addWhereEqualAVX2x64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestAVX2x64(best, winner, x []float64, code float64)
+
+//go:noescape
+func largestOfFourAVX2x64(best, winner, a, b, c, d []float64, floor float64)
+
+//go:noescape
+func routeTwoAVX2x64(y, a, aWinner, b, bWinner []float64, code float64)
 
 //go:noescape
 func addMomentsAboutAVX2x64(first, second, x, pivot []float64)

@@ -34,6 +34,8 @@ func installAVX512(set *kernelSet) {
 	set.single.wherePositive = wherePositiveAVX512x32
 	set.single.addWhereEqual = addWhereEqualAVX512x32
 	set.single.keepLargest = keepLargestAVX512x32
+	set.single.largestOfFour = largestOfFourAVX512x32
+	set.single.routeTwo = routeTwoAVX512x32
 	set.single.addMomentsAbout = addMomentsAboutAVX512x32
 	set.single.addMoments = addMomentsAVX512x32
 	set.single.affine = affineAVX512x32
@@ -80,6 +82,8 @@ func installAVX512(set *kernelSet) {
 	set.double.wherePositive = wherePositiveAVX512x64
 	set.double.addWhereEqual = addWhereEqualAVX512x64
 	set.double.keepLargest = keepLargestAVX512x64
+	set.double.largestOfFour = largestOfFourAVX512x64
+	set.double.routeTwo = routeTwoAVX512x64
 	set.double.addMomentsAbout = addMomentsAboutAVX512x64
 	set.double.addMoments = addMomentsAVX512x64
 	set.double.affine = affineAVX512x64
@@ -189,6 +193,12 @@ func addWhereEqualAVX512x32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestAVX512x32(best, winner, x []float32, code float32)
+
+//go:noescape
+func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32)
+
+//go:noescape
+func routeTwoAVX512x32(y, a, aWinner, b, bWinner []float32, code float32)
 
 //go:noescape
 func addMomentsAboutAVX512x32(first, second, x, pivot []float32)
@@ -327,6 +337,12 @@ func addWhereEqualAVX512x64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestAVX512x64(best, winner, x []float64, code float64)
+
+//go:noescape
+func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64)
+
+//go:noescape
+func routeTwoAVX512x64(y, a, aWinner, b, bWinner []float64, code float64)
 
 //go:noescape
 func addMomentsAboutAVX512x64(first, second, x, pivot []float64)

@@ -30,6 +30,8 @@ func installNEON(set *kernelSet) {
 	set.single.wherePositive = wherePositiveNEONx32
 	set.single.addWhereEqual = addWhereEqualNEONx32
 	set.single.keepLargest = keepLargestNEONx32
+	set.single.largestOfFour = largestOfFourNEONx32
+	set.single.routeTwo = routeTwoNEONx32
 	set.single.addMomentsAbout = addMomentsAboutNEONx32
 	set.single.addMoments = addMomentsNEONx32
 	set.single.affine = affineNEONx32
@@ -72,6 +74,8 @@ func installNEON(set *kernelSet) {
 	set.double.wherePositive = wherePositiveNEONx64
 	set.double.addWhereEqual = addWhereEqualNEONx64
 	set.double.keepLargest = keepLargestNEONx64
+	set.double.largestOfFour = largestOfFourNEONx64
+	set.double.routeTwo = routeTwoNEONx64
 	set.double.addMomentsAbout = addMomentsAboutNEONx64
 	set.double.addMoments = addMomentsNEONx64
 	set.double.affine = affineNEONx64
@@ -169,6 +173,12 @@ func addWhereEqualNEONx32(y, x, test []float32, code float32)
 
 //go:noescape
 func keepLargestNEONx32(best, winner, x []float32, code float32)
+
+//go:noescape
+func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32)
+
+//go:noescape
+func routeTwoNEONx32(y, a, aWinner, b, bWinner []float32, code float32)
 
 //go:noescape
 func addMomentsAboutNEONx32(first, second, x, pivot []float32)
@@ -295,6 +305,12 @@ func addWhereEqualNEONx64(y, x, test []float64, code float64)
 
 //go:noescape
 func keepLargestNEONx64(best, winner, x []float64, code float64)
+
+//go:noescape
+func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64)
+
+//go:noescape
+func routeTwoNEONx64(y, a, aWinner, b, bWinner []float64, code float64)
 
 //go:noescape
 func addMomentsAboutNEONx64(first, second, x, pivot []float64)

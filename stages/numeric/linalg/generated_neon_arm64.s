@@ -6539,6 +6539,560 @@ elementTest:
 	BGE element
 	RET
 
+DATA largestOfFourNEONx32constants<>+0(SB)/4, $0x3f800000
+DATA largestOfFourNEONx32constants<>+4(SB)/4, $0x0
+GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-148
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD c_base+96(FP), R7
+	MOVD d_base+120(FP), R8
+	FMOVS floor+144(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $largestOfFourNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F22
+	WORD $0x4e20f421 // V1: V1 max V0
+	WORD $0x4e20f508 // V8: V8 max V0
+	WORD $0x4e20f5ef // V15: V15 max V0
+	WORD $0x4e20f6d6 // V22: V22 max V0
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F23
+	WORD $0x4e21f442 // V2: V2 max V1
+	WORD $0x4e28f529 // V9: V9 max V8
+	WORD $0x4e2ff610 // V16: V16 max V15
+	WORD $0x4e36f6f7 // V23: V23 max V22
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F24
+	WORD $0x4e22f463 // V3: V3 max V2
+	WORD $0x4e29f54a // V10: V10 max V9
+	WORD $0x4e30f631 // V17: V17 max V16
+	WORD $0x4e37f718 // V24: V24 max V23
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F25
+	WORD $0x4e23f484 // V4: V4 max V3
+	WORD $0x4e2af56b // V11: V11 max V10
+	WORD $0x4e31f652 // V18: V18 max V17
+	WORD $0x4e38f739 // V25: V25 max V24
+	FMOVQ F4, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F18, 32(R3)
+	FMOVQ F25, 48(R3)
+	WORD $0x4ea0d485 // V5: V4 - V0
+	WORD $0x4ea0d56c // V12: V11 - V0
+	WORD $0x4ea0d653 // V19: V18 - V0
+	WORD $0x4ea0d73a // V26: V25 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V20.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V27.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V21.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V28.S4]
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	WORD $0x6eaee58c // V12: V12 > V14
+	WORD $0x6eb5e673 // V19: V19 > V21
+	WORD $0x6ebce75a // V26: V26 > V28
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V12.B16, V13.B16, V12.B16
+	VAND V19.B16, V20.B16, V19.B16
+	VAND V26.B16, V27.B16, V26.B16
+	WORD $0x4ea1d481 // V1: V4 - V1
+	WORD $0x4ea8d568 // V8: V11 - V8
+	WORD $0x4eafd64f // V15: V18 - V15
+	WORD $0x4eb6d736 // V22: V25 - V22
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V20.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V27.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V21.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V28.S4]
+	WORD $0x6ea7e421 // V1: V1 > V7
+	WORD $0x6eaee508 // V8: V8 > V14
+	WORD $0x6eb5e5ef // V15: V15 > V21
+	WORD $0x6ebce6d6 // V22: V22 > V28
+	VAND V1.B16, V6.B16, V1.B16
+	VAND V8.B16, V13.B16, V8.B16
+	VAND V15.B16, V20.B16, V15.B16
+	VAND V22.B16, V27.B16, V22.B16
+	WORD $0x4e21d4a1 // V1: V5 + V1
+	WORD $0x4e28d588 // V8: V12 + V8
+	WORD $0x4e2fd66f // V15: V19 + V15
+	WORD $0x4e36d756 // V22: V26 + V22
+	WORD $0x4ea2d482 // V2: V4 - V2
+	WORD $0x4ea9d569 // V9: V11 - V9
+	WORD $0x4eb0d650 // V16: V18 - V16
+	WORD $0x4eb7d737 // V23: V25 - V23
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V26.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V13.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V20.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V27.S4]
+	WORD $0x6ea6e442 // V2: V2 > V6
+	WORD $0x6eade529 // V9: V9 > V13
+	WORD $0x6eb4e610 // V16: V16 > V20
+	WORD $0x6ebbe6f7 // V23: V23 > V27
+	VAND V2.B16, V5.B16, V2.B16
+	VAND V9.B16, V12.B16, V9.B16
+	VAND V16.B16, V19.B16, V16.B16
+	VAND V23.B16, V26.B16, V23.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e29d508 // V8: V8 + V9
+	WORD $0x4e30d5ef // V15: V15 + V16
+	WORD $0x4e37d6d6 // V22: V22 + V23
+	WORD $0x4ea3d482 // V2: V4 - V3
+	WORD $0x4eaad569 // V9: V11 - V10
+	WORD $0x4eb1d650 // V16: V18 - V17
+	WORD $0x4eb8d737 // V23: V25 - V24
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V18.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V25.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	WORD $0x6eabe529 // V9: V9 > V11
+	WORD $0x6eb2e610 // V16: V16 > V18
+	WORD $0x6eb9e6f7 // V23: V23 > V25
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V9.B16, V10.B16, V9.B16
+	VAND V16.B16, V17.B16, V16.B16
+	VAND V23.B16, V24.B16, V23.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4eaad529 // V9: V9 - V10
+	WORD $0x4eb1d610 // V16: V16 - V17
+	WORD $0x4eb8d6f7 // V23: V23 - V24
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e29d508 // V8: V8 + V9
+	WORD $0x4e30d5ef // V15: V15 + V16
+	WORD $0x4e37d6d6 // V22: V22 + V23
+	FMOVQ F1, 0(R4)
+	FMOVQ F8, 16(R4)
+	FMOVQ F15, 32(R4)
+	FMOVQ F22, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e20f421 // V1: V1 max V0
+	FMOVQ 0(R6), F2
+	WORD $0x4e21f442 // V2: V2 max V1
+	FMOVQ 0(R7), F3
+	WORD $0x4e22f463 // V3: V3 max V2
+	FMOVQ 0(R8), F4
+	WORD $0x4e23f484 // V4: V4 max V3
+	FMOVQ F4, 0(R3)
+	WORD $0x4ea0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ea1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e21d4a1 // V1: V5 + V1
+	WORD $0x4ea2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.S4]
+	WORD $0x4e20f421 // V1: V1 max V0
+	VLD1R (R6), [V2.S4]
+	WORD $0x4e21f442 // V2: V2 max V1
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e22f463 // V3: V3 max V2
+	VLD1R (R8), [V4.S4]
+	WORD $0x4e23f484 // V4: V4 max V3
+	FMOVS F4, (R3)
+	WORD $0x4ea0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ea1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e21d4a1 // V1: V5 + V1
+	WORD $0x4ea2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVS F1, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA routeTwoNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA routeTwoNEONx32constants<>+4(SB)/4, $0x7fffffff
+DATA routeTwoNEONx32constants<>+8(SB)/4, $0x0
+DATA routeTwoNEONx32constants<>+12(SB)/4, $0x3f800000
+GLOBL routeTwoNEONx32constants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·routeTwoNEONx32(SB), NOSPLIT, $8-124
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD aWinner_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD bWinner_base+96(FP), R7
+	FMOVS code+120(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $routeTwoNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.S4]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	WORD $0x4ea0d442 // V2: V2 - V0
+	WORD $0x4ea0d4c6 // V6: V6 - V0
+	WORD $0x4ea0d54a // V10: V10 - V0
+	WORD $0x4ea0d5ce // V14: V14 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V15.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	WORD $0x4ea6d4a5 // V5: V5 - V6
+	WORD $0x4eaad529 // V9: V9 - V10
+	WORD $0x4eaed5ad // V13: V13 - V14
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F14
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	WORD $0x6eabe529 // V9: V9 > V11
+	WORD $0x6eafe5ad // V13: V13 > V15
+	VAND V1.B16, V2.B16, V1.B16
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V9.B16, V10.B16, V9.B16
+	VAND V13.B16, V14.B16, V13.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V14.S4]
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F11
+	FMOVQ 48(R7), F15
+	WORD $0x4ea0d463 // V3: V3 - V0
+	WORD $0x4ea0d4e7 // V7: V7 - V0
+	WORD $0x4ea0d56b // V11: V11 - V0
+	WORD $0x4ea0d5ef // V15: V15 - V0
+	ADD $12, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V16.S4]
+	WORD $0x4ea4d463 // V3: V3 - V4
+	WORD $0x4ea8d4e7 // V7: V7 - V8
+	WORD $0x4eacd56b // V11: V11 - V12
+	WORD $0x4eb0d5ef // V15: V15 - V16
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V16.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V11.B16, V12.B16, V11.B16
+	VAND V15.B16, V16.B16, V15.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	WORD $0x4eabd54a // V10: V10 - V11
+	WORD $0x4eafd5ce // V14: V14 - V15
+	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F15
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V8.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	WORD $0x6ea8e4c6 // V6: V6 > V8
+	WORD $0x6eace54a // V10: V10 > V12
+	WORD $0x6eb0e5ce // V14: V14 > V16
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e26d4a5 // V5: V5 + V6
+	WORD $0x4e2ad529 // V9: V9 + V10
+	WORD $0x4e2ed5ad // V13: V13 + V14
+	FMOVQ F1, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F9, 32(R3)
+	FMOVQ F13, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	FMOVQ 0(R5), F2
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	FMOVQ 0(R7), F3
+	WORD $0x4ea0d463 // V3: V3 - V0
+	ADD $12, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea4d463 // V3: V3 - V4
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	FMOVQ 0(R6), F3
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	VLD1R (R7), [V3.S4]
+	WORD $0x4ea0d463 // V3: V3 - V0
+	ADD $12, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea4d463 // V3: V3 - V4
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	VLD1R (R6), [V3.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·addMomentsAboutNEONx32(SB), NOSPLIT, $8-96
 	MOVD first_len+8(FP), R0
 	MOVD first_base+0(FP), R3
@@ -16840,6 +17394,560 @@ element:
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA largestOfFourNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
+DATA largestOfFourNEONx64constants<>+8(SB)/8, $0x0
+GLOBL largestOfFourNEONx64constants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-152
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD c_base+96(FP), R7
+	MOVD d_base+120(FP), R8
+	FMOVD floor+144(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $largestOfFourNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F22
+	WORD $0x4e60f421 // V1: V1 max V0
+	WORD $0x4e60f508 // V8: V8 max V0
+	WORD $0x4e60f5ef // V15: V15 max V0
+	WORD $0x4e60f6d6 // V22: V22 max V0
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F23
+	WORD $0x4e61f442 // V2: V2 max V1
+	WORD $0x4e68f529 // V9: V9 max V8
+	WORD $0x4e6ff610 // V16: V16 max V15
+	WORD $0x4e76f6f7 // V23: V23 max V22
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F24
+	WORD $0x4e62f463 // V3: V3 max V2
+	WORD $0x4e69f54a // V10: V10 max V9
+	WORD $0x4e70f631 // V17: V17 max V16
+	WORD $0x4e77f718 // V24: V24 max V23
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F25
+	WORD $0x4e63f484 // V4: V4 max V3
+	WORD $0x4e6af56b // V11: V11 max V10
+	WORD $0x4e71f652 // V18: V18 max V17
+	WORD $0x4e78f739 // V25: V25 max V24
+	FMOVQ F4, 0(R3)
+	FMOVQ F11, 16(R3)
+	FMOVQ F18, 32(R3)
+	FMOVQ F25, 48(R3)
+	WORD $0x4ee0d485 // V5: V4 - V0
+	WORD $0x4ee0d56c // V12: V11 - V0
+	WORD $0x4ee0d653 // V19: V18 - V0
+	WORD $0x4ee0d73a // V26: V25 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V20.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V27.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V21.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V28.D2]
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	WORD $0x6eeee58c // V12: V12 > V14
+	WORD $0x6ef5e673 // V19: V19 > V21
+	WORD $0x6efce75a // V26: V26 > V28
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V12.B16, V13.B16, V12.B16
+	VAND V19.B16, V20.B16, V19.B16
+	VAND V26.B16, V27.B16, V26.B16
+	WORD $0x4ee1d481 // V1: V4 - V1
+	WORD $0x4ee8d568 // V8: V11 - V8
+	WORD $0x4eefd64f // V15: V18 - V15
+	WORD $0x4ef6d736 // V22: V25 - V22
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V20.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V27.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V21.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V28.D2]
+	WORD $0x6ee7e421 // V1: V1 > V7
+	WORD $0x6eeee508 // V8: V8 > V14
+	WORD $0x6ef5e5ef // V15: V15 > V21
+	WORD $0x6efce6d6 // V22: V22 > V28
+	VAND V1.B16, V6.B16, V1.B16
+	VAND V8.B16, V13.B16, V8.B16
+	VAND V15.B16, V20.B16, V15.B16
+	VAND V22.B16, V27.B16, V22.B16
+	WORD $0x4e61d4a1 // V1: V5 + V1
+	WORD $0x4e68d588 // V8: V12 + V8
+	WORD $0x4e6fd66f // V15: V19 + V15
+	WORD $0x4e76d756 // V22: V26 + V22
+	WORD $0x4ee2d482 // V2: V4 - V2
+	WORD $0x4ee9d569 // V9: V11 - V9
+	WORD $0x4ef0d650 // V16: V18 - V16
+	WORD $0x4ef7d737 // V23: V25 - V23
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V19.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V26.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V20.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V27.D2]
+	WORD $0x6ee6e442 // V2: V2 > V6
+	WORD $0x6eede529 // V9: V9 > V13
+	WORD $0x6ef4e610 // V16: V16 > V20
+	WORD $0x6efbe6f7 // V23: V23 > V27
+	VAND V2.B16, V5.B16, V2.B16
+	VAND V9.B16, V12.B16, V9.B16
+	VAND V16.B16, V19.B16, V16.B16
+	VAND V23.B16, V26.B16, V23.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e69d508 // V8: V8 + V9
+	WORD $0x4e70d5ef // V15: V15 + V16
+	WORD $0x4e77d6d6 // V22: V22 + V23
+	WORD $0x4ee3d482 // V2: V4 - V3
+	WORD $0x4eead569 // V9: V11 - V10
+	WORD $0x4ef1d650 // V16: V18 - V17
+	WORD $0x4ef8d737 // V23: V25 - V24
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V25.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	WORD $0x6eebe529 // V9: V9 > V11
+	WORD $0x6ef2e610 // V16: V16 > V18
+	WORD $0x6ef9e6f7 // V23: V23 > V25
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V9.B16, V10.B16, V9.B16
+	VAND V16.B16, V17.B16, V16.B16
+	VAND V23.B16, V24.B16, V23.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V17.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V24.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4eead529 // V9: V9 - V10
+	WORD $0x4ef1d610 // V16: V16 - V17
+	WORD $0x4ef8d6f7 // V23: V23 - V24
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e69d508 // V8: V8 + V9
+	WORD $0x4e70d5ef // V15: V15 + V16
+	WORD $0x4e77d6d6 // V22: V22 + V23
+	FMOVQ F1, 0(R4)
+	FMOVQ F8, 16(R4)
+	FMOVQ F15, 32(R4)
+	FMOVQ F22, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e60f421 // V1: V1 max V0
+	FMOVQ 0(R6), F2
+	WORD $0x4e61f442 // V2: V2 max V1
+	FMOVQ 0(R7), F3
+	WORD $0x4e62f463 // V3: V3 max V2
+	FMOVQ 0(R8), F4
+	WORD $0x4e63f484 // V4: V4 max V3
+	FMOVQ F4, 0(R3)
+	WORD $0x4ee0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ee1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e61d4a1 // V1: V5 + V1
+	WORD $0x4ee2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.D2]
+	WORD $0x4e60f421 // V1: V1 max V0
+	VLD1R (R6), [V2.D2]
+	WORD $0x4e61f442 // V2: V2 max V1
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e62f463 // V3: V3 max V2
+	VLD1R (R8), [V4.D2]
+	WORD $0x4e63f484 // V4: V4 max V3
+	FMOVD F4, (R3)
+	WORD $0x4ee0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ee1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e61d4a1 // V1: V5 + V1
+	WORD $0x4ee2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVD F1, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA routeTwoNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA routeTwoNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA routeTwoNEONx64constants<>+16(SB)/8, $0x0
+DATA routeTwoNEONx64constants<>+24(SB)/8, $0x3ff0000000000000
+GLOBL routeTwoNEONx64constants<>(SB), RODATA|NOPTR, $32
+
+TEXT ·routeTwoNEONx64(SB), NOSPLIT, $8-128
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD aWinner_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD bWinner_base+96(FP), R7
+	FMOVD code+120(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $routeTwoNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V13.D2]
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	WORD $0x4ee0d442 // V2: V2 - V0
+	WORD $0x4ee0d4c6 // V6: V6 - V0
+	WORD $0x4ee0d54a // V10: V10 - V0
+	WORD $0x4ee0d5ce // V14: V14 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	WORD $0x4ee6d4a5 // V5: V5 - V6
+	WORD $0x4eead529 // V9: V9 - V10
+	WORD $0x4eeed5ad // V13: V13 - V14
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F14
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	WORD $0x6eebe529 // V9: V9 > V11
+	WORD $0x6eefe5ad // V13: V13 > V15
+	VAND V1.B16, V2.B16, V1.B16
+	VAND V5.B16, V6.B16, V5.B16
+	VAND V9.B16, V10.B16, V9.B16
+	VAND V13.B16, V14.B16, V13.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V14.D2]
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F11
+	FMOVQ 48(R7), F15
+	WORD $0x4ee0d463 // V3: V3 - V0
+	WORD $0x4ee0d4e7 // V7: V7 - V0
+	WORD $0x4ee0d56b // V11: V11 - V0
+	WORD $0x4ee0d5ef // V15: V15 - V0
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V16.D2]
+	WORD $0x4ee4d463 // V3: V3 - V4
+	WORD $0x4ee8d4e7 // V7: V7 - V8
+	WORD $0x4eecd56b // V11: V11 - V12
+	WORD $0x4ef0d5ef // V15: V15 - V16
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V16.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V11.B16, V12.B16, V11.B16
+	VAND V15.B16, V16.B16, V15.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	WORD $0x4eebd54a // V10: V10 - V11
+	WORD $0x4eefd5ce // V14: V14 - V15
+	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F15
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V12.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V16.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	WORD $0x6ee8e4c6 // V6: V6 > V8
+	WORD $0x6eece54a // V10: V10 > V12
+	WORD $0x6ef0e5ce // V14: V14 > V16
+	VAND V2.B16, V3.B16, V2.B16
+	VAND V6.B16, V7.B16, V6.B16
+	VAND V10.B16, V11.B16, V10.B16
+	VAND V14.B16, V15.B16, V14.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e66d4a5 // V5: V5 + V6
+	WORD $0x4e6ad529 // V9: V9 + V10
+	WORD $0x4e6ed5ad // V13: V13 + V14
+	FMOVQ F1, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F9, 32(R3)
+	FMOVQ F13, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	FMOVQ 0(R5), F2
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	FMOVQ 0(R7), F3
+	WORD $0x4ee0d463 // V3: V3 - V0
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4ee4d463 // V3: V3 - V4
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	FMOVQ 0(R6), F3
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	VLD1R (R7), [V3.D2]
+	WORD $0x4ee0d463 // V3: V3 - V0
+	ADD $24, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4ee4d463 // V3: V3 - V4
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	VLD1R (R6), [V3.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -29,6 +29,8 @@ func allLoops[T Float]() []testedLoop {
 		{"WherePositive", WherePositive[T], wherePositive[float64]},
 		{"AddWhereEqual", AddWhereEqual[T], addWhereEqual[float64]},
 		{"KeepLargest", KeepLargest[T], keepLargest[float64]},
+		{"LargestOfFour", LargestOfFour[T], largestOfFour[float64]},
+		{"RouteTwo", RouteTwo[T], routeTwo[float64]},
 		{"AddMomentsAbout", AddMomentsAbout[T], addMomentsAbout[float64]},
 		{"AddMoments", AddMoments[T], addMoments[float64]},
 		{"Affine", Affine[T], affine[float64]},

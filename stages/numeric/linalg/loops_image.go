@@ -34,6 +34,26 @@ func keepLargest[T Float](best, winner, x []T, code T) {
 	}
 }
 
+// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that is so large, counting from −1.
+func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
+	for i := range best {
+		p := max(a[i], floor)
+		q := max(b[i], p)
+		r := max(c[i], q)
+		s := max(d[i], r)
+		best[i] = s
+		winner[i] = ifPositive(s-floor, 1) + ifPositive(s-p, 1) + ifPositive(s-q, 1) + (ifPositive(s-r, 1) - 1)
+	}
+}
+
+// routeTwo sets y to a where aWinner is code, plus b where bWinner is code + 1.
+func routeTwo[T Float](y, a, aWinner, b, bWinner []T, code T) {
+	for i := range y {
+		first := ifPositive(0.5-abs(aWinner[i]-code), a[i])
+		y[i] = first + ifPositive(0.5-abs(bWinner[i]-code-1), b[i])
+	}
+}
+
 // addMomentsAbout adds x − pivot to first, and its square to second.
 func addMomentsAbout[T Float](first, second, x, pivot []T) {
 	for i := range first {
