@@ -21,9 +21,9 @@ import (
 // peakRate is the processor's rate in float32, in operations a second. It is that of a product in the first-level
 // cache, on all cores at once, which comes within a few percent of what the multipliers can do.
 var peakRate = sync.OnceValue(func() float64 {
-	const rows, cols, depth, repeats = 24, 48, 128, 2000
+	const rows, cols, depth, repeats = 24, 48, 128, 20_000
 	cores := runtime.GOMAXPROCS(0)
-	seconds := bestOf(30, func() {
+	seconds := bestOf(10, func() {
 		allCores(cores, func(int) {
 			a, c := linalg.New[float32](rows, depth).Windows(), linalg.New[float32](rows, cols)
 			b := linalg.Pack(new(linalg.Scratch[float32]), linalg.New[float32](depth, cols))
