@@ -1,10 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 )
 
@@ -25,6 +28,33 @@ type networkParams struct {
 	Layers  []any          `param:"layers,required" doc:"In order, each a name or a mapping: {dense: width, bias}, or dense alone for as many outputs as the loss needs; {conv: channels, size, stride, padding, bias}; {max_pool: size, stride, padding} or avg_pool; global_pool; flatten; batch_norm, layer_norm or {group_norm: groups}; relu, softplus or {softplus: β}, tanh, erf or gelu; {residual: layers, shortcut: layers}."`
 	Seed    int            `param:"seed" doc:"Chooses the initial weights."`
 	Weights *registry.File `param:"weights" doc:"Initial weights in place of random ones: a whole state_dict, as a safetensors file."`
+	Shape   []int          `param:"shape" min:"1" max:"1e6" doc:"Of a row: [width] or [planes, height, width]. With outputs, it lets parameters be counted. The data must agree."`
+	Outputs *int           `param:"outputs" min:"1" max:"1e6" doc:"How many the loss needs. Give it with shape."`
+}
+
+// declared returns the task as far as the model's own parameters tell of it.
+func (p *networkParams) declared() Task {
+	switch len(p.Shape) {
+	case 1:
+		return Task{Width: p.Shape[0], Flat: true, Outputs: *p.Outputs}
+	case 3:
+		shape := data.Shape{Planes: p.Shape[0], Height: p.Shape[1], Width: p.Shape[2]}
+		return Task{Width: shape.Size(), Shape: shape, Outputs: *p.Outputs}
+	}
+	return Task{}
+}
+
+// agrees compares a declared task, if there is one, with as much as is known of the real one.
+func (t Task) agrees(actual Task) error {
+	known := actual.Flat || actual.Shape.Size() > 0
+	switch {
+	case t.Outputs == 0:
+	case known && !t.Input().Fits(actual.Input()):
+		return fmt.Errorf("its shape is %v, but the rows are %v", t.Input(), actual.Input())
+	case actual.Outputs > 0 && actual.Outputs != t.Outputs:
+		return fmt.Errorf("it has outputs: %d, but the loss needs %d", t.Outputs, actual.Outputs)
+	}
+	return nil
 }
 
 // sketch stacks the layers for a task that may be partly unknown. If the rows may or may not be images, either will do.
@@ -40,19 +70,24 @@ func (p *networkParams) sketch(task Task) *stacker {
 }
 
 func (p *networkParams) Check() error {
-	if len(p.Layers) == 0 {
-		return registry.Faultf("layers", "give at least one, such as dense")
+	if (len(p.Shape) == 0) != (p.Outputs == nil) {
+		return registry.Faultf("shape", "give both shape and outputs, or neither")
 	}
-	if err := p.sketch(Task{}).err; err != nil {
+	if len(p.Shape) == 2 || len(p.Shape) > 3 {
+		return registry.Faultf("shape", "expected [width] or [planes, height, width], not %d numbers", len(p.Shape))
+	}
+	if err := p.sketch(p.declared()).err; err != nil {
 		return registry.Faultf("layers", "%v", err)
 	}
 	return nil
 }
 
-func (p *networkParams) Accepts(task Task) error { return p.sketch(task).err }
+func (p *networkParams) Accepts(task Task) error {
+	return cmp.Or(p.declared().agrees(task), p.sketch(task).err)
+}
 
 func (p *networkParams) Lacks(ability registry.Ability) string {
-	b := describeGraph(p.sketch(Task{}).graph)
+	b := describeGraph(p.sketch(p.declared()).graph)
 	switch {
 	case b.Lacks(ability) == "":
 		return ""
@@ -67,24 +102,27 @@ func (p *networkParams) Lacks(ability registry.Ability) string {
 }
 
 type networkValue struct {
-	Layers []byte // as JSON
+	Layers   []byte // as JSON
+	Declared Task
 	Initial
 }
 
 type networkRow struct {
-	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so this is NULL unless weights is given."`
+	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so this is NULL unless shape and outputs, or weights, are given."`
 	Depth      int  `column:"depth" doc:"Dense and convolutional layers, those of shortcuts included."`
 	Width      *int `column:"width" doc:"The most units or channels that layers gives any layer."`
 }
 
 func declareNetwork(_ *registry.Job, p *networkParams) (*networkValue, []networkRow, error) {
 	initial, err := NewInitial(p.Seed, p.Weights)
-	s := p.sketch(Task{})
+	s := p.sketch(p.declared())
 	row := networkRow{Depth: s.graph.Depth()}
 	if s.widest > 0 {
 		row.Width = &s.widest
 	}
-	if initial.Given != nil {
+	if p.Outputs != nil {
+		row.Parameters = new(describeGraph(s.graph).Parameters())
+	} else if initial.Given != nil {
 		row.Parameters = new(0)
 		for _, array := range s.graph.Arrays() {
 			if !array.Fixed {
@@ -93,7 +131,7 @@ func declareNetwork(_ *registry.Job, p *networkParams) (*networkValue, []network
 		}
 	}
 	layers, unwritable := json.Marshal(p.Layers)
-	return &networkValue{layers, initial}, []networkRow{row}, errors.Join(err, unwritable)
+	return &networkValue{layers, p.declared(), initial}, []networkRow{row}, errors.Join(err, unwritable)
 }
 
 func (m *networkValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
@@ -102,8 +140,8 @@ func (m *networkValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 		return Blueprint{}, err
 	}
 	s := stack(layers, task.Input(), task.Outputs)
-	if s.err != nil {
-		return Blueprint{}, s.err
+	if err := cmp.Or(m.Declared.agrees(task), s.err); err != nil {
+		return Blueprint{}, err
 	}
 	b, err := fromFinished("network", s.graph, task.Loss, m.Initial, s.graph.Draw)
 	shape := []int{task.Shape.Planes, task.Shape.Height, task.Shape.Width}

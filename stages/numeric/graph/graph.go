@@ -103,6 +103,9 @@ func (g *Graph) Add(name string, x Value, step Step) Value {
 	if g.err != nil {
 		return x
 	}
+	if step.Float32 == nil || step.Float64 == nil {
+		return g.Refuse(x, "a step needs its layer in both precisions")
+	}
 	if step.Out.Size() > mostNumbers {
 		return g.Refuse(x, "it would give %v for each row, which is too large", step.Out)
 	}

@@ -353,3 +353,24 @@ func TestAKernelsMemoryIsBounded(t *testing.T) {
 		t.Errorf("it takes %d bytes for 10,000 rows, and %d for a million", many, more)
 	}
 }
+
+func TestInitialWeightsAreDrawnAsPyTorchs(t *testing.T) {
+	g := New(Image(4, 3, 3))
+	x := g.BatchNorm("1", g.Conv("0", g.Input(), 400, Window{Size: 3, Stride: 1}, true))
+	if err := g.Finish(g.Dense("4", g.LayerNorm("3", g.Flatten(x)), 500, true), 500); err != nil {
+		t.Fatal(err)
+	}
+	ranges := map[string][2]float64{
+		"0.weight": {-1. / 6, 1. / 6}, "0.bias": {-1. / 6, 1. / 6}, "4.weight": {-0.05, 0.05}, "4.bias": {-0.05, 0.05},
+		"1.weight": {1, 1}, "1.running_var": {1, 1}, "3.weight": {1, 1},
+	}
+	weights := g.Draw(rand.New(rand.NewPCG(1, 2)))
+	for _, a := range g.Arrays() {
+		own, want := weights[:a.Size()], ranges[a.Name]
+		low, high, slack := slices.Min(own), slices.Max(own), (want[1]-want[0])/50
+		if low < want[0] || low > want[0]+slack || high > want[1] || high < want[1]-slack {
+			t.Errorf("%s is from %g to %g, want %v", a.Name, low, high, want)
+		}
+		weights = weights[a.Size():]
+	}
+}

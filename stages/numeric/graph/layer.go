@@ -5,10 +5,11 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 // A Layer is a function of each row and of its own weights. Several goroutines call it at once.
 //
 // Its part of the tangent kernel and of the rows' gradient norms comes from calling Backward on one row at a time.
+// A product with the Hessian would be the same program with two more methods, the derivatives of these along a direction.
 type Layer[T linalg.Float] interface {
 	// Forward writes Y and any Memo, from X.
 	Forward(c *Call[T])
-	// Backward writes DX from DY, if WantsDX. It adds the rows' gradients to DWeights, if WantsDWeights.
+	// Backward writes DX from DY, if WantsDX. If the layer has weights, it adds the rows' gradients to DWeights.
 	Backward(c *Call[T])
 }
 
@@ -32,17 +33,8 @@ type Call[T linalg.Float] struct {
 // WantsDX reports whether any weights lie before the layer.
 func (c *Call[T]) WantsDX() bool { return c.DX.Rows > 0 }
 
-// WantsDWeights reports whether to add to DWeights.
-func (c *Call[T]) WantsDWeights() bool { return c.gradient != nil }
-
 // DWeights returns the sum of gradients to add to, laid out as Weights.
-func (c *Call[T]) DWeights() []T {
-	sum, keep := c.gradient.open()
-	if keep == 0 {
-		clear(sum)
-	}
-	return sum
-}
+func (c *Call[T]) DWeights() []T { return c.gradient.total() }
 
 // An accumulator is a sum that is not cleared until it must be, since a product can as well overwrite it.
 type accumulator[T linalg.Float] struct {
@@ -57,6 +49,15 @@ func (a *accumulator[T]) open() (sum []T, keep T) {
 	}
 	a.started = true
 	return a.sum, keep
+}
+
+// total returns the sum so far, which is zeros at first.
+func (a *accumulator[T]) total() []T {
+	sum, keep := a.open()
+	if keep == 0 {
+		clear(sum)
+	}
+	return sum
 }
 
 // A layer may also have these methods.

@@ -114,9 +114,9 @@ func (p *pass[T]) collect(n *node) {
 	for _, g := range p.groups {
 		part := &g.gradients[n.index]
 		if total == nil {
-			total = part.sum
+			total = part.total()
 		} else if part.sum != nil {
-			linalg.Add(total, total, part.sum)
+			linalg.Add(total, total, part.total())
 		}
 		*part = accumulator[T]{}
 	}
@@ -263,7 +263,7 @@ func (g *group[T]) backwardByRow(n *node, layer Layer[T], c *Call[T], first int)
 		c.X, c.Y, c.Memo, c.DY, c.DX = oneRow(x, i), oneRow(y, i), oneRow(memo, i), oneRow(dy, i), oneRow(dx, i)
 		c.gradient = &accumulator[T]{sum: sum}
 		layer.Backward(c)
-		g.deliver(n, first+i, g.finish(n, sum))
+		g.deliver(n, first+i, g.finish(n, c.DWeights()))
 		g.scratch.Release()
 	}
 }

@@ -47,14 +47,14 @@ func (v *view[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T
 	if !v.HasKernels() {
 		most = v.examples.Len()
 	}
+	clear(gradient)
 	v.meanGradient(par, v.differentiating, most, state, scale, gradient)
 }
 
-// meanGradient runs a program on pieces of at most so many rows.
+// meanGradient runs a program on pieces of at most so many rows. The trainable part of gradient must start as zeros.
 func (v *view[T]) meanGradient(par linalg.Parallel, program *program, most int, state []T, scale T, gradient []T) {
 	p := v.prepare(par, program, state)
 	defer p.release()
-	clear(gradient)
 	n := v.examples.Len()
 	fit, summing := nn.NewFit(min(n, most)), p.newPass(par, gradient)
 	for from := 0; from < n; from += most {
@@ -129,5 +129,7 @@ func (s squaredNorms[T]) factors(_ *node, x, dy linalg.Matrix[T], bias T) {
 type stepView[T linalg.Float] struct{ kernelView[T] }
 
 func (v stepView[T]) StepGradient(par linalg.Parallel, state []T, _, _ int, next []T) {
+	clear(next[:v.trainable])
+	copy(next[v.trainable:], state[v.trainable:])
 	v.meanGradient(par, v.training, v.examples.Len(), state, 1, next)
 }
