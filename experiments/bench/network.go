@@ -24,7 +24,8 @@ func networkRaces() (all []race) {
 }
 
 // adamSpec is the peer's training. It also scores some test rows, which the peer does not.
-const adamSpec = `solvers: {run: {use: adam, model: net, data: train, loss: cross_entropy, rate: 1e-3, batch_size: 64, epochs: 2, checkpoints: 1}}`
+const adamSpec = `solvers:
+  run: {use: adam, model: net, data: train, loss: cross_entropy, rate: 1e-3, batch_size: 64, epochs: 2, checkpoints: 1}`
 
 func smallCNN(width int) func(*bench) []lap {
 	return func(b *bench) []lap { return b.network(width, "mnist", 10_000, adamSpec) }
@@ -42,7 +43,8 @@ func resnet(width int) func(*bench) []lap {
 }
 
 func cnnKernel(width int) func(*bench) []lap {
-	const work = `solvers: {run: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.05, steps: 10, checkpoints: 1}}
+	const work = `solvers:
+  run: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.05, steps: 10, checkpoints: 1}
 bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
 	return func(b *bench) []lap { return b.network(width, "mnist", 500, work, "--work=kernel") }
 }

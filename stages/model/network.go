@@ -108,7 +108,7 @@ type networkValue struct {
 }
 
 type networkRow struct {
-	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so this is NULL unless shape and outputs, or weights, are given."`
+	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so it is NULL without weights, or shape and outputs."`
 	Depth      int  `column:"depth" doc:"Dense and convolutional layers, those of shortcuts included."`
 	Width      *int `column:"width" doc:"The most units or channels that layers gives any layer."`
 }

@@ -45,8 +45,10 @@ type batchNorm[T linalg.Float] struct {
 	scale, shift []T // lines, for which y = scale∘x + shift
 }
 
+type channelMoments func(c int) (mean, variance float64)
+
 // given returns the layer with each channel's mean and variance.
-func (l *batchNorm[T]) given(memory *linalg.Scratch[T], weights []T, moments func(c int) (mean, variance float64)) batchNorm[T] {
+func (l *batchNorm[T]) given(memory *linalg.Scratch[T], weights []T, moments channelMoments) batchNorm[T] {
 	b := batchNorm[T]{Shape: l.Shape, mean: make([]float64, l.Channels), rstd: make([]float64, l.Channels)}
 	for c := range l.Channels {
 		mean, variance := moments(c)
@@ -58,7 +60,7 @@ func (l *batchNorm[T]) given(memory *linalg.Scratch[T], weights []T, moments fun
 	return b
 }
 
-func (l *batchNorm[T]) prepare(memory *linalg.Scratch[T], weights, buffers []T, _ bool) Layer[T] {
+func (l *batchNorm[T]) Prepare(memory *linalg.Scratch[T], weights, buffers []T, _ bool) Layer[T] {
 	return new(l.given(memory, weights, func(c int) (mean, variance float64) {
 		return float64(buffers[c]), float64(buffers[l.Channels+c])
 	}))
@@ -93,7 +95,7 @@ func (l *batchNorm[T]) addGradient(dweights []T, sums []float64) {
 	}
 }
 
-func (l *batchNorm[T]) forBatch() coupled[T] { return &overBatch[T]{batchNorm: *l} }
+func (l *batchNorm[T]) ForBatch() coupled[T] { return &overBatch[T]{batchNorm: *l} }
 
 // overBatch is batch norm by the batch's own mean and variance, which the gradient then flows through too.
 type overBatch[T linalg.Float] struct {
@@ -102,8 +104,8 @@ type overBatch[T linalg.Float] struct {
 	tilt, lift []T     // lines, for which dx = scale∘dy + tilt∘x + lift
 }
 
-// gather sums x and x². It works about the first pixel, or else a large mean would round the variance away.
-func (l *overBatch[T]) gather(c *Call[T], sums []float64) {
+// Gather sums x and x². It works about the first pixel, or else a large mean would round the variance away.
+func (l *overBatch[T]) Gather(c *Call[T], sums []float64) {
 	x, channels := c.X.Data, l.Channels
 	if len(c.Buffers) == 0 { // this kind follows convolutions without biases, whose means are small
 		addProducts(c.Scratch, l.Shape, sums, x, x)
@@ -126,7 +128,7 @@ func (l *overBatch[T]) gather(c *Call[T], sums []float64) {
 	}
 }
 
-func (l *overBatch[T]) settle(c *Call[T], sums []float64, rows int, next []T) {
+func (l *overBatch[T]) Settle(c *Call[T], sums []float64, rows int, next []T) {
 	l.count = float64(rows * l.pixels())
 	moments := func(i int) (mean, variance float64) {
 		mean = sums[i] / l.count
@@ -148,11 +150,11 @@ func (l *overBatch[T]) settle(c *Call[T], sums []float64, rows int, next []T) {
 	next[2*l.Channels] = c.Buffers[2*l.Channels] + 1
 }
 
-func (l *overBatch[T]) gatherBack(c *Call[T], sums []float64) {
+func (l *overBatch[T]) GatherBack(c *Call[T], sums []float64) {
 	addProducts(c.Scratch, l.Shape, sums, c.DY.Data, c.X.Data)
 }
 
-func (l *overBatch[T]) settleBack(c *Call[T], sums []float64) {
+func (l *overBatch[T]) SettleBack(c *Call[T], sums []float64) {
 	l.addGradient(c.DWeights(), sums)
 	dbeta, dgamma := sums[:l.Channels], sums[l.Channels:]
 	gain := func(i int) float64 { return float64(c.Weights[i]) * l.rstd[i] }

@@ -51,7 +51,7 @@ type conv[T linalg.Float] struct {
 	biases             []T // a line
 }
 
-func (l *conv[T]) prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX bool) Layer[T] {
+func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX bool) Layer[T] {
 	p := &conv[T]{convolution: l.convolution}
 	p.forward, p.back = l.geometry()
 	in, out, taps := p.forward.in, p.forward.out, p.forward.Size*p.forward.Size
@@ -110,14 +110,14 @@ func (l *conv[T]) Backward(c *Call[T]) {
 	}
 }
 
-func (l *conv[T]) sumSize() int {
+func (l *conv[T]) SumSize() int {
 	if l.biased {
 		return l.forward.gradientSize() + l.forward.out.Channels
 	}
 	return l.forward.gradientSize()
 }
 
-func (l *conv[T]) finish(sum []T) []T {
+func (l *conv[T]) Finish(sum []T) []T {
 	if !l.forward.winograd {
 		return sum
 	}

@@ -99,7 +99,8 @@ func correlate[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T
 		return
 	}
 	rows := linalg.Windows[T]{
-		Data: pad(scratch, c, x, rectify), Starts: c.pixels, Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
+		Data: pad(scratch, c, x, rectify), Starts: c.pixels,
+		Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
 	}
 	multiply(rows, f[0], linalg.Shape(out, len(c.pixels), c.out.Channels))
 }

@@ -49,11 +49,11 @@ type tangents[T linalg.Float] struct {
 	linalg.Matrix[T]
 }
 
-func (t tangents[T]) gradient(n *node, row int, gradient []T) {
+func (t tangents[T]) Gradient(n *node, row int, gradient []T) {
 	copy(t.Row(row)[t.starts[n.index]:], gradient)
 }
 
-func (t tangents[T]) factors(n *node, x, dy linalg.Matrix[T], _ T) {
+func (t tangents[T]) Factors(n *node, x, dy linalg.Matrix[T], _ T) {
 	keptX, keptDY := t.factorsOf(n)
 	keptX.CopyFrom(x)
 	keptDY.CopyFrom(dy)

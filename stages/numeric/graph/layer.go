@@ -64,30 +64,30 @@ func (a *accumulator[T]) total() []T {
 type (
 	// A preparer has work that depends on the state alone. It returns the layer for that state.
 	preparer[T linalg.Float] interface {
-		prepare(memory *linalg.Scratch[T], weights, buffers []T, wantsDX bool) Layer[T]
+		Prepare(memory *linalg.Scratch[T], weights, buffers []T, wantsDX bool) Layer[T]
 	}
 
-	// A finisher sums its gradient in a form of its own, which finish turns into that of Weights, in place.
+	// A finisher sums its gradient in a form of its own, which Finish turns into that of Weights, in place.
 	finisher[T linalg.Float] interface {
-		sumSize() int
-		finish(sum []T) []T
+		SumSize() int
+		Finish(sum []T) []T
 	}
 
 	// A factored layer has DY ⊗ [X, bias] as a row's gradient, which is never formed. Bias is 1 or 0.
 	factored[T linalg.Float] interface{ bias() T }
 
 	// A coupler depends on sums over its batch. It returns the layer for one batch.
-	coupler[T linalg.Float] interface{ forBatch() coupled[T] }
+	coupler[T linalg.Float] interface{ ForBatch() coupled[T] }
 )
 
 // A coupled layer sees all of its batch before Forward, and again before Backward.
 // Each time it gathers two sums for each channel, and then settles with their totals.
 type coupled[T linalg.Float] interface {
 	Layer[T]
-	gather(c *Call[T], sums []float64)
-	// settle writes the buffers as the step leaves them to next. Its Scratch lasts for the batch.
-	settle(c *Call[T], sums []float64, rows int, next []T)
-	gatherBack(c *Call[T], sums []float64)
-	// settleBack adds to DWeights, which Backward then leaves alone.
-	settleBack(c *Call[T], sums []float64)
+	Gather(c *Call[T], sums []float64)
+	// Settle writes the buffers as the step leaves them to next. Its Scratch lasts for the batch.
+	Settle(c *Call[T], sums []float64, rows int, next []T)
+	GatherBack(c *Call[T], sums []float64)
+	// SettleBack adds to DWeights, which Backward then leaves alone.
+	SettleBack(c *Call[T], sums []float64)
 }

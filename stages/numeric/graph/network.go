@@ -125,7 +125,7 @@ func (n *network[T]) prepare(par linalg.Parallel, program *program, state []T) *
 		at := busy[i]
 		weights, buffers := state[at.weights.from:at.weights.to], state[at.buffers.from:at.buffers.to]
 		layer := p.layers[at.index].(preparer[T])
-		p.layers[at.index] = layer.prepare(&p.kept[at.index], weights, buffers, program.wantsDX[at.index])
+		p.layers[at.index] = layer.Prepare(&p.kept[at.index], weights, buffers, program.wantsDX[at.index])
 	})
 	return p
 }

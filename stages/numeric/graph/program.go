@@ -61,10 +61,11 @@ func compile(g *Graph, m mode) *program {
 	values, memos := make([]int, count), make([]int, count)
 	// A value is learned if it depends on weights. No other needs a gradient.
 	learned := make([]bool, count)
+	isLearned := func(n *node) bool { return learned[n.index] }
 	for i, n := range g.nodes {
 		p.couples[i] = n.coupling == always || n.coupling == inTraining && m.training
 		p.wantsDX[i] = m.back && i > 0 && learned[n.inputs[0].index]
-		learned[i] = len(n.Weights) > 0 || slices.ContainsFunc(n.inputs, func(input *node) bool { return learned[input.index] })
+		learned[i] = len(n.Weights) > 0 || slices.ContainsFunc(n.inputs, isLearned)
 		memos[i] = p.newBuffer(n.Memo)
 		values[i] = p.emitForward(n, values, memos[i])
 	}

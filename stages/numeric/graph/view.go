@@ -115,11 +115,11 @@ func (v *view[T]) Norms(par linalg.Parallel, state []T, withMean bool) nn.Norms 
 // squaredNorms is a watcher that adds up each row's squared gradient.
 type squaredNorms[T linalg.Float] []float64
 
-func (s squaredNorms[T]) gradient(_ *node, row int, gradient []T) {
+func (s squaredNorms[T]) Gradient(_ *node, row int, gradient []T) {
 	s[row] += linalg.Dot(gradient, gradient)
 }
 
-func (s squaredNorms[T]) factors(_ *node, x, dy linalg.Matrix[T], bias T) {
+func (s squaredNorms[T]) Factors(_ *node, x, dy linalg.Matrix[T], bias T) {
 	for i := range x.Rows {
 		s[i] += linalg.Dot(dy.Row(i), dy.Row(i)) * (linalg.Dot(x.Row(i), x.Row(i)) + float64(bias))
 	}

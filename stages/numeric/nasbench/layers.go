@@ -48,7 +48,8 @@ func (l average[T]) Backward(c *graph.Call[T]) {
 	l.sum(c, c.DX.Data, c.DY.Data, shares, ones, func(_, from int) T { return l.share(from) })
 }
 
-// sum adds each line's neighbours by their weights, multiplies by before, adds each pixel's neighbours, and multiplies by after.
+// sum adds each line's neighbours by their weights, and multiplies by before.
+// It then adds each pixel's neighbours, and multiplies by after.
 func (l average[T]) sum(call *graph.Call[T], y, x, before, after []T, weight func(to, from int) T) {
 	length, c := len(before), l.Channels
 	padded, base := call.Scratch.Zeros(length+2*c), call.Scratch.Zeros(length)

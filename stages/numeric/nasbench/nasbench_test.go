@@ -112,13 +112,15 @@ func againstPyTorch[T linalg.Float](t *testing.T, r reference, tolerance float64
 	check("the mean's norm", []float64{norms.OfMean}, []float64{r.OfMean})
 
 	run := train.Run[T]{Network: net, Examples: e, Schedule: train.Schedule{
-		Time: 0.15, Checkpoints: []float64{0.15}, Stride: 0.05, BatchSize: 6, InOrder: true, Optimizer: train.SGD{Momentum: 0.9, Nesterov: true, WeightDecay: 0.01},
+		Time: 0.15, Checkpoints: []float64{0.15}, Stride: 0.05, BatchSize: 6, InOrder: true,
+		Optimizer: train.SGD{Momentum: 0.9, Nesterov: true, WeightDecay: 0.01},
 	}}
 	if _, _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
 		t.Fatal(err)
 	}
 	before := project(net.Weights(nil, run.States[0]))
-	check("the change in three steps", floats.SubTo(slices.Clone(before), project(net.Weights(nil, run.States[1])), before), floats.SubTo(slices.Clone(before), r.Trained, before))
+	change := func(after []float64) []float64 { return floats.SubTo(make([]float64, len(after)), after, before) }
+	check("the change in three steps", change(project(net.Weights(nil, run.States[1]))), change(r.Trained))
 }
 
 func TestAgainstFiniteDifferences(t *testing.T) {

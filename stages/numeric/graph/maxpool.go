@@ -1,0 +1,88 @@
+package graph
+
+import "github.com/boundlab/boundlab/stages/numeric/linalg"
+
+// MaxPool is torch.nn.MaxPool2d. Of equal values, the first in the window takes the gradient.
+func (g *Graph) MaxPool(x Value, w Window) Value {
+	p := g.pooling(x, w)
+	step := Step{
+		Float32: maxPool[float32]{p}, Float64: maxPool[float64]{p},
+		Out: p.out, Memo: p.out.Size(), Kinked: true, link: p.link(), absorbReLU: func() { p.floor = 0 },
+	}
+	if w == (Window{Size: 2, Stride: 2}) {
+		step.Float32, step.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
+		step.Memo = p.out.Height*p.wideLength() + 2*x.Channels
+	}
+	return g.Add("", x, step)
+}
+
+// maxPool's memo is the place in the window that won, or −1 where none is above the floor.
+type maxPool[T linalg.Float] struct{ *pooling }
+
+func (l maxPool[T]) place(line, top, column int) T { return T((line-top)*l.Size + column) }
+
+func (l maxPool[T]) Forward(c *Call[T]) {
+	length := l.wideLength()
+	start, work := c.Scratch.Vector(2*length), c.Scratch.Vector(2*length)
+	start[0], start[length] = T(l.floor), -1
+	repeat(start[:length], 1)
+	repeat(start[length:], 1)
+	best, winner := work[:length], work[length:]
+	for y := range l.out.Height {
+		copy(work, start)
+		top, bottom := l.lines(y)
+		for line := top; line < bottom; line++ {
+			for column := range l.Size {
+				from, to, input := l.run(line, column)
+				linalg.KeepLargest(best[from:to], winner[from:], c.X.Data[input:], l.place(line, top, column))
+			}
+		}
+		pick(l.pooling, c.Y.Data, y, best)
+		pick(l.pooling, c.Memo.Data, y, winner)
+	}
+}
+
+func (l maxPool[T]) Backward(c *Call[T]) {
+	dy, winner := c.Scratch.Zeros(l.wideLength()), c.Scratch.Zeros(l.wideLength())
+	eachLineBack(l.pooling, c.DX.Data, func(y, top, bottom int) {
+		spread(l.pooling, dy, c.DY.Data, y)
+		spread(l.pooling, winner, c.Memo.Data, y)
+		for line := top; line < bottom; line++ {
+			for column := range l.Size {
+				from, to, input := l.run(line, column)
+				linalg.AddWhereEqual(c.DX.Data[input:][:to-from], dy[from:], winner[from:], l.place(line, top, column))
+			}
+		}
+	})
+}
+
+// maxPool2 is the usual pool, of 2 × 2 with a stride of 2, in one loop each way.
+// Its memo is the wide lines of winners, between margins of one pixel.
+type maxPool2[T linalg.Float] struct{ *pooling }
+
+func (l maxPool2[T]) Forward(c *Call[T]) {
+	best, channels := c.Scratch.Vector(l.wideLength()), l.in.Channels
+	for y := range l.out.Height {
+		upper, lower := c.X.Data[2*y*l.in.line():], c.X.Data[(2*y+1)*l.in.line():]
+		winner := c.Memo.Data[channels+y*len(best):]
+		linalg.LargestOfFour(best, winner, upper, upper[channels:], lower, lower[channels:], T(l.floor))
+		pick(l.pooling, c.Y.Data, y, best)
+	}
+}
+
+// Backward lets each pixel take from the window that starts at it, and from the one that starts just before.
+// Where no window starts, dy is zero and the winner does not matter.
+func (l maxPool2[T]) Backward(c *Call[T]) {
+	channels, line := l.in.Channels, l.in.line()
+	dy, covered := c.Scratch.Zeros(l.wideLength()+2*channels), 2*l.out.line()
+	for y := range l.out.Height {
+		spread(l.pooling, dy[channels:], c.DY.Data, y)
+		winner := c.Memo.Data[y*l.wideLength():]
+		for down := range 2 {
+			dx := c.DX.Data[(2*y+down)*line:][:line]
+			linalg.RouteTwo(dx[:covered], dy[channels:], winner[channels:], dy, winner, T(2*down))
+			clear(dx[covered:])
+		}
+	}
+	clear(c.DX.Data[2*l.out.Height*line:])
+}
