@@ -63,7 +63,8 @@ solvers:
 // runInto writes an experiment's results to a folder, and returns them with the paths of the weights that were saved.
 func (l lab) runInto(folder, text string, overrides ...string) (result *runner.Result, weights []string) {
 	out := filepath.Join(l.dir, folder)
-	result = must(runner.Run(l.Context(), must(l.parse(text, overrides...)), runner.Options{Cache: filepath.Join(l.dir, "cache"), Out: out}))
+	options := runner.Options{Cache: filepath.Join(l.dir, "cache"), Out: out}
+	result = must(runner.Run(l.Context(), must(l.parse(text, overrides...)), options))
 	if result.Failed > 0 {
 		l.Fatalf("%+v", result.Outcomes)
 	}

@@ -23,8 +23,8 @@ const leashed = `
 import subprocess, time, torch
 pipe = open("pipe", "w")
 subprocess.Popen(["sleep", "1000"], stdout=pipe)
+print("ready", file=pipe, flush=True)
 def build(hang):
-    print("built", file=pipe, flush=True)
     time.sleep(1000 * hang)
     return torch.nn.Linear(2, 1)
 `
@@ -43,7 +43,8 @@ func TestTorchWorkersEndWithTheirJob(t *testing.T) {
 			t.Parallel()
 			l, text := newTorchLab(t, leashed)
 			text, _, _ = strings.Cut(text, "solvers:")
-			l.write("spec.yaml", []byte("version: 1"+strings.Replace(text, "build,", fmt.Sprintf("build, args: {hang: %v},", ending != nil), 1)))
+			text = strings.Replace(text, "build,", fmt.Sprintf("build, args: {hang: %v},", ending != nil), 1)
+			l.write("spec.yaml", []byte("version: 1"+text))
 			must(0, syscall.Mkfifo(filepath.Join(l.dir, "pipe"), 0o600))
 			program := exec.Command(os.Args[0], "-test.run=^TestTorchWorkersEndWithTheirJob$")
 			program.Env = append(os.Environ(), "BOUNDLAB_TEST_SPEC="+filepath.Join(l.dir, "spec.yaml"))
@@ -53,7 +54,7 @@ func TestTorchWorkersEndWithTheirJob(t *testing.T) {
 
 			pipe := must(os.Open(filepath.Join(l.dir, "pipe")))
 			defer func() { _ = pipe.Close() }()
-			must(io.ReadFull(pipe, make([]byte, len("built\n"))))
+			must(io.ReadFull(pipe, make([]byte, len("ready\n"))))
 			if ending != nil {
 				must(0, program.Process.Signal(ending))
 			}
@@ -71,8 +72,8 @@ func TestTorchVersionIsInTheKey(t *testing.T) {
 	l, text := newTorchLab(t, "import torch\nbuild = lambda: torch.nn.Linear(2, 1)")
 	text, _, _ = strings.Cut(text, "solvers:")
 	reporting := func(answer string) {
-		script := fmt.Sprintf("#!/bin/sh\necho a greeting\ncase \"$3\" in *find_spec*) %s;; esac\nexec %q \"$@\"\n", answer, torchtest.Python(t))
-		l.write("bin/python", []byte(script))
+		const script = "#!/bin/sh\necho a greeting\ncase \"$3\" in *find_spec*) %s;; esac\nexec %q \"$@\"\n"
+		l.write("bin/python", fmt.Appendf(nil, script, answer, torchtest.Python(t)))
 		must(0, os.Chmod(filepath.Join(l.dir, "bin/python"), 0o777))
 	}
 	reporting("")

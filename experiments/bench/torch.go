@@ -55,7 +55,8 @@ func (b *bench) beyondStartUp(stage, build string, rows, steps int, settings str
 	b.writeRandomImages(rows)
 	with := func(steps int) timing {
 		file := must(filepath.Abs(peer("cnn.py")))
-		spec := b.spec(torchSpec, rows, file, build, b.python, *device, runtime.GOMAXPROCS(0), fmt.Sprint(settings, "steps: ", steps))
+		schedule := fmt.Sprint(settings, "steps: ", steps)
+		spec := b.spec(torchSpec, rows, file, build, b.python, *device, runtime.GOMAXPROCS(0), schedule)
 		return b.alone(spec, stage)
 	}
 	short, long := with(1), with(1+steps)

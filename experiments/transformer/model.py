@@ -11,9 +11,12 @@ class Transformer(nn.Module):
         super().__init__()
         self.embed = nn.Conv2d(1, width, patch, stride=patch)
         self.position = nn.Parameter(torch.randn((28 // patch) ** 2, width))
-        self.blocks = nn.Sequential(
-            *(nn.TransformerEncoderLayer(width, heads, 2 * width, dropout, "gelu", batch_first=True, norm_first=True) for _ in range(layers))
-        )
+        self.blocks = nn.Sequential()
+        for _ in range(layers):
+            block = nn.TransformerEncoderLayer(
+                width, heads, 2 * width, dropout, "gelu", batch_first=True, norm_first=True
+            )
+            self.blocks.append(block)
         self.head = nn.Linear(width, 1)  # The logistic loss takes one output.
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:

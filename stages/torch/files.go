@@ -47,7 +47,8 @@ func (files keyedFiles) vet(folder string, imported []string) error {
 	}
 	if len(uncovered) > 0 {
 		first := slices.Min(slices.Collect(maps.Keys(uncovered)))
-		return fmt.Errorf("the model imports %s, which its key does not cover: add that file or its folder to the model's files", first)
+		return fmt.Errorf("the model imports %s, which its key does not cover: "+
+			"add that file or its folder to the model's files", first)
 	}
 	return nil
 }

@@ -61,7 +61,9 @@ func (m *module) Build(job *registry.Job, task model.Task) (b model.Blueprint, e
 		Description: map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},
 	}
 	for _, t := range built.Tensors {
-		b.Tensors = append(b.Tensors, model.Tensor{Name: t.Names[0], Aliases: t.Names[1:], Shape: t.Shape, Fixed: t.Fixed, Whole: t.Whole})
+		b.Tensors = append(b.Tensors, model.Tensor{
+			Name: t.Names[0], Aliases: t.Names[1:], Shape: t.Shape, Fixed: t.Fixed, Whole: t.Whole,
+		})
 	}
 	if !given {
 		return b, nil

@@ -18,7 +18,8 @@ import (
 var Model = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "torch",
 	Doc: "Any torch.nn.Module, which build(**args) in a Python file returns. It needs PyTorch 2.3 or later. " +
-		"Its forward gets a batch of rows as floating-point numbers, flat or as planes × height × width, and returns a row of outputs for each. " +
+		"Its forward gets a batch of rows as floating-point numbers, flat or as planes × height × width, " +
+		"and returns a row of outputs for each. " +
 		"Steps are in train mode, with dropout seeded, and all else is in eval mode. Frozen weights are left out of gradients. " +
 		"Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
@@ -40,6 +41,9 @@ type params struct {
 func (p *params) Check() error {
 	if _, isMapping := p.Args.(map[string]any); p.Args != nil && !isMapping {
 		return registry.Faultf("args", "give a mapping of keyword arguments, as in {width: 64}")
+	}
+	if p.Python == "" {
+		return registry.Faultf("python", "name a Python, or leave this out for python3")
 	}
 	if filepath.Ext(p.File.Path) != ".py" {
 		return registry.Faultf("file", "name the .py file that builds the module; saved weights go in weights")
@@ -104,7 +108,9 @@ func declare(job *registry.Job, p *params) (*module, []row, error) {
 		args, _ = json.Marshal(p.Args) // A spec holds only what JSON can.
 	}
 	m := &module{
-		Recipe: worker.Recipe{File: p.File.Written, Build: p.Build, Args: args, Seed: p.Seed, Device: p.Device, Threads: p.Threads},
+		Recipe: worker.Recipe{
+			File: p.File.Written, Build: p.Build, Args: args, Seed: p.Seed, Device: p.Device, Threads: p.Threads,
+		},
 		Python: p.Python, Version: job.Installed, Files: keyed(job.Files, p.Weights),
 	}
 	var err error

@@ -79,7 +79,8 @@ func (n *network[T]) requireExactIntegers() error {
 			switch {
 			case !tensor.Whole:
 			case math.Abs(x) >= 1<<53:
-				return fmt.Errorf("%s holds %.3g, which is too large for a state: register it with persistent=False", tensor.Names[0], x)
+				return fmt.Errorf("%s holds %.3g, which is too large for a state: "+
+					"register it with persistent=False", tensor.Names[0], x)
 			case float64(T(x)) != x:
 				return fmt.Errorf("%s holds %.0f, which float32 would round: set precision: float64, "+
 					"or register it with persistent=False", tensor.Names[0], x)

@@ -67,7 +67,9 @@ func (pool *Pool) take() (*process, error) {
 		return nil, err
 	}
 	r := pool.Recipe
-	p.tell("open", arguments{"file": r.File, "build": r.Build, "args": r.Args, "seed": r.Seed, "device": r.Device, "threads": r.Threads})
+	p.tell("open", arguments{
+		"file": r.File, "build": r.Build, "args": r.Args, "seed": r.Seed, "device": r.Device, "threads": r.Threads,
+	})
 	return p, nil
 }
 

@@ -47,7 +47,9 @@ func (python Python) start(ctx context.Context) (*process, error) {
 		return nil, errors.Join(err, stdin.Close(), questions.Close())
 	}
 	life, cancel := context.WithCancel(ctx)
-	p := &process{ctx: ctx, questions: bufio.NewWriterSize(questions, 1<<16), answers: bufio.NewReader(answers), ended: make(chan struct{})}
+	p := &process{ctx: ctx, ended: make(chan struct{})}
+	p.questions = bufio.NewWriterSize(questions, 1<<16)
+	p.answers = bufio.NewReader(answers)
 	p.kill = func() {
 		cancel()
 		<-p.ended

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +55,7 @@ var settings = []string{
 func (p Python) command(ctx context.Context, script string) *exec.Cmd {
 	command := exec.CommandContext(ctx, p.Program, "-B", "-c", script)
 	command.Dir = p.Folder
-	command.Env = append(append([]string{}, settings...), os.Environ()...)
+	command.Env = slices.Concat(settings, os.Environ())
 	// The order of a set of names may decide the order of layers or of a sum.
 	command.Env = append(command.Env, "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1", "PYTHONIOENCODING=utf-8")
 	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes

@@ -29,7 +29,9 @@ func must[T any](value T, err error) T {
 func newPool(t *testing.T, build, args string) *worker.Pool {
 	pool := &worker.Pool{
 		Context: t.Context(), Python: worker.Python{Program: torchtest.Python(t)}, Size: 1,
-		Recipe:  worker.Recipe{File: must(filepath.Abs("testdata/zoo.py")), Build: build, Args: json.RawMessage(args), Device: "cpu", Threads: 1},
+		Recipe: worker.Recipe{
+			File: must(filepath.Abs("testdata/zoo.py")), Build: build, Args: json.RawMessage(args), Device: "cpu", Threads: 1,
+		},
 		Vet:     func(string, []string) error { return nil },
 		Printed: func(string) {},
 	}
@@ -78,6 +80,7 @@ func TestAwkwardModulesAgreeWithDifferences(t *testing.T) {
 		{"Branching", nn.Sigmoid, 2, true, false},
 		{"Hoarding", nn.Squared, 0, false, true},
 		{"Tokens", nn.Squared, 3, false, false},
+		{"Sparse", nn.Logistic, 2, false, false},
 		{"Recurrent", nn.CrossEntropy, 2, false, false},
 	} {
 		t.Run(c.build, func(t *testing.T) {

@@ -10,7 +10,9 @@ from torch import Tensor
 Arrays = list[Tensor]
 
 
-def sgd(settings: dict[str, float], number: int, rate: float, weights: Arrays, gradient: Arrays, slots: list[Arrays]) -> None:
+def sgd(
+    settings: dict[str, float], number: int, rate: float, weights: Arrays, gradient: Arrays, slots: list[Arrays]
+) -> None:
     momentum, decay = settings["Momentum"], settings["WeightDecay"]
     if decay:
         gradient = list(torch._foreach_add(gradient, weights, alpha=decay))
@@ -22,7 +24,9 @@ def sgd(settings: dict[str, float], number: int, rate: float, weights: Arrays, g
     torch._foreach_add_(weights, gradient, alpha=-rate)
 
 
-def adam(settings: dict[str, float], number: int, rate: float, weights: Arrays, gradient: Arrays, slots: list[Arrays]) -> None:
+def adam(
+    settings: dict[str, float], number: int, rate: float, weights: Arrays, gradient: Arrays, slots: list[Arrays]
+) -> None:
     beta1, beta2 = settings["Beta1"], settings["Beta2"]
     mean, square = slots
     torch._foreach_lerp_(mean, gradient, 1 - beta1)

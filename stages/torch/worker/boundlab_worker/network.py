@@ -22,11 +22,16 @@ class Task:
     def shaped(self, f: object, rows: int) -> Tensor:
         """Returns a module's result as rows × outputs."""
         if not isinstance(f, Tensor):
-            raise Refusal(f"forward returned a {type(f).__name__}: return one tensor, with a row of outputs for each row")
+            raise Refusal(
+                f"forward returned a {type(f).__name__}: return one tensor, with a row of outputs for each row"
+            )
         squeezed = f.shape == tuple(extent for extent in (rows, self.outputs) if extent != 1)
         if not (f.shape == (rows, self.outputs) or squeezed or f.shape == (rows,) and self.outputs == 1):
             given = [rows, *self.trial.shape[1:]]
-            raise Refusal(f"forward turned the shape {given} into {list(f.shape)}, and the {self.loss} loss on this data needs {[rows, self.outputs]}")
+            raise Refusal(
+                f"forward turned the shape {given} into {list(f.shape)}, "
+                f"and the {self.loss} loss on this data needs {[rows, self.outputs]}"
+            )
         return f.reshape(rows, self.outputs)
 
     def total_loss(self, result: object, y: Tensor) -> Tensor:
@@ -49,7 +54,12 @@ def arrays_of(module: nn.Module) -> list[tuple[list[str], Tensor]]:
         raise Refusal("the module has a lazy layer that forward does not call, so its size is not known")
     arrays: dict[int, tuple[list[str], Tensor]] = {}
     for name, tensor in module.state_dict(keep_vars=True).items():
-        if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_quantized or tensor.layout != torch.strided:
+        if (
+            not isinstance(tensor, Tensor)
+            or tensor.is_complex()
+            or tensor.is_quantized
+            or tensor.layout != torch.strided
+        ):
             raise Refusal(f"{name} in the module's state_dict is no dense array of real numbers")
         arrays.setdefault(id(tensor), ([], tensor))[0].append(name)
     return sorted(arrays.values(), key=lambda array: not is_trainable(array[1]))
@@ -70,7 +80,11 @@ def unflatten(flat: Tensor, arrays: list[Tensor]) -> list[Tensor]:
 
 def move(module: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Module:
     """Is module.to, except that a buffer which several layers share stays one."""
-    buffers = [(layer, *named) for layer in module.modules() for named in layer.named_buffers(recurse=False, remove_duplicate=False)]
+    buffers = [
+        (layer, *named)
+        for layer in module.modules()
+        for named in layer.named_buffers(recurse=False, remove_duplicate=False)
+    ]
     module.to(device, dtype)
     moved: dict[int, Tensor] = {}
     for layer, name, buffer in buffers:
@@ -97,7 +111,9 @@ class Network:
         return torch.empty(shape, dtype=self.dtype, device=self.device)
 
     def trial(self) -> tuple[Tensor, Tensor]:
-        return self.task.trial.to(self.device, self.dtype, copy=True), self.task.trial_targets.to(self.device, self.dtype)
+        return self.task.trial.to(self.device, self.dtype, copy=True), self.task.trial_targets.to(
+            self.device, self.dtype
+        )
 
     def fixed(self) -> list[Tensor]:
         """Looks the buffers and frozen weights up afresh, since a step may replace them."""
@@ -140,4 +156,4 @@ class Network:
         loss = scale * self.task.total_loss(self.module(x), y)
         if not loss.requires_grad:
             return [torch.zeros_like(weight) for weight in self.weights]
-        return list(torch.autograd.grad(loss, self.weights, materialize_grads=True))
+        return [part.to_dense() for part in torch.autograd.grad(loss, self.weights, materialize_grads=True)]

@@ -62,8 +62,12 @@ class Recipe:
         seed_everything(seed, self.device)  # The file may draw as it is loaded.
         source = load(file)
         if not callable(getattr(source, build, None)):
-            own = [name for name, value in vars(source).items() if getattr(value, "__module__", None) == source.__name__]
-            raise Refusal(f"{os.path.basename(file)} has no class or function {build!r}; it defines: {', '.join(own) or 'none'}")
+            own = [
+                name for name, value in vars(source).items() if getattr(value, "__module__", None) == source.__name__
+            ]
+            raise Refusal(
+                f"{os.path.basename(file)} has no class or function {build!r}; it defines: {', '.join(own) or 'none'}"
+            )
         self.function = getattr(source, build)
 
     def build(self, trial: torch.Tensor | None = None) -> nn.Module:
@@ -84,7 +88,11 @@ class Recipe:
         """Lists the files of the user's modules."""
         names = [name for name in list(sys.modules) if name not in self.preloaded]
         generated = ("torch.", "_remote_module")  # PyTorch writes these to temporary files.
-        paths = [getattr(sys.modules[name], "__dict__", {}).get("__file__") for name in names if not name.startswith(generated)]
+        paths = [
+            getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            for name in names
+            if not name.startswith(generated)
+        ]
         return [path for path in paths if isinstance(path, str) and path.endswith(".py") and not is_installed(path)]
 
 

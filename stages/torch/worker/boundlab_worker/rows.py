@@ -25,7 +25,11 @@ class Store:
 
     def pick(self, places: list[int], targets: list[float]) -> Examples:
         device = self.network.device
-        return Examples(self.rows, torch.tensor(places, device=device), torch.tensor(targets, dtype=self.network.dtype, device=device))
+        return Examples(
+            self.rows,
+            torch.tensor(places, device=device),
+            torch.tensor(targets, dtype=self.network.dtype, device=device),
+        )
 
 
 class Examples:

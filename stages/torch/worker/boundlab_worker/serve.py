@@ -83,7 +83,9 @@ class Worker:
     def count(self, weights_given: bool) -> None:
         module = self.recipe.build()
         require_same(module, self.recipe.build(), weights_given)
-        self.wire.answer(parameters=None if is_lazy(module) else sum(w.numel() for w in module.parameters() if w.requires_grad))
+        self.wire.answer(
+            parameters=None if is_lazy(module) else sum(w.numel() for w in module.parameters() if w.requires_grad)
+        )
 
     def survey(self, with_weights: bool) -> None:
         module = self.recipe.build(self.task.trial)
@@ -95,11 +97,15 @@ class Worker:
 
     def outputs(self, rows: Picked) -> None:
         self.network.set_mode(False)
-        self.wire.answer(torch.cat([self.network.outputs(x) for x, _ in self.store.pick(**rows).chunks(self.network.chunk)]))
+        self.wire.answer(
+            torch.cat([self.network.outputs(x) for x, _ in self.store.pick(**rows).chunks(self.network.chunk)])
+        )
 
     def gradient(self, rows: Picked) -> None:
         self.network.set_mode(False)
-        self.wire.answer(flatten(mean_gradient(self.network, self.store.pick(**rows), self.network.chunk), self.network.dtype))
+        self.wire.answer(
+            flatten(mean_gradient(self.network, self.store.pick(**rows), self.network.chunk), self.network.dtype)
+        )
 
     def step_gradient(self, rows: Picked, seed: int) -> None:
         gradient = self.training_gradient(rows, seed)
@@ -120,12 +126,17 @@ class Worker:
         self.wire.answer(self.tangents.kernel(examples[:left], examples[left:] if left < len(examples) else None))
 
 
-def explain(error: BaseException) -> str:
-    """Returns a line that says what went wrong, and then the traceback without the worker's own frames."""
+def is_plumbing(frame: traceback.FrameSummary) -> bool:
+    wrappers = ("_wrapped_call_impl", "_call_impl", "decorate_context")
+    return frame.filename.startswith(("<boundlab_worker", "<frozen")) or frame.name in wrappers
+
+
+def explain(error: BaseException, task: Task | None) -> str:
+    """Returns a line that says what went wrong, and then the user's traceback."""
     if isinstance(error, Refusal):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
-    frames = [frame for frame in report.stack if not frame.filename.startswith(("<boundlab_worker", "<frozen"))]
+    frames = [frame for frame in report.stack if not is_plumbing(frame)]
     report.stack = traceback.StackSummary.from_list(frames)
     summary = f"{type(error).__name__}: {error}".strip().partition("\n")[0]
     if lacks_memory(error):
@@ -133,8 +144,12 @@ def explain(error: BaseException) -> str:
     elif "indices" in summary and "scalar types: Long" in summary:
         summary = "rows arrive as floating-point numbers, so an embedding needs x.long()"
     elif torch.get_default_dtype() == torch.float64 and "double" in summary.lower() and "float" in summary.lower():
-        summary = "the run is in float64, as asked or because float32 is too coarse for it: leave out .float(), and register constants as buffers"
-    return (summary + "\n" + "".join(report.format())).strip()
+        summary = "the run is in float64, as asked or because float32 is too coarse for it"
+        summary += ": leave out .float(), and register constants as buffers"
+    elif task and isinstance(error, RuntimeError):
+        summary += f"; a row has the shape {list(task.trial.shape[1:])}"
+    details = "".join(report.format()).strip()
+    return summary if details == summary else summary + "\n" + details
 
 
 def serve() -> None:
@@ -146,7 +161,7 @@ def serve() -> None:
             method, arguments = json.loads(line)
             getattr(worker, method)(**(arguments or {}))
     except BaseException as error:  # The user's code may also call sys.exit.
-        wire.fail(explain(error))
+        wire.fail(explain(error, getattr(worker, "task", None)))
     finally:
         sys.stderr.flush()
         os._exit(0)  # A thread that the user's code left must not keep it alive.

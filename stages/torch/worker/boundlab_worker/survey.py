@@ -36,7 +36,13 @@ class KinkWatch(TorchFunctionMode):
 
     kinked = False
 
-    def __torch_function__(self, func: Callable[..., object], types: object, args: tuple[object, ...] = (), kwargs: dict[str, object] | None = None) -> object:
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: tuple[object, ...] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:
         kwargs = kwargs or {}
         name = getattr(func, "__name__", "")
         if name == "__get__":  # It reads a property, such as shape.
@@ -64,9 +70,14 @@ def describe(module: nn.Module) -> list[dict[str, Any]]:
     for names, tensor in arrays:
         owner = owners.setdefault(tensor.data_ptr(), names[0])
         if owner != names[0] and is_trainable(tensor) and tensor.numel():
-            raise Refusal(f"{owner} and {names[0]} share their memory, and are two parameters: tie them by assigning one to the other, without .data")
+            raise Refusal(
+                f"{owner} and {names[0]} share their memory, and are two parameters: "
+                "tie them by assigning one to the other, without .data"
+            )
     return [
-        dict(names=names, shape=list(tensor.shape), fixed=not is_trainable(tensor), whole=not tensor.is_floating_point())
+        dict(
+            names=names, shape=list(tensor.shape), fixed=not is_trainable(tensor), whole=not tensor.is_floating_point()
+        )
         for names, tensor in arrays
     ]
 
@@ -79,7 +90,10 @@ def require_same(first: nn.Module, second: nn.Module, weights_given: bool) -> No
         if name in replaced or nn.parameter.is_lazy(tensor) or tensor.layout != torch.strided:
             continue
         if name not in others or not torch.equal(tensor.nan_to_num(), others[name].nan_to_num()):
-            raise Refusal(f"{name} differs from one build to the next: draw it from PyTorch's own generator, which the model's seed sets")
+            raise Refusal(
+                f"{name} differs from one build to the next: "
+                "draw it from PyTorch's own generator, which the model's seed sets"
+            )
 
 
 def agree(a: Tensor, b: Tensor, tolerance: float = 1e-4) -> bool:
@@ -95,7 +109,9 @@ def require_function_of_row(network: Network) -> None:
     first = network.outputs(x.clone())
     seed_everything(2, network.device)
     if not agree(network.outputs(x.clone()), first):
-        raise Refusal("the module's outputs change from call to call in eval mode: give any F.dropout training=self.training")
+        raise Refusal(
+            "the module's outputs change from call to call in eval mode: give any F.dropout training=self.training"
+        )
     other = network.outputs(x[[0] * len(x)])
     if not agree(torch.cat([other[:1], first[1:]]), first):
         raise Refusal(

@@ -22,7 +22,8 @@ BAND = 128  # rows of a symmetric product at a time, which leaves out nearly hal
 
 
 def lacks_memory(error: BaseException) -> bool:
-    return isinstance(error, MemoryError) or any(words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory"))
+    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
 
 
 class Tangents:
@@ -42,7 +43,9 @@ class Tangents:
 
         # The features are the whole gradients, and then the dense layers' inputs.
         self.whole = [name for name in self.weights if name not in self.dense]
-        sizes = [self.weights[name].numel() for name in self.whole] + [layer.in_features for layer in self.dense.values()]
+        sizes = [self.weights[name].numel() for name in self.whole] + [
+            layer.in_features for layer in self.dense.values()
+        ]
         self.columns, self.width = {}, 0
         for name, size in zip([*self.whole, *self.dense], sizes):
             self.columns[name] = slice(self.width, self.width + size)
@@ -66,12 +69,15 @@ class Tangents:
         names = {id(weight): name for name, weight in self.weights.items()}
         for name, layer in list(self.dense.items()):
             delta = gradients[names[id(layer.bias)]]
-            if name not in inputs or not delta.any() or not agree(delta[:, :, None] * inputs[name][:, None, :], gradients[name], 1e-5):
+            testable = name in inputs and delta.any()
+            if not (testable and agree(delta[:, :, None] * inputs[name][:, None, :], gradients[name], 1e-5)):
                 del self.dense[name]
         # A module that keeps a second reference to a weight gets no gradient through it from vmap.
         if any(plain[name].any() and not gradients[name].any() for name in self.weights):
             return False
-        found, wanted = (torch.cat([each[name].reshape(2, -1) for name in self.weights], 1) for each in (gradients, plain))
+        found, wanted = (
+            torch.cat([each[name].reshape(2, -1) for name in self.weights], 1) for each in (gradients, plain)
+        )
         return agree(found, wanted, 1e-3)
 
     def one_by_one(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
@@ -95,7 +101,9 @@ class Tangents:
         with ExitStack() as hooks, sdpa_kernel(SDPBackend.MATH), torch.no_grad():
             for layer in calls:
                 hooks.enter_context(layer.register_forward_pre_hook(note))
-            return vmap(grad(loss, has_aux=True), (None, 0, 0))({name: self.weights[name].detach() for name in whole}, x, y)
+            return vmap(grad(loss, has_aux=True), (None, 0, 0))(
+                {name: self.weights[name].detach() for name in whole}, x, y
+            )
 
     def parts(self, examples: Examples) -> Iterator[dict[str, Tensor]]:
         """Yields the features of a chunk of rows at a time, by weight."""
@@ -116,7 +124,10 @@ class Tangents:
         room = self.network.empty(min(self.chunk, len(examples)), self.width)
         for first in range(0, len(examples), self.chunk):
             squares = self.features(examples[first : first + self.chunk], room).square_()
-            norms.append(squares[:, self.whole_columns].sum(1) + sum(squares[:, delta].sum(1) * squares[:, seen].sum(1) for delta, seen in self.factors))
+            total = squares[:, self.whole_columns].sum(1)
+            for delta, seen in self.factors:
+                total.addcmul_(squares[:, delta].sum(1), squares[:, seen].sum(1))
+            norms.append(total)
         return torch.cat(norms)
 
     def products(self, a: Tensor, b: Tensor) -> Tensor:
@@ -145,5 +156,7 @@ class Tangents:
                     end = min(first + BAND, len(held))
                     block[:end, top + first : top + end] = self.products(held[:end], held[first:end])
             for first in range(top + len(held) if right is None else 0, len(others), band):
-                block[:, first : first + band] = self.products(held, self.features(others[first : first + band], band_room))
+                block[:, first : first + band] = self.products(
+                    held, self.features(others[first : first + band], band_room)
+                )
         return kernel.triu_().add_(kernel.triu(1).T) if right is None else kernel

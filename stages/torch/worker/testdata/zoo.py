@@ -33,7 +33,14 @@ class Tied(nn.Module):
 
 
 def convolutional(outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(1, 3, 2), nn.BatchNorm2d(3), nn.ReLU(inplace=True), nn.Flatten(), nn.Dropout(0.3), nn.Linear(18, outputs))
+    return nn.Sequential(
+        nn.Conv2d(1, 3, 2),
+        nn.BatchNorm2d(3),
+        nn.ReLU(inplace=True),
+        nn.Flatten(),
+        nn.Dropout(0.3),
+        nn.Linear(18, outputs),
+    )
 
 
 class Branching(nn.Linear):
@@ -78,6 +85,14 @@ class Recurrent(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.cells(x.reshape(-1, 4, 3))[0][:, -1])
+
+
+class Sparse(nn.Embedding):
+    def __init__(self, outputs: int) -> None:
+        super().__init__(20, outputs, sparse=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward((4 * x.abs()).long()).mean(1)
 
 
 class Faulty(nn.Linear):
