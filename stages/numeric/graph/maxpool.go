@@ -70,19 +70,20 @@ func (l maxPool2[T]) Forward(c *Call[T]) {
 	}
 }
 
-// Backward lets each pixel take from the window that starts at it, and from the one that starts just before.
-// Where no window starts, dy is zero and the winner does not matter.
+// Backward lets an even pixel take from the window that starts at it, and an odd one from the window just before.
+// Where no window starts, dy is zero.
 func (l maxPool2[T]) Backward(c *Call[T]) {
-	channels, line := l.in.Channels, l.in.line()
-	dy, covered := c.Scratch.Zeros(l.wideLength()+2*channels), 2*l.out.line()
+	channels, line, covered := l.in.Channels, l.in.line(), 2*l.out.line()
+	dy, odd := c.Scratch.Zeros(covered+channels), c.Scratch.Zeros(covered)
+	linalg.Shift(odd[channels:2*channels], odd, 1)
+	repeat(odd, 2*channels)
 	for y := range l.out.Height {
 		spread(l.pooling, dy[channels:], c.DY.Data, y)
 		winner := c.Memo.Data[y*l.wideLength():]
-		for down := range 2 {
-			dx := c.DX.Data[(2*y+down)*line:][:line]
-			linalg.RouteTwo(dx[:covered], dy[channels:], winner[channels:], dy, winner, T(2*down))
-			clear(dx[covered:])
-		}
+		upper, lower := c.DX.Data[2*y*line:][:line], c.DX.Data[(2*y+1)*line:][:line]
+		linalg.RouteTwo(upper[:covered], lower, dy[channels:], winner[channels:], dy, winner, odd)
+		clear(upper[covered:])
+		clear(lower[covered:])
 	}
 	clear(c.DX.Data[2*l.out.Height*line:])
 }

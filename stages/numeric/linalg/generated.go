@@ -31,7 +31,7 @@ type loops[T Float] struct {
 	addWhereEqual     func(y, x, test []T, code T)
 	keepLargest       func(best, winner, x []T, code T)
 	largestOfFour     func(best, winner, a, b, c, d []T, floor T)
-	routeTwo          func(y, a, aWinner, b, bWinner []T, code T)
+	routeTwo          func(upper, lower, x, winner, xBefore, winnerBefore, place []T)
 	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
 	affine            func(y, x, a, b []T)
@@ -271,10 +271,11 @@ func LargestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	active[T]().largestOfFour(best[:n], winner[:n], a[:n], b[:n], c[:n], d[:n], floor)
 }
 
-// RouteTwo sets y to a where aWinner is code, plus b where bWinner is code + 1.
-func RouteTwo[T Float](y, a, aWinner, b, bWinner []T, code T) {
-	n := len(y)
-	active[T]().routeTwo(y[:n], a[:n], aWinner[:n], b[:n], bWinner[:n], code)
+// RouteTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else zeros.
+// A place is 0 or 1, and where it is 1 the winner is winnerBefore.
+func RouteTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
+	n := len(upper)
+	active[T]().routeTwo(upper[:n], lower[:n], x[:n], winner[:n], xBefore[:n], winnerBefore[:n], place[:n])
 }
 
 // AddMomentsAbout adds x − pivot to first, and its square to second.

@@ -198,7 +198,7 @@ func keepLargestAVX512x32(best, winner, x []float32, code float32)
 func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32)
 
 //go:noescape
-func routeTwoAVX512x32(y, a, aWinner, b, bWinner []float32, code float32)
+func routeTwoAVX512x32(upper, lower, x, winner, xBefore, winnerBefore, place []float32)
 
 //go:noescape
 func addMomentsAboutAVX512x32(first, second, x, pivot []float32)
@@ -342,7 +342,7 @@ func keepLargestAVX512x64(best, winner, x []float64, code float64)
 func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64)
 
 //go:noescape
-func routeTwoAVX512x64(y, a, aWinner, b, bWinner []float64, code float64)
+func routeTwoAVX512x64(upper, lower, x, winner, xBefore, winnerBefore, place []float64)
 
 //go:noescape
 func addMomentsAboutAVX512x64(first, second, x, pivot []float64)

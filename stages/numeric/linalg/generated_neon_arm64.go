@@ -178,7 +178,7 @@ func keepLargestNEONx32(best, winner, x []float32, code float32)
 func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32)
 
 //go:noescape
-func routeTwoNEONx32(y, a, aWinner, b, bWinner []float32, code float32)
+func routeTwoNEONx32(upper, lower, x, winner, xBefore, winnerBefore, place []float32)
 
 //go:noescape
 func addMomentsAboutNEONx32(first, second, x, pivot []float32)
@@ -310,7 +310,7 @@ func keepLargestNEONx64(best, winner, x []float64, code float64)
 func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64)
 
 //go:noescape
-func routeTwoNEONx64(y, a, aWinner, b, bWinner []float64, code float64)
+func routeTwoNEONx64(upper, lower, x, winner, xBefore, winnerBefore, place []float64)
 
 //go:noescape
 func addMomentsAboutNEONx64(first, second, x, pivot []float64)

@@ -6856,24 +6856,29 @@ elementTest:
 	BGE element
 	RET
 
-DATA routeTwoNEONx32constants<>+0(SB)/4, $0x3f000000
-DATA routeTwoNEONx32constants<>+4(SB)/4, $0x7fffffff
-DATA routeTwoNEONx32constants<>+8(SB)/4, $0x0
-DATA routeTwoNEONx32constants<>+12(SB)/4, $0x3f800000
-GLOBL routeTwoNEONx32constants<>(SB), RODATA|NOPTR, $16
+DATA routeTwoNEONx32constants<>+0(SB)/4, $0x3f800000
+DATA routeTwoNEONx32constants<>+4(SB)/4, $0x0
+DATA routeTwoNEONx32constants<>+8(SB)/4, $0x3f000000
+DATA routeTwoNEONx32constants<>+12(SB)/4, $0x7fffffff
+DATA routeTwoNEONx32constants<>+16(SB)/4, $0x40000000
+GLOBL routeTwoNEONx32constants<>(SB), RODATA|NOPTR, $20
 
-TEXT ·routeTwoNEONx32(SB), NOSPLIT, $8-124
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R3
-	MOVD a_base+24(FP), R4
-	MOVD aWinner_base+48(FP), R5
-	MOVD b_base+72(FP), R6
-	MOVD bWinner_base+96(FP), R7
-	FMOVS code+120(FP), F0
-	VDUP V0.S[0], V0.S4
+TEXT ·routeTwoNEONx32(SB), NOSPLIT, $8-168
+	MOVD upper_len+8(FP), R0
+	MOVD upper_base+0(FP), R3
+	MOVD lower_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	MOVD winner_base+72(FP), R6
+	MOVD xBefore_base+96(FP), R7
+	MOVD winnerBefore_base+120(FP), R8
+	MOVD place_base+144(FP), R9
 	MOVD $routeTwoNEONx32constants<>(SB), R1
 	B severalTest
 several:
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F8
+	FMOVQ 48(R9), F12
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.S4]
 	ADD $0, R1, R2
@@ -6882,14 +6887,14 @@ several:
 	VLD1R (R2), [V9.S4]
 	ADD $0, R1, R2
 	VLD1R (R2), [V13.S4]
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F14
-	WORD $0x4ea0d442 // V2: V2 - V0
-	WORD $0x4ea0d4c6 // V6: V6 - V0
-	WORD $0x4ea0d54a // V10: V10 - V0
-	WORD $0x4ea0d5ce // V14: V14 - V0
+	WORD $0x4ea0d421 // V1: V1 - V0
+	WORD $0x4ea4d4a5 // V5: V5 - V4
+	WORD $0x4ea8d529 // V9: V9 - V8
+	WORD $0x4eacd5ad // V13: V13 - V12
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F14
 	ADD $4, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $4, R1, R2
@@ -6897,26 +6902,6 @@ several:
 	ADD $4, R1, R2
 	VLD1R (R2), [V11.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V15.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	WORD $0x4ea6d4a5 // V5: V5 - V6
-	WORD $0x4eaad529 // V9: V9 - V10
-	WORD $0x4eaed5ad // V13: V13 - V14
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F14
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $8, R1, R2
 	VLD1R (R2), [V15.S4]
 	WORD $0x6ea3e421 // V1: V1 > V3
 	WORD $0x6ea7e4a5 // V5: V5 > V7
@@ -6926,167 +6911,267 @@ several:
 	VAND V5.B16, V6.B16, V5.B16
 	VAND V9.B16, V10.B16, V9.B16
 	VAND V13.B16, V14.B16, V13.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V14.S4]
-	FMOVQ 0(R7), F3
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F15
-	WORD $0x4ea0d463 // V3: V3 - V0
-	WORD $0x4ea0d4e7 // V7: V7 - V0
-	WORD $0x4ea0d56b // V11: V11 - V0
-	WORD $0x4ea0d5ef // V15: V15 - V0
-	ADD $12, R1, R2
-	VLD1R (R2), [V4.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V8.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V12.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V16.S4]
-	WORD $0x4ea4d463 // V3: V3 - V4
-	WORD $0x4ea8d4e7 // V7: V7 - V8
-	WORD $0x4eacd56b // V11: V11 - V12
-	WORD $0x4eb0d5ef // V15: V15 - V16
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F14
+	WORD $0x4ea0d442 // V2: V2 - V0
+	WORD $0x4ea4d4c6 // V6: V6 - V4
+	WORD $0x4ea8d54a // V10: V10 - V8
+	WORD $0x4eacd5ce // V14: V14 - V12
 	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
+	VLD1R (R2), [V3.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V7.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V12.S4]
+	VLD1R (R2), [V11.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V16.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	VAND V7.B16, V8.B16, V7.B16
-	VAND V11.B16, V12.B16, V11.B16
-	VAND V15.B16, V16.B16, V15.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4ea7d4c6 // V6: V6 - V7
-	WORD $0x4eabd54a // V10: V10 - V11
-	WORD $0x4eafd5ce // V14: V14 - V15
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F11
-	FMOVQ 48(R6), F15
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V8.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V12.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V16.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	WORD $0x6ea8e4c6 // V6: V6 > V8
-	WORD $0x6eace54a // V10: V10 > V12
-	WORD $0x6eb0e5ce // V14: V14 > V16
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
+	VLD1R (R2), [V15.S4]
+	WORD $0x6ea3e400 // V0: V0 > V3
+	WORD $0x6ea7e484 // V4: V4 > V7
+	WORD $0x6eabe508 // V8: V8 > V11
+	WORD $0x6eafe58c // V12: V12 > V15
+	VAND V0.B16, V2.B16, V0.B16
+	VAND V4.B16, V6.B16, V4.B16
+	VAND V8.B16, V10.B16, V8.B16
+	VAND V12.B16, V14.B16, V12.B16
+	WORD $0x4e20d420 // V0: V1 + V0
+	WORD $0x4e24d4a4 // V4: V5 + V4
+	WORD $0x4e28d528 // V8: V9 + V8
+	WORD $0x4e2cd5ac // V12: V13 + V12
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F9
+	FMOVQ 48(R5), F13
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F14
 	WORD $0x4e22d421 // V1: V1 + V2
 	WORD $0x4e26d4a5 // V5: V5 + V6
 	WORD $0x4e2ad529 // V9: V9 + V10
 	WORD $0x4e2ed5ad // V13: V13 + V14
-	FMOVQ F1, 0(R3)
-	FMOVQ F5, 16(R3)
-	FMOVQ F9, 32(R3)
-	FMOVQ F13, 48(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V15.S4]
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V4.B16, V7.B16, V7.B16
+	VAND V8.B16, V11.B16, V11.B16
+	VAND V12.B16, V15.B16, V15.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	WORD $0x4eabd54a // V10: V10 - V11
+	WORD $0x4eafd5ce // V14: V14 - V15
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	WORD $0x6ea7e4c6 // V6: V6 > V7
+	WORD $0x6eabe54a // V10: V10 > V11
+	WORD $0x6eafe5ce // V14: V14 > V15
+	VAND V2.B16, V1.B16, V2.B16
+	VAND V6.B16, V5.B16, V6.B16
+	VAND V10.B16, V9.B16, V10.B16
+	VAND V14.B16, V13.B16, V14.B16
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x4ea3d400 // V0: V0 - V3
+	WORD $0x4ea7d484 // V4: V4 - V7
+	WORD $0x4eabd508 // V8: V8 - V11
+	WORD $0x4eafd58c // V12: V12 - V15
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V15.S4]
+	VAND V0.B16, V3.B16, V0.B16
+	VAND V4.B16, V7.B16, V4.B16
+	VAND V8.B16, V11.B16, V8.B16
+	VAND V12.B16, V15.B16, V12.B16
+	WORD $0x4ea0d440 // V0: V2 - V0
+	WORD $0x4ea4d4c4 // V4: V6 - V4
+	WORD $0x4ea8d548 // V8: V10 - V8
+	WORD $0x4eacd5cc // V12: V14 - V12
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V14.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	WORD $0x6ea6e484 // V4: V4 > V6
+	WORD $0x6eaae508 // V8: V8 > V10
+	WORD $0x6eaee58c // V12: V12 > V14
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V12.B16, V13.B16, V12.B16
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
 	ADD $64, R6
 	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
 	SUB $16, R0
 severalTest:
 	CMP $16, R0
 	BGE several
 	B vectorTest
 vector:
+	FMOVQ 0(R9), F0
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.S4]
-	FMOVQ 0(R5), F2
-	WORD $0x4ea0d442 // V2: V2 - V0
+	WORD $0x4ea0d421 // V1: V1 - V0
+	FMOVQ 0(R6), F2
 	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	FMOVQ 0(R4), F2
-	ADD $8, R1, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x6ea3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.S4]
-	FMOVQ 0(R7), F3
-	WORD $0x4ea0d463 // V3: V3 - V0
-	ADD $12, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea4d463 // V3: V3 - V4
+	FMOVQ 0(R8), F2
+	WORD $0x4ea0d442 // V2: V2 - V0
 	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	FMOVQ 0(R6), F3
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e400 // V0: V0 > V3
+	VAND V0.B16, V2.B16, V0.B16
+	WORD $0x4e20d420 // V0: V1 + V0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R7), F2
 	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVQ F1, 0(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V1.B16, V2.B16
+	FMOVQ F2, 0(R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d400 // V0: V0 - V3
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V0.B16, V3.B16, V0.B16
+	WORD $0x4ea0d440 // V0: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
 	SUB $4, R0
 vectorTest:
 	CMP $4, R0
 	BGE vector
 	B elementTest
 element:
+	VLD1R (R9), [V0.S4]
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.S4]
-	VLD1R (R5), [V2.S4]
-	WORD $0x4ea0d442 // V2: V2 - V0
+	WORD $0x4ea0d421 // V1: V1 - V0
+	VLD1R (R6), [V2.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	VLD1R (R4), [V2.S4]
-	ADD $8, R1, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x6ea3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.S4]
-	VLD1R (R7), [V3.S4]
-	WORD $0x4ea0d463 // V3: V3 - V0
-	ADD $12, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea4d463 // V3: V3 - V4
+	VLD1R (R8), [V2.S4]
+	WORD $0x4ea0d442 // V2: V2 - V0
 	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	VLD1R (R6), [V3.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e400 // V0: V0 > V3
+	VAND V0.B16, V2.B16, V0.B16
+	WORD $0x4e20d420 // V0: V1 + V0
+	VLD1R (R5), [V1.S4]
+	VLD1R (R7), [V2.S4]
 	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVS F1, (R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V1.B16, V2.B16
+	FMOVS F2, (R3)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d400 // V0: V0 - V3
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V0.B16, V3.B16, V0.B16
+	WORD $0x4ea0d440 // V0: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVS F0, (R4)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
 	SUB $1, R0
 elementTest:
 	CMP $1, R0
@@ -17717,24 +17802,29 @@ elementTest:
 	BGE element
 	RET
 
-DATA routeTwoNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA routeTwoNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA routeTwoNEONx64constants<>+16(SB)/8, $0x0
-DATA routeTwoNEONx64constants<>+24(SB)/8, $0x3ff0000000000000
-GLOBL routeTwoNEONx64constants<>(SB), RODATA|NOPTR, $32
+DATA routeTwoNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
+DATA routeTwoNEONx64constants<>+8(SB)/8, $0x0
+DATA routeTwoNEONx64constants<>+16(SB)/8, $0x3fe0000000000000
+DATA routeTwoNEONx64constants<>+24(SB)/8, $0x7fffffffffffffff
+DATA routeTwoNEONx64constants<>+32(SB)/8, $0x4000000000000000
+GLOBL routeTwoNEONx64constants<>(SB), RODATA|NOPTR, $40
 
-TEXT ·routeTwoNEONx64(SB), NOSPLIT, $8-128
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R3
-	MOVD a_base+24(FP), R4
-	MOVD aWinner_base+48(FP), R5
-	MOVD b_base+72(FP), R6
-	MOVD bWinner_base+96(FP), R7
-	FMOVD code+120(FP), F0
-	VDUP V0.D[0], V0.D2
+TEXT ·routeTwoNEONx64(SB), NOSPLIT, $8-168
+	MOVD upper_len+8(FP), R0
+	MOVD upper_base+0(FP), R3
+	MOVD lower_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	MOVD winner_base+72(FP), R6
+	MOVD xBefore_base+96(FP), R7
+	MOVD winnerBefore_base+120(FP), R8
+	MOVD place_base+144(FP), R9
 	MOVD $routeTwoNEONx64constants<>(SB), R1
 	B severalTest
 several:
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F8
+	FMOVQ 48(R9), F12
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.D2]
 	ADD $0, R1, R2
@@ -17743,14 +17833,14 @@ several:
 	VLD1R (R2), [V9.D2]
 	ADD $0, R1, R2
 	VLD1R (R2), [V13.D2]
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F14
-	WORD $0x4ee0d442 // V2: V2 - V0
-	WORD $0x4ee0d4c6 // V6: V6 - V0
-	WORD $0x4ee0d54a // V10: V10 - V0
-	WORD $0x4ee0d5ce // V14: V14 - V0
+	WORD $0x4ee0d421 // V1: V1 - V0
+	WORD $0x4ee4d4a5 // V5: V5 - V4
+	WORD $0x4ee8d529 // V9: V9 - V8
+	WORD $0x4eecd5ad // V13: V13 - V12
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F14
 	ADD $8, R1, R2
 	VLD1R (R2), [V3.D2]
 	ADD $8, R1, R2
@@ -17758,26 +17848,6 @@ several:
 	ADD $8, R1, R2
 	VLD1R (R2), [V11.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V15.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	WORD $0x4ee6d4a5 // V5: V5 - V6
-	WORD $0x4eead529 // V9: V9 - V10
-	WORD $0x4eeed5ad // V13: V13 - V14
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F14
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $16, R1, R2
 	VLD1R (R2), [V15.D2]
 	WORD $0x6ee3e421 // V1: V1 > V3
 	WORD $0x6ee7e4a5 // V5: V5 > V7
@@ -17787,167 +17857,267 @@ several:
 	VAND V5.B16, V6.B16, V5.B16
 	VAND V9.B16, V10.B16, V9.B16
 	VAND V13.B16, V14.B16, V13.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V14.D2]
-	FMOVQ 0(R7), F3
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F15
-	WORD $0x4ee0d463 // V3: V3 - V0
-	WORD $0x4ee0d4e7 // V7: V7 - V0
-	WORD $0x4ee0d56b // V11: V11 - V0
-	WORD $0x4ee0d5ef // V15: V15 - V0
-	ADD $24, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4ee4d463 // V3: V3 - V4
-	WORD $0x4ee8d4e7 // V7: V7 - V8
-	WORD $0x4eecd56b // V11: V11 - V12
-	WORD $0x4ef0d5ef // V15: V15 - V16
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F14
+	WORD $0x4ee0d442 // V2: V2 - V0
+	WORD $0x4ee4d4c6 // V6: V6 - V4
+	WORD $0x4ee8d54a // V10: V10 - V8
+	WORD $0x4eecd5ce // V14: V14 - V12
 	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
+	VLD1R (R2), [V3.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V8.D2]
+	VLD1R (R2), [V7.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V12.D2]
+	VLD1R (R2), [V11.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V16.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	VAND V7.B16, V8.B16, V7.B16
-	VAND V11.B16, V12.B16, V11.B16
-	VAND V15.B16, V16.B16, V15.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4ee7d4c6 // V6: V6 - V7
-	WORD $0x4eebd54a // V10: V10 - V11
-	WORD $0x4eefd5ce // V14: V14 - V15
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F11
-	FMOVQ 48(R6), F15
-	ADD $16, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	WORD $0x6ee8e4c6 // V6: V6 > V8
-	WORD $0x6eece54a // V10: V10 > V12
-	WORD $0x6ef0e5ce // V14: V14 > V16
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
+	VLD1R (R2), [V15.D2]
+	WORD $0x6ee3e400 // V0: V0 > V3
+	WORD $0x6ee7e484 // V4: V4 > V7
+	WORD $0x6eebe508 // V8: V8 > V11
+	WORD $0x6eefe58c // V12: V12 > V15
+	VAND V0.B16, V2.B16, V0.B16
+	VAND V4.B16, V6.B16, V4.B16
+	VAND V8.B16, V10.B16, V8.B16
+	VAND V12.B16, V14.B16, V12.B16
+	WORD $0x4e60d420 // V0: V1 + V0
+	WORD $0x4e64d4a4 // V4: V5 + V4
+	WORD $0x4e68d528 // V8: V9 + V8
+	WORD $0x4e6cd5ac // V12: V13 + V12
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F9
+	FMOVQ 48(R5), F13
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F14
 	WORD $0x4e62d421 // V1: V1 + V2
 	WORD $0x4e66d4a5 // V5: V5 + V6
 	WORD $0x4e6ad529 // V9: V9 + V10
 	WORD $0x4e6ed5ad // V13: V13 + V14
-	FMOVQ F1, 0(R3)
-	FMOVQ F5, 16(R3)
-	FMOVQ F9, 32(R3)
-	FMOVQ F13, 48(R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V15.D2]
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V4.B16, V7.B16, V7.B16
+	VAND V8.B16, V11.B16, V11.B16
+	VAND V12.B16, V15.B16, V15.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	WORD $0x4eebd54a // V10: V10 - V11
+	WORD $0x4eefd5ce // V14: V14 - V15
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	WORD $0x6ee7e4c6 // V6: V6 > V7
+	WORD $0x6eebe54a // V10: V10 > V11
+	WORD $0x6eefe5ce // V14: V14 > V15
+	VAND V2.B16, V1.B16, V2.B16
+	VAND V6.B16, V5.B16, V6.B16
+	VAND V10.B16, V9.B16, V10.B16
+	VAND V14.B16, V13.B16, V14.B16
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x4ee3d400 // V0: V0 - V3
+	WORD $0x4ee7d484 // V4: V4 - V7
+	WORD $0x4eebd508 // V8: V8 - V11
+	WORD $0x4eefd58c // V12: V12 - V15
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V15.D2]
+	VAND V0.B16, V3.B16, V0.B16
+	VAND V4.B16, V7.B16, V4.B16
+	VAND V8.B16, V11.B16, V8.B16
+	VAND V12.B16, V15.B16, V12.B16
+	WORD $0x4ee0d440 // V0: V2 - V0
+	WORD $0x4ee4d4c4 // V4: V6 - V4
+	WORD $0x4ee8d548 // V8: V10 - V8
+	WORD $0x4eecd5cc // V12: V14 - V12
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	WORD $0x6ee6e484 // V4: V4 > V6
+	WORD $0x6eeae508 // V8: V8 > V10
+	WORD $0x6eeee58c // V12: V12 > V14
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V12.B16, V13.B16, V12.B16
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
 	ADD $64, R6
 	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
 	SUB $8, R0
 severalTest:
 	CMP $8, R0
 	BGE several
 	B vectorTest
 vector:
+	FMOVQ 0(R9), F0
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.D2]
-	FMOVQ 0(R5), F2
-	WORD $0x4ee0d442 // V2: V2 - V0
+	WORD $0x4ee0d421 // V1: V1 - V0
+	FMOVQ 0(R6), F2
 	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	FMOVQ 0(R4), F2
-	ADD $16, R1, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x6ee3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.D2]
-	FMOVQ 0(R7), F3
-	WORD $0x4ee0d463 // V3: V3 - V0
-	ADD $24, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x4ee4d463 // V3: V3 - V4
+	FMOVQ 0(R8), F2
+	WORD $0x4ee0d442 // V2: V2 - V0
 	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	FMOVQ 0(R6), F3
-	ADD $16, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e400 // V0: V0 > V3
+	VAND V0.B16, V2.B16, V0.B16
+	WORD $0x4e60d420 // V0: V1 + V0
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R7), F2
 	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVQ F1, 0(R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V1.B16, V2.B16
+	FMOVQ F2, 0(R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d400 // V0: V0 - V3
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V0.B16, V3.B16, V0.B16
+	WORD $0x4ee0d440 // V0: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
 	SUB $2, R0
 vectorTest:
 	CMP $2, R0
 	BGE vector
 	B elementTest
 element:
+	VLD1R (R9), [V0.D2]
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.D2]
-	VLD1R (R5), [V2.D2]
-	WORD $0x4ee0d442 // V2: V2 - V0
+	WORD $0x4ee0d421 // V1: V1 - V0
+	VLD1R (R6), [V2.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	VLD1R (R4), [V2.D2]
-	ADD $16, R1, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x6ee3e421 // V1: V1 > V3
 	VAND V1.B16, V2.B16, V1.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.D2]
-	VLD1R (R7), [V3.D2]
-	WORD $0x4ee0d463 // V3: V3 - V0
-	ADD $24, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x4ee4d463 // V3: V3 - V4
+	VLD1R (R8), [V2.D2]
+	WORD $0x4ee0d442 // V2: V2 - V0
 	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	VLD1R (R6), [V3.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e400 // V0: V0 > V3
+	VAND V0.B16, V2.B16, V0.B16
+	WORD $0x4e60d420 // V0: V1 + V0
+	VLD1R (R5), [V1.D2]
+	VLD1R (R7), [V2.D2]
 	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVD F1, (R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V1.B16, V2.B16
+	FMOVD F2, (R3)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d400 // V0: V0 - V3
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V0.B16, V3.B16, V0.B16
+	WORD $0x4ee0d440 // V0: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVD F0, (R4)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -46,11 +46,15 @@ func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	}
 }
 
-// routeTwo sets y to a where aWinner is code, plus b where bWinner is code + 1.
-func routeTwo[T Float](y, a, aWinner, b, bWinner []T, code T) {
-	for i := range y {
-		first := ifPositive(0.5-abs(aWinner[i]-code), a[i])
-		y[i] = first + ifPositive(0.5-abs(bWinner[i]-code-1), b[i])
+// routeTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else zeros.
+// A place is 0 or 1, and where it is 1 the winner is winnerBefore.
+func routeTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
+	for i := range upper {
+		p := place[i]
+		offset := ifPositive(1-p, winner[i]) + ifPositive(p, winnerBefore[i]-p)
+		value := x[i] + xBefore[i]
+		upper[i] = ifPositive(0.5-abs(offset), value)
+		lower[i] = ifPositive(0.5-abs(offset-2), value)
 	}
 }
 
