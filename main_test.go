@@ -49,7 +49,7 @@ var mayImport = map[string][]string{
 	"stages":            {"stages", "registry", "results"},
 	"stages/numeric":    {"stages/numeric"},
 	"experiments":       {},
-	"experiments/bench": {"stages/numeric/linalg", "results"},
+	"experiments/bench": {"results", "runner/cli", "stages"}, // it counts the operations of a run in its own process
 	"docs":              {"experiments", "registry", "runner", "stages"},
 }
 
