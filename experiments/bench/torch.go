@@ -5,6 +5,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"log"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -24,13 +25,13 @@ const torchSpec = `datasets:
   images: {use: cifar10, path: random}
   train: {use: sample, from: images, n: %d, n_test: 16}
 models: {net: {use: torch, file: %q, build: %s, python: %q, device: %q, threads: %d}}
-solvers: {sgd: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.01, checkpoints: 1, %s}}
+solvers: {sgd: {use: gradient_descent, model: net, data: train, loss: cross_entropy, checkpoints: 1, %s}}
 bounds: {lpk: {use: loss_path_kernel, run: sgd, resamples: 1, terms: [u1, u2]}}`
 
 func torchTraining(b *bench) (laps []lap) {
 	const rows, steps = 2048, 300
 	for _, build := range torchNetworks {
-		ours := b.beyondStartUp("sgd", build, rows, steps, "batch_size: 64, momentum: 0.9, ")
+		ours := b.beyondStartUp("sgd", build, rows, steps, "rate: 0.01, batch_size: 64, momentum: 0.9, ")
 		its := b.torchPeer(build, rows, steps, "--batch=64")
 		laps = append(laps, lap{build, "a plain PyTorch loop", ours, its})
 	}
@@ -41,8 +42,9 @@ func torchTraining(b *bench) (laps []lap) {
 func torchKernel(b *bench) (laps []lap) {
 	const steps = 2
 	for _, build := range torchNetworks {
-		for _, rows := range []int{512, 2048} {
-			ours := b.beyondStartUp("lpk", build, rows, steps, "")
+		for _, rows := range []int{512, 1024} {
+			// After one short step the members would differ so little that the bound went over to float64.
+			ours := b.beyondStartUp("lpk", build, rows, steps, "rate: 0.3, ")
 			its := b.torchPeer(build, rows, 2*steps, fmt.Sprint("--batch=", rows), "--kernel")
 			laps = append(laps, lap{fmt.Sprintf("%s n=%d", build, rows), "torch.func", ours, its})
 		}
@@ -60,6 +62,7 @@ func (b *bench) beyondStartUp(stage, build string, rows, steps int, settings str
 		return b.alone(spec, stage)
 	}
 	short, long := with(1), with(1+steps)
+	log.Printf("%s: one step takes %s, and %d take %s", build, short.time(), 1+steps, long.time())
 	long.seconds -= short.seconds
 	return long
 }

@@ -52,10 +52,8 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 	case err != nil:
 		return nil, err
 	case !run.Double && evidence.Swamped():
-		job.Log.Debug("float32 is too coarse for this run, which goes on in float64")
 		return nil, train.Doubt{Better: run.InDouble()}
 	case !run.Descends() && !evidence.Confirms(*coarser, run.Schedule):
-		job.Log.Debug("the flow differs from its twin, and is integrated again with a digit more", "digits", run.Digits)
 		earlier.coarser = &evidence
 		return nil, train.Doubt{Better: run.Finer()}
 	}

@@ -26,7 +26,10 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follow
 		if !doubted {
 			return result, t.Advise(err)
 		}
-		if t = t.afresh(doubt.Better); t.Schedule.Exhausted() {
+		better := doubt.Better
+		job.Log.Debug("a guard failed, so the job starts again", "float64", better.Double, "plain", better.Plain, "digits", better.Digits)
+		t = t.afresh(better)
+		if t.Schedule.Exhausted() {
 			return result, t.Advise(train.ErrUnsettled)
 		}
 	}
