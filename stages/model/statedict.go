@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Tensor is a named array. In a Blueprint it has no values.
@@ -26,13 +27,7 @@ type Tensor struct {
 }
 
 // Size counts the entries.
-func (t Tensor) Size() int {
-	size := 1
-	for _, extent := range t.Shape {
-		size *= extent
-	}
-	return size
-}
+func (t Tensor) Size() int { return nn.Entries(t.Shape) }
 
 func (t Tensor) names() []string { return append([]string{t.Name}, t.Aliases...) }
 

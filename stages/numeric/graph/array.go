@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // An Array is one entry of PyTorch's state_dict.
@@ -18,13 +20,7 @@ type Array struct {
 }
 
 // Size counts the entries.
-func (a Array) Size() int {
-	size := 1
-	for _, extent := range a.Shape {
-		size *= extent
-	}
-	return size
-}
+func (a Array) Size() int { return nn.Entries(a.Shape) }
 
 // linearArrays returns the weight and any bias of a dense or convolutional layer, as PyTorch draws them.
 func linearArrays(shape, axes []int, bias bool) []Array {

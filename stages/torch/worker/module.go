@@ -32,13 +32,7 @@ type Tensor struct {
 	Fixed, Whole bool
 }
 
-func (t Tensor) size() int {
-	size := 1
-	for _, extent := range t.Shape {
-		size *= extent
-	}
-	return size
-}
+func (t Tensor) size() int { return nn.Entries(t.Shape) }
 
 // Room limits a worker's memory, in bytes.
 type Room struct {
