@@ -20,14 +20,55 @@ import (
 // All returns the built-in stages. Add your own with its method With.
 var All = sync.OnceValue(func() registry.Registry {
 	all := registry.Registry{}.With(
-		datasets.MNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.Table, datasets.Function, datasets.Sample,
-		model.MLP, model.Layers, model.NASBench201, torch.Model, model.Gaussian, model.Matern52,
-		solver.GradientFlow, solver.StochasticGradientFlow, solver.GradientDescent, solver.Adam, solver.TrainedElsewhere, solver.KernelRidge,
-		bound.LossPathKernel, bound.Gene, bound.InfiniteWidth, bound.NTKCaoGu, bound.NTKArora,
-		bound.VCDimension, bound.SpectralNorm, bound.NormConstrained, bound.Stability, bound.Holdout, bound.Sobolev,
-		analysis.KernelMachine, analysis.Compute, analysis.Summarize, analysis.Select, analysis.Correlate, analysis.Crossover, analysis.ExtremeValue,
-		plot.Line, plot.Scatter, plot.Heatmap, plot.Histogram,
-		command.Dataset, command.Bound, command.Analysis,
+		datasets.MNIST,
+		datasets.CIFAR10,
+		datasets.CIFAR100,
+		datasets.Table,
+		datasets.Function,
+		datasets.Sample,
+
+		model.MLP,
+		model.Layers,
+		model.NASBench201,
+		torch.Model,
+		model.Gaussian,
+		model.Matern52,
+
+		solver.GradientFlow,
+		solver.StochasticGradientFlow,
+		solver.GradientDescent,
+		solver.Adam,
+		solver.TrainedElsewhere,
+		solver.KernelRidge,
+
+		bound.LossPathKernel,
+		bound.Gene,
+		bound.InfiniteWidth,
+		bound.NTKCaoGu,
+		bound.NTKArora,
+		bound.VCDimension,
+		bound.SpectralNorm,
+		bound.NormConstrained,
+		bound.Stability,
+		bound.Holdout,
+		bound.Sobolev,
+
+		analysis.KernelMachine,
+		analysis.Compute,
+		analysis.Summarize,
+		analysis.Select,
+		analysis.Correlate,
+		analysis.Crossover,
+		analysis.ExtremeValue,
+
+		plot.Line,
+		plot.Scatter,
+		plot.Heatmap,
+		plot.Histogram,
+
+		command.Dataset,
+		command.Bound,
+		command.Analysis,
 	)
 	identify(all, newCode())
 	for _, kind := range all {
