@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"image/color"
 	"image/png"
-	"math"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -44,6 +43,8 @@ type figure struct {
 	title  string
 	panels []*plot.Plot
 	key    key
+
+	panelWidth, panelHeight vg.Length
 }
 
 // A key explains the colours.
@@ -108,29 +109,33 @@ func (p *figureParams) newFigure() *figure {
 	if missing > 0 {
 		title = strings.TrimSpace(fmt.Sprintf("%s (failed jobs left out: %d)", title, missing))
 	}
-	return &figure{title: title}
+	return &figure{title: title, panelWidth: panelWidth, panelHeight: panelHeight}
 }
 
 var errNothing = errors.New("there is nothing to draw: every value is NULL, or not positive on a log scale")
 
-// shareAxes gives all panels the same ranges, with some air round the data.
-func (f *figure) shareAxes(logX, logY bool) error {
-	for _, direction := range []struct {
-		log  bool
-		axis func(*plot.Plot) *plot.Axis
-	}{{logX, func(p *plot.Plot) *plot.Axis { return &p.X }}, {logY, func(p *plot.Plot) *plot.Axis { return &p.Y }}} {
-		low, high := math.Inf(1), math.Inf(-1)
-		for _, p := range f.panels {
-			low, high = min(low, direction.axis(p).Min), max(high, direction.axis(p).Max)
-		}
-		if low > high {
-			return errNothing
-		}
-		for _, p := range f.panels {
-			setRange(direction.axis(p), low, high, direction.log)
-		}
+// extents returns what the data of all the panels cover.
+func (f *figure) extents() (x, y extent, err error) {
+	x, y = noExtent, noExtent
+	for _, p := range f.panels {
+		x, y = x.with(p.X.Min, p.X.Max), y.with(p.Y.Min, p.Y.Max)
 	}
-	return nil
+	if x == noExtent {
+		return x, y, errNothing
+	}
+	return x, y, nil
+}
+
+// maxRows is the most names that get a row each. Beyond it, only some of the places are named.
+const maxRows = 100
+
+// makeRoomFor enlarges the panels for names up their side.
+func (f *figure) makeRoomFor(names []string) {
+	const axisHeight = 55
+	for _, tick := range namedTicks(names, maxRows) {
+		f.panelWidth = max(f.panelWidth, panelWidth+style(10).Width(tick.Label)-30)
+	}
+	f.panelHeight = axisHeight + max(100, vg.Length(min(len(names), maxRows))*lineHeight)
 }
 
 func (f *figure) layout() (columns, rows int, width, height vg.Length) {
@@ -139,7 +144,7 @@ func (f *figure) layout() (columns, rows int, width, height vg.Length) {
 		columns = 2
 	}
 	rows = (len(f.panels) + columns - 1) / columns
-	width, height = vg.Length(columns*panelWidth+2*margin), vg.Length(rows*panelHeight+2*margin)
+	width, height = vg.Length(columns)*f.panelWidth+2*margin, vg.Length(rows)*f.panelHeight+2*margin
 	if f.key != nil {
 		width += f.key.width() + margin
 	}
@@ -163,7 +168,7 @@ func (f *figure) draw(canvas vg.CanvasSizer) {
 	if f.key != nil {
 		side := c
 		side.Min.X, c.Max.X = c.Max.X-f.key.width(), c.Max.X-f.key.width()-margin
-		side.Min.Y = side.Max.Y - panelHeight
+		side.Min.Y = side.Max.Y - min(f.panelHeight, panelHeight)
 		f.key.draw(side)
 	}
 	columns, rows, _, _ := f.layout()

@@ -27,6 +27,7 @@ type histogramParams struct {
 	Color string   `param:"color" doc:"Count each value of this column apart."`
 	Bins  *int     `param:"bins" min:"1" max:"1000" doc:"How many. Default: twice the cube root of the number of rows."`
 	Over  []string `param:"over" doc:"Keys to pool. A histogram pools all that color and panel leave, so this only documents them."`
+	referenceParams
 }
 
 // maxBars bounds bins × colours × panels, which can far exceed the rows.
@@ -41,7 +42,7 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 	by, noColor := optional(f, "color", p.Color)
 	panels, noPanels := p.panels(f)
 	_, noKeys := f.KeysBesides(p.Over)
-	if err := errors.Join(noX, noColor, noPanels, noKeys); err != nil || job.Rehearsal {
+	if err := errors.Join(noX, noColor, noPanels, noKeys, p.checkLines(p.LogX, p.LogY)); err != nil || job.Rehearsal {
 		return nil, err
 	}
 	scale, unscale := func(x float64) float64 { return x }, func(x float64) float64 { return x }
@@ -83,14 +84,18 @@ func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error
 		for shade, rows := range byColor(panel.rows) {
 			drawn.Add(p.outline(bins, bins.Counts(values(rows)), unscale, colorOf(shade, len(colors))))
 		}
+		drawn.Add(references{referenceParams: p.referenceParams})
 		figure.panels = append(figure.panels, drawn)
 	}
-	floor := figure.panels[0].Y.Min
-	if err := figure.shareAxes(p.LogX, p.LogY); err != nil {
+	across, up, err := figure.extents()
+	if err != nil {
 		return nil, err
 	}
-	for _, panel := range figure.panels { // an empty bin lies on the axis
-		panel.Y.Min = floor
+	across, up = across.with(p.XLine...), up.with(p.YLine...)
+	for _, panel := range figure.panels {
+		setRange(&panel.X, across.low, across.high, p.LogX)
+		setRange(&panel.Y, up.low, up.high, p.LogY)
+		panel.Y.Min = up.low // An empty bin lies on the axis.
 	}
 	return figure.save(job)
 }
@@ -117,7 +122,7 @@ func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	var corners []vg.Point
 	for _, m := range b.marks {
-		corners = append(corners, vg.Point{X: toX(m.x), Y: toY(m.y)})
+		corners = append(corners, vg.Point{X: toX(m.place), Y: toY(m.value)})
 	}
 	c.FillPolygon(faded(b.color, 70), corners)
 	c.StrokeLines(b.line(), corners)

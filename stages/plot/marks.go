@@ -9,35 +9,74 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// A mark is a point with its band.
-type mark struct{ x, y, low, high float64 }
+// A mark is a value at its place, with the ends of its bar or band. An infinite end runs to the panel's edge.
+type mark struct{ place, value, low, high float64 }
 
 type series struct {
 	look
-	marks   []mark
-	crowded bool // the figure has so many markers that they should be small
+	marks    []mark
+	sideways bool // the places lie along y
+	crowded  bool // the figure has so many markers that they should be small
 }
 
 func (s series) DataRange() (left, right, bottom, top float64) {
-	left, right, bottom, top = math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	places, values := noExtent, noExtent
 	for _, m := range s.marks {
-		left, right, bottom, top = min(left, m.x), max(right, m.x), min(bottom, m.low), max(top, m.high)
+		places = places.with(m.place)
+		values = values.with(m.value, m.low, m.high)
 	}
-	return left, right, bottom, top
+	if s.sideways {
+		places, values = values, places
+	}
+	return places.low, places.high, values.low, values.high
+}
+
+// dodge moves the series that share one of so many named places a little apart, so that none hides another.
+func dodge(all []series, places int) {
+	const widestStep, widestGroup = 0.25, 0.7 // in units of the distance between places
+	sharing := make([][]int, places)
+	for i, s := range all {
+		for _, m := range s.marks {
+			there := &sharing[int(m.place)]
+			if len(*there) == 0 || (*there)[len(*there)-1] != i {
+				*there = append(*there, i)
+			}
+		}
+	}
+	for i, s := range all {
+		for j, m := range s.marks {
+			there := sharing[int(m.place)]
+			rank, _ := slices.BinarySearch(there, i)
+			step := min(widestStep, widestGroup/float64(len(there)))
+			if s.sideways { // The first series is on top, as in the legend.
+				step = -step
+			}
+			s.marks[j].place += step * (float64(rank) - float64(len(there)-1)/2)
+		}
+	}
 }
 
 // Plot draws no more than can be seen, so that a million rows make a small file.
 func (s series) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	at := func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(y)} }
+	at := func(x, y float64) vg.Point {
+		if s.sideways {
+			x, y = y, x
+		}
+		return vg.Point{X: toX(max(p.X.Min, min(p.X.Max, x))), Y: toY(max(p.Y.Min, min(p.Y.Max, y)))}
+	}
+	toPlace := toX
+	if s.sideways {
+		toPlace = toY
+	}
 	if s.marker || len(s.marks) == 1 {
 		s.plotMarkers(c, at)
 		return
 	}
 	var line, lower, upper []vg.Point
 	banded := false
-	for _, m := range thin(s.marks, toX) {
-		line, lower, upper = append(line, at(m.x, m.y)), append(lower, at(m.x, m.low)), append(upper, at(m.x, m.high))
+	for _, m := range thin(s.marks, toPlace) {
+		line, lower, upper = append(line, at(m.place, m.value)), append(lower, at(m.place, m.low)), append(upper, at(m.place, m.high))
 		banded = banded || m.high > m.low
 	}
 	if slices.Reverse(upper); banded {
@@ -60,10 +99,10 @@ func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
 	}
 	covered := map[uint64]bool{}
 	for _, m := range s.marks {
-		point := at(m.x, m.y)
+		point := at(m.place, m.value)
 		if spot := uint64(point.X/cell)<<32 | uint64(point.Y/cell); !covered[spot] {
 			if covered[spot] = true; m.high > m.low {
-				c.StrokeLines(draw.LineStyle{Color: s.color, Width: 0.75}, []vg.Point{at(m.x, m.low), at(m.x, m.high)})
+				c.StrokeLines(draw.LineStyle{Color: s.color, Width: 0.75}, []vg.Point{at(m.place, m.low), at(m.place, m.high)})
 			}
 			c.DrawGlyph(glyph, point)
 		}
@@ -73,8 +112,8 @@ func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
 // thin keeps the lowest and the highest of the marks within each half point of width.
 func thin(marks []mark, toX func(float64) vg.Length) (kept []mark) {
 	for len(marks) > 0 {
-		edge, count, low, high := toX(marks[0].x)+0.5, 1, 0, 0
-		for ; count < len(marks) && toX(marks[count].x) < edge; count++ {
+		edge, count, low, high := toX(marks[0].place)+0.5, 1, 0, 0
+		for ; count < len(marks) && toX(marks[count].place) < edge; count++ {
 			if marks[count].low < marks[low].low {
 				low = count
 			} else if marks[count].high > marks[high].high {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/statistic"
 )
 
 // A level is the rows that share a value of a column, or all the rows if there is no column.
@@ -44,6 +45,15 @@ func labelled(c *results.Column, groups [][]int) (found []level) {
 		found = append(found, level{name, group})
 	}
 	return found
+}
+
+// largestFirst orders levels by the mean of a column over their rows. Those where it is NULL come last.
+func largestFirst(levels []level, by *results.Column) []level {
+	keys := make([]float64, len(levels))
+	for i, l := range levels {
+		keys[i] = -meanOr(math.Inf(-1), by, l.rows)
+	}
+	return statistic.Arranged(levels, statistic.Order(keys))
 }
 
 // numbered gives each row the index of its level.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot"
+
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
@@ -15,168 +17,303 @@ import (
 
 // Line joins points in order of x.
 var Line = registry.DefineReader(about("line",
-	"Lines of one or more columns against another. With over, each is a mean, in a band of one standard deviation.",
+	"Lines of one or more columns against another, in bands from error, or from low and high. "+
+		"With over, each is a mean, by default in a band of one standard deviation.",
 	"from: flow, x: t, y: [train_loss, test_loss]"),
-	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return p.draw(job, false) })
+	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, false) })
 
 // Scatter marks a point for each row.
 var Scatter = registry.DefineReader(about("scatter",
-	"A point for each row. With over, each is a mean, with a bar of one standard deviation.",
+	"A point for each row, with a bar from error, or from low and high. "+
+		"With over, each is a mean, by default with a bar of one standard deviation.",
 	"from: flow, x: train_loss, y: test_loss"),
-	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return p.draw(job, true) })
+	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, true) })
 
 type seriesParams struct {
 	figureParams
-	X     string   `param:"x,required" doc:"The column along the bottom."`
-	Y     []string `param:"y,required" doc:"The columns to draw."`
-	Color string   `param:"color" doc:"Give each value of this column a colour."`
-	Over  []string `param:"over" doc:"The keys to average across."`
+	X     registry.Either[string, string] `param:"x,required" doc:"The column along the bottom. There may be several if y holds names."`
+	Y     []string                        `param:"y,required" doc:"The columns to draw. Or one column of names, each of which gets a row: the values and their bars then lie along x."`
+	Color string                          `param:"color" doc:"Give each value of this column a colour."`
+	Over  []string                        `param:"over" doc:"The keys to average across."`
+	Sort  string                          `param:"sort" doc:"Order the names on an axis by this column or expression, the largest first. Default: as they come."`
+	intervalParams
+	referenceParams
+	Diagonal bool `param:"diagonal" doc:"Draw the line y = x, and give both axes the same range."`
 }
 
-// A chart is the columns that the parameters name.
+// A chart is the columns that the parameters name. It draws values against places. The places lie along x,
+// unless the chart is sideways, which gives each name a row.
 type chart struct {
 	*seriesParams
-	x, color *results.Column
-	ys, keys []*results.Column // keys tell one point's rows from another's
-	xs       []float64
-	marker   bool
+	marker, sideways bool
+
+	place, color, sort *results.Column
+	values             []*results.Column
+	intervals          []interval        // one for each column of values
+	keys               []*results.Column // they tell one point's rows from another's
+
+	places []float64 // of each row
+	names  []string  // of the places 0, 1, …, or nil if the places are numbers
 }
 
-func (p *seriesParams) draw(job *registry.Job, marker bool) (*results.Table, error) {
+// A direction is what the parameters say about one axis.
+type direction struct {
+	param   string
+	columns []string
+	label   string
+	log     bool
+}
+
+// directions returns the axis of the places, and that of the values.
+func (c *chart) directions() (places, values direction) {
+	x := direction{"x", c.X.List, c.XLabel, c.LogX}
+	if c.X.One != nil {
+		x.columns = []string{*c.X.One}
+	}
+	y := direction{"y", c.Y, c.YLabel, c.LogY}
+	if c.sideways {
+		return y, x
+	}
+	return x, y
+}
+
+func (d direction) title() string {
+	if len(d.columns) == 1 {
+		return cmp.Or(d.label, d.columns[0])
+	}
+	return d.label
+}
+
+func (p *seriesParams) draw(job *registry.Job, marker bool) error {
 	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c, faults := chart{seriesParams: p, marker: marker}, make([]error, 5)
-	c.x, faults[0] = f.Find("x", p.X)
-	c.ys, faults[1] = f.Numbers("y", p.Y...)
-	c.color, faults[2] = optional(f, "color", p.Color)
-	c.keys, faults[3] = f.KeysBesides(p.Over)
-	var panels []level
-	panels, faults[4] = p.panels(f)
-	if err := errors.Join(faults...); err != nil || job.Rehearsal {
-		return nil, err
+	c := &chart{seriesParams: p, marker: marker}
+	panels, noPanels := p.panels(f)
+	err = errors.Join(c.findColumns(f), noPanels)
+	if err != nil || job.Rehearsal {
+		return err
 	}
+	places, _ := c.directions()
 	for row := range f.Len() {
-		if gap := f.Lacking(c.x, row); gap != "" {
-			return nil, registry.Faultf("x", "%s: in from, add a table that has it, or leave them out with where: %s != nil",
-				gap, p.X)
+		if gap := f.Lacking(c.place, row); gap != "" {
+			return registry.Faultf(places.param,
+				"%s: in from, add a table that has it, or leave them out with where: %s != nil", gap, places.columns[0])
 		}
 	}
-	return c.render(job, f, panels)
+	c.placeRows()
+	return c.render(job, panels)
 }
 
-func (c chart) render(job *registry.Job, f *query.Frame, panels []level) (*results.Table, error) {
-	figure, names := c.newFigure(), c.placeX()
-	colors, paint := c.shades(figure, f.Len())
-	yLabel := c.YLabel
+func (c *chart) findColumns(f *query.Frame) error {
 	if len(c.Y) == 1 {
-		yLabel = cmp.Or(yLabel, c.Y[0])
+		y, err := f.Find("y", c.Y[0])
+		c.sideways = err == nil && y.Type == results.Text
 	}
-	byColor := splitter(colors, f.Len())
-	for _, panel := range panels {
-		p := newPanel(panel.label, cmp.Or(c.XLabel, c.X), yLabel)
-		p.Add(grid{})
-		if names != nil {
-			p.X.Tick.Marker = namedTicks(names, 8)
+	places, values := c.directions()
+	if len(places.columns) != 1 {
+		return registry.Faultf("x", "give one column, unless y is a column of names")
+	}
+	var noPlace, noValues, noColor, noKeys, noSort, noIntervals error
+	c.place, noPlace = f.Find(places.param, places.columns[0])
+	c.values, noValues = f.Numbers(values.param, values.columns...)
+	c.color, noColor = optional(f, "color", c.Color)
+	c.keys, noKeys = f.KeysBesides(c.Over)
+	c.sort, noSort = formula(f, "sort", c.Sort)
+	c.intervals, noIntervals = c.findIntervals(f, len(values.columns))
+	if err := errors.Join(noPlace, noValues, noColor, noKeys, noSort, noIntervals); err != nil {
+		return err
+	}
+	return c.checkAxes()
+}
+
+// checkAxes refuses what needs numbers on an axis of names, and the reverse.
+func (c *chart) checkAxes() error {
+	places, _ := c.directions()
+	named := c.place.Type == results.Text
+	lines := c.XLine
+	if c.sideways {
+		lines = c.YLine
+	}
+	switch {
+	case named && len(lines) > 0:
+		return registry.Faultf(places.param+"_line", "%s holds names, not numbers", places.columns[0])
+	case named && c.Diagonal:
+		return registry.Faultf("diagonal", "%s holds names, not numbers", places.columns[0])
+	case !named && c.sort != nil:
+		return registry.Faultf("sort", "it orders names, and neither x nor y is a column of text")
+	case c.Diagonal && c.LogX != c.LogY:
+		return registry.Faultf("diagonal", "it needs the same scale on both axes: set both log_x and log_y, or neither")
+	}
+	return c.checkLines(c.LogX, c.LogY)
+}
+
+// placeRows gives each row its place. Names take the places 0, 1, ….
+func (c *chart) placeRows() {
+	c.places = make([]float64, c.place.Len())
+	if c.place.Type != results.Text {
+		for row := range c.places {
+			c.places[row] = c.place.Number(row)
 		}
-		for shade, rows := range byColor(panel.rows) {
-			if len(rows) == 0 {
-				continue
-			}
-			points, err := c.points(rows)
-			if err != nil {
-				return nil, err
-			}
-			for form, y := range c.ys {
-				style := look{paint(shade), form, c.marker}
-				if c.color == nil {
-					style.color = colorOf(form, len(c.ys))
-				}
-				p.Add(c.series(points, y, style))
-			}
+		return
+	}
+	named := levels(c.place, c.place.Len())
+	if c.sort != nil {
+		named = largestFirst(named, c.sort)
+	}
+	if c.sideways { // The first name is at the top.
+		slices.Reverse(named)
+	}
+	for place, l := range named {
+		for _, row := range l.rows {
+			c.places[row] = float64(place)
+		}
+		c.names = append(c.names, l.label)
+	}
+}
+
+func (c *chart) render(job *registry.Job, panels []level) error {
+	figure := c.newFigure()
+	colors, paint := c.shades(figure)
+	byColor := splitter(colors, len(c.places))
+	for _, panel := range panels {
+		all, err := c.allSeries(byColor(panel.rows), paint)
+		if err != nil {
+			return err
+		}
+		p := c.newPanel(panel.label)
+		p.Add(grid{}, references{c.referenceParams, c.Diagonal})
+		for _, s := range all {
+			p.Add(s)
 		}
 		figure.panels = append(figure.panels, p)
 	}
-	if err := figure.shareAxes(c.LogX && names == nil, c.LogY); err != nil {
-		return nil, err
+	if err := c.setRanges(figure); err != nil {
+		return err
 	}
-	return figure.save(job)
+	if c.sideways {
+		figure.makeRoomFor(c.names)
+	}
+	_, err := figure.save(job)
+	return err
+}
+
+func (c *chart) newPanel(title string) *plot.Plot {
+	places, values := c.directions()
+	if c.sideways { // The names speak for themselves.
+		return newPanel(title, values.title(), places.label)
+	}
+	return newPanel(title, places.title(), values.title())
+}
+
+func (c *chart) setRanges(figure *figure) error {
+	x, y, err := figure.extents()
+	if err != nil {
+		return err
+	}
+	x, y = x.with(c.XLine...), y.with(c.YLine...)
+	if c.Diagonal {
+		x = x.with(y.low, y.high)
+		y = x
+	}
+	for _, p := range figure.panels {
+		setRange(&p.X, x.low, x.high, c.LogX)
+		setRange(&p.Y, y.low, y.high, c.LogY)
+		if c.sideways {
+			setNames(&p.Y, c.names, maxRows)
+		} else if c.names != nil {
+			setNames(&p.X, c.names, 8)
+		}
+	}
+	return nil
 }
 
 // shades cuts the rows by colour, and gives the figure its key. A scatter's many numbers go on a colour bar.
-func (c chart) shades(figure *figure, rows int) (colors []level, paint func(shade int) color.NRGBA) {
-	groups := byValue(c.color, rows)
-	if c.marker && len(c.ys) == 1 && len(groups) > maxEntries && c.color.Type.Numeric() {
+func (c *chart) shades(figure *figure) (colors []level, paint func(shade int) color.NRGBA) {
+	groups := byValue(c.color, len(c.places))
+	if c.marker && len(c.values) == 1 && len(groups) > maxEntries && c.color.Type.Numeric() {
 		bar := barOver(c.Color, c.color)
 		figure.key = bar
 		return bar.levels(c.color), bar.shade
 	}
 	colors = labelled(c.color, groups)
-	if legend := newLegend(c.Color, colors, c.Y, c.marker); legend != nil {
+	_, values := c.directions()
+	if legend := newLegend(c.Color, colors, values.columns, c.marker); legend != nil {
 		figure.key = legend
 	}
 	return colors, func(shade int) color.NRGBA { return colorOf(shade, len(colors)) }
 }
 
-// placeX gives each row its x. Text takes the positions 0, 1, …, whose names it returns.
-func (c *chart) placeX() (names []string) {
-	c.xs = make([]float64, c.x.Len())
-	if c.x.Type != results.Text {
-		for row := range c.xs {
-			c.xs[row] = c.x.Number(row)
+// allSeries returns a panel's series, given its rows of each colour.
+func (c *chart) allSeries(shades [][]int, paint func(shade int) color.NRGBA) (all []series, err error) {
+	for shade, rows := range shades {
+		if len(rows) == 0 {
+			continue
 		}
-		return nil
-	}
-	for position, l := range levels(c.x, c.x.Len()) {
-		for _, row := range l.rows {
-			c.xs[row] = float64(position)
+		points, err := c.points(rows)
+		if err != nil {
+			return nil, err
 		}
-		names = append(names, l.label)
+		for form := range c.values {
+			style := look{paint(shade), form, c.marker}
+			if c.color == nil {
+				style.color = colorOf(form, len(c.values))
+			}
+			all = append(all, c.series(points, style))
+		}
 	}
-	return names
+	if c.marker && c.names != nil {
+		dodge(all, len(c.names))
+	}
+	return all, nil
 }
 
 // points groups one series' rows into those of each point.
-func (c chart) points(rows []int) ([][]int, error) {
+func (c *chart) points(rows []int) ([][]int, error) {
 	points := slices.AppendSeq(make([][]int, 0, len(rows)), slices.Chunk(rows, 1))
 	if len(c.Over) > 0 {
 		keys := c.keys
-		if c.x.Key {
-			keys = append(slices.Clip(keys), c.x)
+		if c.place.Key || c.names != nil {
+			keys = append(slices.Clip(keys), c.place)
 		}
 		points = groupRows(rows, keys)
 	}
 	if c.marker {
 		return points, nil
 	}
-	points = slices.DeleteFunc(points, func(point []int) bool { return math.IsNaN(c.xs[point[0]]) })
-	xs := make([]float64, len(points))
+	points = slices.DeleteFunc(points, func(point []int) bool { return math.IsNaN(c.places[point[0]]) })
+	places := make([]float64, len(points))
 	for i, point := range points {
-		xs[i] = c.xs[point[0]]
+		places[i] = c.places[point[0]]
 	}
-	points = statistic.Arranged(points, statistic.Order(xs))
+	points = statistic.Arranged(points, statistic.Order(places))
 	for i := 1; i < len(points); i++ {
-		if a, b := points[i-1][0], points[i][0]; c.xs[a] == c.xs[b] {
-			return nil, severalRows(c.keys, a, b, "color, panel")
+		before, row := points[i-1][0], points[i][0]
+		if c.places[before] == c.places[row] {
+			return nil, severalRows(c.keys, before, row, "color, panel")
 		}
 	}
 	return points, nil
 }
 
-func (c chart) series(points [][]int, column *results.Column, style look) series {
-	s := series{look: style, marks: make([]mark, 0, len(points)), crowded: len(c.Over) == 0 && len(c.xs) > 5000 || len(points) > 5000}
+// crowd is the number of markers above which they are drawn small.
+const crowd = 5000
+
+// series makes the marks of the column of values that the look's form numbers.
+func (c *chart) series(points [][]int, style look) series {
+	s := series{look: style, sideways: c.sideways, marks: make([]mark, 0, len(points))}
+	s.crowded = len(c.Over) == 0 && len(c.places) > crowd || len(points) > crowd
+	places, values := c.directions()
+	logPlaces := places.log && c.names == nil
 	for _, rows := range points {
-		x, _ := average(rows, func(row int) float64 { return c.xs[row] })
-		y, deviation := average(rows, column.Number)
-		if !drawable(x, c.LogX && c.x.Type != results.Text) || !drawable(y, c.LogY) || !drawable(deviation, false) {
+		place, _ := average(rows, func(row int) float64 { return c.places[row] })
+		value, deviation := average(rows, c.values[style.form].Number)
+		if !drawable(place, logPlaces) || !drawable(value, values.log) || !drawable(deviation, false) {
 			continue
 		}
-		low := y - deviation
-		if c.LogY {
-			low = max(low, y/10)
-		}
-		s.marks = append(s.marks, mark{x, y, low, y + deviation})
+		low, high := c.intervals[style.form].ends(rows, value, deviation, values.log)
+		s.marks = append(s.marks, mark{place, value, low, high})
 	}
 	return s
 }

@@ -8,6 +8,27 @@ import (
 	"gonum.org/v1/plot"
 )
 
+// An extent is the least and the greatest of some numbers.
+type extent struct{ low, high float64 }
+
+var noExtent = extent{math.Inf(1), math.Inf(-1)}
+
+// with returns the extent that also covers those of the values that are finite.
+func (e extent) with(values ...float64) extent {
+	for _, x := range values {
+		if !math.IsInf(x, 0) {
+			e = extent{min(e.low, x), max(e.high, x)}
+		}
+	}
+	return e
+}
+
+// setNames makes an axis of the places 0, 1, …, with room for so many of their names.
+func setNames(axis *plot.Axis, names []string, room int) {
+	axis.Min, axis.Max = -0.5, float64(len(names))-0.5
+	axis.Scale, axis.Tick.Marker = plot.LinearScale{}, namedTicks(names, room)
+}
+
 func setRange(axis *plot.Axis, low, high float64, log bool) {
 	if log {
 		air := math.Pow(high/low, 0.04)
