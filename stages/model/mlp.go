@@ -19,6 +19,7 @@ var MLP = registry.DefineValue(registry.About{
 	Example: "hidden: [6], activation: tanh, bias: false",
 	Gives: Gives(registry.Gives{
 		Kernels: "", OneMode: "", Chain: "", Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",
+		DenseLayers: "", RandomStart: "without `weights`",
 	}),
 }, mlpParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10}, declareMLP)
 
@@ -45,6 +46,8 @@ func (p *mlpParams) Lacks(ability registry.Ability) string {
 	switch {
 	case ability == Limit && p.Parameterization != "ntk":
 		return "has one only with parameterization: ntk"
+	case ability == RandomStart && p.Weights != nil:
+		return hasGivenWeights
 	case ability == PlainChain && p.Bias:
 		return "has biases"
 	case ability == PlainChain && !contractive(p.Activation, len(p.Hidden)):
@@ -90,6 +93,7 @@ func (m *mlpValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 	if a.NTK {
 		b.Limit = &a
 	}
+	b.Between = append(slices.Repeat([][]mlp.Architecture{{a}}, len(m.Widths)), nil)
 	var scales []float64
 	for layer := range a.Depth() {
 		in, out := a.Widths[layer], a.Widths[layer+1]

@@ -54,6 +54,8 @@ const (
 	Limit         registry.Ability = "a limit at infinite width"
 	Chain         registry.Ability = "a chain of linear layers"
 	PlainChain    registry.Ability = "dense layers without biases, between tanh or relu"
+	DenseLayers   registry.Ability = "only dense layers, with activations between them"
+	RandomStart   registry.Ability = "initial weights that are drawn at random"
 )
 
 // Gives adds the abilities of every network to some others.
@@ -88,14 +90,22 @@ type Blueprint struct {
 	Limit *mlp.Architecture
 	// Chain is its linear layers, if only activations and pooling lie between them, or else nil.
 	Chain *capacity.Chain
+	// Between holds the activations after each layer of a Chain that is only dense layers and activations between them.
+	// It is nil for any other network.
+	Between [][]mlp.Architecture
 }
+
+const hasGivenWeights = "has weights from a file, which may have seen the rows"
 
 // Lacks implements Lacker.
 func (b Blueprint) Lacks(ability registry.Ability) string {
 	switch {
 	case ability == OneMode && b.TwoModes:
 		return "trains in another mode than it is scored in, as with batch norm or dropout"
+	case ability == RandomStart && b.Given:
+		return hasGivenWeights
 	case ability == Kernels && b.NoKernels,
+		ability == DenseLayers && b.Between == nil,
 		ability == Limit && b.Limit == nil,
 		ability == Chain && b.Chain == nil,
 		ability == PlainChain && (b.Chain == nil || !b.Chain.Plain()):

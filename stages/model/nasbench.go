@@ -32,7 +32,7 @@ func (*nasParams) Lacks(ability registry.Ability) string {
 	switch ability {
 	case OneMode:
 		return "normalizes over its batch"
-	case Kernels, Limit, Chain, PlainChain:
+	case Kernels, Limit, Chain, PlainChain, DenseLayers:
 		return "is a nas_bench_201, which does not have that"
 	}
 	return ""

@@ -21,6 +21,7 @@ var Layers = registry.DefineValue(registry.About{
 	Gives: Gives(registry.Gives{
 		Kernels: "", OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
 		PlainChain: "with dense layers without biases, and tanh or relu",
+		DenseLayers: "with only dense layers and activations", RandomStart: "without `weights`",
 	}),
 }, networkParams{}, declareNetwork)
 
@@ -88,9 +89,14 @@ func (p *networkParams) Accepts(task Task) error {
 
 func (p *networkParams) Lacks(ability registry.Ability) string {
 	b := describeGraph(p.sketch(p.declared()).graph)
+	b.Given = p.Weights != nil
 	switch {
 	case b.Lacks(ability) == "":
 		return ""
+	case ability == RandomStart:
+		return hasGivenWeights
+	case ability == DenseLayers:
+		return "has another kind of layer, or an activation before the first or after the last"
 	case ability == OneMode:
 		return "has batch_norm, which trains in another mode than it is scored in"
 	case ability == Limit:

@@ -54,7 +54,7 @@ func (p *params) Check() error {
 // Lacks leaves OneMode to the blueprint, since only the user's code can tell.
 func (*params) Lacks(ability registry.Ability) string {
 	switch ability {
-	case model.Limit, model.Chain, model.PlainChain:
+	case model.Limit, model.Chain, model.PlainChain, model.DenseLayers:
 		return "is a torch model, whose layers are not known"
 	}
 	return ""
