@@ -69,6 +69,9 @@ type Field struct {
 	Doc   string `cbor:"-"`
 }
 
+// IsAxis reports whether the field is an axis of the sweep.
+func (f Field) IsAxis() bool { return f.Key && f.Group != "" }
+
 // MovesWith reports whether two keys are one, or of one group.
 func (f Field) MovesWith(other Field) bool {
 	return cmp.Or(f.Group, f.Name) == cmp.Or(other.Group, other.Name)

@@ -28,6 +28,17 @@ func (t *Table) Add(field Field) *Column {
 	return t.Columns[len(t.Columns)-1]
 }
 
+// Put appends a column, and drops any other of its name.
+func (t *Table) Put(c *Column) {
+	others := slices.DeleteFunc(slices.Clone(t.Columns), func(old *Column) bool { return old.Name == c.Name })
+	t.Columns = append(others, c)
+}
+
+// HasMain reports whether any column is marked as main. If none is, a short printout keeps them all.
+func (t *Table) HasMain() bool {
+	return slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.Main })
+}
+
 // Len counts the rows.
 func (t *Table) Len() int {
 	if len(t.Columns) == 0 {

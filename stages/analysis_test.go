@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image/png"
 	"io"
+	"math"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -269,4 +270,81 @@ func TestCrossover(t *testing.T) {
 	l.wantTable(l.run(text, "analyses.c.level=1.5").Table("c"), "crossover,direction\n4.857142857142858,down\n")
 	l.write("b.csv", []byte("x,y,name\n1,1,p\n"))
 	l.refuses("several rows for one x", text)
+}
+
+// grid is a table with the keys a, b and seed.
+const grid = `
+sweep: {a: [1, 2, 3], b: [1, 2], seed: [0, 1]}
+datasets:
+  cell: {use: function, name: ackley, dim: $a, n: $b, seed: $seed}
+analyses:
+  grid:
+    use: compute
+    from: cell
+    columns: {gap: a + 10 * b, size: a + 0, noisy: "a + 10 * b + (seed == 0 ? 50 : -50) * a", against: b - 10 * a}
+`
+
+func TestCorrelate(t *testing.T) {
+	l := newLab(t)
+	const text = grid + "  c: {use: correlate, from: grid, over: [a, b], repeats: seed, x: [size, noisy, against], y: gap}"
+	table := l.run(text).Table("c")
+	if keys := results.Names(table.Keys()); !slices.Equal(keys, []string{"x"}) || table.Column("x").String(2) != "against" {
+		t.Fatalf("got\n%s", csvOf(table))
+	}
+	// Of 15 pairs, size ties 3 and has 3 in the wrong order. It does not move along b, where against is right.
+	for column, want := range map[string][]float64{
+		"kendall": {6 / math.Sqrt(12*15), 1, -3. / 15}, "granulated": {0.5, 1, 0}, "count": {6, 6, 6},
+	} {
+		for row, value := range want {
+			l.wantClose(column, table.Column(column).Number(row), value, 1e-12)
+		}
+	}
+	low, high := table.Column("kendall_low").Floats, table.Column("kendall_high").Floats
+	if low[1] != 1 || !(low[2] < -0.2 && -0.2 < high[2]) {
+		t.Errorf("the intervals are from %v to %v", low, high)
+	}
+
+	single := l.run(text, "analyses.c.x=size", "analyses.c.repeats=null", "analyses.c.over=a").Table("c")
+	if single.Column("x") != nil || single.Len() != 4 || !single.Column("kendall_low").Null[0] {
+		t.Errorf("three points for each b and seed give\n%s", csvOf(single))
+	}
+	l.refuses("size is there twice", text, "analyses.c.x=[size, size]")
+	l.refuses("repeats: gap is not a key", text, "analyses.c.repeats=gap")
+	l.refuses("any of a, b", text, "analyses.c.over=null")
+}
+
+func TestCombineRanks(t *testing.T) {
+	l := newLab(t)
+	l.write("d.csv", []byte("name,up,down\np,5,1\nq,5,\nr,,\ns,-1,2\n"))
+	const text = oneTable + "analyses: {c: {use: combine_ranks, from: d, largest: up, smallest: down}}"
+	score := l.run(text).Table("c").Column("score")
+	for row, product := range []float64{3.5 * 4, 3.5 * 1.5, 1 * 1.5, 2 * 3} {
+		l.wantClose("score", score.Number(row), math.Log(product/16), 1e-11)
+	}
+	l.refuses("up is in largest too", text, "analyses.c.smallest=up")
+	l.refuses("name the columns", text, "analyses.c.smallest=null", "analyses.c.largest=null")
+
+	grouped := l.run(grid + "  c: {use: combine_ranks, from: grid, over: a, largest: gap}").Table("c")
+	for row := range grouped.Len() {
+		l.wantClose("score", grouped.Column("score").Number(row), math.Log(grouped.Column("a").Number(row)/3), 1e-11)
+	}
+}
+
+func TestAtLast(t *testing.T) {
+	l := newLab(t)
+	const text = unlike + `sweep: {time: [2, 4], measure: [spectral, vc]}
+analyses:
+  ends: {use: compute, from: flow, at: last}
+  wanted: {use: compute, from: flow, where: t == time}
+  mean: {use: summarize, from: [flow, $measure], at: last, over: [time], columns: [flow.t]}`
+	result := l.run(text, "solvers.flow.time=$time", "models.net.activation=relu")
+	l.wantTable(result.Table("ends"), csvOf(result.Table("wanted")))
+	l.wantTable(result.Table("mean").Brief(), `
+measure,flow_t_mean,flow_t_std,count
+spectral,3,1.4142135623730951,2
+vc,3,1.4142135623730951,2
+`)
+
+	const named = network + "sweep: {t: [2, 4]}\nanalyses: {c: {use: summarize, from: flow, at: last, over: t}}"
+	l.wantClose("the mean end", last(l.run(named, "solvers.flow.time=$t").Table("c"), "flow_t_mean"), 3, 0)
 }

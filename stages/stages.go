@@ -58,6 +58,7 @@ var All = sync.OnceValue(func() registry.Registry {
 		analysis.Summarize,
 		analysis.Select,
 		analysis.Correlate,
+		analysis.CombineRanks,
 		analysis.Crossover,
 		analysis.ExtremeValue,
 

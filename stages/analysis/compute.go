@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"slices"
-
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/query"
@@ -40,7 +38,7 @@ func compute(job *registry.Job, p *computeParams) (*results.Table, error) {
 			return nil, registry.Faultf("columns", "%s: %v", definition.Name, err)
 		}
 		c.Name, c.Main, c.Doc = definition.Name, true, definition.Value
-		f.Columns = append(slices.DeleteFunc(f.Columns, func(old *results.Column) bool { return old.Name == c.Name }), c)
+		f.Put(c)
 	}
 	return f.AddMissing(f.Table), nil
 }

@@ -1,6 +1,9 @@
 package analysis
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
@@ -12,30 +15,43 @@ var Crossover = registry.DefineReader(registry.About{
 	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. It gives crossover, which is NULL if there is none, " +
 		"and direction, which is up or down, or else says on which side y stays: above or below, or NULL if it never leaves the level.",
 	Example: "from: flow, over: [t], x: t, y: train_loss, level: 0.5",
-}, crossoverParams{Level: 1}, func(job *registry.Job, p *crossoverParams) (*results.Table, error) {
-	repeated := false
-	table, err := reducePairs(job, &p.pairParams, func(x, y []float64) crossoverRow {
-		order := statistic.Order(x)
-		x = statistic.Arranged(x, order)
-		for i := 1; i < len(x); i++ {
-			repeated = repeated || x[i] == x[i-1]
-		}
-		return cross(x, func(i int) float64 { return y[order[i]] - p.Level })
-	})
-	if repeated {
-		return nil, registry.Faultf("over", "a group has several rows for one %s: summarize them first, or take their key out of over", p.X)
-	}
-	return table, err
-})
+}, crossoverParams{Level: 1}, findCrossovers)
 
 type crossoverParams struct {
-	pairParams
+	reduceParams
+	X     string  `param:"x,required" doc:"The column that rises."`
+	Y     string  `param:"y,required" doc:"The column that crosses."`
 	Level float64 `param:"level" doc:"The value of y to cross."`
 }
 
 type crossoverRow struct {
 	Crossover float64 `column:"crossover"`
 	Direction *string `column:"direction"`
+}
+
+func findCrossovers(job *registry.Job, p *crossoverParams) (*results.Table, error) {
+	g, err := p.group(job)
+	if err != nil {
+		return nil, err
+	}
+	xs, noX := g.Numbers("x", p.X)
+	ys, noY := g.Numbers("y", p.Y)
+	if err := errors.Join(noX, noY); err != nil {
+		return nil, err
+	}
+	found := make([]crossoverRow, len(g.groups))
+	for i, group := range g.groups {
+		rows := withoutNulls(group, xs[0], ys[0])
+		x := numbers(xs[0], rows)
+		order := statistic.Order(x)
+		x = statistic.Arranged(x, order)
+		if len(slices.Compact(x)) < len(x) {
+			return nil, registry.Faultf("over",
+				"a group has several rows for one %s: summarize them first, or take their key out of over", p.X)
+		}
+		found[i] = cross(x, func(i int) float64 { return ys[0].Number(rows[order[i]]) - p.Level })
+	}
+	return g.result(results.Rows("", found)), nil
 }
 
 // cross finds the first change of sign in excess. Touching the level is not crossing it.

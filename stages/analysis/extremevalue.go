@@ -54,7 +54,7 @@ func fitExtremes(job *registry.Job, p *extremeParams) (*results.Table, error) {
 		return nil, err
 	}
 	rows, curves := make([]extremeRow, len(g.groups)), make([][]densityRow, len(g.groups))
-	job.For(len(rows), func(i int) { rows[i], curves[i] = fitMaxima(complete(g.groups[i], column[0])[0]) })
+	job.For(len(rows), func(i int) { rows[i], curves[i] = fitMaxima(knownNumbers(column[0], g.groups[i])) })
 	var owners []int
 	for i, curve := range curves {
 		owners = append(owners, slices.Repeat(g.groups[i][:1], len(curve))...)

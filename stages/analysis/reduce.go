@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -24,18 +23,25 @@ type grouping struct {
 	groups [][]int
 }
 
-func (p *reduceParams) group(job *registry.Job) (g grouping, err error) {
-	if g.Frame, err = p.ReadWithin(job.Reserve); err != nil {
-		return g, err
+func (p *reduceParams) group(job *registry.Job) (grouping, error) {
+	frame, err := p.ReadWithin(job.Reserve)
+	if err != nil {
+		return grouping{}, err
 	}
-	if g.keys, err = g.KeysBesides(p.Over); err != nil {
-		return g, err
+	return groupAcross(frame, frame.Keys(), p.Over)
+}
+
+// groupAcross groups a frame's rows by those of the keys that over does not name.
+func groupAcross(frame *query.Frame, keys []*results.Column, over []string) (grouping, error) {
+	if len(over) == 0 && len(keys) > 0 {
+		choices := strings.Join(results.Names(keys), ", ")
+		return grouping{}, registry.Faultf("over", "name the keys to reduce across: any of %s", choices)
 	}
-	if len(p.Over) == 0 && len(g.keys) > 0 {
-		return g, registry.Faultf("over", "name the keys to reduce across: any of %s", strings.Join(results.Names(g.keys), ", "))
+	keys, err := frame.Besides(keys, "over", over)
+	if err != nil {
+		return grouping{}, err
 	}
-	g.groups = results.Groups(g.keys, g.Len())
-	return g, nil
+	return grouping{frame, keys, results.Groups(keys, frame.Len())}, nil
 }
 
 // behindKeys puts the keys of the given rows in front of a table's columns.
@@ -59,48 +65,28 @@ func (g grouping) result(table *results.Table) *results.Table {
 	return g.AddMissing(g.behindKeys(firsts, table))
 }
 
-// complete returns the values of each column, in the rows where none is NULL.
-func complete(rows []int, columns ...*results.Column) [][]float64 {
+// withoutNulls returns the rows in which none of the columns is NULL.
+func withoutNulls(rows []int, columns ...*results.Column) []int {
 	for _, c := range columns {
-		if isNull := func(row int) bool { return c.Null[row] }; slices.ContainsFunc(rows, isNull) {
+		isNull := func(row int) bool { return c.Null[row] }
+		if slices.ContainsFunc(rows, isNull) {
 			rows = slices.DeleteFunc(slices.Clone(rows), isNull)
 		}
 	}
-	values := make([][]float64, len(columns))
-	for i, c := range columns {
-		values[i] = make([]float64, len(rows))
-		for at, row := range rows {
-			values[i][at] = c.Number(row)
-		}
+	return rows
+}
+
+// numbers returns a column's values in some rows, with NaN for NULL.
+func numbers(c *results.Column, rows []int) []float64 {
+	values := make([]float64, len(rows))
+	for place, row := range rows {
+		values[place] = c.Number(row)
 	}
 	return values
 }
 
-// pairParams name two columns of numbers.
-type pairParams struct {
-	reduceParams
-	X string `param:"x,required" doc:"One column."`
-	Y string `param:"y,required" doc:"The other."`
-}
-
-// reducePairs makes a row of each group's values of x and y.
-func reducePairs[Row any](job *registry.Job, p *pairParams, reduce func(x, y []float64) Row) (*results.Table, error) {
-	g, err := p.group(job)
-	if err != nil {
-		return nil, err
-	}
-	x, noX := g.Numbers("x", p.X)
-	y, noY := g.Numbers("y", p.Y)
-	if err := errors.Join(noX, noY); err != nil {
-		return nil, err
-	}
-	rows := make([]Row, len(g.groups))
-	for i, group := range g.groups {
-		values := complete(group, x[0], y[0])
-		rows[i] = reduce(values[0], values[1])
-	}
-	return g.result(results.Rows("", rows)), nil
-}
+// knownNumbers returns a column's values in some rows, leaving out NULLs.
+func knownNumbers(c *results.Column, rows []int) []float64 { return numbers(c, withoutNulls(rows, c)) }
 
 // null is a number that a table stores as NULL.
 var null = math.NaN()

@@ -47,7 +47,7 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 	}
 	job.For(len(columns), func(c int) {
 		for _, group := range g.groups {
-			for i, x := range describe(complete(group, columns[c])[0]) {
+			for i, x := range describe(knownNumbers(columns[c], group)) {
 				table.Columns[c*len(statistics)+i].AppendFloat(x)
 			}
 		}

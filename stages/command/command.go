@@ -10,6 +10,7 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/datasets"
+	"github.com/boundlab/boundlab/stages/query"
 	"github.com/boundlab/boundlab/stages/sheet"
 )
 
@@ -114,6 +115,7 @@ func (d *declaration) emit(job *registry.Job, output *datasets.Content, roles *d
 type tableParams struct {
 	program
 	From []registry.Source `param:"from" doc:"Whole tables to hand over. The stage then runs once, not for each job of its inputs."`
+	query.Checkpoints
 	declaration
 }
 
@@ -122,7 +124,7 @@ func (p *tableParams) Check() error { return cmp.Or(p.program.check(), p.declara
 func (p *tableParams) Tables([]*results.Table) []*results.Table { return []*results.Table{p.table()} }
 
 func runForTable(job *registry.Job, p *tableParams) ([]struct{}, error) {
-	output, _, err := p.run(job, p.From)
+	output, _, err := p.run(job, p.Choose(p.From))
 	if err != nil {
 		return nil, err
 	}

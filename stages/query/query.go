@@ -12,9 +12,10 @@ import (
 
 // Params chooses the rows that a stage reads.
 type Params struct {
-	From    []registry.Source `param:"from,required" doc:"A table (STAGE or STAGE.TABLE), or several, joined on the keys that they share. Where names clash, write stage.column. $axis stacks the tables that the axis names."`
-	Where   string            `param:"where" doc:"Keep the rows for which this expression is true, as in t == 1000 && split == \"test\"."`
-	Partial bool              `param:"partial" doc:"Run even if some jobs behind the tables failed, and count them in the column missing."`
+	From []registry.Source `param:"from,required" doc:"A table (STAGE or STAGE.TABLE), or several, joined on the keys that they share. Where names clash, write stage.column. $axis stacks the tables that the axis names."`
+	Checkpoints
+	Where   string `param:"where" doc:"Keep the rows for which this expression is true, as in t == 1000 && split == \"test\"."`
+	Partial bool   `param:"partial" doc:"Run even if some jobs behind the tables failed, and count them in the column missing."`
 }
 
 // Tolerates implements registry.Tolerant.
@@ -37,7 +38,7 @@ type Reserver = func(bytes int64, lower string) error
 
 // ReadWithin is Read, but refuses a join for which the job cannot get the memory.
 func (p *Params) ReadWithin(reserve Reserver, on ...registry.Named[string]) (*Frame, error) {
-	f, err := join(reserve, p.From, on)
+	f, err := join(reserve, p.Choose(p.From), on)
 	if err != nil {
 		return nil, err
 	}
@@ -132,14 +133,19 @@ func (f *Frame) Numbers(param string, names ...string) (columns []*results.Colum
 
 // KeysBesides returns the keys that remain when the named ones, and those paired with them, are reduced across.
 func (f *Frame) KeysBesides(over []string) ([]*results.Column, error) {
-	keys := f.Keys()
-	for _, name := range over {
-		c, err := f.Find("over", name)
+	return f.Besides(f.Keys(), "over", over)
+}
+
+// Besides returns some keys without those that a parameter names, and without those paired with them.
+func (f *Frame) Besides(keys []*results.Column, param string, names []string) ([]*results.Column, error) {
+	keys = slices.Clone(keys)
+	for _, name := range names {
+		c, err := f.Find(param, name)
 		if err != nil {
 			return nil, err
 		}
 		if !c.Key {
-			return nil, registry.Faultf("over", "%s is not a key: %s", name, registry.Suggest("", results.Names(f.Keys())))
+			return nil, registry.Faultf(param, "%s is not a key: %s", name, registry.Suggest("", results.Names(f.Keys())))
 		}
 		keys = slices.DeleteFunc(keys, func(key *results.Column) bool { return key.MovesWith(c.Field) })
 	}

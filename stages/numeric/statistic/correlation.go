@@ -1,4 +1,6 @@
-// Package statistic holds the statistics that gonum lacks. What is undefined is NaN.
+// Package statistic holds the statistics that gonum lacks: rank correlations with ties and their intervals,
+// order statistics, histograms, and the fit and test of an extreme-value law. What is undefined is NaN.
+// Start at Ranking.
 package statistic
 
 import (
@@ -15,6 +17,9 @@ func Pearson(x, y []float64) float64 {
 	}
 	return max(-1, min(1, stat.Correlation(x, y, nil)))
 }
+
+// Spearman is the correlation of ranks, where ties share their mean rank.
+func Spearman(x, y Ranking) float64 { return Pearson(x.MeanRanks(), y.MeanRanks()) }
 
 // A Ranking is a sample in sorted order. Sorting is most of the work of a rank correlation, so they share it.
 type Ranking struct {
@@ -34,71 +39,24 @@ func Rank(values []float64) Ranking {
 	return r
 }
 
-// eachTie visits the positions of each distinct value, from the least up, with the count of smaller values.
-func (r Ranking) eachTie(visit func(below int, positions []int)) {
+// ties yields, for each distinct value from the least up, the count of smaller values and its own positions.
+func (r Ranking) ties(yield func(below int, positions []int) bool) {
 	start := 0
 	for _, end := range r.ends {
-		visit(start, r.order[start:end])
+		if !yield(start, r.order[start:end]) {
+			return
+		}
 		start = end
 	}
 }
 
-// meanRanks gives tied values the mean of their ranks.
-func (r Ranking) meanRanks() []float64 {
+// MeanRanks gives the least value rank 1, and tied values the mean of their ranks.
+func (r Ranking) MeanRanks() []float64 {
 	ranks := make([]float64, len(r.order))
-	r.eachTie(func(below int, positions []int) {
+	for below, positions := range r.ties {
 		for _, at := range positions {
-			ranks[at] = float64(below) + float64(len(positions))/2
+			ranks[at] = float64(below) + float64(len(positions)+1)/2
 		}
-	})
+	}
 	return ranks
-}
-
-// untiedPairs counts the pairs of values that differ.
-func (r Ranking) untiedPairs() (pairs float64) {
-	r.eachTie(func(below int, positions []int) { pairs += float64(below) * float64(len(positions)) })
-	return pairs
-}
-
-// Spearman is the correlation of ranks, where ties share their mean rank.
-func Spearman(x, y Ranking) float64 { return Pearson(x.meanRanks(), y.meanRanks()) }
-
-// Kendall is τ-b, in O(n log n). It takes the points by rising x, and compares each y with those at a smaller x.
-func Kendall(x, y Ranking) float64 {
-	ranks := make([]int, len(y.order))
-	y.eachTie(func(below int, positions []int) {
-		for _, at := range positions {
-			ranks[at] = below
-		}
-	})
-	ranks = Arranged(ranks, x.order)
-	seen := make(fenwick, len(ranks)+1)
-	excess := 0 // of concordant pairs over discordant ones
-	x.eachTie(func(earlier int, positions []int) {
-		tied := ranks[earlier : earlier+len(positions)]
-		for _, rank := range tied {
-			smaller, larger := seen.below(rank), earlier-seen.below(rank+1)
-			excess += smaller - larger
-		}
-		for _, rank := range tied {
-			seen.add(rank)
-		}
-	})
-	return float64(excess) / math.Sqrt(x.untiedPairs()*y.untiedPairs())
-}
-
-// A fenwick tree counts ranks. Element i covers as many ranks below i as its lowest set bit says.
-type fenwick []int32
-
-func (f fenwick) add(rank int) {
-	for i := rank + 1; i < len(f); i += i & -i {
-		f[i]++
-	}
-}
-
-func (f fenwick) below(rank int) (count int) {
-	for i := rank; i > 0; i &= i - 1 {
-		count += int(f[i])
-	}
-	return count
 }

@@ -52,20 +52,28 @@ func Arranged[T any](values []T, order []int) []T {
 
 // Median takes linear time, and rearranges the values. There must be some.
 func Median(values []float64) float64 {
-	middle := len(values) / 2
-	for low, high := 0, len(values); high-low > 1; {
-		pivot := values[low+rand.IntN(high-low)] // which decides only how long it takes
+	upper := nth(values, len(values)/2)
+	lower := slices.Max(values[:(len(values)+1)/2])
+	return (lower+upper)/2 + 0 // Adding zero turns −0 into 0.
+}
+
+// nth returns the value that sorting would put at an index. It moves it there, with no larger value before it.
+func nth(values []float64, index int) float64 {
+	low, high := 0, len(values)
+	for high-low > 1 {
+		pivot := values[low+rand.IntN(high-low)] // The choice decides only how long this takes.
 		below := low + toFront(values[low:high], pivot)
-		if middle < below {
+		if index < below {
 			high = below
 			continue
 		}
-		low = below + toFront(values[below:high], math.Nextafter(pivot, math.Inf(1))) // past those equal to the pivot
-		if middle < low || low == below {
+		pastEqual := below + toFront(values[below:high], math.Nextafter(pivot, math.Inf(1)))
+		if index < pastEqual || pastEqual == below { // The second holds if the pivot is +Inf.
 			break
 		}
+		low = pastEqual
 	}
-	return (slices.Max(values[:(len(values)+1)/2])+values[middle])/2 + 0
+	return values[index]
 }
 
 // toFront moves the values below a limit to the front, and counts them. It has no branch for the data to decide.
