@@ -20,7 +20,7 @@ var Layers = registry.DefineValue(registry.About{
 	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
 	Gives: Gives(registry.Gives{
 		Kernels: "", OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
-		PlainChain: "with dense layers without biases, and tanh or relu",
+		PlainChain:  "with dense layers without biases, and tanh or relu",
 		DenseLayers: "with only dense layers and activations", RandomStart: "without `weights`",
 	}),
 }, networkParams{}, declareNetwork)

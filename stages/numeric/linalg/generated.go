@@ -44,6 +44,8 @@ type loops[T Float] struct {
 	winogradOutput    func(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T)
 	winogradSignal    func(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T)
 	winogradFilter    func(u0, u1, u2, u3, u4, u5 []T)
+	addNoise          func(y, mean, variance, noise []T)
+	addNoiseWithSlope func(y, variance, noise []T)
 	plainStep         func(next, w []T, decay, a T)
 	momentumStep      func(next, w, v []T, decay, momentum, rate, a, b T)
 	adamStep          func(next, w, m, v []T, p, q, epsilon, a, shrink T)
@@ -90,6 +92,8 @@ func portableLoops[T Float]() loops[T] {
 		winogradOutput:    winogradOutput[T],
 		winogradSignal:    winogradSignal[T],
 		winogradFilter:    winogradFilter[T],
+		addNoise:          addNoise[T],
+		addNoiseWithSlope: addNoiseWithSlope[T],
 		plainStep:         plainStep[T],
 		momentumStep:      momentumStep[T],
 		adamStep:          adamStep[T],
@@ -348,6 +352,18 @@ func WinogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
 func WinogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
 	n := len(u0)
 	active[T]().winogradFilter(u0[:n], u1[:n], u2[:n], u3[:n], u4[:n], u5[:n])
+}
+
+// AddNoise sets y to mean + √variance∘noise.
+func AddNoise[T Float](y, mean, variance, noise []T) {
+	n := len(y)
+	active[T]().addNoise(y[:n], mean[:n], variance[:n], noise[:n])
+}
+
+// AddNoiseWithSlope adds √variance∘noise to y, and replaces variance by y's derivative in it, or by 0 where it is 0.
+func AddNoiseWithSlope[T Float](y, variance, noise []T) {
+	n := len(y)
+	active[T]().addNoiseWithSlope(y[:n], variance[:n], noise[:n])
 }
 
 // PlainStep sets next to w + a·(gradient + decay·w).

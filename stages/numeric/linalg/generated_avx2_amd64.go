@@ -48,6 +48,8 @@ func installAVX2(set *kernelSet) {
 	set.single.winogradOutput = winogradOutputAVX2x32
 	set.single.winogradSignal = winogradSignalAVX2x32
 	set.single.winogradFilter = winogradFilterAVX2x32
+	set.single.addNoise = addNoiseAVX2x32
+	set.single.addNoiseWithSlope = addNoiseWithSlopeAVX2x32
 	set.single.plainStep = plainStepAVX2x32
 	set.single.momentumStep = momentumStepAVX2x32
 	set.single.adamStep = adamStepAVX2x32
@@ -96,6 +98,8 @@ func installAVX2(set *kernelSet) {
 	set.double.winogradOutput = winogradOutputAVX2x64
 	set.double.winogradSignal = winogradSignalAVX2x64
 	set.double.winogradFilter = winogradFilterAVX2x64
+	set.double.addNoise = addNoiseAVX2x64
+	set.double.addNoiseWithSlope = addNoiseWithSlopeAVX2x64
 	set.double.plainStep = plainStepAVX2x64
 	set.double.momentumStep = momentumStepAVX2x64
 	set.double.adamStep = adamStepAVX2x64
@@ -235,6 +239,12 @@ func winogradSignalAVX2x32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
 
 //go:noescape
 func winogradFilterAVX2x32(u0, u1, u2, u3, u4, u5 []float32)
+
+//go:noescape
+func addNoiseAVX2x32(y, mean, variance, noise []float32)
+
+//go:noescape
+func addNoiseWithSlopeAVX2x32(y, variance, noise []float32)
 
 //go:noescape
 func plainStepAVX2x32(next, w []float32, decay, a float32)
@@ -379,6 +389,12 @@ func winogradSignalAVX2x64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
 
 //go:noescape
 func winogradFilterAVX2x64(u0, u1, u2, u3, u4, u5 []float64)
+
+//go:noescape
+func addNoiseAVX2x64(y, mean, variance, noise []float64)
+
+//go:noescape
+func addNoiseWithSlopeAVX2x64(y, variance, noise []float64)
 
 //go:noescape
 func plainStepAVX2x64(next, w []float64, decay, a float64)

@@ -48,6 +48,8 @@ func installAVX512(set *kernelSet) {
 	set.single.winogradOutput = winogradOutputAVX512x32
 	set.single.winogradSignal = winogradSignalAVX512x32
 	set.single.winogradFilter = winogradFilterAVX512x32
+	set.single.addNoise = addNoiseAVX512x32
+	set.single.addNoiseWithSlope = addNoiseWithSlopeAVX512x32
 	set.single.plainStep = plainStepAVX512x32
 	set.single.momentumStep = momentumStepAVX512x32
 	set.single.adamStep = adamStepAVX512x32
@@ -96,6 +98,8 @@ func installAVX512(set *kernelSet) {
 	set.double.winogradOutput = winogradOutputAVX512x64
 	set.double.winogradSignal = winogradSignalAVX512x64
 	set.double.winogradFilter = winogradFilterAVX512x64
+	set.double.addNoise = addNoiseAVX512x64
+	set.double.addNoiseWithSlope = addNoiseWithSlopeAVX512x64
 	set.double.plainStep = plainStepAVX512x64
 	set.double.momentumStep = momentumStepAVX512x64
 	set.double.adamStep = adamStepAVX512x64
@@ -235,6 +239,12 @@ func winogradSignalAVX512x32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
 
 //go:noescape
 func winogradFilterAVX512x32(u0, u1, u2, u3, u4, u5 []float32)
+
+//go:noescape
+func addNoiseAVX512x32(y, mean, variance, noise []float32)
+
+//go:noescape
+func addNoiseWithSlopeAVX512x32(y, variance, noise []float32)
 
 //go:noescape
 func plainStepAVX512x32(next, w []float32, decay, a float32)
@@ -379,6 +389,12 @@ func winogradSignalAVX512x64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
 
 //go:noescape
 func winogradFilterAVX512x64(u0, u1, u2, u3, u4, u5 []float64)
+
+//go:noescape
+func addNoiseAVX512x64(y, mean, variance, noise []float64)
+
+//go:noescape
+func addNoiseWithSlopeAVX512x64(y, variance, noise []float64)
 
 //go:noescape
 func plainStepAVX512x64(next, w []float64, decay, a float64)

@@ -44,6 +44,8 @@ func installNEON(set *kernelSet) {
 	set.single.winogradOutput = winogradOutputNEONx32
 	set.single.winogradSignal = winogradSignalNEONx32
 	set.single.winogradFilter = winogradFilterNEONx32
+	set.single.addNoise = addNoiseNEONx32
+	set.single.addNoiseWithSlope = addNoiseWithSlopeNEONx32
 	set.single.plainStep = plainStepNEONx32
 	set.single.momentumStep = momentumStepNEONx32
 	set.single.adamStep = adamStepNEONx32
@@ -88,6 +90,8 @@ func installNEON(set *kernelSet) {
 	set.double.winogradOutput = winogradOutputNEONx64
 	set.double.winogradSignal = winogradSignalNEONx64
 	set.double.winogradFilter = winogradFilterNEONx64
+	set.double.addNoise = addNoiseNEONx64
+	set.double.addNoiseWithSlope = addNoiseWithSlopeNEONx64
 	set.double.plainStep = plainStepNEONx64
 	set.double.momentumStep = momentumStepNEONx64
 	set.double.adamStep = adamStepNEONx64
@@ -215,6 +219,12 @@ func winogradSignalNEONx32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
 
 //go:noescape
 func winogradFilterNEONx32(u0, u1, u2, u3, u4, u5 []float32)
+
+//go:noescape
+func addNoiseNEONx32(y, mean, variance, noise []float32)
+
+//go:noescape
+func addNoiseWithSlopeNEONx32(y, variance, noise []float32)
 
 //go:noescape
 func plainStepNEONx32(next, w []float32, decay, a float32)
@@ -347,6 +357,12 @@ func winogradSignalNEONx64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
 
 //go:noescape
 func winogradFilterNEONx64(u0, u1, u2, u3, u4, u5 []float64)
+
+//go:noescape
+func addNoiseNEONx64(y, mean, variance, noise []float64)
+
+//go:noescape
+func addNoiseWithSlopeNEONx64(y, variance, noise []float64)
 
 //go:noescape
 func plainStepNEONx64(next, w []float64, decay, a float64)

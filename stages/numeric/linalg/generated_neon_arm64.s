@@ -8841,6 +8841,209 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·addNoiseNEONx32(SB), NOSPLIT, $8-96
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD mean_base+24(FP), R4
+	MOVD variance_base+48(FP), R5
+	MOVD noise_base+72(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	WORD $0x6ea1f863 // V3: V3 sqrt V0
+	WORD $0x6ea1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ea1f929 // V9: V9 sqrt V0
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F10
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	WORD $0x4e24cc65 // V5: V3 fma V4
+	WORD $0x4e27ccc8 // V8: V6 fma V7
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.S4]
+	WORD $0x6ea1f800 // V0: V0 sqrt V0
+	VLD1R (R6), [V1.S4]
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVS F2, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA addNoiseWithSlopeNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA addNoiseWithSlopeNEONx32constants<>+4(SB)/4, $0x0
+GLOBL addNoiseWithSlopeNEONx32constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·addNoiseWithSlopeNEONx32(SB), NOSPLIT, $8-72
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD variance_base+24(FP), R4
+	MOVD noise_base+48(FP), R5
+	MOVD $addNoiseWithSlopeNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F12
+	WORD $0x6ea1f801 // V1: V0 sqrt V0
+	WORD $0x6ea1f885 // V5: V4 sqrt V0
+	WORD $0x6ea1f909 // V9: V8 sqrt V0
+	WORD $0x6ea1f98d // V13: V12 sqrt V0
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F15
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	WORD $0x4e26cca7 // V7: V5 fma V6
+	WORD $0x4e2acd2b // V11: V9 fma V10
+	WORD $0x4e2ecdaf // V15: V13 fma V14
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	WORD $0x6e27dcc6 // V6: V6 * V7
+	WORD $0x6e2bdd4a // V10: V10 * V11
+	WORD $0x6e2fddce // V14: V14 * V15
+	WORD $0x6e21fc41 // V1: V2 / V1
+	WORD $0x6e25fcc5 // V5: V6 / V5
+	WORD $0x6e29fd49 // V9: V10 / V9
+	WORD $0x6e2dfdcd // V13: V14 / V13
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V14.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	WORD $0x6ea6e484 // V4: V4 > V6
+	WORD $0x6eaae508 // V8: V8 > V10
+	WORD $0x6eaee58c // V12: V12 > V14
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V12.B16, V13.B16, V12.B16
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	WORD $0x6ea1f801 // V1: V0 sqrt V0
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R3), F3
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	FMOVQ F3, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	WORD $0x6e21fc41 // V1: V2 / V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.S4]
+	WORD $0x6ea1f801 // V1: V0 sqrt V0
+	VLD1R (R5), [V2.S4]
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e22cc23 // V3: V1 fma V2
+	FMOVS F3, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	WORD $0x6e21fc41 // V1: V2 / V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVS F0, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·plainStepNEONx32(SB), NOSPLIT, $8-56
 	MOVD next_len+8(FP), R0
 	MOVD next_base+0(FP), R3
@@ -19781,6 +19984,209 @@ element:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·addNoiseNEONx64(SB), NOSPLIT, $8-96
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD mean_base+24(FP), R4
+	MOVD variance_base+48(FP), R5
+	MOVD noise_base+72(FP), R6
+	B severalTest
+several:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F9
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	WORD $0x6ee1f863 // V3: V3 sqrt V0
+	WORD $0x6ee1f8c6 // V6: V6 sqrt V0
+	WORD $0x6ee1f929 // V9: V9 sqrt V0
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F10
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	WORD $0x4e64cc65 // V5: V3 fma V4
+	WORD $0x4e67ccc8 // V8: V6 fma V7
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	FMOVQ F2, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F0
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V0.D2]
+	WORD $0x6ee1f800 // V0: V0 sqrt V0
+	VLD1R (R6), [V1.D2]
+	VLD1R (R4), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVD F2, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA addNoiseWithSlopeNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA addNoiseWithSlopeNEONx64constants<>+8(SB)/8, $0x0
+GLOBL addNoiseWithSlopeNEONx64constants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·addNoiseWithSlopeNEONx64(SB), NOSPLIT, $8-72
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD variance_base+24(FP), R4
+	MOVD noise_base+48(FP), R5
+	MOVD $addNoiseWithSlopeNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F12
+	WORD $0x6ee1f801 // V1: V0 sqrt V0
+	WORD $0x6ee1f885 // V5: V4 sqrt V0
+	WORD $0x6ee1f909 // V9: V8 sqrt V0
+	WORD $0x6ee1f98d // V13: V12 sqrt V0
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F15
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	WORD $0x4e66cca7 // V7: V5 fma V6
+	WORD $0x4e6acd2b // V11: V9 fma V10
+	WORD $0x4e6ecdaf // V15: V13 fma V14
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	WORD $0x6e67dcc6 // V6: V6 * V7
+	WORD $0x6e6bdd4a // V10: V10 * V11
+	WORD $0x6e6fddce // V14: V14 * V15
+	WORD $0x6e61fc41 // V1: V2 / V1
+	WORD $0x6e65fcc5 // V5: V6 / V5
+	WORD $0x6e69fd49 // V9: V10 / V9
+	WORD $0x6e6dfdcd // V13: V14 / V13
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	WORD $0x6ee6e484 // V4: V4 > V6
+	WORD $0x6eeae508 // V8: V8 > V10
+	WORD $0x6eeee58c // V12: V12 > V14
+	VAND V0.B16, V1.B16, V0.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VAND V8.B16, V9.B16, V8.B16
+	VAND V12.B16, V13.B16, V12.B16
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F0
+	WORD $0x6ee1f801 // V1: V0 sqrt V0
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R3), F3
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	FMOVQ F3, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	WORD $0x6e61fc41 // V1: V2 / V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V0.D2]
+	WORD $0x6ee1f801 // V1: V0 sqrt V0
+	VLD1R (R5), [V2.D2]
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e62cc23 // V3: V1 fma V2
+	FMOVD F3, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	WORD $0x6e61fc41 // V1: V2 / V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e400 // V0: V0 > V2
+	VAND V0.B16, V1.B16, V0.B16
+	FMOVD F0, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -43,6 +43,8 @@ func allLoops[T Float]() []testedLoop {
 		{"WinogradOutput", WinogradOutput[T], winogradOutput[float64]},
 		{"WinogradSignal", WinogradSignal[T], winogradSignal[float64]},
 		{"WinogradFilter", WinogradFilter[T], winogradFilter[float64]},
+		{"AddNoise", AddNoise[T], addNoise[float64]},
+		{"AddNoiseWithSlope", AddNoiseWithSlope[T], addNoiseWithSlope[float64]},
 		{"PlainStep", PlainStep[T], plainStep[float64]},
 		{"MomentumStep", MomentumStep[T], momentumStep[float64]},
 		{"AdamStep", AdamStep[T], adamStep[float64]},
