@@ -29,6 +29,8 @@ type Param struct {
 	Type      reflect.Type
 	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count: ** is all of them, at any depth.
 	Match string
+	// Verbatim, as in param:"title,verbatim", leaves dollar signs to the stage: they name no axes.
+	Verbatim bool
 
 	index []int
 }
@@ -80,6 +82,7 @@ func describe(defaults reflect.Value) (params []Param) {
 		}
 		tag := strings.Split(f.Tag.Get("param"), ",")
 		p := Param{Name: tag[0], Doc: f.Tag.Get("doc"), Required: slices.Contains(tag[1:], "required"), Type: f.Type, Match: f.Tag.Get("match"), index: f.Index}
+		p.Verbatim = slices.Contains(tag[1:], "verbatim")
 		if p.Name == "" || p.Name == "use" || p.Doc == "" {
 			panic(fmt.Sprintf("registry: %v.%s needs param and doc tags", defaults.Type(), f.Name))
 		}

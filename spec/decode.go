@@ -33,7 +33,7 @@ func (d *decoder) decode(n *node, to reflect.Value) {
 		d.readSource(n, to.Addr().Interface().(*registry.Source))
 		return
 	}
-	if d.inAxis == nil && !d.param.Holds(registry.TableName) {
+	if d.inAxis == nil && !d.param.Verbatim && !d.param.Holds(registry.TableName) {
 		if n, d.inAxis = d.substitute(n, d.job.cell); d.inAxis != nil {
 			defer func() { d.inAxis = nil }()
 		}
@@ -88,7 +88,10 @@ func (d *decoder) decodeMapping(n *node, to reflect.Value) {
 	}
 	to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
 	for i, item := range items {
-		key, _ := d.substitute(keys[i], d.job.cell)
+		key := keys[i]
+		if !d.param.Verbatim {
+			key, _ = d.substitute(key, d.job.cell)
+		}
 		to.Index(i).Field(0).SetString(key.text)
 		d.decode(item, to.Index(i).Field(1))
 	}

@@ -48,9 +48,12 @@ func (l *loader) expand() {
 // findAxes finds the axes that a stage's own parameters use. Those in table names do not multiply its jobs.
 func (l *loader) findAxes(stage *Stage) {
 	for i, key := range stage.node.keys {
+		at := slices.IndexFunc(stage.Kind.Params, func(p registry.Param) bool { return p.Name == key.text })
+		if at >= 0 && stage.Kind.Params[at].Verbatim {
+			continue
+		}
 		before := l.unknownAxes
 		axes := l.axesIn(stage.node.items[i])
-		at := slices.IndexFunc(stage.Kind.Params, func(p registry.Param) bool { return p.Name == key.text })
 		switch {
 		case at < 0:
 		case l.unknownAxes > before:
