@@ -19,7 +19,7 @@ models: {net: {use: mlp, hidden: [6], activation: tanh}}
 solvers: {descent: {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.5, steps: 2, checkpoints: 1}}
 bounds: {lpk: {use: loss_path_kernel, run: descent, resamples: 1000}}`
 
-// A watcher records the progress of the stage lpk, and may act on it.
+// A watcher records the progress of the stages lpk and long, and may act on it.
 type watcher struct {
 	lock   sync.Mutex
 	shares []float64
@@ -32,7 +32,7 @@ func (*watcher) Finish(runner.Outcome) {}
 func (w *watcher) Progress(job *spec.Job, share float64) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	if job.Stage.Name != "lpk" {
+	if job.Stage.Name != "lpk" && job.Stage.Name != "long" {
 		return
 	}
 	w.shares = append(w.shares, share)
@@ -46,20 +46,26 @@ func (l lab) watch(ctx context.Context, w *watcher, overrides ...string) (*runne
 	return runner.Compute(ctx, must(l.parse(family, overrides...)), options)
 }
 
-func TestAnInterruptedBoundTrainsLittleAgain(t *testing.T) {
-	l := newLab(t)
+// interruptLate returns a watcher that cancels the context at 70% of a job.
+// Progress is kept every few seconds, so the job is made to have worked that long by 60%.
+func interruptLate(t *testing.T) (context.Context, *watcher) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	// A family keeps its progress every few seconds, so this one is made to have worked that long.
+	t.Cleanup(interrupt)
 	linger := sync.OnceFunc(func() { time.Sleep(3100 * time.Millisecond) })
-	_, err := l.watch(ctx, &watcher{act: func(share float64) {
+	return ctx, &watcher{act: func(share float64) {
 		if share >= 0.6 {
 			linger()
 		}
 		if share >= 0.7 {
 			interrupt()
 		}
-	}})
+	}}
+}
+
+func TestAnInterruptedBoundTrainsLittleAgain(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	_, err := l.watch(interruptLate(t))
 	if !errors.Is(err, context.Canceled) {
 		t.Fatal("it was not interrupted:", err)
 	}
@@ -88,4 +94,26 @@ func TestThirtyThousandResamples(t *testing.T) {
 	if u2 := result.Table("lpk").Column("u2").Floats; len(u2) != 2 || !(0 < u2[0] && u2[0] < u2[1] && u2[1] < 1) {
 		t.Errorf("u2 is %v", u2)
 	}
+}
+
+func TestAnInterruptedDescentGoesOnFromItsLastCheckpoint(t *testing.T) {
+	t.Parallel()
+	const descent = `
+datasets: {points: {use: table, path: points.csv, label: kind, features: [x1, x2]}}
+models: {net: {use: mlp, hidden: [6], activation: tanh}}
+solvers: {long: {use: adam, model: net, data: points, loss: logistic, rate: 0.01, steps: 1000, batch_size: 3}}`
+	l := newLab(t)
+	options := runner.Options{Cache: filepath.Join(l.dir, "cache")}
+	ctx, interrupter := interruptLate(t)
+	options.Observer = interrupter
+	if _, err := runner.Compute(ctx, must(l.parse(descent)), options); !errors.Is(err, context.Canceled) {
+		t.Fatal("it was not interrupted:", err)
+	}
+	again := &watcher{}
+	options.Observer = again
+	resumed := must(runner.Compute(t.Context(), must(l.parse(descent)), options))
+	if from := slices.Min(again.shares); from < 0.55 {
+		t.Errorf("it went on from %.0f%%", 100*from)
+	}
+	l.wantTable(resumed.Table("long"), csvOf(newLab(t).run(descent).Table("long")))
 }

@@ -22,9 +22,8 @@ type familyRequest struct {
 
 func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest) ([][]lpk.Estimate, error) {
 	family, p := lpk.Family[T]{Run: run, Request: request.Request}, request.params
-	name := []any{p.Run, p.Sets, p.Seed, family.Counts, family.Terms} // delta and loss_range have no part in it
-	family.Keep = func(progress any, accuracy train.Accuracy) error { return job.Keep(progress, name, accuracy) }
-	family.Recall = func(progress any, accuracy train.Accuracy) bool { return job.Recall(progress, name, accuracy) }
+	// delta and loss_range have no part in the name, so a change to them trains nothing again.
+	family.Shelf = solver.NewShelf(job, p.Run, p.Sets, p.Seed, family.Counts, family.Terms)
 	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
 		return nil, err
 	}

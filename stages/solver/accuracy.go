@@ -33,6 +33,7 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 	if err := job.Reserve(room, pathSize); err != nil {
 		return nil, err
 	}
+	run.Shelf = NewShelf(job, t.Model, t.Run.Data, t.Loss, t.Schedule, t.Program)
 	trained := *t.Run
 	var evidence train.Evidence
 	var err error
@@ -63,7 +64,7 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 	for _, state := range run.States {
 		trained.States = append(trained.States, linalg.Encode(state))
 	}
-	trained.Traces, trained.trail = evidence.Traces, run.Trail
+	trained.Landmarks, trained.Traces, trained.trail = run.Landmarks, evidence.Traces, run.Trail
 	trained.Schedule.Checkpoints, trained.Schedule.UntilLoss = run.Checkpoints, nil // whatever follows takes as many steps
 	if goal := run.UntilLoss; goal != nil && trained.Scores.Train[len(run.Checkpoints)].Loss > *goal {
 		trained.Outcome = Unconverged

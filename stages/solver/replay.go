@@ -54,13 +54,14 @@ func follow[A, R any](job *registry.Job, t *Training, arguments A, single follow
 func (t *Training) afresh(accuracy train.Accuracy) *Training {
 	run, other := *t.Run, *t
 	run.Schedule.Accuracy = accuracy
-	run.States, run.Traces, run.trail = nil, nil, nil
+	run.States, run.Landmarks, run.Traces, run.trail = nil, nil, nil, nil
 	other.Run = &run
 	return &other
 }
 
 func (f follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Network[T], arguments A) (none R, _ error) {
-	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train, Traces: t.Traces}
+	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train}
+	run.Landmarks, run.Traces = t.Landmarks, t.Traces
 	for _, state := range t.States {
 		run.States = append(run.States, linalg.Decode[T](state))
 	}

@@ -17,14 +17,15 @@ import (
 // A Run is the value of a network's solver: its weights and scores at the start and at each checkpoint.
 // Whatever needs the path between them replays it from the schedule.
 type Run struct {
-	Model    registry.Input[model.Network]
-	Data     registry.Input[*dataset.Dataset]
-	Loss     nn.Loss
-	Schedule train.Schedule
-	Scores   train.Scores
-	States   [][]byte            // which stand for the weights, in the run's precision
-	Traces   map[float64]float64 // as in train.Evidence
-	Outcome  Outcome
+	Model     registry.Input[model.Network]
+	Data      registry.Input[*dataset.Dataset]
+	Loss      nn.Loss
+	Schedule  train.Schedule
+	Scores    train.Scores
+	States    [][]byte // which stand for the weights, in the run's precision
+	Landmarks []train.Landmark
+	Traces    map[float64]float64 // as in train.Evidence
+	Outcome   Outcome
 	// Startless and Untimed say that a run from elsewhere came without its weights at t = 0, or without its times.
 	Startless, Untimed bool
 	// Program is the executable that holds a plugin's optimizer. Whatever trains the run again depends on that code.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -23,7 +22,6 @@ type estimator[T linalg.Float] struct {
 	gram           fixedGram[T]
 	extremes       []*envelope[T]
 	walking        []*member[T] // of a family in step
-	due            time.Time    // when progress is next kept
 
 	lock   sync.Mutex
 	walked float64 // training time, over all members
@@ -37,7 +35,7 @@ type shared[T linalg.Float] struct {
 }
 
 func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], known progress[T], report func(float64)) *estimator[T] {
-	e := &estimator[T]{Family: f, progress: known, par: par, report: report, due: time.Now().Add(pause(0))}
+	e := &estimator[T]{Family: f, progress: known, par: par, report: report}
 	share := func(examples data.Examples) shared[T] {
 		return shared[T]{examples, sync.OnceValue(func() nn.View[T] { return f.Run.Network.On(par, examples) })}
 	}
@@ -118,7 +116,7 @@ func (e *estimator[T]) walkUntilDue(end int) error {
 			err = m.advance()
 		}
 		failures[i] = blame(first+i, err)
-		if err != nil || time.Now().After(e.due) {
+		if err != nil || e.Due() {
 			stopping.Store(true)
 		}
 	})

@@ -23,9 +23,7 @@ type Request struct {
 	Resample func(k int) data.Examples
 	Counts   []int // increasing numbers of resamples to report on
 	Terms
-	// Keep stores a family's progress at some accuracy, and Recall fills in the last that was stored, if there is any.
-	Keep   func(progress any, accuracy train.Accuracy) error
-	Recall func(progress any, accuracy train.Accuracy) bool
+	train.Shelf
 }
 
 // Terms says what to estimate. U1 needs whole kernels, Trace only their diagonals and one entry, and U2 none.

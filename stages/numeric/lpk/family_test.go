@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
-	"time"
 
 	"github.com/fxamacker/cbor/v2"
 	"gonum.org/v1/gonum/floats"
@@ -40,15 +39,23 @@ func (s *shelf) family(schedule train.Schedule, n int) Family[float64] {
 		s.resamples++
 		return all.Pick(data.WithReplacement(data.Random("test", k, 0), n, n))
 	}
-	f.Recall = func(progress any, _ train.Accuracy) bool { return cbor.Unmarshal(s.kept, progress) == nil }
-	f.Keep = func(progress any, _ train.Accuracy) (err error) {
-		s.kept, err = cbor.Marshal(progress)
-		if s.keeps--; s.keeps == 0 {
-			return errInterrupted
-		}
-		return err
-	}
+	f.Shelf = s
 	return f
+}
+
+func (s *shelf) Due() bool { return true }
+
+func (s *shelf) Recall(progress any, _ train.Accuracy) bool {
+	return cbor.Unmarshal(s.kept, progress) == nil
+}
+
+func (s *shelf) Keep(progress any, _ train.Accuracy) (err error) {
+	s.kept, err = cbor.Marshal(progress)
+	s.keeps--
+	if s.keeps == 0 {
+		return errInterrupted
+	}
+	return err
 }
 
 func (s *shelf) estimate(f Family[float64]) ([][]Estimate, error) {
@@ -57,8 +64,6 @@ func (s *shelf) estimate(f Family[float64]) ([][]Estimate, error) {
 }
 
 func TestAnInterruptedFamilyGoesOnToTheSameBits(t *testing.T) {
-	defer func(usual func(time.Duration) time.Duration) { pause = usual }(pause)
-	pause = func(time.Duration) time.Duration { return -time.Second }
 	for name, schedule := range map[string]train.Schedule{
 		"in turns": {Tolerance: 1e-4},
 		"in step":  {Tolerance: 1e-4, Stride: 1, BatchSize: 25},

@@ -1,8 +1,6 @@
 package lpk
 
 import (
-	"time"
-
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
@@ -42,13 +40,9 @@ func (p *progress[T]) Bulk() (any, []any) {
 	return &rest, arrays
 }
 
-// pause is how long a family works before it keeps its progress again, given how long that last took.
-var pause = func(took time.Duration) time.Duration { return max(3*time.Second, 30*took) }
-
 // keepIfDue stores the progress, unless that was done a moment ago.
 func (e *estimator[T]) keepIfDue() error {
-	started := time.Now()
-	if started.Before(e.due) {
+	if !e.Due() {
 		return nil
 	}
 	e.Envelopes, e.Paths = nil, nil
@@ -61,7 +55,5 @@ func (e *estimator[T]) keepIfDue() error {
 			e.Envelopes = append(e.Envelopes, envelope.extremes())
 		}
 	}
-	err := e.Keep(&e.progress, e.Run.Accuracy)
-	e.due = time.Now().Add(pause(time.Since(started)))
-	return err
+	return e.Keep(&e.progress, e.Run.Accuracy)
 }

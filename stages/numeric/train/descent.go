@@ -4,29 +4,16 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// descend takes one step, or a leap of many. A replay lands on each stored checkpoint and goes on
+// descend takes one step, or a leap of many. A replay lands on each stored state and goes on
 // from there, since another processor rounds otherwise, and that difference grows along a path.
 func (p *Path[T]) descend(segment *Segment[T], visit func(*Segment[T]) error) error {
-	if p.next == nil {
-		p.next = make([]T, len(p.state))
-	}
-	next := p.next
-	descender, elsewhere := p.Network.(nn.Descender[T])
-	switch {
-	case p.run.Trail.states != nil:
-		next = p.run.Trail.states[p.stride-1]
-	case elsewhere && descender.Descends(p.run.Rule):
-		p.leap(descender, segment, next)
-	case !p.atStoredCheckpoint():
-		p.step(segment.Batch, next)
-	}
-	if p.atStoredCheckpoint() {
-		stored := p.run.States[p.checkpoint+1]
-		next = stored[:len(p.state)]
-		copy(p.slots, stored[len(p.state):])
+	next, err := p.nextState(segment)
+	if err != nil {
+		return err
 	}
 	if p.trail != nil {
 		p.trail.states = append(p.trail.states, slices.Clone(next))
@@ -34,9 +21,41 @@ func (p *Path[T]) descend(segment *Segment[T], visit func(*Segment[T]) error) er
 	to := p.run.StrideEnd(p.stride)
 	if p.until != nil && p.endsEpoch() && p.until(next) {
 		p.run.Checkpoints = append(slices.Clone(p.run.Checkpoints[:p.checkpoint]), to)
+		p.survey.end(p.stride)
 	}
 	p.Progress(to / p.run.End())
 	return p.arrive(segment, to, next, visit)
+}
+
+// nextState returns the state after a step or a leap, and brings the optimizer's slots up to it.
+func (p *Path[T]) nextState(segment *Segment[T]) ([]T, error) {
+	if p.run.Trail.states != nil {
+		return p.run.Trail.states[p.stride-1], nil
+	}
+	if p.next == nil {
+		p.next = make([]T, len(p.state))
+	}
+	descender, canLeap := p.Network.(nn.Descender[T])
+	leaps := canLeap && descender.Descends(p.run.Rule)
+	if leaps {
+		p.leap(descender, segment, p.next)
+	}
+	if stored := p.storedState(); stored != nil {
+		copy(p.slots, stored[len(p.state):])
+		return stored[:len(p.state)], nil
+	}
+	if !leaps {
+		p.step(segment.Batch, p.next)
+	}
+	length := linalg.Manhattan(p.next[:p.Network.Trainable()], p.state)
+	if !Finite(float64(T(length * length))) {
+		return nil, p.run.Diverged(p.run.StrideEnd(p.stride))
+	}
+	if p.survey != nil && !leaps {
+		p.noteStep(p.next, length)
+	}
+	p.restrain(p.next, length)
+	return p.next, nil
 }
 
 // These tell of the step that has just been counted.
@@ -44,8 +63,6 @@ func (p *Path[T]) descend(segment *Segment[T], visit func(*Segment[T]) error) er
 func (p *Path[T]) atCheckpoint() bool {
 	return p.run.StrideEnd(p.stride) == p.run.Checkpoints[p.checkpoint]
 }
-
-func (p *Path[T]) atStoredCheckpoint() bool { return p.run.States != nil && p.atCheckpoint() }
 
 func (p *Path[T]) endsEpoch() bool {
 	return p.stride%p.run.StepsPerEpoch(p.run.Examples.Len()) == 0 || p.run.StrideEnd(p.stride) == p.run.End()

@@ -46,6 +46,35 @@ func newWitness[T linalg.Float](path *Path[T]) *witness[T] {
 	return w
 }
 
+// observe walks the rest of the path, and hands record the fit of the training rows at the start and at each checkpoint.
+func (w *witness[T]) observe(record func(t float64, state []T, fit nn.Fit) error) error {
+	p := w.path
+	if goal := p.run.UntilLoss; goal != nil {
+		p.until = func(state []T) bool { return w.rows.Loss(p.par, state) <= *goal }
+	}
+	stop := func(t float64, state []T) error {
+		fit := w.evaluate(t, state)
+		if !Finite(stat.Mean(fit.Losses, nil)) {
+			return p.run.Diverged(t)
+		}
+		return record(t, state, fit)
+	}
+	if p.now == 0 {
+		if err := stop(0, p.state); err != nil {
+			return err
+		}
+	}
+	return p.Walk(func(segment *Segment[T]) error {
+		w.integrate(segment)
+		for _, t := range segment.Checkpoints() {
+			if err := stop(t, segment.State(t)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // evaluate scores the training rows at the start or a checkpoint.
 func (w *witness[T]) evaluate(t float64, state []T) nn.Fit {
 	fit := w.rows.Evaluate(w.path.par, state)

@@ -35,6 +35,9 @@ func (p *Path[T]) flow(segment *Segment[T], visit func(*Segment[T]) error) error
 		}
 		to := min(goal, segment.odeSteps[len(segment.odeSteps)-1].To)
 		to, missed := p.land(segment, to, state)
+		if weights := state[:p.Network.Trainable()]; !Finite(linalg.Dot(weights, weights)) {
+			return p.run.Diverged(to)
+		}
 		if err := p.arrive(segment, to, state, visit); err != nil {
 			return err
 		}

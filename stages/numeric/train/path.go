@@ -30,6 +30,7 @@ type Path[T linalg.Float] struct {
 	stride, checkpoint int
 	carried            float64   // the rate of the last step, if the node at its end still waits for that weight
 	trail              *Trail[T] // while one is being laid
+	survey             *survey   // while a descent is being trained
 }
 
 // NewPath starts a run.
@@ -133,9 +134,6 @@ func (p *Path[T]) nextStride() *Segment[T] {
 
 // arrive visits the segment from the present to (to, state), and moves there.
 func (p *Path[T]) arrive(segment *Segment[T], to float64, state []T, visit func(*Segment[T]) error) error {
-	if weights := state[:p.Network.Trainable()]; !Finite(linalg.Dot(weights, weights)) {
-		return p.run.Diverged(to)
-	}
 	segment.From, segment.start = p.now, p.state
 	segment.To, segment.end = to, state
 	segment.first = p.checkpoint

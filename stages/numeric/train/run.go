@@ -17,13 +17,15 @@ type Run[T linalg.Float] struct {
 	Schedule
 	Network  nn.Network[T]
 	Examples data.Examples
+	Shelf    Shelf // if there is one, Train takes up a descent where an earlier call left it
 
 	// The rest is known once the run has been trained.
 
 	// States holds the state at the start and at each checkpoint, followed by the optimizer's where a replay needs it.
-	States [][]T
-	Traces map[float64]float64 // as in Evidence
-	Trail  Trail[T]
+	States    [][]T
+	Landmarks []Landmark
+	Traces    map[float64]float64 // as in Evidence
+	Trail     Trail[T]
 }
 
 // A Trail holds every step of a run, which then need not be computed again. It may be empty.
@@ -93,43 +95,55 @@ func (r Run[T]) TrailBytes() int64 {
 	return 0
 }
 
-// Train follows the path and fills in r.States, and r.Trail if that fits. With UntilLoss, it may end r.Checkpoints early.
-func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, progress func(share float64)) (Scores, Evidence, error) {
+// Train follows the path and fills in r.States and r.Landmarks, and r.Trail if that fits.
+// With UntilLoss, it may end r.Checkpoints early.
+func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, report func(share float64)) (Scores, Evidence, error) {
 	path := NewPath(par, *r)
-	path.Progress, path.OnlyCheckpoints = progress, true
-	if r.TrailBytes() > 0 {
+	path.Progress, path.OnlyCheckpoints = report, true
+	witness := newWitness(path)
+	done := progress[T]{Losses: witness.losses}
+	resumable := r.Shelf != nil && r.Descends()
+	if kept := new(progress[T]); resumable && r.Shelf.Recall(kept, r.Accuracy) {
+		done = *kept
+		witness.losses = done.Losses
+		path.resumeAt(done.States)
+	} else if r.TrailBytes() > 0 {
 		path.trail = new(Trail[T])
 	}
-	var scores Scores
+	path.survey = &done.Survey
+
 	var tested nn.View[T]
 	if test.Len() > 0 {
 		tested = path.On(test)
 	}
-	evidence, err := path.observe(func(t float64, state []T, fit nn.Fit) error {
+	err := witness.observe(func(t float64, state []T, fit nn.Fit) error {
+		midway := 0 < t && t < path.run.End()
 		stored := slices.Clone(state)
-		if 0 < t && t < path.run.End() {
+		if midway {
 			stored = append(stored, path.slots...)
 		}
-		r.States = append(r.States, stored)
-		scores.Train = append(scores.Train, score(fit))
-		if tested == nil {
-			return nil
+		done.States = append(done.States, stored)
+		done.Scores.Train = append(done.Scores.Train, score(fit))
+		if tested != nil {
+			own := score(tested.Evaluate(par, state))
+			done.Scores.Test = append(done.Scores.Test, own)
+			if !Finite(own.Loss) {
+				return r.Diverged(t)
+			}
 		}
-		own := score(tested.Evaluate(par, state))
-		scores.Test = append(scores.Test, own)
-		if !Finite(own.Loss) {
-			return r.Diverged(t)
+		if resumable && midway && r.Shelf.Due() {
+			return r.Shelf.Keep(&done, r.Accuracy)
 		}
 		return nil
 	})
-	r.Checkpoints = path.run.Checkpoints
-	if err == nil && BlewUp(scores.Train[0].Loss, scores.Train[len(r.Checkpoints)].Loss) {
+	r.Checkpoints, r.States, r.Landmarks = path.run.Checkpoints, done.States, done.Survey.Landmarks
+	if losses := done.Scores.Train; err == nil && BlewUp(losses[0].Loss, losses[len(r.Checkpoints)].Loss) {
 		err = r.Diverged(r.End())
 	}
 	if path.trail != nil {
 		r.Trail = *path.trail
 	}
-	return scores, evidence, err
+	return done.Scores, witness.Evidence, err
 }
 
 // Score returns the scores of the states of a run that was trained elsewhere.
@@ -152,37 +166,9 @@ func (r Run[T]) Twin(par linalg.Parallel) Evidence {
 	twin := r.With(r.Examples)
 	twin.Digits--
 	twin.Checkpoints = r.witnesses()
-	evidence, _ := NewPath(par, twin).observe(func(float64, []T, nn.Fit) error { return nil }) // a failure shows as disagreement
-	return evidence
-}
-
-// observe walks the whole path, and hands record the fit of the training rows at the start and at each checkpoint.
-func (p *Path[T]) observe(record func(t float64, state []T, fit nn.Fit) error) (Evidence, error) {
-	w := newWitness(p)
-	if goal := p.run.UntilLoss; goal != nil {
-		p.until = func(state []T) bool { return w.rows.Loss(p.par, state) <= *goal }
+	witness := newWitness(NewPath(par, twin))
+	if witness.observe(func(float64, []T, nn.Fit) error { return nil }) != nil {
+		return Evidence{} // which agrees with no other
 	}
-	stop := func(t float64, state []T) error {
-		fit := w.evaluate(t, state)
-		if !Finite(stat.Mean(fit.Losses, nil)) {
-			return p.run.Diverged(t)
-		}
-		return record(t, state, fit)
-	}
-	if err := stop(0, p.state); err != nil {
-		return Evidence{}, err
-	}
-	err := p.Walk(func(segment *Segment[T]) error {
-		w.integrate(segment)
-		for _, t := range segment.Checkpoints() {
-			if err := stop(t, segment.State(t)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return Evidence{}, err
-	}
-	return w.Evidence, nil
+	return witness.Evidence
 }
