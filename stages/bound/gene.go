@@ -8,6 +8,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/lpk"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 	"github.com/boundlab/boundlab/stages/solver"
 )
@@ -19,20 +20,30 @@ var Gene = define(registry.About{
 	Assumes: "It keeps the run's own kernel and drops the variation between training sets.",
 	Example: "run: flow, probe: 6",
 	Asks:    []registry.Ability{model.GradientNorms, solver.Path},
-}, geneParams{Probe: 600, Estimator: "paper"}, scoreGene)
+}, geneParams{Probe: 600, Estimator: "paper", Every: 1}, scoreGene)
 
 type geneParams struct {
 	onRun
 	Probe     int    `param:"probe" min:"1" doc:"The kernel's trace is scaled up from this many training rows, drawn at random."`
-	Estimator string `param:"estimator" enum:"paper,probe" doc:"paper follows Equation 5. probe does what its authors' code does: the probe also stands in for the batch and the training loss."`
+	Estimator string `param:"estimator" enum:"paper,probe" doc:"paper follows Equation 5. probe does what its authors' code does: the probe also stands in for the batch and the training loss. Batch norm without running statistics then takes that loss over the whole probe at once."`
+	Every     int    `param:"every" min:"1" doc:"On a descent, measure the probe's gradients only at the start, at every so many steps and at checkpoints, and interpolate their squared norms between. The probe is most of the cost."`
 	Seed      int    `param:"seed" doc:"Chooses the probe."`
+}
+
+func (p *geneParams) assume(f solver.Facts) error {
+	hasSteps := f.Schedule.Descends() && !f.Schedule.Elsewhere
+	if p.Every > 1 && !hasSteps {
+		return registry.Faultf("every", "it counts steps of descent, and the run takes none: leave it out")
+	}
+	return nil
 }
 
 type geneRow struct {
 	solver.Time
 	Epoch   *float64       `column:"epoch" doc:"Passes over the data, on a descent."`
 	USGD    *float64       `column:"u_sgd" doc:"Σ over intervals of √(mean K on the batch · Tr K)/n."`
-	Gene    *float64       `column:"gene" doc:"The training loss + 2·u_sgd."`
+	Gene    *float64       `column:"gene" doc:"loss + 2·u_sgd."`
+	Loss    *float64       `column:"loss" doc:"The training loss, or the probe's if it stands in. Ranking by it alone shows what the kernel adds."`
 	Outcome solver.Outcome `column:"outcome" doc:"The run's. If it is diverged or disconnected, the score is NULL."`
 }
 
@@ -51,11 +62,14 @@ func scoreGene(job *registry.Job, p *geneParams, t *solver.Training) (rows []gen
 	for checkpoint, time := range t.Schedule.Checkpoints {
 		row := geneRow{Time: solver.Time{T: time}, Epoch: t.Epoch(time), Outcome: outcome}
 		if outcome != solver.Diverged && terms != nil {
-			term, loss := terms[checkpoint], t.Scores.Train[checkpoint+1].Loss
+			term := terms[checkpoint]
+			loss := t.Scores.Train[checkpoint+1].Loss
 			if p.Estimator == "probe" {
 				loss = term.ProbeLoss
 			}
-			row.USGD, row.Gene = &term.USGD, new(loss+2*term.USGD)
+			row.USGD = &term.USGD
+			row.Loss = &loss
+			row.Gene = new(loss + 2*term.USGD)
 		}
 		rows = append(rows, row)
 	}
@@ -66,9 +80,18 @@ func scoreGene(job *registry.Job, p *geneParams, t *solver.Training) (rows []gen
 func (p *geneParams) probe(training data.Examples) lpk.Probe {
 	positions := data.Random("gene", p.Seed, 0).Perm(training.Len())[:min(p.Probe, training.Len())]
 	slices.Sort(positions)
-	return lpk.Probe{Rows: training.Pick(positions), StandsIn: p.Estimator == "probe"}
+	return lpk.Probe{Rows: training.Pick(positions), StandsIn: p.Estimator == "probe", Every: p.Every}
 }
 
-func geneTerms[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], probe lpk.Probe) ([]lpk.GeneTerm, error) {
+func geneTerms[T linalg.Float](
+	job *registry.Job, _ *solver.Training, run train.Run[T], probe lpk.Probe,
+) ([]lpk.GeneTerm, error) {
+	if probe.StandsIn {
+		if view, ok := run.Network.On(job.For, probe.Rows).(nn.BatchView[T]); ok {
+			if err := job.Reserve(view.BatchBytes(), "probe"); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return lpk.Gene(job.For, run, probe, job.Progress)
 }

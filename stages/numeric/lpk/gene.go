@@ -3,7 +3,7 @@ package lpk
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -15,28 +15,33 @@ import (
 type GeneTerm struct {
 	USGD      float64
 	Energy    float64 // the mean kernel over the batch, in the last interval
-	ProbeLoss float64
+	ProbeLoss float64 // only if the probe stands in
 }
 
 // A Probe is the training rows whose gradients Gene measures.
 type Probe struct {
 	Rows data.Examples
-	// StandsIn says that they also take the batch's place.
+	// StandsIn says that they also take the place of the batch and of the training loss.
 	StandsIn bool
+	// Every, if above 1, has a descent measure them only at the start, at every so many steps and at checkpoints.
+	// Their norms are interpolated linearly in between.
+	Every int
 }
 
 // Gene sums √(mean K on the batch · Tr K)/n over a run's intervals. The trace is scaled up from the probe's.
-func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probe Probe, progress func(float64)) ([]GeneTerm, error) {
-	// On a flow, the mean kernel on the batch itself is the drop in its loss, which stiffness does not disturb.
-	if probe.Rows.Len() == run.Examples.Len() && !run.Batched() && !run.Descends() {
-		probe.StandsIn = false
-	}
+func Gene[T linalg.Float](
+	par linalg.Parallel, run train.Run[T], probe Probe, progress func(float64),
+) ([]GeneTerm, error) {
 	path := train.NewPath(par, run)
-	g := &gene[T]{Probe: probe, par: par, run: run, view: path.On(probe.Rows), measured: math.NaN()}
-	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / fewNumbers, Rows: g.view, Pilot: g.integrands}
+	g := &gene[T]{Probe: probe, par: par, run: run, view: path.On(probe.Rows)}
+	// On a flow, the mean kernel on the batch itself is the drop in its loss, which stiffness does not disturb.
+	isFlowsBatch := probe.Rows.Len() == run.Examples.Len() && !run.Batched() && !run.Descends()
+	g.withMean = probe.StandsIn && !isFlowsBatch
+
+	quadrature := train.Quadrature[T]{Tolerance: run.Tolerance / fewNumbers, Rows: g.view, Pilot: g.pilot}
 	err := path.Walk(func(segment *train.Segment[T]) error {
 		for _, panel := range quadrature.Panels(segment) {
-			if err := g.integrate(segment, panel); err != nil {
+			if err := g.visit(segment, panel); err != nil {
 				return err
 			}
 		}
@@ -48,52 +53,140 @@ func Gene[T linalg.Float](par linalg.Parallel, run train.Run[T], probe Probe, pr
 
 type gene[T linalg.Float] struct {
 	Probe
-	par  linalg.Parallel
-	run  train.Run[T]
-	view nn.View[T]
+	par      linalg.Parallel
+	run      train.Run[T]
+	view     nn.View[T]
+	withMean bool // the probe's mean gradient stands in for the batch's
 
-	terms       []GeneTerm
+	// waiting holds the panels that need a later measurement, and measured covers them from their start.
+	waiting  []waitingPanel
+	measured []probeNorms
+
 	energy      train.Energy[T]
 	trace, mean train.Integral
 	closed      float64 // the sum over the intervals that have ended
-	// One step's end is the next one's start, so the last integrands are kept with their time.
-	last     []float64
-	measured float64
+	terms       []GeneTerm
 }
 
-// integrands returns the probe's mean squared gradient norm and, if it stands in, the squared norm of its mean gradient.
-func (g *gene[T]) integrands(state []T) []float64 {
-	norms := g.view.Norms(g.par, state, g.StandsIn)
-	return []float64{floats.Sum(norms.Rows) / float64(len(norms.Rows)), norms.OfMean}
+// probeNorms are the probe's squared gradient norms at one time.
+type probeNorms struct {
+	time   float64
+	ofRows float64 // the mean of the rows' own
+	ofMean float64 // that of their mean gradient
 }
 
-func (g *gene[T]) integrate(segment *train.Segment[T], panel train.Panel) error {
-	n := float64(g.run.Examples.Len())
-	var traces, energies []float64
-	for _, t := range panel.Nodes {
-		if t != g.measured {
-			g.last, g.measured = g.integrands(segment.State(t)), t
-		}
-		traces = append(traces, n*g.last[0])
-		energies = append(energies, g.last[1])
+// A waitingPanel keeps what can be known only while the path is at the panel. Each list has an entry for each stop.
+type waitingPanel struct {
+	train.Panel
+	batchEnergies, probeLosses []float64
+}
+
+func (g *gene[T]) measure(t float64, state []T) probeNorms {
+	norms := g.view.Norms(g.par, state, g.withMean)
+	return probeNorms{time: t, ofRows: stat.Mean(norms.Rows, nil), ofMean: norms.OfMean}
+}
+
+func (g *gene[T]) pilot(state []T) []float64 {
+	norms := g.measure(0, state)
+	return []float64{norms.ofRows, norms.ofMean}
+}
+
+// isDue reports whether the probe is to be measured at a node. One step's end is the next one's start.
+func (g *gene[T]) isDue(t float64, panel train.Panel) bool {
+	if len(g.measured) > 0 && t == g.latest().time {
+		return false
 	}
-	traces = g.trace.Add(panel, traces)
-	if g.StandsIn {
-		energies = g.mean.Add(panel, energies)
-	} else {
-		energies = g.energy.Add(segment, panel)
+	end := panel.Stops[len(panel.Stops)-1]
+	if g.Every <= 1 || t == end.Time && end.Checkpoint >= 0 {
+		return true
+	}
+	step := int(math.Round(t / g.run.Stride))
+	return step%g.Every == 0
+}
+
+func (g *gene[T]) latest() probeNorms { return g.measured[len(g.measured)-1] }
+
+// visit takes what it needs from the path, and integrates all the waiting panels once a measurement covers them.
+func (g *gene[T]) visit(segment *train.Segment[T], panel train.Panel) error {
+	for _, t := range panel.Nodes {
+		if g.isDue(t, panel) {
+			g.measured = append(g.measured, g.measure(t, segment.State(t)))
+		}
+	}
+	own := waitingPanel{Panel: panel, probeLosses: make([]float64, len(panel.Stops))}
+	if !g.withMean {
+		own.batchEnergies = g.energy.Add(segment, panel)
 	}
 	for i, stop := range panel.Stops {
-		term := GeneTerm{USGD: g.closed + math.Sqrt(max(0, energies[i]*traces[i]))/n, Energy: energies[i]}
-		if stop.Closes {
-			g.closed = term.USGD
+		if g.StandsIn && stop.Checkpoint >= 0 {
+			own.probeLosses[i] = g.probeLoss(segment.State(stop.Time))
 		}
-		if stop.Checkpoint >= 0 {
-			term.ProbeLoss = g.view.Loss(g.par, segment.State(stop.Time))
-			g.terms = append(g.terms, term)
+	}
+	g.waiting = append(g.waiting, own)
+	if panel.Nodes[len(panel.Nodes)-1] != g.latest().time {
+		return nil
+	}
+	for _, covered := range g.waiting {
+		if err := g.integrate(covered); err != nil {
+			return err
 		}
+	}
+	g.waiting = g.waiting[:0]
+	g.measured = append(g.measured[:0], g.latest())
+	return nil
+}
+
+// probeLoss has the whole probe in one batch, as the paper's code does.
+func (g *gene[T]) probeLoss(state []T) float64 {
+	if view, ok := g.view.(nn.BatchView[T]); ok {
+		return view.BatchLoss(g.par, state)
+	}
+	return g.view.Loss(g.par, state)
+}
+
+// normsAt interpolates between the measurements on either side of t.
+func (g *gene[T]) normsAt(t float64) probeNorms {
+	for i, after := range g.measured {
+		if after.time == t {
+			return after
+		}
+		if after.time > t && i > 0 {
+			before := g.measured[i-1]
+			share := (t - before.time) / (after.time - before.time)
+			return probeNorms{
+				time:   t,
+				ofRows: before.ofRows + share*(after.ofRows-before.ofRows),
+				ofMean: before.ofMean + share*(after.ofMean-before.ofMean),
+			}
+		}
+	}
+	panic("lpk: no measurement covers the node")
+}
+
+func (g *gene[T]) integrate(panel waitingPanel) error {
+	n := float64(g.run.Examples.Len())
+	var rowSums, means []float64
+	for _, t := range panel.Nodes {
+		norms := g.normsAt(t)
+		rowSums = append(rowSums, n*norms.ofRows)
+		means = append(means, norms.ofMean)
+	}
+	traces := g.trace.Add(panel.Panel, rowSums)
+	energies := panel.batchEnergies
+	if g.withMean {
+		energies = g.mean.Add(panel.Panel, means)
+	}
+	for i, stop := range panel.Stops {
+		sum := g.closed + math.Sqrt(max(0, energies[i]*traces[i]))/n
+		term := GeneTerm{USGD: sum, Energy: energies[i], ProbeLoss: panel.probeLosses[i]}
 		if !train.Finite(term.USGD + term.ProbeLoss) {
 			return g.run.Diverged(stop.Time)
+		}
+		if stop.Closes {
+			g.closed = sum
+		}
+		if stop.Checkpoint >= 0 {
+			g.terms = append(g.terms, term)
 		}
 	}
 	return nil
