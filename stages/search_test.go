@@ -1,8 +1,11 @@
 package stages_test
 
 import (
+	"math"
 	"strings"
 	"testing"
+
+	"github.com/boundlab/boundlab/stages/dataset/datatest"
 )
 
 const search = `
@@ -51,6 +54,36 @@ func TestTheEstimatorsAgreeOnAWholeProbe(t *testing.T) {
 			Table("score").Column("gene").Number(0)
 	}
 	l.wantClose("gene", score("probe"), score("paper"), 1e-6)
+}
+
+// The probe's rows are normalized together, in whatever order they come. A score cuts them into pieces.
+func TestTheProbeIsNormalizedAllAtOnce(t *testing.T) {
+	l := newLab(t)
+	for name, content := range datatest.Images(300) {
+		l.write(name, content)
+	}
+	result := l.run(`
+sweep: {order: [0, 1]}
+datasets:
+  images: {use: mnist, path: mnist, normalize: standard}
+  shuffled: {use: sample, from: images, n_test: 0, seed: $order}
+models:
+  net: {use: nas_bench_201, draw: 1, cells: 1, channels: 2}
+solvers:
+  sgd: {use: gradient_descent, model: net, data: shuffled, loss: cross_entropy, rate: 0.1, steps: 1, precision: float64}
+bounds:
+  score: {use: gene, run: sgd, estimator: probe, every: 2}`)
+	score := result.Table("score")
+	probeLoss, trainLoss := score.Column("loss").Floats, result.Table("sgd").Column("train_loss").Floats
+	l.wantClose("the probe's loss in another order", probeLoss[1], probeLoss[0], 1e-12)
+	if math.Abs(trainLoss[3]-trainLoss[1]) < 1e-6 {
+		t.Errorf("the order does not change the training loss either: %v", trainLoss)
+	}
+	l.wantClose("gene", last(score, "gene"), last(score, "loss")+2*last(score, "u_sgd"), 1e-15)
+}
+
+func TestEveryNeedsStepsOfDescent(t *testing.T) {
+	newLab(t).refuses("it counts steps of descent", network+"bounds: {score: {use: gene, run: flow, every: 5}}")
 }
 
 func TestStagesThatNeedMoreOfANetworkSaySoAtCheck(t *testing.T) {

@@ -87,14 +87,8 @@ func (l *conv[T]) Forward(c *Call[T]) {
 
 func (l *conv[T]) Backward(c *Call[T]) {
 	x, dy, dx := c.X.Data, c.DY.Data, c.DX.Data
-	sum, keep := c.gradient.open()
-	filterGradient(c.Scratch, l.forward, x, l.rectifies, dy, keep, sum)
-	if l.biased {
-		dbias := sum[l.forward.gradientSize():]
-		if keep == 0 {
-			clear(dbias)
-		}
-		addPixels(c.Scratch, l.forward.out, dbias, dy)
+	if c.gradient != nil { // A frozen layer has none.
+		l.addGradient(c)
 	}
 	if !c.WantsDX() {
 		return
@@ -107,6 +101,18 @@ func (l *conv[T]) Backward(c *Call[T]) {
 	}
 	if l.rectifies {
 		linalg.WherePositive(dx, dx, x)
+	}
+}
+
+func (l *conv[T]) addGradient(c *Call[T]) {
+	sum, keep := c.gradient.open()
+	filterGradient(c.Scratch, l.forward, c.X.Data, l.rectifies, c.DY.Data, keep, sum)
+	if l.biased {
+		dbias := sum[l.forward.gradientSize():]
+		if keep == 0 {
+			clear(dbias)
+		}
+		addPixels(c.Scratch, l.forward.out, dbias, c.DY.Data)
 	}
 }
 

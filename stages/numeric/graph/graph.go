@@ -162,9 +162,12 @@ func (g *Graph) Finish(y Value, outputs int) error {
 	return nil
 }
 
-// keepAncestors drops the layers that the output does not depend on. Their weights stay, with a gradient of zero.
-func (g *Graph) keepAncestors(output *node) {
-	needed := map[*node]bool{g.nodes[0]: true, output: true}
+// keepAncestors drops the layers that no output depends on. Their weights stay, with a gradient of zero.
+func (g *Graph) keepAncestors(outputs ...*node) {
+	needed := map[*node]bool{g.nodes[0]: true}
+	for _, output := range outputs {
+		needed[output] = true
+	}
 	for _, n := range slices.Backward(g.nodes) {
 		for _, input := range n.inputs {
 			needed[input] = needed[input] || needed[n]

@@ -37,6 +37,7 @@ func (g *group[T]) runTasks(ph *phase, par linalg.Parallel, from, to int) {
 		c.X, c.Base, c.Y = rows(t.x), rows(t.base), rows(t.y)
 		c.Memo, c.DY, c.DX = rows(t.memo), rows(t.dy), rows(t.dx)
 		c.Scratch, c.Par, c.gradient = &g.scratch, par, nil
+		c.First = from
 		g.do(t, c, from)
 		g.scratch.Release()
 		for _, id := range t.dead {

@@ -26,6 +26,8 @@ type Call[T linalg.Float] struct {
 	// Scratch lends memory until the call returns.
 	Scratch *linalg.Scratch[T]
 	Par     linalg.Parallel
+	// First is the place of the first row in its batch.
+	First int
 
 	gradient *accumulator[T]
 }

@@ -74,7 +74,7 @@ func compile(g *Graph, m mode) *program {
 	gradients[last.index] = p.newBuffer(last.Out.Size())
 	p.emit(false, task{action: score, x: values[last.index], dx: gradients[last.index]})
 	for i, n := range slices.Backward(g.nodes) {
-		if !m.back || !learned[i] {
+		if !m.back || !learned[i] || gradients[i] == 0 {
 			continue
 		}
 		for k, input := range slices.Backward(n.inputs) {

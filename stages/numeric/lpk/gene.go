@@ -2,6 +2,7 @@ package lpk
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -144,23 +145,19 @@ func (g *gene[T]) probeLoss(state []T) float64 {
 	return g.view.Loss(g.par, state)
 }
 
-// normsAt interpolates between the measurements on either side of t.
+// normsAt returns the measurement at t. Only a descent can lack one, and its measurements are in order of time.
 func (g *gene[T]) normsAt(t float64) probeNorms {
-	for i, after := range g.measured {
-		if after.time == t {
-			return after
-		}
-		if after.time > t && i > 0 {
-			before := g.measured[i-1]
-			share := (t - before.time) / (after.time - before.time)
-			return probeNorms{
-				time:   t,
-				ofRows: before.ofRows + share*(after.ofRows-before.ofRows),
-				ofMean: before.ofMean + share*(after.ofMean-before.ofMean),
-			}
-		}
+	if at := slices.IndexFunc(g.measured, func(m probeNorms) bool { return m.time == t }); at >= 0 {
+		return g.measured[at]
 	}
-	panic("lpk: no measurement covers the node")
+	next := slices.IndexFunc(g.measured, func(m probeNorms) bool { return m.time > t })
+	before, after := g.measured[next-1], g.measured[next]
+	share := (t - before.time) / (after.time - before.time)
+	return probeNorms{
+		time:   t,
+		ofRows: before.ofRows + share*(after.ofRows-before.ofRows),
+		ofMean: before.ofMean + share*(after.ofMean-before.ofMean),
+	}
 }
 
 func (g *gene[T]) integrate(panel waitingPanel) error {
