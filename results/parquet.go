@@ -65,6 +65,7 @@ func (s Stream) parquetOptions(footer map[string]string) []parquet.WriterOption 
 	options := []parquet.WriterOption{
 		parquet.NewSchema("boundlab", schema), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.PageBufferSize(min(1<<18, 16*s.Len+256)),
+		parquet.KeyValueMetadata(RolesEntry, s.Head.encodeRoles()),
 	}
 	for _, key := range slices.Sorted(maps.Keys(footer)) {
 		options = append(options, parquet.KeyValueMetadata(key, footer[key]))

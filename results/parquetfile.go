@@ -209,5 +209,6 @@ func readParquet(content []byte) (*Table, map[string]string, error) {
 			return nil, nil, err
 		}
 	}
+	t.decodeRoles(file.Footer[RolesEntry])
 	return t, file.Footer, nil
 }

@@ -89,6 +89,15 @@ func (t *Table) Take(rows []int) *Table {
 	return taken
 }
 
+// Head returns the first rows.
+func (t *Table) Head(count int) *Table {
+	rows := make([]int, count)
+	for row := range rows {
+		rows[row] = row
+	}
+	return t.Take(rows)
+}
+
 // Extend adds another table's rows, matching columns by name. What either lacks is NULL.
 func (t *Table) Extend(from *Table) {
 	before := t.Len()

@@ -16,7 +16,7 @@ func (l *loader) expand() {
 		l.findAxes(stage)
 	}
 	for _, a := range l.axes {
-		if !a.used {
+		if !a.group.isUsed() {
 			l.add(a.at, "no stage uses the axis %q: write $%[1]s in a parameter, or remove it", a.name)
 		}
 	}
@@ -117,6 +117,7 @@ func (l *loader) inheritAxes(stage *Stage) {
 	for _, input := range stage.inputs {
 		stage.axes = unite(stage.axes, input.axes)
 	}
+	stage.axes = l.withLabels(stage.axes)
 	if stage.reads && len(stage.axes) > 0 {
 		l.add(stage.at, "%s reads whole tables and runs once, so it cannot vary with the axis %q: use the table's column of that name", stage.Name, stage.axes[0].name)
 		stage.broken = true

@@ -36,7 +36,7 @@ func (d *decoder) readLink(n *node, link *registry.Link, wants reflect.Type) {
 
 // readSource reads STAGE or STAGE.TABLE. A name with axes in it stacks the tables that their values name.
 func (d *decoder) readSource(n *node, source *registry.Source) {
-	axes := d.axesIn(n)
+	axes := d.withLabels(d.axesIn(n))
 	use := SourceUse{Source: source, axes: axes}
 	source.Name = strings.NewReplacer("$", "", "{", "", "}", "").Replace(n.text)
 	for _, c := range d.cells(axes) {

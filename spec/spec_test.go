@@ -257,3 +257,34 @@ func FuzzSpec(f *testing.F) {
 		}
 	})
 }
+
+func TestAPairedAxisThatNoStageUsesIsALabel(t *testing.T) {
+	e := parse(t, `
+sweep:
+  name, size, n, y: [[p, small, 1, 1], [q, large, 2, 1], [r, large, 2, 3], [twin, large, 2, 3]]
+  title, which: [[First, a], [Second, c]]
+datasets:
+  a: {use: thing, n: $n}
+  b: {use: thing, y: $y, inputs: [a]}
+  c: {use: thing}
+analyses:
+  stack: {use: read, from: $which}`)
+	for name, want := range map[string]string{
+		"a": "size=small, n=1; size=large, n=2", // One n has three names.
+		"b": "name=p, size=small, n=1, y=1; name=q, size=large, n=2, y=1; " +
+			"name=r, size=large, n=2, y=3; name=twin, size=large, n=2, y=3",
+		"c": "",
+	} {
+		if got := jobs(e, name); got != want {
+			t.Errorf("%s has the jobs %q, want %q", name, got, want)
+		}
+	}
+	stack, _ := e.Stage("stack")
+	if got := strings.Join(results.Names(stack.Table("").Keys()), " "); got != "title which size n" {
+		t.Errorf("the stack has the keys %s", got)
+	}
+	_, err := spec.Parse("test.yaml", "version: 1\nsweep: {\"a, b\": [[1, 2]]}\ndatasets: {c: {use: thing}}", kinds)
+	if err == nil || !strings.Contains(err.Error(), "no stage uses") {
+		t.Errorf("two idle axes give %v", err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -26,32 +27,38 @@ type progress struct {
 
 	lock        sync.Mutex
 	done, total int
-	whole       meter
-	running     map[*spec.Job]*meter
+	estimator   *estimator
+	bars        map[*spec.Job]*bar // The whole run's is at nil.
 }
 
-type meter struct {
-	started time.Time
-	share   float64
-	bar     *mpb.Bar
+// A bar is one line on the terminal. The library reads its caption from another goroutine.
+type bar struct {
+	*mpb.Bar
+	caption atomic.Value
 }
 
 const (
 	barSteps  = 1000
+	barWidth  = 40
 	barPeriod = 150 * time.Millisecond
 	logPeriod = 5 * time.Second
 )
 
-func newProgress(w io.Writer, level hclog.Level) *progress {
-	p := &progress{stopped: make(chan struct{}), whole: meter{started: time.Now()}, running: map[*spec.Job]*meter{}}
+func newProgress(w io.Writer, level hclog.Level, e *spec.Experiment, only []string) *progress {
+	p := &progress{
+		stopped:   make(chan struct{}),
+		estimator: newEstimator(e, only, time.Now()),
+		bars:      map[*spec.Job]*bar{},
+	}
 	period := logPeriod
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && level == hclog.Info {
-		p.screen, period = mpb.New(mpb.WithOutput(w), mpb.WithWidth(40)), barPeriod
-		w = p.screen
+	if isTerminal(w) && level == hclog.Info {
+		p.screen = mpb.New(mpb.WithOutput(w), mpb.WithWidth(barWidth))
+		w, period = p.screen, barPeriod
 	}
 	p.log = hclog.New(&hclog.LoggerOptions{Output: w, Level: level, TimeFormat: time.TimeOnly})
 	p.drawer.Go(func() {
-		for ticks := time.Tick(period); ; {
+		ticks := time.Tick(period)
+		for {
 			select {
 			case <-ticks:
 				p.draw()
@@ -63,6 +70,11 @@ func newProgress(w io.Writer, level hclog.Level) *progress {
 	return p
 }
 
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 func (p *progress) Begin(jobs int) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
@@ -72,10 +84,7 @@ func (p *progress) Begin(jobs int) {
 func (p *progress) Progress(job *spec.Job, share float64) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.running[job] == nil {
-		p.running[job] = &meter{started: time.Now()}
-	}
-	p.running[job].share = share
+	p.estimator.progress(job, share, time.Now())
 }
 
 func (p *progress) Finish(o runner.Outcome) {
@@ -87,43 +96,75 @@ func (p *progress) Finish(o runner.Outcome) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.done++
-	p.running[o.Job].remove()
-	delete(p.running, o.Job)
+	p.estimator.finish(o)
+	p.removeBar(o.Job)
 }
 
 func (p *progress) draw() {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.whole.share = float64(p.done) / float64(max(1, p.total))
-	if p.screen == nil {
+	now := time.Now()
+	left := p.estimator.describe(now)
+	switch {
+	case p.screen != nil:
+		share := float64(p.done) / float64(max(1, p.total))
+		p.drawBar(nil, share, fmt.Sprintf("%d of %d", p.done, p.total), left)
+	case left == "":
 		p.log.Info("progress", "done", p.done, "jobs", p.total)
-	} else {
-		p.show(&p.whole, "jobs", p.total, decor.CountersNoUnit("%d of %d"))
+	default:
+		p.log.Info("progress", "done", p.done, "jobs", p.total, "left", left)
 	}
-	for job, m := range p.running {
+	for job, pace := range p.estimator.running {
+		done, left := fmt.Sprintf("%.0f%%", 100*pace.share), ""
+		if seconds, known := pace.left(now); known {
+			left = roughly(seconds)
+		}
 		if p.screen != nil {
-			p.show(m, job.String(), barSteps, decor.NewPercentage("%d"))
-		} else if elapsed := time.Since(m.started); m.share > 0 && elapsed > time.Second {
-			left := time.Duration(float64(elapsed) * (1/m.share - 1))
-			p.log.Info("running", "job", job.String(), "done", fmt.Sprintf("%.0f%%", 100*m.share), "left", left.Round(time.Second))
+			p.drawBar(job, pace.share, done, left)
+		} else if left != "" {
+			p.log.Info("running", "job", job.String(), "done", done, "left", left)
 		}
 	}
 }
 
-func (p *progress) show(m *meter, name string, steps int, count decor.Decorator) {
-	if m.bar == nil {
-		after := []decor.Decorator{count}
-		if steps >= 50 { // a few unlike jobs say nothing of the time left
-			after = append(after, decor.Name(", "), decor.NewAverageETA(decor.ET_STYLE_GO, m.started, nil), decor.Name(" left"))
-		}
-		m.bar = p.screen.AddBar(int64(steps), mpb.BarRemoveOnComplete(), mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)), mpb.AppendDecorators(after...))
+// roughly writes a duration in its two largest units.
+func roughly(seconds float64) string {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	whole := int64(seconds + 0.5)
+	switch {
+	case whole >= day:
+		return fmt.Sprintf("%dd%dh", whole/day, whole%day/hour)
+	case whole >= hour:
+		return fmt.Sprintf("%dh%dm", whole/hour, whole%hour/minute)
 	}
-	m.bar.SetCurrent(min(int64(steps)-1, int64(m.share*float64(steps)+0.5)))
+	return (time.Duration(whole) * time.Second).String()
 }
 
-func (m *meter) remove() {
-	if m != nil && m.bar != nil {
-		m.bar.Abort(true)
+func (p *progress) drawBar(job *spec.Job, share float64, done, left string) {
+	if left != "" {
+		done += ", " + left + " left"
+	}
+	b := p.bars[job]
+	if b == nil {
+		name := "jobs"
+		if job != nil {
+			name = job.String()
+		}
+		b = &bar{}
+		b.caption.Store(done)
+		caption := decor.Any(func(decor.Statistics) string { return b.caption.Load().(string) })
+		b.Bar = p.screen.AddBar(barSteps,
+			mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)), mpb.AppendDecorators(caption))
+		p.bars[job] = b
+	}
+	b.caption.Store(done)
+	b.SetCurrent(min(barSteps-1, int64(share*barSteps+0.5))) // A full bar could no longer be removed.
+}
+
+func (p *progress) removeBar(job *spec.Job) {
+	if b := p.bars[job]; b != nil {
+		b.Abort(true)
+		delete(p.bars, job)
 	}
 }
 
@@ -135,9 +176,8 @@ func (p *progress) stop() {
 	}
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.whole.remove()
-	for _, m := range p.running {
-		m.remove()
+	for job := range p.bars {
+		p.removeBar(job)
 	}
 	p.screen.Wait()
 }

@@ -56,7 +56,7 @@ func (f *runFlags) compute(c *cobra.Command, e *spec.Experiment, do func(runner.
 	if err := f.Check(e); err != nil {
 		return nil, err
 	}
-	options, display := f.Options, newProgress(c.ErrOrStderr(), level)
+	options, display := f.Options, newProgress(c.ErrOrStderr(), level, e, f.Only)
 	options.Observer, options.Log = display, display.log
 	result, err := do(options)
 	if display.stop(); err != nil {

@@ -17,43 +17,65 @@ import (
 )
 
 func (p Program) showCommand() *cobra.Command {
-	var options runner.Options
 	c := &cobra.Command{
-		Use:     "show SPEC [STAGE[.TABLE]]",
-		Short:   "Print a table of the last run, or list its tables",
-		Example: examples("show lpk-mnist.yaml", "show lpk-mnist.yaml lpk", "show lpk-mnist.yaml machine.influence --csv > influence.csv"),
+		Use:   "show SPEC [STAGE[.TABLE]]",
+		Short: "Print a table of the last run, or list its tables",
+		Example: examples(
+			"show lpk-mnist.yaml",
+			"show lpk-mnist.yaml lpk --partial",
+			"show lpk-mnist.yaml machine.influence --csv > influence.csv",
+			"show lpk-mnist.yaml lpk --format latex --columns t,gap,gap_bound > bound.tex",
+		),
 	}
+	var options runner.Options
 	outFlag(c, &options.Out)
-	asCSV := c.Flags().Bool("csv", false, "write every row in full, as CSV")
-	rows := c.Flags().Uint("rows", 100, "most rows to print, without --csv")
+	partial := c.Flags().Bool("partial", false, "print the rows of the jobs that have finished so far, from the cache")
+	cacheFlag(c, &options.Cache)
+	var output formatFlags
+	output.declare(c)
 	return p.withSpec(c, 1, func(e *spec.Experiment, args []string) error {
-		names := tableNames(e)
+		if err := output.settle(c, len(args) > 0); err != nil {
+			return err
+		}
+		list, read := listWritten, readWritten
+		if *partial {
+			list, read = listFinished, readFinished
+		}
 		if len(args) == 0 {
-			noteOrigin(c, e, options)
-			return listTables(c, e, options.Folder(e), names)
+			return list(c, e, options)
 		}
-		if !slices.Contains(names, args[0]) {
-			return fmt.Errorf("%s has no table %q: %s", e.Path, args[0], registry.Suggest(args[0], names))
+		name := args[0]
+		if names := tableNames(e); !slices.Contains(names, name) {
+			return fmt.Errorf("%s has no table %q: %s", e.Path, name, registry.Suggest(name, names))
 		}
-		table, footer, err := options.Folder(e).Read(results.FileName(args[0], ""))
+		table, standing, err := read(c, e, options, name)
 		if err != nil {
-			return notRun(e, err)
+			return err
 		}
-		if stage, _, _ := strings.Cut(args[0], "."); stage != "jobs" {
-			options.Only = []string{stage}
+		if standing != "" && output.format != "csv" {
+			c.PrintErrf("%s is %s.\n", name, standing.Claim())
 		}
-		noteOrigin(c, e, options)
-		if footer[runner.SpecEntry] != e.Resolved {
-			c.PrintErrln("Note: this table was made with other settings than the spec now has.")
-		}
-		if standing := registry.Standing(footer[runner.StandingEntry]); standing != "" && !*asCSV {
-			c.PrintErrf("%s is %s.\n", args[0], standing.Claim())
-		}
-		if *asCSV {
-			return failed(table.WriteCSV(c.OutOrStdout()))
-		}
-		return failed(table.Print(c.OutOrStdout(), int(min(*rows, 1<<30))))
+		return output.print(c.OutOrStdout(), table)
 	})
+}
+
+// readWritten returns a table of the output folder, and says if it is out of date.
+func readWritten(
+	c *cobra.Command, e *spec.Experiment, options runner.Options, name string,
+) (*results.Table, registry.Standing, error) {
+	table, footer, err := options.Folder(e).Read(results.FileName(name, ""))
+	if err != nil {
+		return nil, "", notRun(e, err)
+	}
+	if name != "jobs" {
+		stage, _, _ := strings.Cut(name, ".")
+		options.Only = []string{stage}
+	}
+	noteOrigin(c, e, options)
+	if footer[runner.SpecEntry] != e.Resolved {
+		c.PrintErrln("Note: this table was made with other settings than the spec now has.")
+	}
+	return table, registry.Standing(footer[runner.StandingEntry]), nil
 }
 
 // noteOrigin warns of results that are another spec's, or that were made from other files than there are now.
@@ -75,18 +97,25 @@ func noteOrigin(c *cobra.Command, e *spec.Experiment, options runner.Options) {
 func tableNames(e *spec.Experiment) (names []string) {
 	for _, stage := range e.Stages {
 		for _, table := range stage.Tables {
-			names = append(names, strings.TrimSuffix(results.FileName(stage.Name, table.Name), ".parquet"))
+			names = append(names, tableName(stage, table))
 		}
 	}
 	return append(names, "jobs")
 }
 
-func listTables(c *cobra.Command, e *spec.Experiment, folder results.Folder, names []string) error {
+// tableName is STAGE or STAGE.TABLE.
+func tableName(stage *spec.Stage, table *results.Table) string {
+	return strings.TrimSuffix(stage.Name+"."+table.Name, ".")
+}
+
+func listWritten(c *cobra.Command, e *spec.Experiment, options runner.Options) error {
+	noteOrigin(c, e, options)
+	folder := options.Folder(e)
 	if _, _, err := folder.Read(runner.JobsFile); err != nil {
 		return notRun(e, err)
 	}
 	w := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
-	for _, name := range names {
+	for _, name := range tableNames(e) {
 		if table, _, err := folder.Read(results.FileName(name, "")); err == nil {
 			fmt.Fprintf(w, "%s\t%s\t%s\n", name, plural(table.Len(), "row"), strings.Join(table.Names(), ", "))
 		} else {
@@ -98,7 +127,7 @@ func listTables(c *cobra.Command, e *spec.Experiment, folder results.Folder, nam
 
 func notRun(e *spec.Experiment, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w: `boundlab run %s` makes it", err, e.Path)
+		err = fmt.Errorf("%w: `boundlab run %s` makes it, and --partial shows a run that has not ended", err, e.Path)
 	}
 	return failed(err)
 }
