@@ -16,7 +16,7 @@ const torch = "PyTorch, tuned"
 
 func mainExperiment(b *bench) []lap {
 	spec := experiment("lpk-mnist")
-	its, operations := b.script("lpk_torch.py"), b.operations(spec)
+	its, operations := b.countedScript("lpk_torch.py"), b.operations(spec)
 	var laps []lap
 	for _, kernels := range linalg.KernelSets() {
 		laps = append(laps, lap{"with the " + kernels + " kernels", torch, b.coldUnder(kernels, spec).doing(operations), its})

@@ -57,8 +57,9 @@ func main() {
 
 	fmt.Printf("The processor's peak is %.0f GFLOP/s in float32, and its kernel sets are %s.\n\n",
 		peakRate()/1e9, strings.Join(linalg.KernelSets(), ", "))
-	printRow("Race", "Peer", "boundlab", "Peer's time", "Ratio", "Our share of peak", "Our memory", "Peer's memory")
-	printRow("---", "---", "---:", "---:", "---:", "---:", "---:", "---:")
+	printRow("Race", "Peer", "boundlab", "Peer's time", "Ratio",
+		"Our share of peak", "Peer's share", "Our memory", "Peer's memory")
+	printRow("---", "---", "---:", "---:", "---:", "---:", "---:", "---:", "---:")
 	for _, r := range races() {
 		if !pattern.MatchString(r.name) {
 			continue
@@ -69,7 +70,7 @@ func main() {
 				ratio = fmt.Sprintf("%.2f×", l.its.seconds/l.ours.seconds)
 			}
 			printRow(strings.TrimSpace(r.name+" "+l.what), cmp.Or(l.peer, "–"),
-				l.ours.time(), l.its.time(), ratio, l.ours.shareOfPeak(), l.ours.memory(), l.its.memory())
+				l.ours.time(), l.its.time(), ratio, l.ours.shareOfPeak(), l.its.shareOfPeak(), l.ours.memory(), l.its.memory())
 		}
 	}
 }

@@ -51,13 +51,13 @@ bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
 
 // network runs the peer, and then the same layers on n rows of a source. Those may repeat, so that a small archive will do.
 func (b *bench) network(width int, source string, n int, work string, args ...string) []lap {
-	its := b.script("network_torch.py", append(args, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))...)
+	its := b.countedScript("network_torch.py", append(args, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))...)
 	var printed struct{ Layers json.RawMessage }
 	must(0, json.Unmarshal([]byte(its.output), &printed))
-	ours := b.cold(b.spec(`datasets:
+	spec := b.spec(`datasets:
   images: {use: %s, normalize: standard}
   train: {use: sample, from: images, n: %d, n_test: 64, replace: true}
 models: {net: {use: network, layers: %s}}
-%s`, source, n, printed.Layers, work))
-	return []lap{{"", "PyTorch", ours, its}}
+%s`, source, n, printed.Layers, work)
+	return []lap{{"", "PyTorch", b.cold(spec).doing(b.operations(spec)), its}}
 }

@@ -52,6 +52,12 @@ func (b *bench) operations(spec string, args ...string) float64 {
 	return execute(must(os.Executable()), append([]string{"-operations"}, line...)...).field("operations")
 }
 
+// countedScript is script, with a second run that counts the peer's operations.
+func (b *bench) countedScript(name string, args ...string) timing {
+	counted := execute(b.python, append([]string{"-B", peer("operations.py"), peer(name)}, args...)...)
+	return b.script(name, args...).doing(counted.field("operations"))
+}
+
 // printOperations carries out a command of boundlab's in this process.
 func printOperations(args []string) {
 	count := linalg.CountOperations(func() {

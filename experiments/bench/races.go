@@ -47,7 +47,7 @@ func gemm[T linalg.Float](libraries ...string) func(*bench) []lap {
 		ours.operations = 2 * n * n * n * float64(linalg.Bytes[T](1)/4)
 		for _, library := range libraries {
 			its := b.script("gemm_torch.py", fmt.Sprintf("%T", T(0)), library)
-			laps = append(laps, lap{"", "PyTorch (" + library + ")", ours, timing{seconds: its.seconds}})
+			laps = append(laps, lap{"", "PyTorch (" + library + ")", ours, timing{seconds: its.seconds, operations: ours.operations}})
 		}
 		return laps
 	}
