@@ -23,7 +23,6 @@ type attempt struct {
 
 	record cache.Record
 	value  any
-	size   int // of the value, in bytes
 }
 
 // execute computes a job and caches its result.
@@ -75,12 +74,12 @@ func (r *run) installed(j *job) (string, error) {
 // store completes a job's record, and writes its entry.
 func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (err error) {
 	var packed cache.Packed
-	if kind := j.Job.Stage.Kind; kind.Value != nil {
+	if j.Job.Stage.Kind.Value != nil {
 		if packed, err = cache.Pack(a.value); err != nil {
 			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
-		a.size = packed.Size()
-		a.record.Value = registry.Sum(fmt.Appendf(nil, "%v %s %s", kind.Value, r.stages[j.Job.Stage].valueCode(), r.sum(packed)))
+		a.record.Size = packed.Size()
+		a.record.Value = r.valueDigest(j, packed)
 	}
 	if a.record.Output, err = cache.Pack(output); err != nil {
 		return err
@@ -90,11 +89,18 @@ func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (e
 	}
 	a.record.Doubtful = !r.trusts(j, a.record, files)
 	a.record.Stamp = max(1, rand.Uint64())
-	return r.stored(r.cache.PutRecord(j.Key, a.record, a.lines, packed))
+	return r.fatal(r.cache.PutRecord(j.Key, a.record, a.lines, packed))
 }
 
-// stored ends the run if a write to the cache failed. Every later job would be lost too, and the old tables should stay.
-func (r *run) stored(err error) error {
+// valueDigest covers a value's content, its type and the code of that type.
+func (r *run) valueDigest(j *job, packed cache.Packed) registry.Digest {
+	s := r.stages[j.Job.Stage]
+	return registry.Sum(fmt.Appendf(nil, "%v %s %s", s.Kind.Value, s.valueCode(), r.sum(packed)))
+}
+
+// fatal ends the run if the cache could not be written, or the remote read.
+// Every later job would meet the same, and the old tables should stay.
+func (r *run) fatal(err error) error {
 	if err != nil {
 		r.abort(err)
 	}
@@ -129,25 +135,36 @@ func (r *run) load(j *job) (any, error) {
 	p := j.product
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.value != nil {
-		return p.value, nil
+	if p.value == nil && p.lost == nil {
+		p.value, p.lost = r.restore(j)
 	}
-	if record, packed, found := r.cache.Record(j.Key, true); found && record.Value == p.Value {
-		value := reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
-		if packed.Unpack(value) == nil {
-			p.value, p.size = value, packed.Size()
-			return value, nil
+	return p.value, p.lost
+}
+
+// restore takes a value from the cache, or else from the remote, or else from computing its job again.
+func (r *run) restore(j *job) (value any, err error) {
+	p := j.product
+	record, packed, found := r.cache.Record(j.Key, true)
+	found = found && record.Value == p.Value
+	leftBehind := found && packed == nil
+	if leftBehind {
+		if packed, err = r.fetchValue(j); err != nil {
+			return nil, err
 		}
+	}
+	value = reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
+	if found && packed.Unpack(value) == nil {
+		return value, nil
 	}
 	again := &attempt{}
 	if err := r.repair(j, again); err != nil {
 		return nil, err
 	}
+	p.recomputed = p.recomputed || leftBehind
 	if again.record.Value != p.Value {
 		return nil, cameOutDifferently(j)
 	}
-	p.value, p.size = again.value, again.size
-	return p.value, nil
+	return again.value, nil
 }
 
 // repair computes a finished job again.
@@ -159,6 +176,4 @@ func (r *run) repair(j *job, a *attempt) error {
 	return nil
 }
 
-func cameOutDifferently(j *job) error {
-	return fmt.Errorf("%s left the cache, and came out differently when it was recomputed: run again", j.Job)
-}
+func cameOutDifferently(j *job) error { return fmt.Errorf("%s %w", j.Job, errOutdated) }

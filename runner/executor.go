@@ -42,6 +42,9 @@ type Task struct {
 	outdated uint64 // the stamp of the entry that it is to replace, or 0
 }
 
+// Remote is where the values that the task takes may be, if they are not in the cache.
+func (t *Task) Remote() string { return t.run.Remote }
+
 // Run computes the task in this process.
 func (t *Task) Run() {
 	a := &attempt{lines: t.lines}
@@ -49,8 +52,7 @@ func (t *Task) Run() {
 		t.Fail(err)
 		return
 	}
-	p := t.job.product
-	p.value, p.size = a.value, a.size
+	t.job.product.value = a.value
 	t.run.adopt(t.job, a.record)
 	t.run.finish(t.job, Ran, nil)
 }

@@ -43,6 +43,9 @@ func (r *run) adopt(j *job, record cache.Record) {
 	if r.outputBytes.Add(int64(size)) <= outputSpace {
 		return
 	}
+	if p.fetched && r.cache.ReadOnly { // A plan has not stored it.
+		return
+	}
 	if r.Afresh && (r.Spill == "" || r.outputs().PutRecord(j.Key, record, nil, nil) != nil) {
 		return // It has nowhere else to be.
 	}

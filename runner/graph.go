@@ -32,9 +32,14 @@ type product struct {
 	cache.Record
 	shed  *shedding // if its output has lost its further tables
 	lock  sync.Mutex
-	value any // while it is in memory
-	size  int // of the value, in bytes
+	value any   // while it is in memory
+	lost  error // why the value cannot be had, once that is known
+
+	fetched    bool // from the remote
+	recomputed bool // for the sake of the large value that it was fetched without
 }
+
+func (j *job) isFetched() bool { return j.Status == Cached && j.product.fetched }
 
 // A stage gathers its jobs' tables.
 type stage struct {

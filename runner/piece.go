@@ -31,7 +31,7 @@ func (p pieces) Keep(piece any, name []any) error {
 	if err != nil {
 		return fmt.Errorf("a piece of its work cannot be stored: %w", err)
 	}
-	return p.run.stored(p.run.cache.Pieces().Put(key, cache.Entry{Value: packed}))
+	return p.run.fatal(p.run.cache.Pieces().Put(key, cache.Entry{Value: packed}))
 }
 
 func (p pieces) Recall(piece any, name []any) bool {

@@ -28,6 +28,7 @@ type Step struct {
 	Job      *spec.Job
 	Forecast Forecast
 	Reason   string
+	Remote   bool // it is cached in the remote alone
 }
 
 var errPlanned = errors.New("planned")
@@ -37,25 +38,34 @@ type planner struct{ Local }
 
 func (planner) Start(task *Task) { task.run.finish(task.job, Skipped, errPlanned) }
 
-// Plan says what Run would compute, and why. It writes nothing. Reasons compare with the last run into the same folder.
-func Plan(ctx context.Context, e *spec.Experiment, options Options) ([]Step, error) {
+// survey visits every job, and computes and writes nothing. The caller ends the run that it returns.
+func survey(ctx context.Context, e *spec.Experiment, options Options) (*run, error) {
 	options.Executor = planner{}
 	r, err := newRun(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}
-	defer r.abort(nil)
-	r.cache.ReadOnly = true
 	if err := r.schedule(ctx); err != nil {
+		r.abort(nil)
 		return nil, err
 	}
+	return r, nil
+}
+
+// Plan says what Run would compute, and why. It writes nothing. Reasons compare with the last run into the same folder.
+func Plan(ctx context.Context, e *spec.Experiment, options Options) ([]Step, error) {
+	r, err := survey(ctx, e, options)
+	if err != nil {
+		return nil, err
+	}
+	defer r.abort(nil)
 	last, steps := sync.OnceValue(r.lastRun), make([]Step, len(r.jobs))
 	for i, j := range r.jobs {
 		switch steps[i] = (Step{Job: j.Job, Forecast: WillRun}); {
 		case j.Status == Failed:
 			return nil, fmt.Errorf("%s: %w", j.Job, j.Err)
 		case j.Status == Cached:
-			steps[i].Forecast = IsCached
+			steps[i].Forecast, steps[i].Remote = IsCached, j.isFetched()
 		case r.stages[j.Job.Stage].forced:
 			steps[i].Reason = "forced"
 		default:

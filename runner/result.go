@@ -24,12 +24,15 @@ type Counts struct {
 // A Result is everything that a run gave.
 type Result struct {
 	Counts
+	Fetched    int // of the cached jobs, those that came from the remote
 	Seconds    float64
 	Experiment *spec.Experiment
 	Outcomes   []Outcome
 	Stages     []StageResult // by section; a stage that reads tables and has no result is left out
 	// Data holds the digests of the files that were read or fetched, by name.
 	Data map[string]string
+
+	run *run // the pass that gave it
 }
 
 // A StageResult is one stage's main table, if it has one, and its files.
@@ -122,10 +125,13 @@ func (r *Result) Tables() map[string]*results.Table {
 }
 
 func (r *run) gather() *Result {
-	result := &Result{Counts: Counts{Jobs: len(r.jobs)}, Experiment: r.experiment, Data: digests(r.jobs, false)}
+	result := &Result{Counts: Counts{Jobs: len(r.jobs)}, Experiment: r.experiment, Data: digests(r.jobs, false), run: r}
 	counters := map[Status]*int{Ran: &result.Ran, Cached: &result.Cached, Failed: &result.Failed, Skipped: &result.Skipped}
 	for _, j := range r.jobs {
 		*counters[j.Status]++
+		if j.isFetched() {
+			result.Fetched++
+		}
 		result.Outcomes = append(result.Outcomes, j.Outcome)
 	}
 	stages := slices.SortedFunc(maps.Values(r.stages), func(a, b *stage) int {

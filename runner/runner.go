@@ -15,6 +15,7 @@ import (
 
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/remote"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -22,6 +23,7 @@ import (
 type Options struct {
 	Out      string   // for the results; default out/NAME
 	Cache    string   // as cache.At takes it
+	Remote   string   // a folder or s3://BUCKET/PREFIX to look in after the cache; default none
 	Jobs     int      // threads; default all
 	Only     []string // compute just these stages, and what they need
 	Force    []string // compute these stages even if they are cached
@@ -33,7 +35,7 @@ type Options struct {
 	// Select, if set, keeps just some jobs and what they need. Jobs are numbered as Task.Index is.
 	// It is for a process that computes another's tasks, and a job that the other has forced is forced here too.
 	Select func(index int) bool
-	// Afresh neither reads results from the cache nor stores them. It needs the Local executor.
+	// Afresh neither reads results from the cache or a remote nor stores them. It needs the Local executor.
 	Afresh bool
 	// Spill is a folder where a run that is afresh may leave large tables, which otherwise stay in memory.
 	// The caller removes it once it has read the result.
@@ -42,6 +44,7 @@ type Options struct {
 
 // An Observer follows a run. Its methods may be called from several goroutines at once.
 type Observer interface {
+	// Begin is called again if the run starts over.
 	Begin(jobs int)
 	Progress(job *spec.Job, share float64)
 	Finish(outcome Outcome)
@@ -101,7 +104,7 @@ func Run(ctx context.Context, e *spec.Experiment, options Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	return result, r.write(result, folder)
+	return result, result.run.write(result, folder)
 }
 
 // Compute is Run without writing anything but the cache.
@@ -119,6 +122,7 @@ type run struct {
 	Options
 	experiment  *spec.Experiment
 	cache       cache.Cache
+	remote      *remote.Remote // nil without one
 	jobs        []*job
 	stages      map[*spec.Stage]*stage
 	threads     *threads
@@ -128,16 +132,23 @@ type run struct {
 	outputBytes atomic.Int64 // of the outputs with further tables so far
 	queue
 
+	// These carry over when the run starts over.
+	started   time.Time
+	passes    int
+	ranBefore map[string]bool // by key
+
 	ctx   context.Context
 	abort context.CancelCauseFunc
 }
 
 func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, err error) {
 	r = &run{Options: options, experiment: e, memory: newMemory()}
+	r.started, r.passes, r.ranBefore = time.Now(), 1, map[string]bool{}
 	if r.cache, err = cache.At(r.Cache); err != nil {
 		return nil, err
 	}
 	r.cache.Off = r.Afresh
+	_, r.cache.ReadOnly = r.Executor.(planner)
 	r.Jobs = cmp.Or(max(r.Jobs, 0), runtime.GOMAXPROCS(0))
 	r.Log = cmp.Or(r.Log, hclog.NewNullLogger())
 	r.Executor = cmp.Or(r.Executor, Executor(Local{}))
@@ -147,19 +158,30 @@ func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, e
 	}
 	r.buildGraph()
 	r.ctx, r.abort = context.WithCancelCause(ctx)
+	if r.Remote == "" || r.Afresh {
+		return r, nil
+	}
+	if r.remote, err = remote.Open(ctx, r.Remote, e.Name, r.cache, r.Log); err != nil {
+		r.abort(nil)
+		return nil, err
+	}
 	return r, nil
 }
 
 func (r *run) compute(ctx context.Context) (*Result, error) {
-	started := time.Now()
 	if err := r.schedule(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.updateLedgers(); err != nil {
 		return nil, err
 	}
+	r.warnOfDamage()
+	if r.isOutdated() {
+		return r.startOver(ctx)
+	}
+	r.countRecomputed()
 	r.ctx = ctx // The result reads tables back after the run's own context has ended.
 	result := r.gather()
-	result.Seconds = time.Since(started).Seconds()
+	result.Seconds = time.Since(r.started).Seconds()
 	return result, nil
 }

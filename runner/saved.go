@@ -25,6 +25,8 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_=,.+-]+`)
 // longestStem leaves room for a number and an extension within the 255 bytes that a name may have.
 const longestStem = 200
 
+func extensionOf(file registry.SavedFile) string { return path.Ext(file.Name) }
+
 // place gives a job's files their paths. Taken has the paths so far, in lower case.
 func (s *stage) place(j *job, files []registry.SavedFile, taken map[string]bool) {
 	if files == nil {
@@ -32,7 +34,7 @@ func (s *stage) place(j *job, files []registry.SavedFile, taken map[string]bool)
 	}
 	paths := map[string]string{}
 	for _, file := range files {
-		extension := path.Ext(file.Name)
+		extension := extensionOf(file)
 		stem := s.stem(j, strings.TrimSuffix(file.Name, extension))
 		name := stem + extension
 		for twin := 2; taken[strings.ToLower(name)]; twin++ { // Two values may differ only in what a name cannot hold.
@@ -88,7 +90,7 @@ func (p pieces) KeepFile(content []byte) (registry.Digest, error) {
 	if p.saw != nil {
 		p.saw(digest, content)
 	}
-	return digest, p.run.stored(p.run.cache.Pieces().Put(string(digest), cache.Entry{Value: [][]byte{content}}))
+	return digest, p.run.fatal(p.run.cache.Pieces().Put(string(digest), cache.Entry{Value: [][]byte{content}}))
 }
 
 // hasFiles reports whether the cache still has all the files of a job's entry.

@@ -105,12 +105,23 @@ func (r *run) visit(j *job, stopping bool) {
 		r.finish(j, Cached, nil)
 		return
 	}
+	if !j.forced && !j.doubtful {
+		if fetched, found := r.fetch(j); found {
+			j.product.fetched = true
+			r.adopt(j, fetched)
+			r.finish(j, Cached, nil)
+			return
+		}
+	}
+	if r.ctx.Err() != nil { // An outage is no miss.
+		return
+	}
 	if stopping {
 		r.finish(j, Skipped, errStopping)
 		return
 	}
 	task := &Task{Job: j.Job, Index: j.Index, Key: j.Key, run: r, job: j, lines: lines, outdated: record.Stamp}
-	if r.stored(task.announce()) == nil {
+	if r.fatal(task.announce()) == nil {
 		r.Executor.Start(task)
 	}
 }
@@ -176,7 +187,7 @@ func (r *run) enqueue(j *job) {
 func (r *run) settle(j *job, status Status, err error) {
 	j.Status, j.Err = status, err
 	r.unfinished--
-	r.stopping = r.stopping || r.FailFast && status == Failed
+	r.stopping = r.stopping || r.FailFast && status == Failed && !errors.Is(err, errOutdated)
 	if status.succeeded() {
 		j.Seconds = j.product.Seconds
 	}

@@ -37,11 +37,11 @@ func (r *run) park(j *job) {
 	defer p.lock.Unlock()
 	switch {
 	case p.value == nil:
-	case r.parked+p.size > parkingSpace:
+	case r.parked+p.Size > parkingSpace:
 		p.value = nil
 	default:
-		p.parked = p.size
-		r.parked += p.size
+		p.parked = p.Size
+		r.parked += p.Size
 	}
 }
 

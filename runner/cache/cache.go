@@ -76,6 +76,15 @@ func (c Cache) Get(key string, withValue bool) (Entry, bool) {
 	return entry, err == nil
 }
 
+// FileSize returns the size of an entry's file, without reading or checking it.
+func (c Cache) FileSize(key string) (int64, error) {
+	info, err := os.Stat(c.path(key))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
 var errDamaged = errors.New("damaged")
 
 // open asks not to block. That means nothing for a regular file, and spares the os package four system calls.
@@ -93,7 +102,7 @@ func read(path string, withValue bool) (entry Entry, used time.Time, err error) 
 	if err != nil {
 		return entry, used, err
 	}
-	entry, sound := decode(filepath.Base(path), file, info.Size(), withValue)
+	entry, sound := Decode(filepath.Base(path), file, info.Size(), withValue)
 	if !sound {
 		err = errDamaged
 	}
@@ -105,7 +114,7 @@ func (c Cache) Put(key string, entry Entry) error {
 	if c.ReadOnly || c.Off {
 		return nil
 	}
-	if err := Publish(c.path(key), entry.encode(key)...); err != nil {
+	if err := Publish(c.path(key), entry.Encode(key)...); err != nil {
 		return fmt.Errorf("cannot write to the cache %s: %w", c.Dir, err)
 	}
 	return nil

@@ -26,8 +26,8 @@ func stored(t testing.TB) (Cache, []byte) {
 
 // parse also checks that keeping the value makes no difference to what is sound.
 func parse(t *testing.T, key string, content []byte) (Entry, bool) {
-	entry, sound := decode(key, bytes.NewReader(content), int64(len(content)), true)
-	if _, headerIsSound := decode(key, bytes.NewReader(content), int64(len(content)), false); headerIsSound != sound {
+	entry, sound := Decode(key, bytes.NewReader(content), int64(len(content)), true)
+	if _, headerIsSound := Decode(key, bytes.NewReader(content), int64(len(content)), false); headerIsSound != sound {
 		t.Fatalf("the entry is sound: %v, and its header: %v", sound, headerIsSound)
 	}
 	return entry, sound

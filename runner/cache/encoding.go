@@ -50,10 +50,16 @@ func Pack(value any) (Packed, error) {
 
 // Unpack fills in a value, which then shares the arrays.
 func (p Packed) Unpack(value any) error {
+	if len(p) == 0 {
+		return errors.New("no value was stored")
+	}
 	if err := decoder.Unmarshal(p[0], value); err != nil || len(p) == 1 {
 		return err
 	}
-	_, arrays := value.(registry.Bulky).Bulk()
+	var arrays []any
+	if bulky, ok := value.(registry.Bulky); ok {
+		_, arrays = bulky.Bulk()
+	}
 	if len(arrays) != len(p)-1 {
 		return errors.New("the value has other arrays than were stored")
 	}

@@ -18,8 +18,8 @@ const magic = "boundlab entry 2\n"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// encode returns the parts of the entry's file.
-func (e Entry) encode(key string) [][]byte {
+// Encode returns the parts of the entry's file.
+func (e Entry) Encode(key string) Packed {
 	parts := [][]byte{[]byte(magic + key)}
 	for _, list := range [][][]byte{e.Header, e.Value} {
 		lengths := binary.LittleEndian.AppendUint64(nil, uint64(len(list)))
@@ -38,8 +38,8 @@ func (e Entry) encode(key string) [][]byte {
 	return parts
 }
 
-// decode checks a whole file, and keeps its value only if asked to.
-func decode(key string, file io.Reader, size int64, withValue bool) (e Entry, sound bool) {
+// Decode checks a whole file, and keeps its value only if asked to.
+func Decode(key string, file io.Reader, size int64, withValue bool) (e Entry, sound bool) {
 	buffered, sum := bufio.NewReaderSize(file, int(min(size, 1<<16))), crc32.New(castagnoli)
 	body := &entryReader{rest: io.LimitedReader{R: io.TeeReader(buffered, sum), N: size - 4}}
 	if string(body.read(uint64(len(magic)+len(key)), 1)) != magic+key {

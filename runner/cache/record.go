@@ -10,6 +10,7 @@ import (
 type Record struct {
 	_       struct{} `cbor:",toarray"`
 	Value   registry.Digest
+	Size    int // of the value, in bytes
 	Seconds float64
 	// Stamp is drawn at random for each computation. It tells an entry from the one that it replaced.
 	Stamp uint64
@@ -36,14 +37,20 @@ func (c Cache) PutRecord(key string, record Record, lines []string, value Packed
 	return c.Put(key, Entry{header, value})
 }
 
-// Record returns a job's result, and its value if that is asked for.
+// Record returns a job's result, and its value if that is asked for. An entry from a remote lacks a large value.
 func (c Cache) Record(key string, withValue bool) (record Record, value Packed, found bool) {
-	entry, found := c.Get(key, withValue)
-	if !found || decoder.Unmarshal(entry.Header[recordAt], &record) != nil {
-		return Record{}, nil, false
+	entry, _ := c.Get(key, withValue)
+	record, found = entry.Record()
+	return record, entry.Value, found
+}
+
+// Record decodes the header, if it is a job's.
+func (e Entry) Record() (record Record, ok bool) {
+	if len(e.Header) <= outputAt || decoder.Unmarshal(e.Header[recordAt], &record) != nil {
+		return Record{}, false
 	}
-	record.Output = slices.Clone(entry.Header[outputAt:])
-	return record, entry.Value, true
+	record.Output = slices.Clone(e.Header[outputAt:])
+	return record, true
 }
 
 // Lines returns what a job's key was made of.

@@ -15,9 +15,11 @@ import (
 	"github.com/boundlab/boundlab/runner/cache"
 )
 
-func cacheCommand() *cobra.Command {
-	c := &cobra.Command{Use: "cache", Short: "Measure, trim or check the cache", Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+func (p Program) cacheCommand() *cobra.Command {
+	c := &cobra.Command{Use: "cache", Short: "Measure, trim, check or share the cache", Args: cobra.NoArgs}
+	c.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
 	c.AddCommand(
+		p.pushCommand(),
 		onCache(&cobra.Command{Use: "stats", Short: "Say where the cache is and how large", Example: examples("cache stats")}, printStats),
 		gcCommand(),
 		onCache(&cobra.Command{Use: "check", Short: "Read every file, and remove those that are damaged", Example: examples("cache check")}, checkFiles),

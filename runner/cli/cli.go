@@ -91,7 +91,7 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 func (p Program) commands() []*cobra.Command {
 	return []*cobra.Command{
 		p.initCommand(), p.checkCommand(), p.planCommand(), p.runCommand(), p.showCommand(), p.lockCommand(), p.verifyCommand(),
-		p.stagesCommand(), p.schemaCommand(), cacheCommand(), p.taskCommand(),
+		p.stagesCommand(), p.schemaCommand(), p.cacheCommand(), p.taskCommand(),
 	}
 }
 

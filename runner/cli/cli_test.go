@@ -43,10 +43,11 @@ func must[T any](value T, err error) T {
 type desk struct {
 	*testing.T
 	dir string
+	env []string // more variables
 }
 
 func newDesk(t *testing.T, spec string) desk {
-	d := desk{t, t.TempDir()}
+	d := desk{T: t, dir: t.TempDir()}
 	d.write("test.yaml", "version: 1\n"+spec)
 	return d
 }
@@ -60,7 +61,8 @@ func (d desk) write(name, content string) {
 func (d desk) command(args ...string) *exec.Cmd {
 	command := exec.Command("boundlab", args...)
 	command.Dir, command.Stdout, command.Stderr = d.dir, new(bytes.Buffer), new(bytes.Buffer)
-	command.Env = append(os.Environ(), "BOUNDLAB_CACHE="+d.path("cache"), "XDG_CONFIG_HOME="+d.dir, "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "BOUNDLAB_CACHE="+d.path("cache"), "BOUNDLAB_REMOTE=", "XDG_CONFIG_HOME="+d.dir)
+	command.Env = append(append(command.Env, "GORACE=atexit_sleep_ms=0"), d.env...)
 	return command
 }
 

@@ -63,7 +63,7 @@ func TestAFolderIsOneSpecs(t *testing.T) {
 
 	// The spec may be named in another way, move with its results, or move away from them.
 	d.call(0, "run", d.path("b/../test.yaml"))
-	moved := desk{t, filepath.Join(t.TempDir(), "moved")}
+	moved := desk{T: t, dir: filepath.Join(t.TempDir(), "moved")}
 	must(0, os.CopyFS(moved.dir, os.DirFS(d.dir)))
 	moved.run()
 	must(0, os.Rename(d.path("test.yaml"), d.path("test.yml")))

@@ -43,6 +43,7 @@ func (p Program) lockCommand() *cobra.Command {
 		Long: "Compute what is not cached, and write NAME.lock beside the spec: the digests of the data,\nthe settings, and a summary of each table. Commit it, so that verify can check it anywhere.",
 	}
 	flags.declare(c)
+	remoteFlag(c, &flags.Remote)
 	return p.withSpec(c, 0, func(e *spec.Experiment, _ []string) error {
 		if old, err := os.ReadFile(lockPath(e)); err == nil && !bytes.Contains(old, []byte(`"columns"`)) {
 			return failed(fmt.Errorf("%s is not a boundlab lock file: move it, or give the spec another name", lockPath(e)))
@@ -66,7 +67,7 @@ func (p Program) verifyCommand() *cobra.Command {
 	flags := runFlags{Options: runner.Options{Afresh: true}}
 	c := &cobra.Command{
 		Use: "verify SPEC", Short: "Compute everything afresh, and compare with the lock file",
-		Long:    "Compute every job without the cache, which only lends its downloads. Data must have the lock's digests,\nand numbers must agree within the tolerance, since processors differ in their last bits.",
+		Long:    "Compute every job without a remote or the cache, which only lends its downloads. Data must have the lock's digests,\nand numbers must agree within the tolerance, since processors differ in their last bits.",
 		Example: examples("verify lpk-mnist.yaml"),
 	}
 	flags.declare(c)

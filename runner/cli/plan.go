@@ -18,6 +18,7 @@ func (p Program) planCommand() *cobra.Command {
 		Example: examples("plan lpk-mnist.yaml --set bounds.lpk.resamples=50", "plan lpk-mnist.yaml --graph"),
 	}
 	cacheFlag(c, &options.Cache)
+	remoteFlag(c, &options.Remote)
 	outFlag(c, &options.Out)
 	p.stageFlags(c, &options)
 	graph := c.Flags().Bool("graph", false, "print the stages as a Mermaid flowchart")
@@ -70,8 +71,12 @@ func printPlan(c *cobra.Command, steps []runner.Step) {
 
 func tally(steps []runner.Step) string {
 	counts := map[runner.Forecast]int{}
+	remote := 0
 	for _, step := range steps {
 		counts[step.Forecast]++
+		if step.Remote {
+			remote++
+		}
 	}
 	var parts []string
 	for _, forecast := range []runner.Forecast{runner.WillRun, runner.MayRun, runner.IsCached} {
@@ -79,7 +84,11 @@ func tally(steps []runner.Step) string {
 			parts = append(parts, fmt.Sprint(counts[forecast], " ", forecast))
 		}
 	}
-	return plural(len(steps), "job") + ": " + strings.Join(parts, ", ")
+	line := plural(len(steps), "job") + ": " + strings.Join(parts, ", ")
+	if remote > 0 {
+		line += fmt.Sprintf(" (%d in the remote)", remote)
+	}
+	return line
 }
 
 // printGraph numbers the nodes, so that no stage's name can be a keyword. Names have no character that ends a label.

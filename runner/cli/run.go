@@ -75,6 +75,7 @@ func (p Program) runCommand() *cobra.Command {
 			"run nas-paper.yaml --on slurm --partition cpu --time 4:00:00 --cores 4"),
 	}
 	flags.declare(c)
+	remoteFlag(c, &flags.Remote)
 	outFlag(c, &flags.Out)
 	p.stageFlags(c, &flags.Options)
 	c.Flags().BoolVar(&flags.FailFast, "fail-fast", false, "start no job after one has failed")
@@ -115,8 +116,9 @@ func printJSON(w io.Writer, result *runner.Result, out string) error {
 		runner.Counts
 		Seconds  float64 `json:"seconds"`
 		Out      string  `json:"out"`
+		Fetched  int     `json:"fetched"`
 		Exceeded int     `json:"gap_above_bound"`
-	}{result.Counts, math.Round(1000*result.Seconds) / 1000, out, exceeded})
+	}{result.Counts, math.Round(1000*result.Seconds) / 1000, out, result.Fetched, exceeded})
 }
 
 // printResult shows the tables that no other table is made from.
@@ -137,6 +139,9 @@ func printResult(w io.Writer, result *runner.Result, out string) error {
 	}
 	printStandings(w, result)
 	fmt.Fprintf(w, "%s in %.2f s: %d ran, %d cached", plural(result.Jobs, "job"), result.Seconds, result.Ran, result.Cached)
+	if result.Fetched > 0 {
+		fmt.Fprintf(w, " (%d from the remote)", result.Fetched)
+	}
 	if result.Failed > 0 {
 		fmt.Fprintf(w, ", %d failed, %d skipped", result.Failed, result.Skipped)
 	}

@@ -80,6 +80,7 @@ func (x *Executor) Start(task *runner.Task) {
 	}
 	x.lock.Lock()
 	defer x.lock.Unlock()
+	x.plan.Remote = task.Remote()
 	x.pending = append(x.pending, task)
 }
 

@@ -20,6 +20,7 @@ const (
 type plan struct {
 	Program       string // the executable's digest
 	Folder, Cache string
+	Remote        string // A task finds the credentials in its own environment.
 	Path, Text    string
 	Overrides     []string
 	Cores         int

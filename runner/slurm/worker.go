@@ -69,7 +69,8 @@ func (w *worker) compute(ctx context.Context, p plan, kinds registry.Registry) e
 		return fmt.Errorf("on the node: %w", err)
 	}
 	_, err = runner.Compute(ctx, e, runner.Options{
-		Cache: p.Cache, Jobs: p.Cores, Log: w.log, Observer: w, Select: func(index int) bool { return w.keys[index] != "" },
+		Cache: p.Cache, Remote: p.Remote, Jobs: p.Cores, Log: w.log, Observer: w,
+		Select: func(index int) bool { return w.keys[index] != "" },
 	})
 	return err
 }
