@@ -103,27 +103,43 @@ func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 	return found
 }
 
-// dataDifferences compares the files that were read. One that only moved is the same file.
-func (l *Lock) dataDifferences(now *Lock) []string {
-	locked, present := slices.Sorted(maps.Values(l.Data)), slices.Sorted(maps.Values(now.Data))
-	var changed, gone, added []string
-	for _, name := range keysOf(l.Data, now.Data) {
+// dataDifferences compares the files that were read.
+func (l *Lock) dataDifferences(now *Lock) (found []string) {
+	changed, gone, added := CompareFiles(l.Data, now.Data)
+	for _, name := range changed {
 		was, is := l.Data[name], now.Data[name]
-		_, stillRead := slices.BinarySearch(present, was)
-		_, wasRead := slices.BinarySearch(locked, is)
-		switch {
-		case was != "" && is != "" && was != is:
-			changed = append(changed, fmt.Sprintf("data: %s has changed (its SHA-256 was %.12s and is %.12s)", name, was, is))
-		case is == "" && !stillRead:
-			gone = append(gone, fmt.Sprintf("data: %s is no longer read", name))
-		case was == "" && !wasRead:
-			added = append(added, fmt.Sprintf("data: %s is not in the lock", name))
-		}
+		found = append(found, fmt.Sprintf("data: %s has changed (its SHA-256 was %.12s and is %.12s)", name, was, is))
 	}
 	if l.Format == 1 && now.OtherPrograms { // Which of their files count has changed since.
-		return changed
+		return found
 	}
-	return slices.Concat(changed, gone, added)
+	for _, name := range gone {
+		found = append(found, fmt.Sprintf("data: %s is no longer read", name))
+	}
+	for _, name := range added {
+		found = append(found, fmt.Sprintf("data: %s is not in the lock", name))
+	}
+	return found
+}
+
+// CompareFiles takes two mappings from files' names to their digests. A file that only moved is the same file.
+func CompareFiles(before, after map[string]string) (changed, gone, added []string) {
+	digestsBefore := slices.Sorted(maps.Values(before))
+	digestsAfter := slices.Sorted(maps.Values(after))
+	for _, name := range keysOf(before, after) {
+		was, is := before[name], after[name]
+		_, stillRead := slices.BinarySearch(digestsAfter, was)
+		_, wasRead := slices.BinarySearch(digestsBefore, is)
+		switch {
+		case was != "" && is != "" && was != is:
+			changed = append(changed, name)
+		case is == "" && !stillRead:
+			gone = append(gone, name)
+		case was == "" && !wasRead:
+			added = append(added, name)
+		}
+	}
+	return changed, gone, added
 }
 
 func keysOf(a, b map[string]string) []string {

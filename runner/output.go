@@ -17,9 +17,10 @@ const (
 	ReportFile = "report.html"
 )
 
-// The entries of a table's footer that hold the resolved spec, and what a bound's numbers claim.
+// The entries of a table's footer that hold the resolved spec, the program's version, and what a bound's numbers claim.
 const (
 	SpecEntry     = "boundlab.spec"
+	VersionEntry  = "boundlab.version"
 	StandingEntry = "boundlab.standing"
 )
 
@@ -37,7 +38,7 @@ func (r *run) write(result *Result, folder results.Folder) error {
 	add := func(name string, content func() ([]byte, error)) {
 		files = append(files, results.File{Name: name, Write: results.Bytes(content)})
 	}
-	footer := map[string]string{SpecEntry: r.experiment.Resolved, "boundlab.version": Version(), "boundlab.format": "1"}
+	footer := map[string]string{SpecEntry: r.experiment.Resolved, VersionEntry: Version(), "boundlab.format": "1"}
 	add(JobsFile, func() ([]byte, error) { return result.jobsTable().Parquet(footer) })
 	add(ReportFile, result.report(folder).HTML)
 	for _, s := range result.Stages {

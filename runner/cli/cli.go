@@ -90,7 +90,8 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 
 func (p Program) commands() []*cobra.Command {
 	return []*cobra.Command{
-		p.initCommand(), p.checkCommand(), p.planCommand(), p.runCommand(), p.showCommand(), p.lockCommand(), p.verifyCommand(),
+		p.initCommand(), p.checkCommand(), p.planCommand(), p.runCommand(), p.showCommand(), p.diffCommand(),
+		p.lockCommand(), p.verifyCommand(),
 		p.stagesCommand(), p.schemaCommand(), p.cacheCommand(), p.taskCommand(),
 	}
 }

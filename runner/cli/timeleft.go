@@ -32,6 +32,7 @@ func (p *pace) left(now time.Time) (seconds float64, known bool) {
 // A stageTally has what a stage's jobs have cost so far.
 type stageTally struct {
 	unfinished int
+	cached     bool // whether any job was
 	// Cached jobs before the first that ran are an earlier run's, and say nothing of the rest. Later ones count as free.
 	counted int
 	seconds float64 // of the counted jobs
@@ -80,6 +81,7 @@ func (e *estimator) finish(o runner.Outcome) {
 	if o.Status == runner.Ran {
 		tally.seconds += o.Seconds
 	}
+	tally.cached = tally.cached || o.Status == runner.Cached
 	if tally.seconds > 0 {
 		tally.counted++
 	}
@@ -105,12 +107,16 @@ func (e *estimator) left(now time.Time) (seconds float64, floor bool) {
 		workLeft += left
 		longest = max(longest, left)
 		tally := tallies[job.Stage]
-		tallies[job.Stage] = stageTally{tally.unfinished - 1, tally.counted + 1, tally.seconds + elapsed + left}
+		tally.unfinished--
+		tally.counted++
+		tally.seconds += elapsed + left
+		tallies[job.Stage] = tally
 	}
 	for stage, tally := range tallies {
+		seemsFree := tally.cached || stage.Kind.Quick || stage.Kind.Rehearses
 		if tally.counted > 0 {
 			workLeft += float64(tally.unfinished) * tally.seconds / float64(tally.counted)
-		} else if tally.unfinished > 0 && !stage.Kind.Quick && !stage.Kind.Rehearses {
+		} else if tally.unfinished > 0 && !seemsFree {
 			floor = true
 		}
 	}
