@@ -18,8 +18,9 @@ import (
 // KernelMachine checks Theorems 2 and 4 of Chen et al. (2023).
 var KernelMachine = registry.Define(registry.About{
 	Section: registry.Analyses, Name: "kernel_machine",
-	Doc: "A run's losses beside the kernel machine that should equal them (Chen et al., 2023, Theorems 2 and 4). " +
-		"It integrates the kernel, so on a flow its residual measures the numerical error of the solver and the kernel together.",
+	Doc: "A run's losses beside the kernel machine that should equal them (Chen et al., 2023, Theorems 2 and 4). It " +
+		"integrates the kernel, so on a flow its residual measures the numerical error of the solver and the kernel " +
+		"together.",
 	Example: "run: flow, rows: 2, matrix: true",
 	Asks:    machineAsks,
 	More:    []*results.Table{results.Rows[influenceRow]("influence", nil), results.Rows[kernelRow]("kernel", nil)},
@@ -83,7 +84,9 @@ func runMachine(job *registry.Job, p *machineParams) ([]machineRow, error) {
 	return solver.Replay(job, t, p, explain[float32], explain[float64])
 }
 
-func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], p *machineParams) (rows []machineRow, err error) {
+func explain[T linalg.Float](
+	job *registry.Job, t *solver.Training, run train.Run[T], p *machineParams,
+) (rows []machineRow, err error) {
 	n := t.Train.Len()
 	seen := t.Train.Slice(0, p.Rows)
 	examples := seen.Join(t.Test.Slice(0, p.Rows))
@@ -91,14 +94,15 @@ func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Ru
 	if p.Matrix {
 		cells += n * n
 	}
-	if err := job.Reserve(400*int64(cells), "rows or n, or leave out matrix"); err != nil {
+	const cellBytes = 400 // A cell becomes a row, then a table, and then a cache entry.
+	if err := job.Reserve(cellBytes*int64(cells), "rows or n, or leave out matrix"); err != nil {
 		return nil, err
 	}
 	machine, err := lpk.KernelMachine(job.For, run, examples, job.Progress)
 	if err != nil {
 		return nil, err
 	}
-	if t.Startless { // every integral starts at t = 0
+	if t.Startless { // Every integral starts at t = 0.
 		for _, unknown := range append(machine.Predicted, machine.Influence.Data) {
 			floats.AddConst(math.NaN(), unknown)
 		}
@@ -111,24 +115,37 @@ func explain[T linalg.Float](job *registry.Job, t *solver.Training, run train.Ru
 	}
 	for c, time := range run.Checkpoints {
 		for z, loss := range machine.Loss[c] {
-			rows = append(rows, machineRow{name(time, z), loss, machine.Predicted[c][z], loss - machine.Predicted[c][z]})
+			predicted := machine.Predicted[c][z]
+			rows = append(rows, machineRow{name(time, z), loss, predicted, loss - predicted})
 		}
 	}
 	influences := make([]influenceRow, len(machine.Influence.Data))
 	for at, influence := range machine.Influence.Data {
-		influences[at] = influenceRow{name(run.End(), at/n), at % n, influence, examples.ID(at / n), t.Train.ID(at % n)}
+		z, i := at/n, at%n
+		influences[at] = influenceRow{name(run.End(), z), i, influence, examples.ID(z), t.Train.ID(i)}
 	}
-	if job.Emit(results.Rows("influence", influences)); !p.Matrix {
-		return rows, nil
+	job.Emit(results.Rows("influence", influences))
+	if p.Matrix {
+		err = emitKernel(job, t, run)
 	}
+	return rows, err
+}
+
+// emitKernel writes the table kernel.
+func emitKernel[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T]) error {
 	kernel, err := lpk.Matrix(job.For, run)
+	if err != nil {
+		return err
+	}
+	n := kernel.N
 	if t.Startless {
 		linalg.Shift(kernel.Data, kernel.Data, T(math.NaN()))
 	}
 	entries := make([]kernelRow, n*n)
 	for at := range entries {
-		entries[at] = kernelRow{solver.Time{T: run.End()}, at / n, at % n, float64(kernel.At(at/n, at%n))}
+		i, j := at/n, at%n
+		entries[at] = kernelRow{solver.Time{T: run.End()}, i, j, float64(kernel.At(i, j))}
 	}
 	job.Emit(results.Rows("kernel", entries))
-	return rows, err
+	return nil
 }

@@ -1,4 +1,5 @@
-// Package bound holds the stages that say how well a run generalizes. Each is one file that starts with a call of define.
+// Package bound holds the stages that say how well a run generalizes.
+// Each is one file that starts with a call of define.
 package bound
 
 import (
@@ -45,7 +46,10 @@ func define[P, Row any, Pointer interface {
 		}
 		return compute(job, p, t)
 	})
-	kind.Check = func(params any) error { return fits(params.(Pointer), solver.FactsOf(params.(Pointer).base().Run)) }
+	kind.Check = func(params any) error {
+		p := params.(Pointer)
+		return fits(p, solver.FactsOf(p.base().Run))
+	}
 	return kind
 }
 

@@ -20,7 +20,9 @@ type familyRequest struct {
 	params *lpkParams
 }
 
-func estimateFamily[T linalg.Float](job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest) ([][]lpk.Estimate, error) {
+func estimateFamily[T linalg.Float](
+	job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest,
+) ([][]lpk.Estimate, error) {
 	family, p := lpk.Family[T]{Run: run, Request: request.Request}, request.params
 	// delta and loss_range have no part in the name, so a change to them trains nothing again.
 	family.Shelf = solver.NewShelf(job, p.Run, p.Sets, p.Seed, family.Counts, family.Terms)
@@ -49,10 +51,12 @@ func (p *lpkParams) resampler(job *registry.Job, t *solver.Training) (func(int) 
 	return func(k int) data.Examples { return sets[k] }, nil
 }
 
-// seenMargin is by how many standard errors the training loss at t = 0 must be below the test loss, to show that the weights saw the rows.
+// seenMargin is by how many standard errors the training loss at t = 0 must be below the test
+// loss, to show that the weights saw the rows.
 const seenMargin = 5
 
-// requireUnseenRows refuses given weights that were fitted to the training rows. The theorem needs a start that is independent of them.
+// requireUnseenRows refuses given weights that were fitted to the training rows.
+// The theorem needs a start that is independent of them.
 func requireUnseenRows(t *solver.Training) error {
 	drawnAtRandom := !t.Given && !t.Opaque
 	if drawnAtRandom || t.Test.Len() == 0 || !t.HasWeights() {
@@ -65,6 +69,7 @@ func requireUnseenRows(t *solver.Training) error {
 	if !(other.Loss-own.Loss > seenMargin*standardError) {
 		return nil
 	}
-	return registry.Faultf("run", "its model's weights have seen the training rows: before any training their loss there is %.3g, "+
+	return registry.Faultf("run", "its model's weights have seen the training rows: "+
+		"before any training their loss there is %.3g, "+
 		"and %.3g on the test rows; the theorem needs a start that was chosen without them", own.Loss, other.Loss)
 }

@@ -16,8 +16,10 @@ import (
 // InfiniteWidth computes Equation 4 of Chen et al. (2023).
 var InfiniteWidth = define(registry.About{
 	Name: "infinite_width", Standing: registry.Estimate,
-	Doc:     "The limit of u1 for an infinitely wide network (Chen et al., 2023, Equation 4). It is ρ·b·√t·√(Σ|Θ_ij|)/n, for the analytic tangent kernel Θ and the loss's Lipschitz constant ρ.",
-	Assumes: "It holds where the tangent kernel stays constant, which a finite network only approaches. b comes from the run alone.",
+	Doc: "The limit of u1 for an infinitely wide network (Chen et al., 2023, Equation 4). " +
+		"It is ρ·b·√t·√(Σ|Θ_ij|)/n, for the analytic tangent kernel Θ and the loss's Lipschitz constant ρ.",
+	Assumes: "It holds where the tangent kernel stays constant, which a finite network only approaches. " +
+		"b comes from the run alone.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.Limit, solver.Path, solver.GradientPath, solver.AllRows},
 }, infiniteWidthParams{}, boundInfiniteWidth)
@@ -34,7 +36,8 @@ func boundInfiniteWidth(job *registry.Job, _ *infiniteWidthParams, t *solver.Tra
 	if err != nil {
 		return nil, err
 	}
-	terms, err := solver.Replay(job, t, lpk.Probe{Rows: t.Train.Slice(0, 1)}, geneTerms[float32], geneTerms[float64])
+	probe := lpk.Probe{Rows: t.Train.Slice(0, 1)} // Only the energy is wanted, which no probe has a part in.
+	terms, err := solver.Replay(job, t, probe, geneTerms[float32], geneTerms[float64])
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package bound
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
@@ -14,11 +15,13 @@ import (
 // LossPathKernel estimates Theorems 3 and 5 and Corollary 1 of Chen et al. (2023).
 var LossPathKernel = define(registry.About{
 	Name: "loss_path_kernel", Standing: registry.Estimate,
-	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). It trains the run again on resamples of its data, " +
-		"and measures how far their kernels and losses differ: Theorem 3, or Theorem 5 on batches, and Corollary 1.",
+	Doc: "The loss path kernel bound on the generalization gap (Chen et al., 2023). " +
+		"It trains the run again on resamples of its data, and measures how far their kernels and losses differ: " +
+		"Theorem 3, or Theorem 5 on batches, and Corollary 1.",
 	Assumes: "The maxima are over a finite family of resamples, so they estimate the theorem's suprema from below. " +
-		"The theorem needs a bounded loss, and loss_range is only the largest that was seen. On a descent the kernel approximates a flow's. " +
-		"The initial weights must not have seen the training rows: given weights are checked against the test rows, and without any are taken on trust. " +
+		"The theorem needs a bounded loss, and loss_range is only the largest that was seen. " +
+		"On a descent the kernel approximates a flow's. The initial weights must not have seen the training rows: " +
+		"given weights are checked against the test rows, and without any are taken on trust. " +
 		"Resamples come from a sample's whole source, which may include the rows that it is tested on.",
 	Example: "run: flow, resamples: [2, 4]",
 	Asks:    []registry.Ability{model.Outputs, solver.Retraining},
@@ -96,7 +99,8 @@ func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow,
 	}
 	kernel := t.Facts().Has(kernelAbilities...)
 	terms := lpk.Terms{
-		U1: kernel && slices.Contains(p.Terms, "u1"), U2: slices.Contains(p.Terms, "u2"),
+		U1:    kernel && slices.Contains(p.Terms, "u1"),
+		U2:    slices.Contains(p.Terms, "u2"),
 		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
 	}
 	var estimates [][]lpk.Estimate
@@ -122,7 +126,8 @@ func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow,
 }
 
 func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, terms lpk.Terms) lpkRow {
-	n, at := t.Train.Len(), checkpoint+1
+	n := t.Train.Len()
+	at := checkpoint + 1 // Scores start at t = 0.
 	row := lpkRow{TrainLoss: t.Scores.Train[at].Loss, TestLoss: t.TestLoss(at), LossRange: max(1, e.Worst)}
 	row.T = t.Schedule.Checkpoints[checkpoint]
 	if row.TestLoss != nil {
@@ -131,7 +136,9 @@ func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, term
 	row.LossRange = *cmp.Or(p.LossRange, &row.LossRange)
 	row.Confidence = lpk.Confidence(row.LossRange, p.Delta, n)
 	if (terms.U1 || terms.Trace) && !t.Schedule.Batched() {
-		row.B, row.Trace, row.Lower = &e.B, &e.Trace, new(e.Lower(n))
+		row.B = &e.B
+		row.Trace = &e.Trace
+		row.Lower = new(e.Lower(n))
 		if terms.U1 {
 			row.Spread = &e.Spread
 		}
@@ -139,15 +146,20 @@ func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, term
 	if terms.Trace {
 		row.Entry = &e.Entry
 	}
+	rademacher := math.Inf(1)
 	if terms.U1 {
-		row.U1, row.Rademacher = &e.U1, &e.U1
+		row.U1 = &e.U1
+		rademacher = e.U1
 	}
 	if terms.U2 {
-		row.U2, row.Rademacher = &e.U2, new(min(e.U2, *cmp.Or(row.U1, &e.U2)))
+		row.U2 = &e.U2
+		rademacher = min(rademacher, e.U2)
 	}
-	if row.Rademacher != nil {
-		row.GapBound = new(2**row.Rademacher + row.Confidence)
-		row.LossBound = new(row.TrainLoss + *row.GapBound)
+	if terms.U1 || terms.U2 { // Corollary 1
+		gapBound := 2*rademacher + row.Confidence
+		row.Rademacher = &rademacher
+		row.GapBound = &gapBound
+		row.LossBound = new(row.TrainLoss + gapBound)
 	}
 	return row
 }

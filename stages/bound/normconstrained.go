@@ -13,8 +13,8 @@ import (
 // NormConstrained computes Proposition 2 and Theorem 9 of Chen et al. (2023).
 var NormConstrained = define(registry.About{
 	Name: "norm_constrained", Standing: registry.Estimate,
-	Doc: "A bound on the trace of the run's own loss path kernel, from the norms of its weights (Chen et al., 2023, Theorem 9). " +
-		"It is ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h², where B is the largest ‖s·W‖₂ along the path.",
+	Doc: "A bound on the trace of the run's own loss path kernel, from the norms of its weights (Chen et al., 2023, " +
+		"Theorem 9). It is ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h², where B is the largest ‖s·W‖₂ along the path.",
 	Assumes: "It is for one output. B is measured at the ends and midpoints of the solver's steps.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.PlainChain, solver.Path},
@@ -40,7 +40,9 @@ func boundByNorms(job *registry.Job, p *normParams, t *solver.Training) ([]timed
 	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
 }
 
-func tracesByNorms[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], _ *normParams) ([]float64, error) {
+func tracesByNorms[T linalg.Float](
+	job *registry.Job, t *solver.Training, run train.Run[T], _ *normParams,
+) ([]float64, error) {
 	rho, _ := t.Loss.Lipschitz()
 	return capacity.TraceBounds(job.For, *t.Chain, run, rho)
 }

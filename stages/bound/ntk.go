@@ -14,8 +14,10 @@ type matrix = linalg.Matrix[float64]
 // NTKCaoGu computes the bound of Cao and Gu (2019).
 var NTKCaoGu = define(registry.About{
 	Name: "ntk_cao_gu", Standing: registry.Estimate,
-	Doc:     "The leading term L·√(yᵀΘ⁻¹y/n) of Cao and Gu's (2019) bound on the test error. Repeated rows count once, and if their labels conflict there is no bound.",
-	Assumes: "It is for two classes and a very wide network, and leaves out constants and logarithms. It changes with the scale of the inputs.",
+	Doc: "The leading term L·√(yᵀΘ⁻¹y/n) of Cao and Gu's (2019) bound on the test error. " +
+		"Repeated rows count once, and if their labels conflict there is no bound.",
+	Assumes: "It is for two classes and a very wide network, and leaves out constants and logarithms. " +
+		"It changes with the scale of the inputs.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.Limit},
 }, twoClassParams{}, func(job *registry.Job, _ *twoClassParams, t *solver.Training) ([]boundRow, error) {
@@ -27,8 +29,10 @@ var NTKCaoGu = define(registry.About{
 // NTKArora computes the bound of Arora et al. (2019).
 var NTKArora = define(registry.About{
 	Name: "ntk_arora", Standing: registry.Estimate,
-	Doc:     "The leading term √(2·yᵀH⁻¹y/n) of the bound of Arora et al. (2019). It depends on the data alone; rows that point the same way count once, and if their labels conflict there is no bound.",
-	Assumes: "It is for two classes, and for a very wide two-layer ReLU network on inputs of length 1, whatever the run's model is.",
+	Doc: "The leading term √(2·yᵀH⁻¹y/n) of the bound of Arora et al. (2019). It depends on the data alone; " +
+		"rows that point the same way count once, and if their labels conflict there is no bound.",
+	Assumes: "It is for two classes, and for a very wide two-layer ReLU network on inputs of " +
+		"length 1, whatever the run's model is.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.Weights},
 }, twoClassParams{}, func(job *registry.Job, _ *twoClassParams, t *solver.Training) ([]boundRow, error) {
@@ -57,7 +61,9 @@ func (*twoClassParams) assume(f solver.Facts) error {
 }
 
 // invert computes a bound that inverts a kernel, from the training rows and their labels as ±1.
-func invert(job *registry.Job, t *solver.Training, bound func(x matrix, y []float64) (float64, error)) ([]boundRow, error) {
+func invert(
+	job *registry.Job, t *solver.Training, bound func(x matrix, y []float64) (float64, error),
+) ([]boundRow, error) {
 	x, err := kernelInputs(job, t)
 	if err != nil {
 		return nil, err

@@ -18,9 +18,11 @@ import (
 // Sobolev computes Theorem 1 of ul Abdeen et al.
 var Sobolev = registry.Define(registry.About{
 	Section: registry.Bounds, Name: "sobolev", Standing: registry.Estimate, Quick: true,
-	Doc: "The bound on the squared error of kernel_ridge in Theorem 1 of ul Abdeen, Jia, Kekatos and Jin. It needs 0 < λ ≤ 1.",
-	Assumes: "Its constants make it huge (1e10 is usual), so only its rate in n informs. Its Poincaré step holds only for an error of zero mean, " +
-		"and its Lemma 4 (‖f‖ ≤ M/√λ) can fail for β > 0. The capacity and decay parameters are taken as given.",
+	Doc: "The bound on the squared error of kernel_ridge in Theorem 1 of ul Abdeen, Jia, Kekatos and Jin. " +
+		"It needs 0 < λ ≤ 1.",
+	Assumes: "Its constants make it huge (1e10 is usual), so only its rate in n informs. " +
+		"Its Poincaré step holds only for an error of zero mean, and its Lemma 4 (‖f‖ ≤ M/√λ) can fail for β > 0. " +
+		"The capacity and decay parameters are taken as given.",
 	Example: "run: ridge, decay: 1",
 }, sobolevParams{Exponent: 0.5, Constant: 1, Decay: 0.5, Delta: 0.05}, boundSobolev)
 
@@ -36,12 +38,15 @@ type sobolevParams struct {
 }
 
 func (p *sobolevParams) Check() error {
-	if ridge, ok := p.Run.Params.(*solver.RidgeParams); ok {
-		if rows := dataset.FactsOf(ridge.Data).Rows; rows > 0 || ridge.LambdaPower == 0 {
-			return checkLambda(ridge.LambdaAt(max(1, rows)))
-		}
+	ridge, ok := p.Run.Params.(*solver.RidgeParams)
+	if !ok {
+		return nil
 	}
-	return nil
+	rows := dataset.FactsOf(ridge.Data).Rows
+	if rows == 0 && ridge.LambdaPower != 0 { // λ depends on an n that is not known yet.
+		return nil
+	}
+	return checkLambda(ridge.LambdaAt(max(1, rows)))
 }
 
 func checkLambda(lambda float64) error {
@@ -81,7 +86,8 @@ func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 	if err := cmp.Or(checkLambda(fit.Lambda), requireFreshRows(d.Train.Len(), d.Pool)); err != nil {
 		return nil, err
 	}
-	x, observed := data.Matrix[float64](job.For, d.Train, 1), d.Train.Observations()
+	x := data.Matrix[float64](job.For, d.Train, 1)
+	observed := d.Train.Observations()
 	low, high := slices.Clone(x.Row(0)), slices.Clone(x.Row(0))
 	for i := range x.Rows {
 		linalg.Widen(low, high, x.Row(i))

@@ -9,13 +9,16 @@ import (
 // SpectralNorm computes the bound of Bartlett, Foster and Telgarsky (2017).
 var SpectralNorm = define(registry.About{
 	Name: "spectral_norm", Standing: registry.Estimate,
-	Doc:     "The spectrally normalized bound of Bartlett et al. (2017). It is Π‖W‖₂·(Σ(‖W‖₂,₁/‖W‖₂)^⅔)^(3/2)·ln(largest width)/√n, on the scaled weights s·W. A convolution counts as the matrix that it is on its input.",
+	Doc: "The spectrally normalized bound of Bartlett et al. (2017). It is Π‖W‖₂·(Σ(‖W‖₂,₁/‖W‖₂)^⅔)^(3/2)·ln(largest " +
+		"width)/√n, on the scaled weights s·W. A convolution counts as the matrix that it is on its input.",
 	Assumes: "It leaves out constants, the margin and the size of the inputs, and ignores biases.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.Weights, model.Chain},
 }, spectralParams{Norm: "rows"}, func(job *registry.Job, p *spectralParams, t *solver.Training) ([]timedRow, error) {
 	bounds := make([]float64, len(t.Schedule.Checkpoints))
-	job.For(len(bounds), func(c int) { bounds[c] = t.Chain.Spectral(t.Weights(c+1), p.Norm == "columns", t.Train.Len()) })
+	job.For(len(bounds), func(c int) {
+		bounds[c] = t.Chain.Spectral(t.Weights(c+1), p.Norm == "columns", t.Train.Len())
+	})
 	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
 })
 

@@ -10,17 +10,21 @@ import (
 // Stability computes Theorem 8 of Chen et al. (2023).
 var Stability = define(registry.About{
 	Name: "stability", Standing: registry.Estimate, Quick: true,
-	Doc:     "A bound on the Rademacher complexity from the stability of training (Chen et al., 2023, Theorem 8). It is (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).",
+	Doc: "A bound on the Rademacher complexity from the stability of training (Chen et al., 2023, Theorem 8). " +
+		"It is (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).",
 	Assumes: "L, β and c are taken as given, not measured. It covers a share 1 − δ of the training sets.",
 	Example: "run: flow, lipschitz: 1, smoothness: 0.5",
 	Asks:    []registry.Ability{solver.Retraining, solver.GradientPath},
-}, stabilityParams{C: 1, Delta: 0.05}, func(_ *registry.Job, p *stabilityParams, t *solver.Training) ([]timedRow, error) {
-	n, l := float64(t.Train.Len()), p.Lipschitz
+}, stabilityParams{C: 1, Delta: 0.05}, boundByStability)
+
+func boundByStability(_ *registry.Job, p *stabilityParams, t *solver.Training) ([]timedRow, error) {
+	n := float64(t.Train.Len())
+	l := p.Lipschitz
 	return overTime(t, func(_ int, time float64) float64 {
 		time = t.Schedule.Duration(time)
 		return (2*l*l*time + p.C*l*p.Smoothness*time*time) * math.Sqrt(2*math.Log(2*n/p.Delta)/n)
 	}), nil
-})
+}
 
 type stabilityParams struct {
 	onRun

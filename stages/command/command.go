@@ -1,4 +1,5 @@
 // Package command holds the stages that run another program.
+// Start at program.run, which hands it its inputs and reads what it writes.
 package command
 
 import (
@@ -14,7 +15,8 @@ import (
 	"github.com/boundlab/boundlab/stages/sheet"
 )
 
-const doc = "A program in any language. It gets JSON on its standard input, and writes a Parquet or CSV file at the path in output. " +
+const doc = "A program in any language. It gets JSON on its standard input, " +
+	"and writes a Parquet or CSV file at the path in output. " +
 	"It runs in the spec's folder, and only run, lock and verify start it. "
 
 // Bound and Analysis take a table from a program.
@@ -26,7 +28,8 @@ var (
 // Dataset takes examples from a program.
 var Dataset = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "command",
-	Doc:     doc + "The file is read as the stage table reads one. A file at test_output, if it writes one, holds the test rows.",
+	Doc: doc + "The file is read as the stage table reads one. A file at test_output, if it writes one, " +
+		"holds the test rows.",
 	Example: "run_with: [python3, answer.py], target: answer",
 }, datasetParams{Roles: datasets.DefaultRoles}, runForDataset)
 
@@ -44,14 +47,17 @@ type declaration struct {
 }
 
 var types = map[string]results.Type{
-	"int": results.Int, "integer": results.Int, "int64": results.Int, "float": results.Float, "double": results.Float, "float64": results.Float,
-	"string": results.Text, "text": results.Text, "bool": results.Bool, "boolean": results.Bool,
+	"int": results.Int, "integer": results.Int, "int64": results.Int,
+	"float": results.Float, "double": results.Float, "float64": results.Float,
+	"string": results.Text, "text": results.Text,
+	"bool": results.Bool, "boolean": results.Bool,
 }
 
 func (d *declaration) table() *results.Table {
 	table := &results.Table{}
 	for _, c := range d.Columns {
-		table.Add(results.Field{Name: c.Name, Type: types[c.Value], Key: slices.Contains(d.Keys, c.Name) || d.Keys == nil && c.Name == "t"})
+		isKey := slices.Contains(d.Keys, c.Name) || d.Keys == nil && c.Name == "t"
+		table.Add(results.Field{Name: c.Name, Type: types[c.Value], Key: isKey})
 	}
 	return table
 }
@@ -60,20 +66,23 @@ func (d *declaration) check() error {
 	if len(d.Columns) == 0 {
 		return registry.Faultf("columns", "declare what the program writes, as in {t: float, bound: float}")
 	}
+	table := d.table()
 	for _, key := range d.Keys {
-		if table := d.table(); table.Column(key) == nil {
+		if table.Column(key) == nil {
 			return registry.Faultf("keys", "%q is not in columns: %s", key, registry.Suggest(key, table.Names()))
 		}
 	}
 	return nil
 }
 
-// hints keeps the declared text as it is written. Such text may look like a comment or like units, so no row is skipped.
+// hints keeps the declared text as it is written.
+// Such text may look like a comment or like units, so no row is skipped.
 func (d *declaration) hints() sheet.Hints {
 	hints := sheet.Hints{Column: d.Columns[0].Name}
 	for _, c := range d.Columns {
 		if types[c.Value] == results.Text {
-			hints.Text, hints.Bare = append(hints.Text, c.Name), true
+			hints.Text = append(hints.Text, c.Name)
+			hints.Bare = true
 		}
 	}
 	return hints
@@ -99,8 +108,10 @@ func (d *declaration) emit(job *registry.Job, output *datasets.Content, roles *d
 		for row := range given.Len() {
 			value := given.Value(row)
 			x, isFloat := value.(float64)
-			if whole := isFloat && c.Type == results.Int && x == float64(int64(x)); !whole && c.Type.Unite(results.TypeOf(value)) != c.Type {
-				return registry.Faultf("columns", "row %d of the program's %s is %s, which is not a %s", row+1, c.Name, given.Short(row), c.Type)
+			whole := isFloat && c.Type == results.Int && x == float64(int64(x))
+			if !whole && c.Type.Unite(results.TypeOf(value)) != c.Type {
+				return registry.Faultf("columns", "row %d of the program's %s is %s, which is not a %s",
+					row+1, c.Name, given.Short(row), c.Type)
 			}
 			if isFloat && c.Key {
 				value = results.Round(x)

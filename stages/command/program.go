@@ -27,8 +27,10 @@ type program struct {
 }
 
 func (p *program) check() error {
-	if len(p.RunWith) == 1 && strings.Contains(p.RunWith[0], " ") && !strings.Contains(strings.Fields(p.RunWith[0] + "x")[0], "/") {
-		return registry.Faultf("run_with", "no shell splits it, so write a list: [%s]", strings.Join(strings.Fields(p.RunWith[0]), ", "))
+	// A lone path may have spaces in it, but a lone name with words after it is a command line.
+	words := strings.Fields(strings.Join(p.RunWith, " "))
+	if len(p.RunWith) == 1 && len(words) > 1 && !strings.Contains(words[0], "/") {
+		return registry.Faultf("run_with", "no shell splits it, so write a list: [%s]", strings.Join(words, ", "))
 	}
 	for _, input := range p.Inputs {
 		if dataset.FactsOf(registry.Input[*dataset.Dataset](input.Value)).Unlabelled {
@@ -60,7 +62,10 @@ func (p *program) run(job *registry.Job, tables []registry.Source) (output, test
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	h := &handover{job: job, dir: dir}
-	r := request{p.Params, map[string]any{}, map[string]string{}, filepath.Join(dir, "output.parquet"), filepath.Join(dir, "test.parquet")}
+	r := request{
+		Params: p.Params, Inputs: map[string]any{}, Tables: map[string]string{},
+		Output: filepath.Join(dir, "output.parquet"), TestOutput: filepath.Join(dir, "test.parquet"),
+	}
 	if r.Params == nil {
 		r.Params = object{}
 	}
@@ -92,7 +97,9 @@ func (p *program) String() string { return strings.Join(p.RunWith, " ") }
 func (p *program) start(job *registry.Job, stdin []byte) error {
 	var stdout, stderr external.Tail
 	command := exec.CommandContext(job.Context, p.RunWith[0], p.RunWith[1:]...)
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = job.Folder, bytes.NewReader(stdin), &stdout, &stderr
+	command.Dir = job.Folder
+	command.Stdin = bytes.NewReader(stdin)
+	command.Stdout, command.Stderr = &stdout, &stderr
 	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes
 	err := external.Run(command)
 	job.Log.Debug("command", "run_with", p.String(), "stdout", stdout.String(), "stderr", stderr.String())

@@ -48,7 +48,7 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 
 	divergence, diverged := errors.AsType[train.Divergence](err)
 	switch {
-	case diverged && !run.Double && (divergence.At == 0 || !run.Descends()): // float64 has the larger range
+	case diverged && !run.Double && (divergence.At == 0 || !run.Descends()): // float64 has more range.
 		return nil, train.Doubt{Better: run.InDouble()}
 	case err != nil:
 		return nil, err
@@ -64,8 +64,11 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 	for _, state := range run.States {
 		trained.States = append(trained.States, linalg.Encode(state))
 	}
-	trained.Landmarks, trained.Traces, trained.trail = run.Landmarks, evidence.Traces, run.Trail
-	trained.Schedule.Checkpoints, trained.Schedule.UntilLoss = run.Checkpoints, nil // whatever follows takes as many steps
+	trained.Landmarks = run.Landmarks
+	trained.Traces = evidence.Traces
+	trained.trail = run.Trail
+	trained.Schedule.Checkpoints = run.Checkpoints
+	trained.Schedule.UntilLoss = nil // Whatever follows takes as many steps.
 	if goal := run.UntilLoss; goal != nil && trained.Scores.Train[len(run.Checkpoints)].Loss > *goal {
 		trained.Outcome = Unconverged
 	}

@@ -3,7 +3,6 @@ package solver
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -51,12 +50,17 @@ func (p *Descent) facts() Facts { return p.factsWith(p.schedule(0)) }
 
 // Check implements registry.Checker. Parameters that embed Descent and have a Check of their own must call this one.
 func (p *Descent) Check() error {
-	given := slices.DeleteFunc([]bool{p.Steps != nil, p.Epochs != nil, p.Time != nil}, func(is bool) bool { return !is })
+	given := 0
+	for _, is := range []bool{p.Steps != nil, p.Epochs != nil, p.Time != nil} {
+		if is {
+			given++
+		}
+	}
 	schedule := p.schedule(dataset.FactsOf(p.Data).Rows)
 	switch {
-	case len(given) != 1:
+	case given != 1:
 		return registry.Faultf("steps", "give exactly one of steps, epochs and time")
-	case p.Time != nil && math.Abs(schedule.Time-*p.Time) > 1e-9**p.Time:
+	case p.Time != nil && math.Abs(schedule.Time / *p.Time - 1) > 1e-9:
 		return registry.Faultf("time", "%v is not a whole number of steps at the rate %v", *p.Time, p.Rate)
 	}
 	return p.checkTraining(schedule)

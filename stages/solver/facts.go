@@ -18,7 +18,8 @@ const (
 	AllRows      registry.Ability = "training on all the rows at once"
 )
 
-// Facts is what is known of a run, for a bound to check its needs against. Before it is computed, that is what the spec tells.
+// Facts is what is known of a run, for a bound to check its needs against.
+// Before it is computed, that is what the spec tells.
 type Facts struct {
 	Name     string
 	Model    model.Lacker // nil if nothing is known of it

@@ -10,11 +10,14 @@ import (
 // GradientFlow integrates w′ = −∇L(w).
 var GradientFlow = registry.DefineValue(registry.About{
 	Section: registry.Solvers, Name: "gradient_flow", FileColumns: fileColumns,
-	Doc:     "Training by w′ = −∇L(w) on all the training rows. An adaptive Runge–Kutta method integrates it, in 100,000 steps at most.",
+	Doc: "Training by w′ = −∇L(w) on all the training rows. " +
+		"An adaptive Runge–Kutta method integrates it, in 100,000 steps at most.",
 	Example: "model: net, data: points, loss: logistic, time: 2, checkpoints: 2",
 	Asks:    []registry.Ability{model.OneMode},
 	Gives:   registry.Gives{Retraining: "", Path: "", GradientPath: "", AllRows: ""},
-}, flowDefaults, func(job *registry.Job, p *flowParams) (*Run, []scoreRow, error) { return p.flow(job, p.schedule()) })
+}, flowDefaults, func(job *registry.Job, p *flowParams) (*Run, []scoreRow, error) {
+	return p.flow(job, p.schedule())
+})
 
 // StochasticGradientFlow follows the gradient of one batch after another.
 var StochasticGradientFlow = registry.DefineValue(registry.About{
@@ -63,7 +66,10 @@ type stochasticParams struct {
 
 func (p *stochasticParams) schedule() train.Schedule {
 	s := p.flowParams.schedule()
-	s.Stride, s.BatchSize, s.InOrder, s.Seed = p.Interval, p.BatchSize, p.Batches == "in_order", p.Seed
+	s.Stride = p.Interval
+	s.BatchSize = p.BatchSize
+	s.InOrder = p.Batches == "in_order"
+	s.Seed = p.Seed
 	return s
 }
 

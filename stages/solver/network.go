@@ -80,7 +80,8 @@ func (p *networkParams) start(job *registry.Job, plan func(run *Run, rows int) e
 	}
 	given := train.Accuracy{Double: p.Precision == "float64"}
 	run.Schedule.Accuracy = given.For(data.Train)
-	if t.Opaque && run.Schedule.Descends() { // Token ids are large, but no reason for float64. Plain rows are not screened again.
+	// Token ids are large, but no reason for float64. Plain rows are not screened again.
+	if t.Opaque && run.Schedule.Descends() {
 		run.Schedule.Double, run.Schedule.Plain = given.Double, true
 	}
 	return t, nil
@@ -127,7 +128,8 @@ func (p *networkParams) rows(job *registry.Job, t *Training) (rows []scoreRow, e
 		if p.SaveWeights && t.HasWeights() {
 			label := fmt.Sprint("t=", results.Format(results.Round(time)))
 			path, unsaved := job.SaveAs(label, "safetensors", t.Safetensors(t.Weights(at), t.Schedule.Double))
-			row.Weights, err = &path, errors.Join(err, unsaved)
+			row.Weights = &path
+			err = errors.Join(err, unsaved)
 		}
 		rows = append(rows, row)
 	}

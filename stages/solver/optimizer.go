@@ -18,7 +18,8 @@ type descentRule interface {
 	descent() *Descent
 }
 
-// optimizers holds the type of each descent's optimizer by the solver's name, so that a stored run can be trained again.
+// optimizers holds the type of each descent's optimizer by the solver's name, so that a stored
+// run can be trained again.
 var optimizers sync.Map
 
 // DefineDescent declares a solver that takes an optimizer's steps. P embeds Descent, and has a method

@@ -17,9 +17,11 @@ type follower[T linalg.Float, A, R any] func(job *registry.Job, t *Training, run
 
 const pathSize = "n, batch_size or the model's size"
 
-// Replay reserves the memory for following a run's path, and calls the instance of a generic function that has the run's precision.
-// If that answers with a train.Doubt, it is called again on the same training with more care.
-func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (R, error) {
+// Replay reserves the memory for following a run's path, and calls the instance of a generic function that has the
+// run's precision. If that answers with a train.Doubt, it is called again on the same training with more care.
+func Replay[A, R any](
+	job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R],
+) (R, error) {
 	for {
 		result, err := follow(job, t, arguments, single, double)
 		doubt, doubted := errors.AsType[train.Doubt](err)
@@ -27,7 +29,8 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follow
 			return result, t.Advise(err)
 		}
 		better := doubt.Better
-		job.Log.Debug("a guard failed, so the job starts again", "float64", better.Double, "plain", better.Plain, "digits", better.Digits)
+		job.Log.Debug("a guard failed, so the job starts again", "float64", better.Double,
+			"plain", better.Plain, "digits", better.Digits)
 		t = t.afresh(better)
 		if t.Schedule.Exhausted() {
 			return result, t.Advise(train.ErrUnsettled)
@@ -35,7 +38,9 @@ func Replay[A, R any](job *registry.Job, t *Training, arguments A, single follow
 	}
 }
 
-func follow[A, R any](job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R]) (_ R, err error) {
+func follow[A, R any](
+	job *registry.Job, t *Training, arguments A, single follower[float32, A, R], double follower[float64, A, R],
+) (_ R, err error) {
 	defer func() {
 		cause := recover()
 		if failure, ok := cause.(nn.Failure); ok {
@@ -52,9 +57,11 @@ func follow[A, R any](job *registry.Job, t *Training, arguments A, single follow
 
 // afresh returns the training with another accuracy, and without the states that belong to the old one.
 func (t *Training) afresh(accuracy train.Accuracy) *Training {
-	run, other := *t.Run, *t
+	run := *t.Run
 	run.Schedule.Accuracy = accuracy
-	run.States, run.Landmarks, run.Traces, run.trail = nil, nil, nil, nil
+	run.States, run.Landmarks = nil, nil
+	run.Traces, run.trail = nil, nil
+	other := *t
 	other.Run = &run
 	return &other
 }

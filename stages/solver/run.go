@@ -70,7 +70,8 @@ func (o Outcome) HasWeights() bool { return o == Trained || o == Unconverged }
 // HasWeights reports whether the run has weights and scores.
 func (r *Run) HasWeights() bool { return r.Outcome.HasWeights() }
 
-// Attempt does some work on a run that has weights. It turns a candidate's divergence into an outcome. Any other error stays one.
+// Attempt does some work on a run that has weights. It turns a candidate's divergence into an outcome.
+// Any other error stays one.
 func (t *Training) Attempt(work func() error) (Outcome, error) {
 	if !t.HasWeights() {
 		return t.Outcome, nil
@@ -129,7 +130,8 @@ func (r *Run) build(job *registry.Job, data *dataset.Data) (*Training, error) {
 		return nil, err
 	}
 	r.Schedule.Kinked = t.Kinked
-	return t, job.Reserve(linalg.Bytes[float64](t.Parameters()*(4+len(r.Schedule.Checkpoints))), "the model's size or checkpoints")
+	return t, job.Reserve(linalg.Bytes[float64](t.Parameters()*(4+len(r.Schedule.Checkpoints))),
+		"the model's size or checkpoints")
 }
 
 // Epoch is the number of passes over the data by time at, or nil for other than a descent.

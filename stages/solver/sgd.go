@@ -11,7 +11,8 @@ var GradientDescent = DefineDescent(registry.About{
 	Doc:     "Steps on all the rows or on batches, as PyTorch's SGD takes them. Give one of steps, epochs and time.",
 	Example: "model: net, data: points, loss: logistic, rate: 0.5, steps: 4",
 	Gives: registry.Gives{
-		Retraining: "", Path: "", AllRows: "without `batch_size`", GradientPath: "without momentum, weight decay or augmentation",
+		Retraining: "", Path: "", AllRows: "without `batch_size`",
+		GradientPath: "without momentum, weight decay or augmentation",
 	},
 }, sgdParams{Descent: DescentDefaults})
 

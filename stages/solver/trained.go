@@ -16,8 +16,9 @@ var TrainedElsewhere = registry.DefineValue(registry.About{
 	Section: registry.Solvers, Name: "trained", FileColumns: fileColumns,
 	Doc: "A run that was trained elsewhere, from its checkpoints. The model's weights are t = 0. " +
 		"Without them there is no t = 0, and whatever needs the start is NULL.",
-	Assumes: "The data's training rows must be those that it was trained on, and its test rows must have chosen nothing: no setting, seed or time to stop. " +
-		"Between checkpoints, its path is taken to be gradient flow on all the training rows, and integrals are the trapezoid rule.",
+	Assumes: "The data's training rows must be those that it was trained on, and its test rows must have chosen " +
+		"nothing: no setting, seed or time to stop. Between checkpoints, its path is taken to be gradient flow on " +
+		"all the training rows, and integrals are the trapezoid rule.",
 	Example: "model: net, data: points, loss: logistic, weights: [later.safetensors], times: [5]",
 	Gives:   registry.Gives{Path: "with `times`", GradientPath: "", AllRows: ""},
 }, trainedParams{networkParams: networkDefaults}, adopt)
@@ -52,8 +53,10 @@ func (p *trainedParams) Check() error {
 func adopt(job *registry.Job, p *trainedParams) (*Run, []scoreRow, error) {
 	t, err := p.start(job, func(run *Run, _ int) error {
 		times := p.Times
-		for i := 0; p.Times == nil && i < len(p.Weights); i++ {
-			times = append(times, float64(i+1))
+		if times == nil {
+			for i := range p.Weights {
+				times = append(times, float64(i+1))
+			}
 		}
 		run.Schedule = train.Schedule{Elsewhere: true, Checkpoints: times, Time: times[len(times)-1]}
 		run.Untimed = p.Times == nil
@@ -76,7 +79,8 @@ func adopt(job *registry.Job, p *trainedParams) (*Run, []scoreRow, error) {
 	return t.Run, rows, p.emit(job, results.Rows("", rows), err)
 }
 
-// read stores the checkpoints as the run's states, and scores them. Without given weights, the random start holds the first place.
+// read stores the checkpoints as the run's states, and scores them.
+// Without given weights, the random start holds the first place.
 func read[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], p *trainedParams) (train.Scores, error) {
 	run.States = [][]T{run.Network.Start()}
 	for _, file := range p.Weights {
@@ -96,7 +100,8 @@ func read[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], p *t
 	scores := run.Score(job.For, t.Test, job.Progress)
 	for _, score := range append(scores.Test, scores.Train...) {
 		if !train.Finite(score.Loss) {
-			return scores, errors.New("the loss overflows at one of the checkpoints: check that the data is scaled as it was in training")
+			return scores, errors.New("the loss overflows at one of the checkpoints: " +
+				"check that the data is scaled as it was in training")
 		}
 	}
 	return scores, nil

@@ -51,7 +51,8 @@ func suits(schedule train.Schedule, network model.Lacker, flat bool) error {
 		return registry.Faultf("augment", "only images can be flipped and shifted")
 	}
 	if network != nil && !schedule.Descends() && network.Lacks(model.OneMode) != "" {
-		return registry.Faultf("model", "it %s, so it has no flow to integrate: use gradient_descent", network.Lacks(model.OneMode))
+		return registry.Faultf("model", "it %s, so it has no flow to integrate: use gradient_descent",
+			network.Lacks(model.OneMode))
 	}
 	return nil
 }

@@ -12,9 +12,11 @@ type move struct {
 
 // Augment flips each image with probability ½, and shifts it by up to four pixels each way.
 func (e Examples) Augment(rng *rand.Rand) Examples {
+	const reach = 4
+	shift := func() int { return rng.IntN(2*reach+1) - reach }
 	e.moves = make([]move, e.Len())
 	for i := range e.moves {
-		e.moves[i] = move{rng.IntN(9) - 4, rng.IntN(9) - 4, rng.IntN(2) == 1}
+		e.moves[i] = move{right: shift(), down: shift(), flip: rng.IntN(2) == 1}
 	}
 	return e
 }

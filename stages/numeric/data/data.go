@@ -1,4 +1,4 @@
-// Package data holds examples to learn from, and draws samples of them.
+// Package data holds examples to learn from, and draws samples of them. Start at Examples.
 package data
 
 import (
@@ -66,7 +66,9 @@ func (e Examples) ID(i int) *string {
 
 // Pick returns the examples at the given positions.
 func (e Examples) Pick(positions []int) Examples {
-	picked := Examples{e.Inputs, make([]int, len(positions)), make([]float64, len(positions)), e.Classes, nil}
+	picked := Examples{Inputs: e.Inputs, Classes: e.Classes}
+	picked.Rows = make([]int, len(positions))
+	picked.Targets = make([]float64, len(positions))
 	for i, at := range positions {
 		picked.Rows[i], picked.Targets[i] = e.Rows[at], e.Targets[at]
 	}
@@ -92,10 +94,13 @@ func (e Examples) Distinct() (distinct Examples, copies []float64) {
 	seen := make(map[example]int, e.Len())
 	var firsts []int
 	for i, row := range e.Rows {
-		at, known := seen[example{row, e.Targets[i]}]
+		key := example{row, e.Targets[i]}
+		at, known := seen[key]
 		if !known {
-			at, seen[example{row, e.Targets[i]}] = len(firsts), len(firsts)
-			firsts, copies = append(firsts, i), append(copies, 0)
+			at = len(firsts)
+			seen[key] = at
+			firsts = append(firsts, i)
+			copies = append(copies, 0)
 		}
 		copies[at]++
 	}

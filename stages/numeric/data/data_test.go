@@ -15,7 +15,8 @@ func TestShapedNumbersMoveAsPixelsDo(t *testing.T) {
 	read := func(in *Inputs) []float64 {
 		return Matrix[float64](nil, Examples{Inputs: in, Rows: Range(0, rows)}.Augment(Random("test", 0, 0)), 1).Data
 	}
-	if pixels.Shape() != numbers.Shape() || !slices.Equal(read(pixels), read(numbers)) || slices.Equal(read(numbers), numbers.Numbers) {
+	if pixels.Shape() != numbers.Shape() || !slices.Equal(read(pixels), read(numbers)) ||
+		slices.Equal(read(numbers), numbers.Numbers) {
 		t.Error("the images differ, or did not move")
 	}
 }

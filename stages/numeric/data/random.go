@@ -39,7 +39,8 @@ func Corrupt(rng *rand.Rand, e Examples, probability float64) {
 		return
 	}
 	for i := range e.Targets {
-		if class := rng.IntN(e.Classes); rng.Float64() < probability {
+		class := rng.IntN(e.Classes) // It is drawn for every row, so that the stream stays in step.
+		if rng.Float64() < probability {
 			e.Targets[i] = float64(class)
 		}
 	}

@@ -16,11 +16,11 @@ type kernelSet struct {
 	readBytes int
 	// sparseBytes is the most of a row of b that one call of the sparse product takes.
 	sparseBytes int
-	// sparseSpan is how many columns of a sparse matrix go in one pass, in multiples of 64.
+	// sparseColumns is how many columns of a sparse matrix go in one pass, in multiples of 64.
 	// Most of the rows of b that they meet should stay in the first-level cache.
-	sparseSpan int
-	single     kernels[float32]
-	double     kernels[float64]
+	sparseColumns int
+	single        kernels[float32]
+	double        kernels[float64]
 }
 
 // kernels is a set's routines in one precision. The portable ones say what each does. The others check no bounds.
@@ -36,7 +36,7 @@ type kernels[T Float] struct {
 
 func portableSet() kernelSet {
 	return kernelSet{
-		name: "portable", supported: true, tileRows: 2, readBytes: 32, sparseBytes: 128, sparseSpan: 256,
+		name: "portable", supported: true, tileRows: 2, readBytes: 32, sparseBytes: 128, sparseColumns: 256,
 		single: portableKernels[float32](), double: portableKernels[float64](),
 	}
 }

@@ -11,7 +11,7 @@ func avx512Set() kernelSet {
 	set.tileRows = 8
 	set.readBytes = 1 // its loads are masked
 	set.sparseBytes = 512
-	set.sparseSpan = 128
+	set.sparseColumns = 128
 	installAVX512(&set)
 	return set
 }

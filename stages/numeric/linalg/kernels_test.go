@@ -153,7 +153,7 @@ func testSparse[T Float](t *testing.T) {
 	for units := 1; units <= 18; units++ {
 		checkSparse[T](t, rng, 7+units%3, 94, units*Padded[T](1))
 	}
-	checkSparse[T](t, rng, searchedRows+9, chosen.sparseSpan+70, Padded[T](1))
+	checkSparse[T](t, rng, searchedRows+9, chosen.sparseColumns+70, Padded[T](1))
 }
 
 func checkSparse[T Float](t *testing.T, rng *rand.Rand, rows, cols, width int) {

@@ -115,13 +115,17 @@ func TestTracker(t *testing.T) { bothPrecisions(t, testTracker[float32], testTra
 func testTracker[T Float](t *testing.T) {
 	const n, calls, tolerance = 120, 300, 1e-4
 	rng := rand.New(rand.NewPCG(9, 9))
-	for decay, mostFull := range map[float64]int{0: calls + 3, 1: calls / 3, 30: calls / 10} { // the last has rank 1 but for rounding
+	// the last has rank 1 but for rounding
+	for decay, mostFull := range map[float64]int{0: calls + 3, 1: calls / 3, 30: calls / 10} {
 		x, gram, full := random[T](rng, n, n, false), New[T](n, n), 0
 		for i := range n {
 			Scale(x.Row(i), x.Row(i), T(math.Pow(float64(i+1), -decay)))
 		}
 		Gemm(nil, 1, x.T(), x, 0, gram)
-		tracker := NewTracker(threads, n, tolerance, func(par Parallel, b, c Matrix[T]) { full++; Gemm(par, 1, gram, b, 0, c) })
+		tracker := NewTracker(threads, n, tolerance, func(par Parallel, b, c Matrix[T]) {
+			full++
+			Gemm(par, 1, gram, b, 0, c)
+		})
 		speeds, b, got, want := random[T](rng, n, 5, false).Clone(), New[T](n, 5), New[T](n, 5), New[T](n, 5)
 		for call := range calls {
 			for i, speed := range speeds.Data {

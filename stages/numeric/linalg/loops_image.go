@@ -34,7 +34,8 @@ func keepLargest[T Float](best, winner, x []T, code T) {
 	}
 }
 
-// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that is so large, counting from −1.
+// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
+// is so large, counting from −1.
 func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	for i := range best {
 		p := max(a[i], floor)
@@ -46,8 +47,8 @@ func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	}
 }
 
-// routeTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else zeros.
-// A place is 0 or 1, and where it is 1 the winner is winnerBefore.
+// routeTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else
+// zeros. A place is 0 or 1, and where it is 1 the winner is winnerBefore.
 func routeTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
 	for i := range upper {
 		p := place[i]

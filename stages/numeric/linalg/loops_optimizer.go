@@ -1,7 +1,8 @@
 package linalg
 
 // These loops take an optimizer's step in one pass. Each replaces the gradient in next by the new weights.
-// A product that has a line of its own is rounded there, which keeps the bits of stored runs. See loops.go for what they may contain.
+// A product that has a line of its own is rounded there, which keeps the bits of stored runs.
+// See loops.go for what they may contain.
 
 // plainStep sets next to w + a·(gradient + decay·w).
 func plainStep[T Float](next, w []T, decay, a T) {

@@ -62,9 +62,12 @@ func testRelativeAccuracy[T Float](t *testing.T) {
 		kernel func(h, slope []T)
 		exact  func(float64) float64
 	}{
-		"tanh":     {Tanh[T], math.Tanh},
-		"erf":      {ErrorFunction[T], math.Erf},
-		"softplus": {func(h, s []T) { Decay(s, h, -1); SoftplusFromDecay(h, s, 1) }, func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},
+		"tanh": {Tanh[T], math.Tanh},
+		"erf":  {ErrorFunction[T], math.Erf},
+		"softplus": {
+			func(h, s []T) { Decay(s, h, -1); SoftplusFromDecay(h, s, 1) },
+			func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
+		},
 	} {
 		for size := 1e-12; size < 1e12; size *= 1.1 {
 			for _, x := range []T{T(size), T(-size)} {

@@ -1,5 +1,5 @@
 // Package linalg is dense and sparse linear algebra in float32 and float64: one
-// matrix product, the factorizations on top of it, and element-wise kernels.
+// matrix product, the factorizations on top of it, and element-wise kernels. Start at Matrix and Gemm.
 //
 // No result depends on how many threads compute it. Mismatched shapes panic.
 package linalg

@@ -19,7 +19,8 @@ func Pack[T Float](s *Scratch[T], m Matrix[T]) Panels[T] {
 	width := panelCols[T]()
 	p := Panels[T]{m.Rows, m.Cols, width, m.Rows * width, s.Vector(ceilDiv(m.Cols, width) * width * m.Rows)}
 	for left := 0; left < m.Cols && m.Rows > 0; left += width {
-		panel, cols := Shape(p.data[left*m.Rows:], m.Rows, width), min(width, m.Cols-left)
+		panel := Shape(p.data[left*m.Rows:], m.Rows, width)
+		cols := min(width, m.Cols-left)
 		part := m.Block(0, m.Rows, left, left+cols)
 		if !m.transposed {
 			active[T]().pack(panel.Data, part.Data, cols, part.Stride)

@@ -81,7 +81,8 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 		top, left := block/across*rows, block%across*cols
 		bottom, right := min(c.Rows, top+rows), min(c.Cols, left+cols)
 		var scratch Scratch[T]
-		for from, keep := 0, beta; from < a.Cols; from, keep = from+depth, 1 {
+		keep := beta
+		for from := 0; from < a.Cols; from += depth {
 			to := min(a.Cols, from+depth)
 			part := b.Block(from, to, left, right)
 			panels := part.panels()
@@ -90,6 +91,7 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 			}
 			Product(alpha, a.Block(top, bottom, from, to).Windows(), panels, keep, c.Block(top, bottom, left, right))
 			scratch.Release()
+			keep = 1
 		}
 	})
 }
@@ -98,11 +100,13 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 func blockShape[T Float](par Parallel, c Matrix[T], depth int) (rows, cols int) {
 	rows = evenChunk(c.Rows, blockRows, chosen.tileRows)
 	cols = evenChunk(c.Cols, blockBytes/sizeOf[T](), panelCols[T]())
+	oneThread := par == nil || c.Rows*c.Cols*depth < sharedWork
+	enoughBlocks := ceilDiv(c.Rows, rows)*ceilDiv(c.Cols, cols) >= 4
 	switch {
-	case par == nil || c.Rows*c.Cols*depth < sharedWork || ceilDiv(c.Rows, rows)*ceilDiv(c.Cols, cols) >= 4:
+	case oneThread || enoughBlocks:
 	case c.Rows > fewRows:
 		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), chosen.tileRows)
-	case cols >= c.Cols: // each thread then fetches only its half of b
+	case cols >= c.Cols: // Each thread then fetches only its half of b.
 		cols = evenChunk(c.Cols, ceilDiv(c.Cols, 2), panelCols[T]())
 	}
 	return rows, cols

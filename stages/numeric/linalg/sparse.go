@@ -12,7 +12,7 @@ import (
 type Sparse[T Float] struct {
 	rows, cols int
 	order      []int32 // the rows of each bundle in turn; −1 fills the last
-	starts     []int   // in columns, of each bundle's share of each span of columns, span by span
+	starts     []int   // in columns, of each bundle's part of each block of columns, block by block
 	columns    []int32
 	values     []T // bundleRows for each of columns
 }
@@ -70,13 +70,14 @@ func Compress[T Float](m Matrix[T], search bool) *Sparse[T] {
 
 // fill lists count columns in all, and their values.
 func (s *Sparse[T]) fill(m Matrix[T], count int, unionOf func(first int32) support) {
-	words, span := m.Cols/64, chosen.sparseSpan/64
-	s.starts = make([]int, 1, ceilDiv(words, span)*len(s.order)/bundleRows+1)
+	words := m.Cols / 64
+	block := chosen.sparseColumns / 64
+	s.starts = make([]int, 1, ceilDiv(words, block)*len(s.order)/bundleRows+1)
 	s.columns, s.values = make([]int32, count), make([]T, count*bundleRows)
 	next := 0
-	for left := 0; left < words; left += span {
+	for left := 0; left < words; left += block {
 		for rows := range slices.Chunk(s.order, bundleRows) {
-			union := unionOf(rows[0])[left:min(words, left+span)]
+			union := unionOf(rows[0])[left:min(words, left+block)]
 			a, b, c := m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2]))
 			next += gather(s.columns[next:], s.values[next*bundleRows:], union, 64*left, a, b, c)
 			s.starts = append(s.starts, next)
@@ -135,7 +136,8 @@ func bundleAlike(order []int32, supportOf func(row int32) support) {
 		rest := order[at:min(len(order), at+searchedRows)]
 		best, fewest := 0, 0
 		for i, row := range rest {
-			if zeros := bundleRows*union.unionSize(supportOf(row)) - sizes[row]; i == 0 || zeros < fewest {
+			zeros := bundleRows*union.unionSize(supportOf(row)) - sizes[row]
+			if i == 0 || zeros < fewest {
 				best, fewest = i, zeros
 			}
 		}
@@ -163,7 +165,8 @@ func (s *Sparse[T]) Mul(alpha T, b Matrix[T], add bool, c Matrix[T]) {
 				beta = 1
 			}
 			starts := s.starts[first : first+bundles+1]
-			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.order, starts, to.Cols, c.Stride, b.Stride, alpha, beta)
+			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.order, starts,
+				to.Cols, c.Stride, b.Stride, alpha, beta)
 		}
 	}
 }

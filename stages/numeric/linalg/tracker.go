@@ -25,9 +25,12 @@ type Tracker[T Float] struct {
 const TrackerMemory = 12
 
 // NewTracker takes the product with an n × n matrix, and applies it three times to at most 96 columns.
-func NewTracker[T Float](par Parallel, n int, tolerance float64, multiply func(par Parallel, b, c Matrix[T])) *Tracker[T] {
-	count, rng := min(n, 16*max(1, min(6, n/256))), rand.New(rand.NewPCG(1, 1))
+func NewTracker[T Float](
+	par Parallel, n int, tolerance float64, multiply func(par Parallel, b, c Matrix[T]),
+) *Tracker[T] {
+	count := min(n, 16*max(1, min(6, n/256))) // about a sixteenth of the columns, in whole panels
 	t := &Tracker[T]{multiply: multiply, tolerance: tolerance, leading: New[T](n, count), images: New[T](n, count)}
+	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range t.images.Data {
 		t.images.Data[i] = T(rng.NormFloat64())
 	}
@@ -40,7 +43,8 @@ func NewTracker[T Float](par Parallel, n int, tolerance float64, multiply func(p
 	return t
 }
 
-// orthonormalize goes over each row twice, since rounding leaves some of the earlier ones in it. What is only rounding becomes zero.
+// orthonormalize goes over each row twice, since rounding leaves some of the earlier ones in it.
+// What is only rounding becomes zero.
 func orthonormalize[T Float](m Matrix[T]) {
 	for i := range m.Rows {
 		x := m.Row(i)
@@ -58,16 +62,19 @@ func orthonormalize[T Float](m Matrix[T]) {
 
 // Multiply sets c to the matrix times b. Both must be compact.
 func (t *Tracker[T]) Multiply(par Parallel, b, c Matrix[T]) {
-	if t.calls++; t.full > 2*TrackerMemory && t.full > t.calls/2 { // the spectrum is too flat for tracking to pay
+	t.calls++
+	if t.full > 2*TrackerMemory && t.full > t.calls/2 { // The spectrum is too flat for tracking to pay.
 		t.full++
 		t.multiply(par, b, c)
 		return
 	}
 	var scratch Scratch[T]
 	defer scratch.Release()
-	rest, inside, shares := scratch.Matrix(b.Rows, b.Cols), scratch.Matrix(t.leading.Cols, b.Cols), t.shares(par, b.Data)
-	Combine(par, rest.Data, b.Data, -1, shares, t.basis)
-	Combine(par, c.Data, nil, 1, shares, t.products)
+	rest := scratch.Matrix(b.Rows, b.Cols)
+	inside := scratch.Matrix(t.leading.Cols, b.Cols) // the remainder along the leading eigenvectors
+	coordinates := t.coordinates(par, b.Data)
+	Combine(par, rest.Data, b.Data, -1, coordinates, t.basis)
+	Combine(par, c.Data, nil, 1, coordinates, t.products)
 	Gemm(par, 1, t.leading.T(), rest, 0, inside)
 	square := Dot(rest.Data, rest.Data)
 	outside := math.Sqrt(max(square-Dot(inside.Data, inside.Data), 100*Epsilon[T]()*square))
@@ -78,9 +85,10 @@ func (t *Tracker[T]) Multiply(par Parallel, b, c Matrix[T]) {
 	t.full++
 	exact := scratch.Matrix(b.Rows, b.Cols)
 	t.multiply(par, rest, exact)
-	if Add(c.Data, c.Data, exact.Data); len(t.basis) < TrackerMemory {
+	Add(c.Data, c.Data, exact.Data)
+	if len(t.basis) < TrackerMemory {
 		t.learn(par, rest.Data, exact.Data)
-	} else { // start again
+	} else { // The memory is full, so it starts again.
 		t.basis, t.products = t.basis[:0], t.products[:0]
 		t.learn(par, b.Data, c.Data)
 	}
@@ -88,20 +96,21 @@ func (t *Tracker[T]) Multiply(par Parallel, b, c Matrix[T]) {
 	t.gain = max(t.gain, Norm(exact.Data)/outside)
 }
 
-func (t *Tracker[T]) shares(par Parallel, operand []T) []float64 {
-	shares := make([]float64, len(t.basis))
-	par.For(len(shares), func(j int) { shares[j] = Dot(operand, t.basis[j]) })
-	return shares
+// coordinates returns the operand's coordinates in the basis.
+func (t *Tracker[T]) coordinates(par Parallel, operand []T) []float64 {
+	coordinates := make([]float64, len(t.basis))
+	par.For(len(coordinates), func(j int) { coordinates[j] = Dot(operand, t.basis[j]) })
+	return coordinates
 }
 
 // learn takes the basis out of an operand once more: what rounding left of it is large beside a small remainder.
 func (t *Tracker[T]) learn(par Parallel, operand, product []T) {
-	shares := t.shares(par, operand)
+	coordinates := t.coordinates(par, operand)
 	extend := func(list [][]T, x []T) ([][]T, []T) {
-		list = slices.Grow(list, 1)[:len(list)+1] // which brings back a vector from before a new start
+		list = slices.Grow(list, 1)[:len(list)+1] // This brings back a vector from before a new start.
 		last := &list[len(list)-1]
 		*last = slices.Grow((*last)[:0], len(x))[:len(x)]
-		Combine(par, *last, x, -1, shares, list)
+		Combine(par, *last, x, -1, coordinates, list)
 		return list, *last
 	}
 	t.basis, operand = extend(t.basis, operand)

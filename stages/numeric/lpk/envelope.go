@@ -29,6 +29,7 @@ type envelope[T linalg.Float] struct {
 	maxima Parts
 }
 
+// A guard lets one member at a time fold a tile into a strip.
 type guard struct {
 	sync.Mutex
 	filled int // rows, since every member goes down a strip from its top
@@ -52,7 +53,11 @@ func (e *envelope[T]) extremes() Extremes[T] { return Extremes[T]{e.low.Data, e.
 
 // resumeEnvelope goes on from extremes that hold at least one member.
 func resumeEnvelope[T linalg.Float](n int, kept Extremes[T]) *envelope[T] {
-	e := &envelope[T]{low: linalg.Triangle[T]{N: n, Data: kept.Low}, high: linalg.Triangle[T]{N: n, Data: kept.High}, maxima: kept.Maxima}
+	e := &envelope[T]{
+		low:    linalg.Triangle[T]{N: n, Data: kept.Low},
+		high:   linalg.Triangle[T]{N: n, Data: kept.High},
+		maxima: kept.Maxima,
+	}
 	e.strips = make([]guard, e.low.Strips())
 	for s := range e.strips {
 		e.strips[s].filled = n
@@ -66,7 +71,9 @@ func (e *envelope[T]) reset() {
 }
 
 func (e *envelope[T]) foldTile(t tile[T]) {
-	low, high, guard := e.low.Strip(t.strip).Band(t.top, t.top+t.Rows).Data, e.high.Strip(t.strip).Data[t.top*t.Cols:], &e.strips[t.strip]
+	low := e.low.Strip(t.strip).Band(t.top, t.top+t.Rows).Data
+	high := e.high.Strip(t.strip).Band(t.top, t.top+t.Rows).Data
+	guard := &e.strips[t.strip]
 	guard.Lock()
 	defer guard.Unlock()
 	if t.top < guard.filled {
@@ -81,14 +88,17 @@ func (e *envelope[T]) foldTile(t tile[T]) {
 func (e *envelope[T]) fold(member Parts) {
 	e.lock.Lock()
 	defer e.lock.Unlock()
-	e.maxima = Parts{B: max(e.maxima.B, member.B), Trace: max(e.maxima.Trace, member.Trace), Entry: max(e.maxima.Entry, member.Entry)}
+	e.maxima.B = max(e.maxima.B, member.B)
+	e.maxima.Trace = max(e.maxima.Trace, member.Trace)
+	e.maxima.Entry = max(e.maxima.Entry, member.Entry)
 }
 
 // parts adds the spread Σ_{i≠j} ½(high − low), for rows that each stand for some copies in the sample.
 func (e *envelope[T]) parts(par linalg.Parallel, copies []float64) Parts {
 	spreads := make([]float64, len(e.strips))
 	par.For(len(spreads), func(s int) {
-		low, high, copies := e.low.Strip(s), e.high.Strip(s), copies[s*linalg.StripWidth:]
+		low, high := e.low.Strip(s), e.high.Strip(s)
+		copies := copies[s*linalg.StripWidth:]
 		across := linalg.Convert[T](copies[:low.Cols])
 		for i := range low.Rows {
 			spreads[s] += copies[i] * linalg.WeightedGap(low.Row(i)[:min(i, low.Cols)], high.Row(i), across)

@@ -34,14 +34,17 @@ type shared[T linalg.Float] struct {
 	view func() nn.View[T]
 }
 
-func newEstimator[T linalg.Float](par linalg.Parallel, f Family[T], known progress[T], report func(float64)) *estimator[T] {
+func newEstimator[T linalg.Float](
+	par linalg.Parallel, f Family[T], known progress[T], report func(float64),
+) *estimator[T] {
 	e := &estimator[T]{Family: f, progress: known, par: par, report: report}
 	share := func(examples data.Examples) shared[T] {
 		return shared[T]{examples, sync.OnceValue(func() nn.View[T] { return f.Run.Network.On(par, examples) })}
 	}
-	sample, kernelRows := f.Run.Examples, 0
+	sample := f.Run.Examples
+	kernelRows := 0
 	e.copies = slices.Repeat([]float64{1}, sample.Len())
-	if f.U1 { // a row that is drawn twice has one row of the kernel
+	if f.U1 { // A row that is drawn twice has one row of the kernel.
 		sample, e.copies = sample.Distinct()
 		kernelRows = sample.Len()
 	}
@@ -70,7 +73,8 @@ func (e *estimator[T]) run() error {
 		for group, count := range e.Counts {
 			e.Estimates[group][c].Worst = worst(losses[:count+1])
 			if e.U2 {
-				e.Estimates[group][c].U2 = diameter(e.par, losses[:count+1], e.copies) / float64(e.Run.Examples.Len())
+				n := float64(e.Run.Examples.Len())
+				e.Estimates[group][c].U2 = diameter(e.par, losses[:count+1], e.copies) / n
 			}
 		}
 	}
@@ -85,9 +89,8 @@ func (e *estimator[T]) takeTurns() error {
 			if err := e.walkUntilDue(count + 1); err != nil {
 				return err
 			}
-			for c := 0; e.Done > count && c < len(e.extremes); c++ {
-				parts := e.extremes[c].parts(e.par, e.copies)
-				e.Estimates[group][c] = Estimate{Parts: parts, U1: parts.u1(e.Run.Examples.Len())}
+			if e.Done > count {
+				e.readEnvelopes(e.Estimates[group])
 			}
 			if e.Done == e.members() {
 				return nil
@@ -98,6 +101,13 @@ func (e *estimator[T]) takeTurns() error {
 		}
 	}
 	return nil
+}
+
+func (e *estimator[T]) readEnvelopes(byCheckpoint []Estimate) {
+	for c, envelope := range e.extremes {
+		parts := envelope.parts(e.par, e.copies)
+		byCheckpoint[c] = Estimate{Parts: parts, U1: parts.u1(e.Run.Examples.Len())}
+	}
 }
 
 // walkUntilDue takes members in order, up to end. It starts no more once progress is due to be kept, or one has failed.

@@ -35,8 +35,12 @@ type stripKernel[T linalg.Float] struct {
 	fixed          linalg.Matrix[T]
 }
 
-func newStripKernel[T linalg.Float](scratch *linalg.Scratch[T], strip int, terms []nn.Term[T], fixed linalg.Matrix[T]) stripKernel[T] {
-	k := stripKernel[T]{strip * linalg.StripWidth, terms, make([]linalg.Panels[T], len(terms)), make([]linalg.Panels[T], len(terms)), fixed}
+func newStripKernel[T linalg.Float](
+	scratch *linalg.Scratch[T], strip int, terms []nn.Term[T], fixed linalg.Matrix[T],
+) stripKernel[T] {
+	k := stripKernel[T]{first: strip * linalg.StripWidth, terms: terms, fixed: fixed}
+	k.deltas = make([]linalg.Panels[T], len(terms))
+	k.inputs = make([]linalg.Panels[T], len(terms))
 	for i, term := range terms {
 		k.deltas[i] = linalg.Pack(scratch, term.Delta.Band(k.first, k.first+fixed.Cols).T())
 		if i > 0 && term.Input.Rows > 0 {

@@ -50,15 +50,18 @@ func (f Family[T]) envelopes() int {
 	return len(f.Run.Checkpoints)
 }
 
-// remembers reports whether each member keeps its last kernel. On batches, one step of descent ends where the next starts.
+// remembers reports whether each member keeps its last kernel.
+// On batches, one step of descent ends where the next starts.
 func (f Family[T]) remembers() bool {
+	const room = 1 << 30 // bytes
 	n := f.Run.Examples.Len()
-	return f.inStep() && f.Run.Descends() && linalg.Bytes[T](f.members()*n*n) <= 1<<30
+	return f.inStep() && f.Run.Descends() && linalg.Bytes[T](f.members()*n*n) <= room
 }
 
 // Bytes estimates the memory that Estimate takes on so many threads.
 func (f Family[T]) Bytes(threads int) int64 {
-	n, workers := f.Run.Examples.Len(), min(threads, f.members())
+	n := f.Run.Examples.Len()
+	workers := min(threads, f.members())
 	size := int64(workers)*f.Run.PathBytes() + linalg.Bytes[float64](f.members()*len(f.Run.Checkpoints)*n)
 	if f.inStep() {
 		size += int64(f.members()) * f.Run.Footprint().State
@@ -75,7 +78,8 @@ func (f Family[T]) Bytes(threads int) int64 {
 
 // Estimate returns an estimate for each count and checkpoint. It may answer with a train.Doubt.
 //
-// The run's own twin vouches for the resamples, unless they can be far more sensitive than it. Then the whole family has a twin.
+// The run's own twin vouches for the resamples, unless they can be far more sensitive than it.
+// Then the whole family has a twin.
 func (f Family[T]) Estimate(par linalg.Parallel, report func(share float64)) ([][]Estimate, error) {
 	if !f.erratic() {
 		return f.estimate(par, report)
@@ -136,9 +140,11 @@ func (f Family[T]) confirms(estimates, twins []Estimate) bool {
 	if f.Run.Kinked && f.Run.Digits < kinkDigits {
 		ofLosses, ofKernels = ofLosses/4, ofLosses/2
 	}
-	n, floor := float64(f.Run.Examples.Len()), train.LossFloor(f.Run.Examples)
+	n := float64(f.Run.Examples.Len())
+	floor := train.LossFloor(f.Run.Examples)
 	for i, e := range estimates {
-		twin, lossScale := twins[i], max(rounding*e.Worst, floor-e.Worst)
+		twin := twins[i]
+		lossScale := max(rounding*e.Worst, floor-e.Worst)
 		if math.Abs(e.U2-twin.U2) > ofLosses*max(e.U2, lossScale) ||
 			math.Abs(e.U1-twin.U1) > ofKernels*max(e.U1, rounding*e.Trace) ||
 			math.Abs(e.Trace-twin.Trace) > ofKernels*e.Trace ||
@@ -149,10 +155,12 @@ func (f Family[T]) confirms(estimates, twins []Estimate) bool {
 	return true
 }
 
-// mostCancellation is how many times smaller than the numbers themselves a difference between members may be, in float32.
+// mostCancellation is how many times smaller than the numbers themselves a difference between
+// members may be, in float32.
 const mostCancellation = 4000
 
-// swamped reports whether the members differ too little for float32. Members that do not differ at all have the same rows.
+// swamped reports whether the members differ too little for float32.
+// Members that do not differ at all have the same rows.
 func (f Family[T]) swamped(p progress[T]) bool {
 	n := float64(f.Run.Examples.Len())
 	for c, e := range p.Estimates[0] {

@@ -33,7 +33,9 @@ func (s *shelf) family(schedule train.Schedule, n int) Family[float64] {
 	}
 	a := mlp.Architecture{Widths: []int{3, 5, 1}, Activation: mlp.Tanh, NTK: true}
 	schedule.Time, schedule.Checkpoints, schedule.Double = 10, []float64{4, 10}, true
-	f := Family[float64]{Run: train.Run[float64]{Schedule: schedule, Network: mlp.New[float64](a, nn.Logistic, a.Draw(rng)), Examples: all}}
+	f := Family[float64]{
+		Run: train.Run[float64]{Schedule: schedule, Network: mlp.New[float64](a, nn.Logistic, a.Draw(rng)), Examples: all},
+	}
 	f.Counts, f.Terms = []int{3, 9}, Terms{U1: true, U2: true}
 	f.Resample = func(k int) data.Examples {
 		s.resamples++

@@ -63,7 +63,8 @@ func heldNodes[T linalg.Float](run train.Run[T]) int {
 	if run.Descends() {
 		return 2
 	}
-	return train.PanelNodes(int(1 + 160<<20/nodeBytes(run)))
+	const room = 160 << 20 // bytes, for each member that is being walked
+	return train.PanelNodes(int(1 + room/nodeBytes(run)))
 }
 
 // A tile is some consecutive rows of a strip of the kernel, which fit in the cache for every node at once.
@@ -77,7 +78,8 @@ const (
 	tileStops = 12 // computed together
 )
 
-// add integrates over a panel. It visits each tile of the integral at each stop, in any order and perhaps several at once.
+// add integrates over a panel.
+// It visits each tile of the integral at each stop, in any order and perhaps several at once.
 func (k *integral[T]) add(segment *train.Segment[T], panel train.Panel, visit func(stop int, t tile[T])) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
@@ -106,7 +108,9 @@ func (k *integral[T]) addStrip(s int, nodes []node[T], weights linalg.Matrix[T],
 	}
 	// Rows a whole number of pages apart would compete for the same places in the cache. 16 numbers are whole lines.
 	room := tileRows*sum.Cols + 16
-	values, totals, work := scratch.Matrix(weights.Cols, room), scratch.Matrix(tileStops, room), scratch.Matrix(2, room)
+	values := scratch.Matrix(weights.Cols, room) // a tile for each node
+	totals := scratch.Matrix(tileStops, room)    // and for each stop
+	work := scratch.Matrix(2, room)
 	for top := 0; top < sum.Rows; top += tileRows {
 		band := sum.Band(top, min(sum.Rows, top+tileRows))
 		shaped := func(m linalg.Matrix[T], row int) linalg.Matrix[T] {

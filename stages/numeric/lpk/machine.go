@@ -19,7 +19,9 @@ type Machine struct {
 
 // KernelMachine integrates the kernel between the examples and the batches. Its prediction never looks
 // at a loss after the start, so the agreement of Loss and Predicted checks the solver and the kernel.
-func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], examples data.Examples, progress func(float64)) (Machine, error) {
+func KernelMachine[T linalg.Float](
+	par linalg.Parallel, run train.Run[T], examples data.Examples, progress func(float64),
+) (Machine, error) {
 	path := train.NewPath(par, run)
 	view := path.On(examples)
 	start := view.Evaluate(par, path.Start()).Losses
@@ -53,8 +55,11 @@ func KernelMachine[T linalg.Float](par linalg.Parallel, run train.Run[T], exampl
 	return machine, err
 }
 
-// integrate adds a panel to the influences. At each of its checkpoints, it returns the predicted drop in each example's loss since t = 0.
-func (m Machine) integrate(panel train.Panel, batch []int, kernelAt func(t float64) linalg.Matrix[float64]) [][]float64 {
+// integrate adds a panel to the influences.
+// At each of its checkpoints, it returns the predicted drop in each example's loss since t = 0.
+func (m Machine) integrate(
+	panel train.Panel, batch []int, kernelAt func(t float64) linalg.Matrix[float64],
+) [][]float64 {
 	drops := make([][]float64, len(panel.Stops))
 	var before []float64
 	for i, stop := range panel.Stops {

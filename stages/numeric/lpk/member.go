@@ -26,7 +26,8 @@ func (e *estimator[T]) newMember(index int) (*member[T], error) {
 	run := e.Run
 	if index > 0 {
 		run = run.With(e.Resample(index - 1))
-		if !run.Plain && !train.LargestCell(run.Examples).Tidy() { // the source has rows that the run did not meet
+		// The source may have wild rows that the run did not meet.
+		if !run.Plain && !train.LargestCell(run.Examples).Tidy() {
 			return nil, train.Doubt{Better: run.Careful()}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package lpk computes the loss path kernel K(z, z′) = ∫⟨∇ℓ(w_t, z), ∇ℓ(w_t, z′)⟩ dt
-// of Chen et al. (2023), and the quantities that rest on it.
+// of Chen et al. (2023), and the quantities that rest on it. Start at Family, Gene or KernelMachine.
 package lpk
 
 import (
@@ -36,7 +36,9 @@ func (p *pairing[T]) at(par linalg.Parallel, state []T) linalg.Matrix[float64] {
 	return linalg.Shape(linalg.Convert[float64](kernel.Data), p.rows, p.cols)
 }
 
-func (p *pairing[T]) addTerms(par linalg.Parallel, left, right []nn.Term[T], kernel linalg.Matrix[T], scratch *linalg.Scratch[T]) {
+func (p *pairing[T]) addTerms(
+	par linalg.Parallel, left, right []nn.Term[T], kernel linalg.Matrix[T], scratch *linalg.Scratch[T],
+) {
 	if p.fixed.Rows == 0 {
 		p.fixed = linalg.New[T](p.rows, p.cols)
 		linalg.Gemm(par, left[0].Scale, left[0].Input, right[0].Input.T(), 0, p.fixed)

@@ -52,7 +52,8 @@ func (p *pilot[T]) panels(segment *train.Segment[T], whole bool) []train.Panel {
 }
 
 // margin tightens the whole pilot's tolerance, since few or wild rows do not average out each other's errors.
-// It follows the run's first extra digits, so that a twin tests the quadrature too. Each kink would cost a piece for every digit.
+// It follows the run's first extra digits, so that a twin tests the quadrature too.
+// Each kink would cost a piece for every digit.
 func (p *pilot[T]) margin() float64 {
 	if p.run.Kinked {
 		return 10
@@ -74,7 +75,8 @@ func (p *pilot[T]) entry(state []T) float64 {
 
 var errPilot = errors.New("the kernel's corner does not stand for the other rows")
 
-// misses is the corner's guard. It compares the run's own trace, at the corner's nodes, with the one that the solver took on every step.
+// misses is the corner's guard.
+// It compares the run's own trace, at the corner's nodes, with the one that the solver took on every step.
 func misses[T linalg.Float](run train.Run[T], t, trace float64) bool {
 	known, witnessed := run.Traces[t]
 	allowed := max(3*run.Tolerance, 100*linalg.Epsilon[T]())
@@ -87,7 +89,9 @@ func cornerOf(examples data.Examples) data.Examples {
 	if examples.Len() <= cornerRows {
 		return examples
 	}
-	sums, x, total := make([]float64, examples.Len()), make([]float64, examples.Inputs.Width), 0.0
+	sums := make([]float64, examples.Len())
+	x := make([]float64, examples.Inputs.Width)
+	total := 0.0
 	for i := range sums {
 		data.Read(examples, i, 1, x)
 		total += linalg.Dot(x, x)

@@ -40,10 +40,12 @@ func Arora(par linalg.Parallel, x matrix, y []float64) (float64, error) {
 // It reports whether the dropped rows agree with those in y.
 func distinct(x matrix, y []float64, slack float64) (rows matrix, labels []float64, agree bool) {
 	alike := func(a, b float64) bool { return math.Abs(a-b) <= slack*math.Abs(a) }
-	rows, sums := linalg.New[float64](x.Rows, x.Cols), []float64(nil)
+	rows = linalg.New[float64](x.Rows, x.Cols)
+	var sums []float64 // Comparing these first spares reading rows that start with many zeros.
 	for i := range x.Rows {
-		twin, sum := -1, floats.Norm(x.Row(i), 1)
-		for j := range labels { // the sums spare reading rows that start with many zeros
+		sum := floats.Norm(x.Row(i), 1)
+		twin := -1
+		for j := range labels {
 			if math.Abs(sum-sums[j]) <= 1e-9*sum && slices.EqualFunc(x.Row(i), rows.Row(j), alike) {
 				twin = j
 				break
@@ -52,7 +54,8 @@ func distinct(x matrix, y []float64, slack float64) (rows matrix, labels []float
 		switch {
 		case twin < 0:
 			copy(rows.Row(len(labels)), x.Row(i))
-			labels, sums = append(labels, y[i]), append(sums, sum)
+			labels = append(labels, y[i])
+			sums = append(sums, sum)
 		case labels[twin] != y[i]:
 			return rows, labels, false
 		}
@@ -68,7 +71,8 @@ func labelNorm(par linalg.Parallel, kernel matrix, noise float64, y []float64) (
 	}
 	solution := slices.Clone(y)
 	linalg.CholeskySolve(kernel, solution)
-	square, doubt := floats.Dot(y, solution), 0.0
+	square := floats.Dot(y, solution)
+	doubt := 0.0
 	for i, alpha := range solution {
 		doubt += noise * sizes[i] * alpha * alpha
 	}

@@ -37,7 +37,8 @@ func (m mixture) expect(g gaussians) (values, slopes float64) {
 	return values, slopes
 }
 
-// fineRule is the trapezoid rule in ln K. The density falls doubly exponentially at both ends, so it is exact to rounding.
+// fineRule is the trapezoid rule in ln K.
+// The density falls doubly exponentially at both ends, so it is exact to rounding.
 var fineRule = sync.OnceValue(func() (r rule) {
 	for _, k := range floats.LogSpan(make([]float64, 32), 0.18, 4.3) {
 		r.nodes = append(r.nodes, k*k)

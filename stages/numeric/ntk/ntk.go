@@ -29,16 +29,19 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) (theta matrix, no
 	linalg.Syrk(par, 1/float64(x.Cols), x, 0, sigma)
 	theta = sigma.Clone()
 	floats.AddConst(a.BiasTerm(), theta.Data)
-	rows, noises := directionsOf(x), make([]float64, x.Rows)
+	rows := directionsOf(x)
+	noises := make([]float64, x.Rows)
 	for layer := range a.Depth() - 1 {
 		variances := diagonal(sigma)
 		expect, blur := expectations(par, a, variances)
-		par.Chunks(x.Rows, 8, func(top, bottom int) { // these rows share each trip to memory for row j's series
+		const together = 8 // So many rows share each trip to memory for row j's series.
+		par.Chunks(x.Rows, together, func(top, bottom int) {
 			for j := range bottom {
 				for i := max(top, j); i < bottom; i++ {
-					s, t := &sigma.Row(i)[j], &theta.Row(i)[j]
-					g := gaussians{variances[i], variances[j], *s, max(0, variances[i]*variances[j]-*s**s)}
-					switch both := g.first * g.second; {
+					covariance := sigma.Row(i)[j]
+					both := variances[i] * variances[j]
+					g := gaussians{variances[i], variances[j], covariance, max(0, both-covariance*covariance)}
+					switch {
 					case i == j:
 						g.determinant = 0
 					case g.determinant >= nearlyParallel*both:
@@ -48,7 +51,8 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) (theta matrix, no
 						noises[i] = max(noises[i], angleNoise(g.blurred(blur, blur)))
 					}
 					values, slopes := expect(i, j, g)
-					*s, *t = values, values+a.BiasTerm()+*t*slopes
+					sigma.Row(i)[j] = values
+					theta.Row(i)[j] = values + a.BiasTerm() + theta.Row(i)[j]*slopes
 				}
 			}
 		})
@@ -105,7 +109,9 @@ func directionsOf(x matrix) directions {
 
 // squaredSine finds the angle between two rows by subtraction. The sign of their product says which way they point.
 func (d directions) squaredSine(i, j int, product float64) float64 {
-	squaredChord, way, other := 0.0, math.Copysign(1, product), d.Row(j)
+	way := math.Copysign(1, product)
+	other := d.Row(j)
+	squaredChord := 0.0
 	for m, u := range d.Row(i) {
 		difference := u - way*other[m]
 		squaredChord += difference * difference

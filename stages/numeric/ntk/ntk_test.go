@@ -19,7 +19,9 @@ import (
 func TestKernelIsTheLimitOfWideNetworks(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	x := linalg.Shape([]float64{1, 0.5, -1, 0.3, 2, 0.2, -1, -0.4, 0.9, 1, 0.5, -1}, 4, 3)
-	e := data.Examples{Inputs: &data.Inputs{Width: 3, Numbers: x.Data}, Rows: data.Range(0, 4), Targets: make([]float64, 4)}
+	e := data.Examples{
+		Inputs: &data.Inputs{Width: 3, Numbers: x.Data}, Rows: data.Range(0, 4), Targets: make([]float64, 4),
+	}
 	for _, activation := range []mlp.Activation{mlp.Softplus, mlp.Tanh, mlp.Erf, mlp.Gelu, mlp.Relu} {
 		for _, c := range []struct {
 			widths    []int
@@ -74,7 +76,9 @@ func normalMean(f func(z float64) float64, corner float64) (mean float64) {
 func TestExpectationsAgreeWithQuadrature(t *testing.T) {
 	for _, activation := range []mlp.Activation{mlp.Softplus, mlp.Tanh, mlp.Erf, mlp.Gelu, mlp.Relu} {
 		a := mlp.Architecture{Activation: activation, Sharpness: 10}
-		for _, c := range []struct{ s, t, angle float64 }{{0.01, 0.4, 2}, {1.5, 2, 0.01}, {100, 130, 0.1}, {3e4, 0.5, 1}, {200, 200, 1e-3}} {
+		for _, c := range []struct{ s, t, angle float64 }{
+			{0.01, 0.4, 2}, {1.5, 2, 0.01}, {100, 130, 0.1}, {3e4, 0.5, 1}, {200, 200, 1e-3},
+		} {
 			sine, cosine := math.Sincos(c.angle)
 			integral := func(part int) float64 {
 				f := func(h float64) float64 {

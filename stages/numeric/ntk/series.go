@@ -28,10 +28,13 @@ const (
 	widestVariance = 400
 	// seriesError is the relative error allowed in a sum.
 	seriesError = 1e-14
+	// negligible is the power of the correlation at which a sum may stop.
+	negligible = 1e-16
 )
 
 func expand(par linalg.Parallel, a mlp.Architecture, variances []float64, blur float64) expansion {
-	grid, weights := floats.Span(make([]float64, gridPoints), -gridEnd, gridEnd), make([]float64, gridPoints)
+	grid := floats.Span(make([]float64, gridPoints), -gridEnd, gridEnd)
+	weights := make([]float64, gridPoints)
 	hermite := linalg.New[float64](gridPoints, terms)
 	for g, z := range grid { // the trapezoid rule converges geometrically on such integrands
 		weights[g] = distuv.UnitNormal.Prob(z) * (grid[1] - grid[0])
@@ -78,11 +81,13 @@ func (e expansion) sum(i, j int, g gaussians) (values, slopes float64, ok bool) 
 	if g.covariance != 0 {
 		c = g.covariance / math.Sqrt(g.first*g.second)
 	}
-	count, missed := terms, e.tails[i]*e.tails[j]
+	count := terms
+	missed := e.tails[i] * e.tails[j]
 	decay := math.Log(min(1, math.Abs(c)))
-	if needed := math.Log(1e-16) / decay; decay < 0 && needed < terms-2 {
+	needed := math.Log(negligible) / decay
+	if decay < 0 && needed < terms-2 {
 		count = (int(needed) + 2) &^ 1
-		missed *= 1e-16
+		missed *= negligible
 	} else {
 		missed *= math.Exp(terms * decay)
 	}

@@ -50,7 +50,8 @@ func TestRestingPoint(t *testing.T) {
 	}
 }
 
-// riccati's solution from (1, 1) is (1/(1 + t), 1 + t): it is coupled and not linear, so it meets every condition of order.
+// riccati's solution from (1, 1) is (1/(1 + t), 1 + t):
+// it is coupled and not linear, so it meets every condition of order.
 func riccati(y, slope []float64) { slope[0], slope[1] = -y[0]/y[1], y[0]*y[0]*y[1]*y[1] }
 
 func TestPairsHaveTheirOrder(t *testing.T) {
@@ -72,7 +73,8 @@ func TestPairsHaveTheirOrder(t *testing.T) {
 		end, middle, estimate := misses(0.02)
 		halfEnd, halfMiddle, halfEstimate := misses(0.01)
 		if end/halfEnd < 55 || middle/halfMiddle < 27 || math.Abs(estimate/halfEstimate-32) > 5 {
-			t.Errorf("%d stages: half the step divides the errors by %.1f and %.1f, and the estimate by %.1f: want 64, 32 and 32",
+			t.Errorf("%d stages: half the step divides the errors by %.1f and %.1f, and the estimate by %.1f: want 64, "+
+				"32 and 32",
 				len(p.stages), end/halfEnd, middle/halfMiddle, estimate/halfEstimate)
 		}
 	}
@@ -91,7 +93,8 @@ func TestPairsDampWithinTheirReach(t *testing.T) {
 }
 
 func TestStiffProblemsTakeLongSteps(t *testing.T) {
-	// The second coordinate is drawn to cos t at a rate that grows from 100 to 1,100. Dormand and Prince's pair needs over 10,000 slopes.
+	// The second coordinate is drawn to cos t at a rate that grows from 100 to 1,100.
+	// Dormand and Prince's pair needs over 10,000 slopes.
 	slopes := 0
 	solver, y := New(nil, func(y, slope []float64) {
 		slopes++

@@ -9,7 +9,8 @@ type pair struct {
 	errors, dense []float64
 }
 
-// pairs gets longer in reach and in stages. Reach grows as their square, so a stiff problem is cheapest far down the list.
+// pairs gets longer in reach and in stages.
+// Reach grows as their square, so a stiff problem is cheapest far down the list.
 var pairs = append([]pair{dormandPrince}, stabilized...)
 
 var dormandPrince = pair{
@@ -33,7 +34,8 @@ var dormandPrince = pair{
 func cheapest(size, rate float64) (best *pair, h float64) {
 	for i := range pairs {
 		p := &pairs[i]
-		if own := min(size, p.reach/rate); i == 0 || own/float64(len(p.stages)) > h/float64(len(best.stages)) {
+		own := min(size, p.reach/rate)
+		if i == 0 || own/float64(len(p.stages)) > h/float64(len(best.stages)) {
 			best, h = p, own
 		}
 	}

@@ -1,5 +1,6 @@
 // Package ode integrates y′ = f(y) by adaptive Runge–Kutta pairs with dense output. It takes Dormand and
 // Prince's until the problem turns stiff, and then stabilized ones, which suit a gradient flow's real spectrum.
+// Start at Solver.Step.
 package ode
 
 import (
@@ -18,6 +19,19 @@ var SolverVectors = len(pairs[len(pairs)-1].stages) + 6
 
 // margin allows for a rate that grows within a step, and that the power method finds from below.
 const margin = 1.2
+
+// The size of the next step follows Gustafsson's PI controller, with Hairer's constants for a pair of order five.
+const (
+	safety       = 0.9
+	errorPower   = 0.17
+	historyPower = 0.04
+	leastRatio   = 1e-4 // An error that is smaller, beside the allowed one, counts as this in the history.
+	mostGrowth   = 10
+	// hugeRatio is an error so far above the allowed one that the method's order says nothing of it.
+	hugeRatio = 1e5
+	// stretch is how much longer a step may get to reach the end, so that no sliver is left.
+	stretch = 1.05
+)
 
 // A Pace is what a solver has learnt of its problem. The zero value lets it find out.
 type Pace struct {
@@ -62,9 +76,13 @@ func newPoint[T linalg.Float](size int) (p point[T]) {
 }
 
 // New starts a solution at (from, start).
-func New[T linalg.Float](par linalg.Parallel, field func(y, slope []T), from float64, start []T, tolerance float64) *Solver[T] {
-	s := &Solver[T]{par: par, field: field, tolerance: tolerance, from: from, now: from, lastRatio: 1e-4, here: newPoint[T](len(start))}
-	s.Longest = math.Inf(1)
+func New[T linalg.Float](
+	par linalg.Parallel, field func(y, slope []T), from float64, start []T, tolerance float64,
+) *Solver[T] {
+	s := &Solver[T]{
+		Longest: math.Inf(1), par: par, field: field, tolerance: tolerance,
+		from: from, now: from, here: newPoint[T](len(start)), lastRatio: leastRatio,
+	}
 	s.origin, s.work = s.scratch.Vector(len(start)), s.scratch.Vector(len(start))
 	copy(s.origin, start)
 	copy(s.here.y, start)
@@ -80,12 +98,13 @@ func (s *Solver[T]) Release() {
 
 // Step takes one accepted step that does not pass end.
 func (s *Solver[T]) Step(end float64) (*Step[T], error) {
-	if s.next = newPoint[T](len(s.origin)); s.Size == 0 {
+	s.next = newPoint[T](len(s.origin))
+	if s.Size == 0 {
 		s.Size = s.firstSize(end - s.now)
 	}
-	for growth := 10.0; ; growth = 1 {
+	for growth := float64(mostGrowth); ; growth = 1 { // A step does not grow after a rejection.
 		s.Size = min(s.Size, s.Longest)
-		if s.now+1.05*s.Size >= end {
+		if s.now+stretch*s.Size >= end {
 			s.Size = end - s.now
 		}
 		p, h := cheapest(s.Size, s.Rate*margin)
@@ -105,13 +124,13 @@ func (s *Solver[T]) Step(end float64) (*Step[T], error) {
 		switch {
 		case step != nil:
 			// Weighing in the last error damps the oscillation of sizes.
-			s.Size = h * min(growth, 0.9*math.Pow(ratio, -0.17)*math.Pow(s.lastRatio, 0.04))
-			s.lastRatio = max(ratio, 1e-4)
-		case ratio <= 1:
+			s.Size = h * min(growth, safety*math.Pow(ratio, -errorPower)*math.Pow(s.lastRatio, historyPower))
+			s.lastRatio = max(ratio, leastRatio)
+		case ratio <= 1: // It was accurate, but not smooth.
 			s.Size = h / 2
-		case ratio < 1e5:
-			s.Size = h * 0.9 * math.Pow(ratio, -0.2)
-		default: // the error is huge, or NaN
+		case ratio < hugeRatio:
+			s.Size = h * safety * math.Pow(ratio, -0.2)
+		default: // The error is huge, or NaN.
 			s.Size = h / 10
 		}
 		if (stiff || s.Rate > 0) && s.now < end && ratio < math.Inf(1) {
@@ -124,14 +143,14 @@ func (s *Solver[T]) Step(end float64) (*Step[T], error) {
 }
 
 // firstSize estimates how fast the slope changes, from one short Euler step.
-func (s *Solver[T]) firstSize(span float64) float64 {
+func (s *Solver[T]) firstSize(remaining float64) float64 {
 	speed := linalg.Norm(s.here.slope)
 	if speed == 0 {
-		return span
+		return remaining
 	}
-	h := min(span, 0.01/speed)
+	h := min(remaining, 0.01/speed)
 	s.respond(s.here.slope, h, s.next.slope)
-	return min(span, 1000*h, 3*math.Pow(s.tolerance, 0.25)*h*speed/linalg.Norm(s.next.slope))
+	return min(remaining, 1000*h, 3*math.Pow(s.tolerance, 0.25)*h*speed/linalg.Norm(s.next.slope))
 }
 
 // respond writes how the slope changes with a move of scale·direction, which it may overwrite.
@@ -162,7 +181,8 @@ func (s *Solver[T]) measureError(p *pair, h float64, slopes [][]T) (ratio float6
 		return linalg.Norm(s.work)
 	}
 	travelled := max(size(s.next.y, -1, []float64{1}, [][]T{s.origin}), h*linalg.Norm(s.here.slope)/100)
-	offset, estimate := size(nil, h, p.offsets(), slopes), size(nil, h, p.errors, slopes)
+	offset := size(nil, h, p.offsets(), slopes)
+	estimate := size(nil, h, p.errors, slopes)
 	switch {
 	case math.IsInf(travelled, 0):
 		return math.NaN(), false
@@ -191,7 +211,9 @@ func (s *Solver[T]) measureRate(rejected bool) {
 	// A shorter move would measure rounding, or the kinks of a field that has them.
 	move := max(math.Sqrt(s.tolerance)*s.travelled/3, 100*linalg.Epsilon[T]()*linalg.Norm(s.here.y))
 	s.respond(s.fastest, move/linalg.Norm(s.fastest), s.fastest)
-	if s.Rate = linalg.Norm(s.fastest) / move; !(s.Rate*s.Size > dormandPrince.reach/margin && s.Rate < math.Inf(1)) {
+	s.Rate = linalg.Norm(s.fastest) / move
+	limitsSteps := s.Rate*s.Size > dormandPrince.reach/margin && s.Rate < math.Inf(1)
+	if !limitsSteps {
 		s.Rate = 0
 	}
 }

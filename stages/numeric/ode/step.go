@@ -19,7 +19,8 @@ func (s *Step[T]) At(par linalg.Parallel, t float64, y []T) {
 	u := (t - s.From) / h
 	v := 1 - u
 	blend := u * u * (3 - 2*u)
-	linalg.Combine(par, y, nil, 1, []float64{1 - blend, blend, h * u * v * v, -h * u * u * v, h * u * u * v * v}, s.terms[:])
+	weights := []float64{1 - blend, blend, h * u * v * v, -h * u * u * v, h * u * u * v * v}
+	linalg.Combine(par, y, nil, 1, weights, s.terms[:])
 }
 
 // Release gives back the step's memory.

@@ -112,8 +112,8 @@ func LargestCell(examples data.Examples) (largest Cell) {
 	return largest
 }
 
-// LossFloor is the loss below which errors count as absolute: a millionth of the mean squared target, or of 1 for classes.
-// A squared loss can fall for ever, and no tolerance would keep its digits.
+// LossFloor is the loss below which errors count as absolute: a millionth of the mean squared target, or of 1 for
+// classes. A squared loss can fall for ever, and no tolerance would keep its digits.
 func LossFloor(examples data.Examples) float64 {
 	if examples.Classes > 0 {
 		return 1e-6

@@ -31,9 +31,9 @@ func interpolation(nodes []float64, t float64) []float64 {
 // integration gives the weights that integrate that polynomial over [0, to].
 func integration(nodes []float64, to float64) []float64 {
 	weights := make([]float64, len(nodes))
-	times, shares := gauss((len(nodes)+1)/2, 0, to)
+	times, rule := gauss((len(nodes)+1)/2, 0, to)
 	for i, t := range times {
-		floats.AddScaled(weights, shares[i], interpolation(nodes, t))
+		floats.AddScaled(weights, rule[i], interpolation(nodes, t))
 	}
 	return weights
 }
@@ -46,7 +46,7 @@ func weighted(weights []float64, values [][]float64) []float64 {
 	return sum
 }
 
-// pieceNodes are where a piece is sampled, as shares of its length.
+// pieceNodes are where a piece is sampled, as fractions of its length.
 var pieceNodes, _ = gauss(5, 0, 1)
 
 // A piece is a polynomial through samples of a vector function of time.
@@ -56,9 +56,9 @@ type piece struct {
 	before   []float64 // the curve's integral up to from
 }
 
-// upTo integrates the polynomial through the first count samples, over a share of the piece.
-func (p piece) upTo(share float64, count int) []float64 {
-	weights := integration(pieceNodes[:count], share)
+// upTo integrates the polynomial through the first count samples, over a fraction of the piece.
+func (p piece) upTo(fraction float64, count int) []float64 {
+	weights := integration(pieceNodes[:count], fraction)
 	floats.Scale(p.to-p.from, weights)
 	return weighted(weights, p.samples)
 }
@@ -69,8 +69,8 @@ type curve []piece
 // extend adds one piece, through samples of f over [from, to].
 func (c curve) extend(f func(t float64) []float64, from, to float64) curve {
 	p := piece{from: from, to: to}
-	for _, share := range pieceNodes {
-		p.samples = append(p.samples, f(from+share*(to-from)))
+	for _, fraction := range pieceNodes {
+		p.samples = append(p.samples, f(from+fraction*(to-from)))
 	}
 	p.before = make([]float64, len(p.samples[0]))
 	if len(c) > 0 {
@@ -85,20 +85,20 @@ func (c curve) lastError() float64 {
 	return floats.Distance(p.upTo(0.5, count), p.upTo(0.5, count-1), 2)
 }
 
-func (c curve) locate(t float64) (p piece, share float64) {
+func (c curve) locate(t float64) (p piece, fraction float64) {
 	p = c[sort.Search(len(c)-1, func(i int) bool { return t <= c[i].to })]
 	return p, (t - p.from) / (p.to - p.from)
 }
 
 func (c curve) at(t float64) []float64 {
-	p, share := c.locate(t)
-	return weighted(interpolation(pieceNodes, share), p.samples)
+	p, fraction := c.locate(t)
+	return weighted(interpolation(pieceNodes, fraction), p.samples)
 }
 
 // integral runs from the start of the first piece that the curve ever had.
 func (c curve) integral(t float64) []float64 {
-	p, share := c.locate(t)
-	sum := p.upTo(share, len(pieceNodes))
+	p, fraction := c.locate(t)
+	sum := p.upTo(fraction, len(pieceNodes))
 	floats.Add(sum, p.before)
 	return sum
 }

@@ -25,8 +25,8 @@ func (d Divergence) Error() string {
 // Diverged is the error for an overflow at time t.
 func (s Schedule) Diverged(t float64) error { return Divergence{t, s.Descends()} }
 
-// BlewUp reports whether a run that ends at the loss last has diverged. Only the end counts: a spike that recovers is a result.
-// A first loss that is mere rounding counts as 1e-14.
+// BlewUp reports whether a run that ends at the loss last has diverged. Only the end counts:
+// a spike that recovers is a result. A first loss that is mere rounding counts as 1e-14.
 func BlewUp(first, last float64) bool { return last >= 1e6*max(first, 1e-14) }
 
 // ErrUnsettled says that no accuracy is enough for a flow.
@@ -39,6 +39,7 @@ type Stiffness struct {
 }
 
 func (s Stiffness) Error() string {
-	return fmt.Sprintf("the flow is too stiff: after %d steps it is at t = %.6g, and it cannot end within the limit of %d steps",
+	return fmt.Sprintf("the flow is too stiff: after %d steps it is at t = %.6g, "+
+		"and it cannot end within the limit of %d steps",
 		s.Steps, s.At, stepLimit)
 }

@@ -18,7 +18,8 @@ const clearDrop = 1e4
 // Add returns the energy at the stops of a panel that are read. On a flow it is the drop in L, from the first
 // stop at which rounding no longer swamps that. Before it, and on a descent, the gradient's norm is integrated.
 func (e *Energy[T]) Add(segment *Segment[T], panel Panel) []float64 {
-	par, flows := segment.path.par, segment.odeSteps != nil
+	par := segment.path.par
+	flows := segment.odeSteps != nil
 	if panel.Opens && flows {
 		e.opening = segment.Batch.Loss(par, segment.start)
 		e.dropped = false
@@ -35,7 +36,9 @@ func (e *Energy[T]) Add(segment *Segment[T], panel Panel) []float64 {
 		}
 	}
 	if early > 0 {
-		squares := Sample(segment, panel, func(state []T) float64 { return segment.Batch.SquaredGradientNorm(par, state) })
+		squares := Sample(segment, panel, func(state []T) float64 {
+			return segment.Batch.SquaredGradientNorm(par, state)
+		})
 		copy(totals[:early], e.integral.Add(panel, squares))
 	}
 	for i := range totals {

@@ -42,11 +42,14 @@ type witness[T linalg.Float] struct {
 
 func newWitness[T linalg.Float](path *Path[T]) *witness[T] {
 	w := &witness[T]{path: path, rows: path.On(path.run.Examples), times: path.run.witnesses()}
-	w.Evidence = Evidence{Traces: map[float64]float64{}, losses: map[float64][]float64{}, floor: LossFloor(path.run.Examples)}
+	w.Traces = map[float64]float64{}
+	w.losses = map[float64][]float64{}
+	w.floor = LossFloor(path.run.Examples)
 	return w
 }
 
-// observe walks the rest of the path, and hands record the fit of the training rows at the start and at each checkpoint.
+// observe walks the rest of the path, and hands record the fit of the training rows at the
+// start and at each checkpoint.
 func (w *witness[T]) observe(record func(t float64, state []T, fit nn.Fit) error) error {
 	p := w.path
 	if goal := p.run.UntilLoss; goal != nil {
@@ -82,11 +85,13 @@ func (w *witness[T]) evaluate(t float64, state []T) nn.Fit {
 	if t == 0 || t == run.End() || slices.Contains(w.times, t) {
 		w.losses[t] = fit.Losses
 	}
-	if t == run.End() && run.Descends() && !run.Batched() { // on batches, steps undo each other and only look short
+	// On batches, steps undo each other and only look short.
+	if t == run.End() && run.Descends() && !run.Batched() {
 		weights := state[:w.path.Network.Trainable()]
 		moved := slices.Clone(weights)
 		linalg.Axpy(moved, w.path.Start(), -1)
-		w.shortSteps = linalg.Norm(moved) < stepMargin*linalg.Epsilon[float32]()*linalg.Norm(weights)*float64(run.Strides(t))
+		meanStep := linalg.Norm(moved) / float64(run.Strides(t))
+		w.shortSteps = meanStep < stepMargin*linalg.Epsilon[float32]()*linalg.Norm(weights)
 	}
 	return fit
 }
@@ -137,7 +142,8 @@ const (
 
 // Swamped reports whether float32's rounding is too large beside what the run changed.
 func (e Evidence) Swamped() bool {
-	epsilon, start := linalg.Epsilon[float32](), e.losses[0]
+	epsilon := linalg.Epsilon[float32]()
+	start := e.losses[0]
 	for t, losses := range e.losses {
 		loss := stat.Mean(losses, nil)
 		difference := meanDistance(losses, start)
@@ -150,8 +156,8 @@ func (e Evidence) Swamped() bool {
 	return e.shortSteps
 }
 
-// A twin has about ten times a run's error, so it may differ by so many times the tolerance.
-// Where a flow slides along a kink, a row's gradient has no one value, and the trace depends on the steps whatever their length.
+// A twin has about ten times a run's error, so it may differ by so many times the tolerance. Where a flow slides along
+// a kink, a row's gradient has no one value, and the trace depends on the steps whatever their length.
 const (
 	twinAllowance = 20
 	kinkAllowance = 200

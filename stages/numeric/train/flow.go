@@ -8,7 +8,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
-// segmentSteps is how many steps of a flow a segment may keep. The longer it is, the fewer nodes it needs for its length.
+// segmentSteps is how many steps of a flow a segment may keep.
+// The longer it is, the fewer nodes it needs for its length.
 func segmentSteps(stateBytes int64) int {
 	return int(min(32, max(1, 96<<20/(ode.StepVectors*stateBytes))))
 }
@@ -49,7 +50,8 @@ func (p *Path[T]) flow(segment *Segment[T], visit func(*Segment[T]) error) error
 	return nil
 }
 
-// land writes the state at the end of a segment. If the steps miss a stored checkpoint, the segment ends there, on the stored state.
+// land writes the state at the end of a segment.
+// If the steps miss a stored checkpoint, the segment ends there, on the stored state.
 func (p *Path[T]) land(segment *Segment[T], to float64, state []T) (end float64, missed bool) {
 	replaying := p.run.States != nil && p.run.Trail.steps == nil
 	for c := p.checkpoint; replaying && c < len(p.run.Checkpoints) && p.run.Checkpoints[c] <= to; c++ {

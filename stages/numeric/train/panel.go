@@ -6,7 +6,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// A Panel is a quadrature rule on part of a segment. Its stops share its nodes, so that a checkpoint needs none of its own.
+// A Panel is a quadrature rule on part of a segment.
+// Its stops share its nodes, so that a checkpoint needs none of its own.
 type Panel struct {
 	From  float64
 	Opens bool // the interval
@@ -43,13 +44,13 @@ func (s *Segment[T]) panel(from, to float64) Panel {
 // setRule gives the panel the nodes of a Gauss–Legendre rule, and each stop the weights that integrate up to it.
 func (p *Panel) setRule(order int) {
 	length := p.Stops[len(p.Stops)-1].Time - p.From
-	shares, _ := gauss(order, 0, 1)
+	fractions, _ := gauss(order, 0, 1)
 	p.Nodes = nil
-	for _, share := range shares {
-		p.Nodes = append(p.Nodes, p.From+share*length)
+	for _, fraction := range fractions {
+		p.Nodes = append(p.Nodes, p.From+fraction*length)
 	}
 	for i, stop := range p.Stops {
-		p.Stops[i].Weights = integration(shares, (stop.Time-p.From)/length)
+		p.Stops[i].Weights = integration(fractions, (stop.Time-p.From)/length)
 		floats.Scale(length, p.Stops[i].Weights)
 	}
 }

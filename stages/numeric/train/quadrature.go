@@ -28,8 +28,11 @@ type Quadrature[T linalg.Float] struct {
 	firstStep float64   // its length, in the path's first segment; else zero
 }
 
-// PanelNodes is how many nodes a panel may have for a caller with room for so many. More than 18 seldom help.
-func PanelNodes(room int) int { return min(18, max(len(pieceNodes), room)) }
+// PanelNodes is how many nodes a panel may have for a caller with room for so many.
+func PanelNodes(room int) int { return min(mostNodes, max(len(pieceNodes), room)) }
+
+// mostNodes is the order of rule beyond which two panels need no more nodes than one.
+const mostNodes = 18
 
 // A step is cut in two so many times at most. A corner's jump never settles, and says little of the other rows.
 // A pilot that sees every row is followed as far as float64 resolves time.
@@ -119,23 +122,32 @@ func trapezoid[T linalg.Float](segment *Segment[T]) Panel {
 	return panel
 }
 
+// The error allowed at a stop is the tolerance times a sum of the integral up to the stop before, and up to this one.
+// These weigh the two. They were chosen on the property tests, which hold the result to the oracle's.
+const (
+	laterAllowance = 2
+	stopAllowance  = 0.5
+	firstAllowance = 0.1 // in place of stopAllowance, in the path's first segment
+)
+
 // allowed is the error at a stop, from the pilot's integral over the segment up to the stop before and up to this one.
 // Bounds rest on differences between paths, which start at nothing. So the first stop gets a small share of the
 // tolerance, and less within the first step, while later ones get more. None gets less than rounding leaves.
 func (q *Quadrature[T]) allowed(t float64, previous, integral []float64) float64 {
 	before := q.carried + floats.Norm(previous, 2)
 	size := q.carried + floats.Norm(integral, 2)
-	scale := 2*before + size/2
+	scale := laterAllowance*before + stopAllowance*size
 	if q.firstStep > 0 {
 		// Every path starts with the same integrand, so only what it has changed by can differ between them.
 		unchanged := floats.ScaleTo(make([]float64, len(integral)), t, q.origin)
-		scale = (2*before + size/10) * min(1, t/q.firstStep)
+		scale = (laterAllowance*before + firstAllowance*size) * min(1, t/q.firstStep)
 		scale = min(scale, floats.Distance(integral, unchanged, 2))
 	}
 	return max(q.Tolerance*scale, 8*linalg.Epsilon[T]()*size)
 }
 
-// cover returns the panel with the fewest nodes that integrates the pilot. If there is none, it covers each half of the pieces.
+// cover returns the panel with the fewest nodes that integrates the pilot.
+// If there is none, it covers each half of the pieces.
 func (q *Quadrature[T]) cover(segment *Segment[T], pilot curve) []Panel {
 	from, to := pilot[0].from, pilot[len(pilot)-1].to
 	panel := segment.panel(from, to)
@@ -158,8 +170,8 @@ func (q *Quadrature[T]) cover(segment *Segment[T], pilot curve) []Panel {
 	return slices.Concat(q.cover(segment, pilot[:half]), q.cover(segment, pilot[half:]))
 }
 
-// fits reports whether the panel's rule gives the pilot's integrals: the first is at the panel's start, and the others at its stops.
-// A pilot that is not finite fits too, since the caller finds that in its own sums.
+// fits reports whether the panel's rule gives the pilot's integrals: the first is at the panel's start, and the others
+// at its stops. A pilot that is not finite fits too, since the caller finds that in its own sums.
 func (q *Quadrature[T]) fits(panel Panel, pilot curve, integrals [][]float64) bool {
 	var values [][]float64
 	for _, t := range panel.Nodes {

@@ -16,7 +16,9 @@ var schedules = map[string]train.Schedule{
 	"flow":            {Tolerance: 1e-4},
 	"stochastic flow": {Tolerance: 1e-4, Stride: 1, BatchSize: 8},
 	"descent":         {Stride: 0.5, BatchSize: 8, Optimizer: train.SGD{Momentum: 0.9}},
-	"adam":            {Stride: 0.5, BatchSize: 8, Optimizer: train.Adam{Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8}, Cosine: true},
+	"adam": {
+		Stride: 0.5, BatchSize: 8, Optimizer: train.Adam{Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8}, Cosine: true,
+	},
 }
 
 // trained returns a ReLU network's run on random labels, without its trail. Its start is off by a share of each weight.

@@ -46,7 +46,8 @@ func (r Run[T]) Footprint() nn.Footprint {
 
 // PathBytes estimates the memory that following the path takes.
 func (r Run[T]) PathBytes() int64 {
-	size, states := r.Footprint(), 7
+	size := r.Footprint()
+	states := 7 // the present, the next, the optimizer's slots, and room to work in
 	if !r.Descends() {
 		states += ode.SolverVectors + 2*linalg.TrackerMemory + ode.StepVectors*segmentSteps(size.State)
 	}
@@ -79,6 +80,9 @@ const (
 	flowTrailLimit    = 192 << 20
 )
 
+// flowTrailStates is a generous guess at the vectors in a flow's trail, for a small network.
+const flowTrailStates = 1000
+
 // Unless a step of descent touches so many times the memory of its state, taking it again is quicker than keeping it.
 const trailWorth = 10
 
@@ -90,7 +94,7 @@ func (r Run[T]) TrailBytes() int64 {
 	case r.Descends() && size <= descentTrailLimit && step.Gradient >= trailWorth*step.State:
 		return size
 	case !r.Descends() && !r.Batched():
-		return min(flowTrailLimit, 1000*size)
+		return min(flowTrailLimit, flowTrailStates*size)
 	}
 	return 0
 }
@@ -103,7 +107,8 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, report func(shar
 	witness := newWitness(path)
 	done := progress[T]{Losses: witness.losses}
 	resumable := r.Shelf != nil && r.Descends()
-	if kept := new(progress[T]); resumable && r.Shelf.Recall(kept, r.Accuracy) {
+	kept := new(progress[T])
+	if resumable && r.Shelf.Recall(kept, r.Accuracy) {
 		done = *kept
 		witness.losses = done.Losses
 		path.resumeAt(done.States)
@@ -137,7 +142,7 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, report func(shar
 		return nil
 	})
 	r.Checkpoints, r.States, r.Landmarks = path.run.Checkpoints, done.States, done.Survey.Landmarks
-	if losses := done.Scores.Train; err == nil && BlewUp(losses[0].Loss, losses[len(r.Checkpoints)].Loss) {
+	if err == nil && BlewUp(done.Scores.Train[0].Loss, done.Scores.Train[len(r.Checkpoints)].Loss) {
 		err = r.Diverged(r.End())
 	}
 	if path.trail != nil {
@@ -148,15 +153,19 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, report func(shar
 
 // Score returns the scores of the states of a run that was trained elsewhere.
 func (r Run[T]) Score(par linalg.Parallel, test data.Examples, progress func(share float64)) (scores Scores) {
-	for split, examples := range []data.Examples{r.Examples, test} {
-		if examples.Len() == 0 {
-			continue
+	done := 0
+	scoreOn := func(examples data.Examples) (list []Score) {
+		view := r.Network.On(par, examples)
+		for _, state := range r.States {
+			list = append(list, score(view.Evaluate(par, state)))
+			done++
+			progress(float64(done) / float64(2*len(r.States)))
 		}
-		view, list := r.Network.On(par, examples), []*[]Score{&scores.Train, &scores.Test}[split]
-		for at, state := range r.States {
-			*list = append(*list, score(view.Evaluate(par, state)))
-			progress(float64(split*len(r.States)+at+1) / float64(2*len(r.States)))
-		}
+		return list
+	}
+	scores.Train = scoreOn(r.Examples)
+	if test.Len() > 0 {
+		scores.Test = scoreOn(test)
 	}
 	return scores
 }

@@ -94,7 +94,8 @@ func (s Schedule) Evenly(count int) (times []float64) {
 		count = min(count, strides)
 	}
 	for i := 1; i < count; i++ {
-		if share := float64(i) / float64(count); s.Stride > 0 {
+		share := float64(i) / float64(count)
+		if s.Stride > 0 {
 			times = append(times, s.StrideEnd(int(math.Round(share*float64(strides)))))
 		} else {
 			times = append(times, s.Time*share)
@@ -123,7 +124,8 @@ func (b *batches) positions(stride int) []int {
 	if !b.Batched() {
 		return data.Range(0, b.n)
 	}
-	if perEpoch := b.StepsPerEpoch(b.n); !b.InOrder {
+	if !b.InOrder {
+		perEpoch := b.StepsPerEpoch(b.n)
 		if stride%perEpoch == 0 || b.order == nil {
 			b.order = data.Random("batches", b.Seed, stride/perEpoch).Perm(b.n)
 		}
@@ -131,7 +133,8 @@ func (b *batches) positions(stride int) []int {
 	}
 	positions := make([]int, b.BatchSize)
 	for i := range positions {
-		if positions[i] = (stride*b.BatchSize + i) % b.n; !b.InOrder {
+		positions[i] = (stride*b.BatchSize + i) % b.n
+		if !b.InOrder {
 			positions[i] = b.order[positions[i]]
 		}
 	}

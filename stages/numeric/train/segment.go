@@ -10,7 +10,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
-// A Segment is a stretch of a path with one batch: a step of descent, or some steps of a flow. It is valid during its visit only.
+// A Segment is a stretch of a path with one batch: a step of descent, or some steps of a flow.
+// It is valid during its visit only.
 type Segment[T linalg.Float] struct {
 	From, To  float64
 	Batch     nn.Objective[T]
@@ -21,7 +22,8 @@ type Segment[T linalg.Float] struct {
 	path               *Path[T]
 	start, end, within []T // states
 	first, last        int // its checkpoints, last excluded
-	// rate is the time that a step of descent stands for. If nothing was read off at From, carried is that of the step before.
+	// rate is the time that a step of descent stands for.
+	// If nothing was read off at From, carried is that of the step before.
 	rate, carried float64
 	odeSteps      []*ode.Step[T]
 }
@@ -49,7 +51,10 @@ func (s *Segment[T]) Steps() int { return len(s.odeSteps) }
 // Checkpoints yields the index and time of each that lies in the segment.
 func (s *Segment[T]) Checkpoints() iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
-		for c := s.first; c < s.last && yield(c, s.path.run.Checkpoints[c]); c++ {
+		for c := s.first; c < s.last; c++ {
+			if !yield(c, s.path.run.Checkpoints[c]) {
+				return
+			}
 		}
 	}
 }

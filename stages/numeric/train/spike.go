@@ -28,7 +28,8 @@ const (
 	// A run keeps so many states of spikes, or so many bytes of them. The oldest go first, since they weigh the least.
 	spikeStates = 48
 	spikeBytes  = 256 << 20
-	// A replay's step may be so many times the run's longest between the same landmarks. Rounding alone never reaches that.
+	// A replay's step may be so many times the run's longest between the same landmarks.
+	// Rounding alone never reaches that.
 	stepAllowance = 1.25
 )
 

@@ -8,8 +8,9 @@ import (
 
 // The signatures of the matrix kernels, and the fields of a layout, as in kernels.go. go vet checks their offsets.
 const (
-	denseParameters     = "a, b, c []T, starts []int, s layout, alpha, beta T"
-	sparseParameters    = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T"
+	denseParameters  = "a, b, c []T, starts []int, s layout, alpha, beta T"
+	sparseParameters = "c, b, values []T, columns, rows []int32, starts []int, " +
+		"cols, cStride, bStride int, alpha, beta T"
 	transposeParameters = "to, from []T, rows, cols, toStride, fromStride int"
 	packParameters      = "panel, from []T, cols, stride int"
 	markParameters      = "marks []uint64, x []T"
@@ -34,7 +35,8 @@ func (a *assembly) symbol(kernel string) string {
 	return fmt.Sprintf("%s%sx%d", kernel, a.set, 8*a.size)
 }
 
-// begin starts a routine with so many bytes of locals. Its parameters are written as in Go, and its result is T or empty.
+// begin starts a routine with so many bytes of locals.
+// Its parameters are written as in Go, and its result is T or empty.
 func (a *assembly) begin(kernel, parameters, result string, locals int) {
 	end := a.placeArguments(parameters)
 	if result != "" {
