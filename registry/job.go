@@ -15,6 +15,8 @@ type Job struct {
 	Log     hclog.Logger
 	// Rehearsal is set while a spec is checked. The tables are then empty, and For is the only function that is set.
 	Rehearsal bool
+	// Last is set if no job of this run takes the value, so that nothing need be held in memory for one.
+	Last bool
 	// Folder is the spec's, and Downloads one in the cache for files named by their digests.
 	Folder, Downloads string
 

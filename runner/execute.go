@@ -30,7 +30,7 @@ func (r *run) execute(j *job, a *attempt) (err error) {
 	lease := lease{memory: r.memory, threads: r.threads, patient: !a.repair}
 	defer lease.end()
 	work := &registry.Job{
-		Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
+		Last: !j.isTaken(), Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
 		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend, Pieces: pieces{r, j, a.saw},
 		Value: func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
 		Progress: func(share float64) {

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"slices"
+
 	"github.com/boundlab/boundlab/registry"
 )
 
@@ -13,6 +15,11 @@ const parkingSpace = 32 << 20
 
 // inputs returns the jobs whose values a job takes.
 func (j *job) inputs() []*job { return j.needs[:len(j.Job.Links)] }
+
+// isTaken reports whether any job takes this one's value.
+func (j *job) isTaken() bool {
+	return slices.ContainsFunc(j.dependants, func(dependant *job) bool { return slices.Contains(dependant.inputs(), j) })
+}
 
 // ancestor finds the input, or input's input, that has the given value.
 func (j *job) ancestor(digest registry.Digest) *job {

@@ -28,6 +28,7 @@ type attempts struct {
 
 // fit is one attempt. It answers with a train.Doubt unless the evidence supports its result.
 func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earlier *attempts) (*Run, error) {
+	run.Once = job.Last
 	size := run.Network.Footprint(t.Train.Len() + t.Test.Len())
 	room := run.PathBytes() + run.TrailBytes() + 4*int64(len(run.Checkpoints))*run.Footprint().State + size.View
 	if err := job.Reserve(room, pathSize); err != nil {

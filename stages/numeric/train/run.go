@@ -18,6 +18,7 @@ type Run[T linalg.Float] struct {
 	Network  nn.Network[T]
 	Examples data.Examples
 	Shelf    Shelf // if there is one, Train takes up a descent where an earlier call left it
+	Once     bool  // No replay will follow in this process, so Train lays no trail.
 
 	// The rest is known once the run has been trained.
 
@@ -91,6 +92,8 @@ func (r Run[T]) TrailBytes() int64 {
 	step := r.Footprint()
 	size := step.State * int64(r.Strides(r.End()))
 	switch {
+	case r.Once:
+		return 0
 	case r.Descends() && size <= descentTrailLimit && step.Gradient >= trailWorth*step.State:
 		return size
 	case !r.Descends() && !r.Batched():
