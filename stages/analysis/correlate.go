@@ -9,7 +9,6 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
 )
 
@@ -30,7 +29,7 @@ type correlateParams struct {
 	X         registry.Either[string, string] `param:"x,required" doc:"One column, or a list of them. A list adds the key x, which holds their names."`
 	Y         string                          `param:"y,required" doc:"The other column."`
 	Repeats   []string                        `param:"repeats" doc:"Keys to average x and y across first, such as seed. Each average is then one point."`
-	Resamples int                             `param:"resamples" min:"0" max:"100000" doc:"Of the bootstrap. With 0 there is no interval."`
+	Resamples int                             `param:"resamples" min:"0" max:"10000" doc:"Of the bootstrap. With 0 there is no interval."`
 	Seed      int                             `param:"seed" doc:"Draws the resamples."`
 }
 
@@ -73,10 +72,11 @@ func correlate(job *registry.Job, p *correlateParams) (*results.Table, error) {
 		}
 	}
 
+	bootstrap := &statistic.Bootstrap{Resamples: p.Resamples, Seed: p.Seed}
 	rows := make([]correlationRow, len(g.groups)*len(xs))
 	job.For(len(rows), func(i int) {
 		group, x := g.groups[i/len(xs)], xs[i%len(xs)]
-		rows[i] = p.measure(job, d, d.points(group, x, ys[0]))
+		rows[i] = d.measure(job, bootstrap, d.points(group, x, ys[0]))
 	})
 
 	table := results.Rows("", rows)
@@ -92,16 +92,15 @@ func correlate(job *registry.Job, p *correlateParams) (*results.Table, error) {
 	return g.AddMissing(g.behindKeys(owners, table)), nil
 }
 
-func (p *correlateParams) measure(job *registry.Job, d design, s points) correlationRow {
+func (d design) measure(job *registry.Job, bootstrap *statistic.Bootstrap, s points) correlationRow {
 	samples := [2][]float64{s.x, s.y}
 	var ranked [2]statistic.Ranking
 	job.For(2, func(i int) { ranked[i] = statistic.Rank(samples[i]) })
 
 	row := correlationRow{Count: len(s.x)}
-	rng := data.Random("correlate", p.Seed, 0)
 	steps := []func(){
 		func() {
-			row.Kendall, row.KendallLow, row.KendallHigh = statistic.KendallInterval(ranked[0], ranked[1], p.Resamples, rng)
+			row.Kendall, row.KendallLow, row.KendallHigh = bootstrap.Kendall(ranked[0], ranked[1])
 		},
 		func() {
 			row.Spearman = statistic.Spearman(ranked[0], ranked[1])

@@ -24,22 +24,22 @@ func TestWeightsAndSharesCountEveryPair(t *testing.T) {
 		n := 2 + rng.IntN(30)
 		x, y := make([]float64, n), make([]float64, n)
 		for i := range x {
-			x[i], y[i] = float64(i/(1+n%4)), float64(rng.IntN(n)) // The scatter keeps this order.
+			x[i], y[i] = float64(i/(1+n%4)), float64(rng.IntN(n)) // The shares keep this order.
 		}
-		points := newScatter(Rank(x), Rank(y))
-		weights := make([]int32, n)
+		weights := (&Bootstrap{Resamples: 3}).weightsOf(n)
 		var drawnX, drawnY []float64
-		for range n {
-			i := rng.IntN(n)
-			weights[i]++
-			drawnX, drawnY = append(drawnX, x[i]), append(drawnY, y[i])
+		for i := range n {
+			for range int(weights.Row(i)[2]) {
+				drawnX, drawnY = append(drawnX, x[i]), append(drawnY, y[i])
+			}
 		}
-		if got, want := points.count(weights), plainCounts(drawnX, drawnY); got != want {
-			t.Fatalf("with weights, got %v, want %v", got, want)
+		got, want := recountedTaus(Rank(x), Rank(y), weights)[2], plainCounts(drawnX, drawnY).tau()
+		if len(drawnX) != n || cmp.Compare(got, want) != 0 {
+			t.Fatalf("a resample of %d from %d has τ = %v, want %v", len(drawnX), n, got, want)
 		}
 		i := rng.IntN(n)
 		others := plainCounts(append(x[:i:i], x[i+1:]...), append(y[:i:i], y[i+1:]...))
-		if got, want := points.shares()[i], plainCounts(x, y).plus(-1, others); got != want {
+		if got, want := pairShares(Rank(x), Rank(y))[i], plainCounts(x, y).plus(-1, others); got != want {
 			t.Fatalf("the share of a point is %v, want %v", got, want)
 		}
 	}
@@ -56,7 +56,7 @@ func TestFirstOrderResamplesAgreeWithRecountedOnes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes many resamples")
 	}
-	rng := rand.New(rand.NewPCG(3, 4))
+	b := &Bootstrap{Resamples: 20_000}
 	for name, draw := range map[string]func(z, noise float64) (x, y float64){
 		"unrelated":  func(z, noise float64) (x, y float64) { return z, noise },
 		"close":      func(z, noise float64) (x, y float64) { return z, z + noise/5 },
@@ -70,8 +70,8 @@ func TestFirstOrderResamplesAgreeWithRecountedOnes(t *testing.T) {
 		for i := range x {
 			x[i], y[i] = draw(sample.NormFloat64(), sample.NormFloat64())
 		}
-		tau, low, high := KendallInterval(Rank(x), Rank(y), 20_000, rng)
-		wantLow, wantHigh := percentiles(newScatter(Rank(x), Rank(y)).resampler(), 20_000, rng)
+		tau, low, high := b.Kendall(Rank(x), Rank(y))
+		wantLow, wantHigh := percentiles(recountedTaus(Rank(x), Rank(y), b.weightsOf(len(x))))
 		allowed := 0.075*(wantHigh-wantLow) + 1e-12
 		if tau != plainCounts(x, y).tau() || math.Abs(low-wantLow) > allowed || math.Abs(high-wantHigh) > allowed {
 			t.Errorf("%s: got %g in [%g, %g], want [%g, %g]", name, tau, low, high, wantLow, wantHigh)
@@ -87,6 +87,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	const rho, trials = 0.6, 400
 	truth := 2 * math.Asin(rho) / math.Pi
 	rng := rand.New(rand.NewPCG(7, 8))
+	b := &Bootstrap{Resamples: 1000}
 	for _, n := range []int{30, 500} {
 		covered := 0
 		for range trials {
@@ -95,7 +96,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 				x[i] = rng.NormFloat64()
 				y[i] = rho*x[i] + math.Sqrt(1-rho*rho)*rng.NormFloat64()
 			}
-			if _, low, high := KendallInterval(Rank(x), Rank(y), 500, rng); low <= truth && truth <= high {
+			if _, low, high := b.Kendall(Rank(x), Rank(y)); low <= truth && truth <= high {
 				covered++
 			}
 		}

@@ -60,3 +60,16 @@ func (r Ranking) MeanRanks() []float64 {
 	}
 	return ranks
 }
+
+// levels gives each value the number of distinct values below it.
+func (r Ranking) levels() []int {
+	levels := make([]int, len(r.order))
+	level := 0
+	for _, positions := range r.ties {
+		for _, at := range positions {
+			levels[at] = level
+		}
+		level++
+	}
+	return levels
+}
