@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
 const search = `
@@ -96,4 +99,25 @@ func TestStagesThatNeedMoreOfANetworkSaySoAtCheck(t *testing.T) {
 			t.Errorf("%s: got %v", override, err)
 		}
 	}
+}
+
+func TestAPoolIsReadAsPeopleSaveIt(t *testing.T) {
+	const text = "models: {net: {use: nas_bench_201, pool: pool.txt, draw: 1, cells: 1, channels: 1}}"
+	l := newLab(t)
+	first, second := nasbench.NthCell(77).String(), nasbench.NthCell(4321).String()
+	wide := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for _, content := range []string{
+		first + "\n" + second + "\n",
+		"\uFEFF" + first + "\r\n\r\n \"" + second + "\" ",
+		must(wide.String(first + "\r\n" + second + "\r\n")),
+	} {
+		l.write("pool.txt", []byte(content))
+		if got := l.run(text).Table("net").Column("arch").String(0); got != second {
+			t.Errorf("%q gives %s", content, got)
+		}
+	}
+	l.refuses("pool.txt has 2 cells", text, "models.net.draw=2")
+	l.refuses("and not arch", text, "models.net.draw=null", `models.net.arch="`+first+`"`)
+	l.write("pool.txt", []byte(first+"\n\n"+strings.Replace(second, "_", "-", 1)))
+	l.refuses("pool.txt, line 3: unknown operation", text)
 }

@@ -56,6 +56,8 @@ type stacker struct {
 	// widest is the largest width that the spec gives a layer, and fitted counts the layers that were applied.
 	widest, fitted int
 	err            error
+	// top lists the layers that are in no residual.
+	top []topLayer
 }
 
 // stack returns the finished graph of some layers, as far as it gets. Zero stands for a size that is not known yet.
@@ -81,6 +83,9 @@ func (s *stacker) sequence(prefix string, layers []any, x graph.Value) graph.Val
 		if err := l.identify(written); err != nil {
 			s.err = fmt.Errorf("layer %s: %w", l.name, err)
 			break
+		}
+		if prefix == "" {
+			s.top = append(s.top, topLayer{kind: l.kind, input: s.graph.EndBlock(x)})
 		}
 		x = s.kinds[l.kind](l, x)
 		if err := cmp.Or(l.unasked(), l.mistake, s.graph.Err()); err != nil && s.err == nil {

@@ -2,10 +2,16 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
@@ -16,12 +22,13 @@ var NASBench201 = registry.DefineValue(registry.About{
 		"Batch norm keeps no running statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over its own image. " +
 		"If the cell is disconnected or its training diverges, the run records that as its outcome and does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
-	Gives:   Gives(registry.Gives{}),
+	Gives:   Gives(registry.Gives{Blocks: ""}),
 }, nasParams{Cells: 5, Channels: 16}, declareNAS)
 
 type nasParams struct {
 	Arch     string         `param:"arch" doc:"The cell, as the benchmark writes it: |op~0|+|op~0|op~1|+|op~0|op~1|op~2|."`
-	Draw     *int           `param:"draw" min:"0" max:"15624" doc:"In place of arch, the cell at this place in a random order of all 15,625."`
+	Draw     *int           `param:"draw" min:"0" max:"15624" doc:"In place of arch, the cell at this place, from 0, in the pool or else in a random order of all 15,625."`
+	Pool     *registry.File `param:"pool" doc:"A text file of cells to draw from, one on each line."`
 	Cells    int            `param:"cells" min:"1" max:"100" doc:"Cells in each of the three stages."`
 	Channels int            `param:"channels" min:"1" max:"1024" doc:"Of the first stage. Multiples of 16 are fastest."`
 	Seed     int            `param:"seed" doc:"Chooses the order of the cells, and the initial weights."`
@@ -49,10 +56,61 @@ func (p *nasParams) Check() error {
 	if (p.Arch == "") == (p.Draw == nil) {
 		return registry.Faultf("arch", "give either arch or draw")
 	}
-	if _, err := nasbench.ParseCell(p.Arch); err != nil && p.Draw == nil {
+	if p.Draw != nil {
+		return nil
+	}
+	if p.Pool != nil {
+		return registry.Faultf("pool", "give draw, a place in the pool, and not arch")
+	}
+	if _, err := nasbench.ParseCell(p.Arch); err != nil {
 		return registry.Faultf("arch", "%v", err)
 	}
 	return nil
+}
+
+func (p *nasParams) cell() (nasbench.Cell, error) {
+	switch {
+	case p.Draw == nil:
+		return nasbench.ParseCell(p.Arch)
+	case p.Pool == nil:
+		order := data.Random("nas_bench_201 cells", p.Seed, 0).Perm(nasbench.Cells)
+		return nasbench.NthCell(order[*p.Draw]), nil
+	}
+	pool, err := readPool(*p.Pool)
+	if err != nil {
+		return nasbench.Cell{}, registry.Faultf("pool", "%v", err)
+	}
+	if *p.Draw >= len(pool) {
+		const format = "it is %d, and %s has %d cells, which are numbered from 0"
+		return nasbench.Cell{}, registry.Faultf("draw", format, *p.Draw, p.Pool.Written, len(pool))
+	}
+	return pool[*p.Draw], nil
+}
+
+// readPool takes a cell from each line that is not empty. A spreadsheet may have put it in quotes.
+func readPool(file registry.File) (cells []nasbench.Cell, err error) {
+	content, err := file.Read()
+	if err != nil {
+		return nil, err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Written, err)
+	}
+	number := 0
+	for line := range strings.Lines(string(content)) {
+		number++
+		line = strings.Trim(strings.TrimSpace(line), `"`)
+		if line == "" {
+			continue
+		}
+		cell, err := nasbench.ParseCell(line)
+		if err != nil {
+			return nil, fmt.Errorf("%s, line %d: %w", file.Written, number, err)
+		}
+		cells = append(cells, cell)
+	}
+	return cells, nil
 }
 
 type nasValue struct {
@@ -67,13 +125,11 @@ type nasRow struct {
 }
 
 func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err error) {
-	m = &nasValue{Architecture: nasbench.Architecture{Repeats: p.Cells, Channels: p.Channels, Planes: 3, Side: 32, Outputs: 10}}
-	if p.Draw != nil {
-		m.Cell = nasbench.NthCell(data.Random("nas_bench_201 cells", p.Seed, 0).Perm(nasbench.Cells)[*p.Draw])
-	} else {
-		m.Cell, _ = nasbench.ParseCell(p.Arch) // it passed Check
+	m = &nasValue{Architecture: nasbench.Architecture{Repeats: p.Cells, Channels: p.Channels}}
+	if m.Cell, err = p.cell(); err != nil {
+		return nil, nil, err
 	}
-	g, err := m.Graph()
+	g, err := m.sized(cifar10).Graph()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,12 +137,29 @@ func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err err
 	return m, []nasRow{{m.Cell.String(), describeGraph(g).Parameters(), m.Cell.Connected()}}, err
 }
 
+// cifar10 is the benchmark's own task.
+var cifar10 = Task{Width: 3 * 32 * 32, Shape: data.Shape{Planes: 3, Height: 32, Width: 32}, Outputs: 10}
+
+func (m *nasValue) sized(task Task) nasbench.Architecture {
+	a := m.Architecture
+	a.Planes, a.Side, a.Outputs = task.Shape.Planes, task.Shape.Height, task.Outputs
+	return a
+}
+
+// CheckCut implements CutChecker.
+func (p *nasParams) CheckCut(task Task) error { return p.Accepts(task.or(cifar10)) }
+
+// Cut implements Cutter.
+func (m *nasValue) Cut(task Task) (*graph.Blocks, Initial, error) {
+	blocks, err := m.sized(task.or(cifar10)).Blocks()
+	return blocks, m.Initial, err
+}
+
 func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
 	if err := new(nasParams).Accepts(task); err != nil {
 		return b, err
 	}
-	a := m.Architecture
-	a.Planes, a.Side, a.Outputs = task.Shape.Planes, task.Shape.Height, task.Outputs
+	a := m.sized(task)
 	g, err := a.Graph()
 	if err != nil {
 		return b, err

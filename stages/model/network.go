@@ -19,7 +19,7 @@ var Layers = registry.DefineValue(registry.About{
 		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel.",
 	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
 	Gives: Gives(registry.Gives{
-		Kernels: "", OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
+		Blocks: "", Kernels: "", OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
 		PlainChain:  "with dense layers without biases, and tanh or relu",
 		DenseLayers: "with only dense layers and activations", RandomStart: "without `weights`",
 	}),
@@ -35,14 +35,25 @@ type networkParams struct {
 
 // declared returns the task as far as the model's own parameters tell of it.
 func (p *networkParams) declared() Task {
-	switch len(p.Shape) {
-	case 1:
-		return Task{Width: p.Shape[0], Flat: true, Outputs: *p.Outputs}
-	case 3:
-		shape := data.Shape{Planes: p.Shape[0], Height: p.Shape[1], Width: p.Shape[2]}
-		return Task{Width: shape.Size(), Shape: shape, Outputs: *p.Outputs}
+	if len(p.Shape) == 0 {
+		return Task{}
 	}
-	return Task{}
+	task, _ := DeclaredTask(p.Shape, *p.Outputs) // Check has seen any error.
+	return task
+}
+
+// DeclaredTask reads the parameters shape, which may be empty, and outputs.
+func DeclaredTask(shape []int, outputs int) (Task, error) {
+	switch len(shape) {
+	case 0:
+		return Task{Outputs: outputs}, nil
+	case 1:
+		return Task{Width: shape[0], Flat: true, Outputs: outputs}, nil
+	case 3:
+		image := data.Shape{Planes: shape[0], Height: shape[1], Width: shape[2]}
+		return Task{Width: image.Size(), Shape: image, Outputs: outputs}, nil
+	}
+	return Task{}, registry.Faultf("shape", "expected [width] or [planes, height, width], not %d numbers", len(shape))
 }
 
 // agrees compares a declared task, if there is one, with as much as is known of the real one.
@@ -74,8 +85,8 @@ func (p *networkParams) Check() error {
 	if (len(p.Shape) == 0) != (p.Outputs == nil) {
 		return registry.Faultf("shape", "give both shape and outputs, or neither")
 	}
-	if len(p.Shape) == 2 || len(p.Shape) > 3 {
-		return registry.Faultf("shape", "expected [width] or [planes, height, width], not %d numbers", len(p.Shape))
+	if _, err := DeclaredTask(p.Shape, 0); err != nil {
+		return err
 	}
 	if err := p.sketch(p.declared()).err; err != nil {
 		return registry.Faultf("layers", "%v", err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 )
@@ -23,20 +24,40 @@ type Architecture struct {
 // Training these networks magnifies any change in rounding, so stored results depend on the order of every sum.
 func (a Architecture) Graph() (*graph.Graph, error) {
 	g := graph.New(graph.Image(a.Planes, a.Side, a.Side))
-	x := g.BatchNormAlways("1", g.Conv("0", g.Input(), a.Channels, window(3, 1), false))
-	module := 2
-	for stage := range 3 {
+	features, _ := a.features(g)
+	return g, g.Finish(classifier(g, a.classifierName(), features, a.Outputs), a.Outputs)
+}
+
+// Blocks returns the same network cut after its stem, and after each cell and reduction.
+func (a Architecture) Blocks() (*graph.Blocks, error) {
+	g := graph.New(graph.Image(a.Planes, a.Side, a.Side))
+	features, ends := a.features(g)
+	return g.FinishBlocks(ends, g.Dense(a.classifierName(), features, a.Outputs, true))
+}
+
+// features adds all the layers before the classifier. Each is named by its place in a torch.nn.Sequential.
+func (a Architecture) features(g *graph.Graph) (x graph.Value, ends []graph.BlockEnd) {
+	x = g.BatchNormAlways("1", g.Conv("0", g.Input(), a.Channels, window(3, 1), false))
+	ends = append(ends, g.EndBlock(x))
+	nextName := func() string { return strconv.Itoa(1 + len(ends)) }
+	for stage := range stages {
 		if stage > 0 {
-			x = reduction(g, fmt.Sprint(module), x)
-			module++
+			x = reduction(g, nextName(), x)
+			ends = append(ends, g.EndBlock(x))
 		}
 		for range a.Repeats {
-			x = a.Cell.apply(g, fmt.Sprint(module), x)
-			module++
+			x = a.Cell.apply(g, nextName(), x)
+			ends = append(ends, g.EndBlock(x))
 		}
 	}
-	x = g.Flatten(g.GlobalPool(g.ReLU(g.BatchNormAlways(fmt.Sprint(module), x))))
-	return g, g.Finish(classifier(g, fmt.Sprint(module+4), x, a.Outputs), a.Outputs)
+	return g.Flatten(g.GlobalPool(g.ReLU(g.BatchNormAlways(nextName(), x)))), ends
+}
+
+const stages = 3
+
+func (a Architecture) classifierName() string {
+	const stem, reductions, head = 2, stages - 1, 4 // modules before the classifier, besides the cells
+	return strconv.Itoa(stem + stages*a.Repeats + reductions + head)
 }
 
 func window(size, stride int) graph.Window {
@@ -79,8 +100,8 @@ func (op operation) apply(g *graph.Graph, name string, x, zero graph.Value) grap
 	}
 	convolves := op == conv1 || op == conv3
 	switch {
-	case convolves && x == zero: // the convolution has weights, but all that is left of the block is batch norm's shift
-		g.Conv(name+".1", x, x.Channels, w, false)
+	case convolves && x == zero: // Its layers are counted, but all that is left of their work is batch norm's shift.
+		g.Conv(name+".1", g.ReLU(x), x.Channels, w, false)
 		return g.BatchNormAlways(name+".2", zero)
 	case convolves:
 		return block(g, name, x, x.Channels, w)

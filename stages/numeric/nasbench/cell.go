@@ -1,4 +1,4 @@
-// Package nasbench is the convolutional network of NAS-Bench-201.
+// Package nasbench is the convolutional network of NAS-Bench-201. Start at Architecture.
 package nasbench
 
 import (

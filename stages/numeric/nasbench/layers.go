@@ -25,6 +25,9 @@ func average3(g *graph.Graph, x graph.Value) graph.Value {
 // average takes a mean down the columns and then one along the lines. Each divides by 2 at an edge, and by 3 elsewhere.
 type average[T linalg.Float] struct{ graph.Shape }
 
+// Pools implements graph.Pooler.
+func (average[T]) Pools() {}
+
 func (l average[T]) share(at int) T { return 1 / T(min(at+1, l.Height-1)-max(at-1, 0)+1) }
 
 // lines returns a line of ones, and one with each pixel's share.
