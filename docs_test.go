@@ -27,7 +27,7 @@ func newShell(t *testing.T) shell { return shell{t, t.TempDir(), t.TempDir()} }
 func (s shell) run(name string, args ...string) string {
 	s.Helper()
 	command := exec.Command(name, args...)
-	command.Dir, command.Env = s.dir, append(os.Environ(), "BOUNDLAB_CACHE="+s.home, "GORACE=atexit_sleep_ms=0")
+	command.Dir, command.Env = s.dir, append(os.Environ(), "BOUNDLAB_CACHE="+s.home, "BOUNDLAB_REMOTE=", "GORACE=atexit_sleep_ms=0")
 	if python != "" {
 		command.Env = append(command.Env, "PATH="+filepath.Dir(must(exec.LookPath("boundlab")))+":"+filepath.Dir(python)+":"+os.Getenv("PATH"))
 	}

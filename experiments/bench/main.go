@@ -40,6 +40,7 @@ type bench struct {
 
 func main() {
 	log.SetFlags(0)
+	must(0, os.Unsetenv("BOUNDLAB_REMOTE")) // A cold run must compute.
 	b := &bench{}
 	flag.StringVar(&b.cifar, "cifar", "", "an `archive` of CIFAR-10's binary version, for the races that need it")
 	counting := flag.Bool("operations", false, "take the arguments as boundlab's, and count the operations in its products")

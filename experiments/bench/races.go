@@ -29,6 +29,7 @@ func races() []race {
 			{"read", largeFiles}, {"a million rows:", millionRows},
 			{"sweep 10,000 jobs", sweep(10_000, "joblib")}, {"sweep 100,000 jobs", sweep(100_000, "joblib")},
 			{"sweep 1,000 jobs", sweep(1000, "snakemake")}, {"sweep 200 jobs", sweep(200, "dvc")},
+			{"share 10,000 jobs:", sharing},
 			{"batches of 50,", smallBatches}, {"stage", stageGrowth}, {"command", commandGrowth},
 			// These come last, because a child's peak memory starts from its parent's.
 			{"gemm float32", gemm[float32]("MKL", "oneDNN")}, {"gemm float64", gemm[float64]("MKL")},
