@@ -31,6 +31,7 @@ func sharing(b *bench) []lap {
 	const remote = "--remote=s3://test/boundlab"
 	spec, cache := b.spec(smallFits, 5000), filepath.Join(b.dir, "cache")
 	b.cold(spec)
+	copyWithPeer(b.binary, ":s3:test/warm-up") // A new server makes its first writes wait.
 	syscall.Sync()
 
 	push := execute(b.binary, "cache", "push", spec, "--cache", cache, remote)
