@@ -109,7 +109,10 @@ func (r *run) isSound(j *job, entry cache.Entry, result registry.Digest) bool {
 	if !ok || record.Doubtful || resultDigest(record.Value, r.sum(record.Output)) != result {
 		return false
 	}
-	if j.Job.Stage.Kind.Value != nil && !digestPattern.MatchString(string(record.Value)) {
+	if j.Job.Stage.Kind.Value == nil {
+		return record.Value == "" && record.Size == 0 && hasSoundOutput(record)
+	}
+	if !digestPattern.MatchString(string(record.Value)) {
 		return false
 	}
 	if entry.Value != nil && r.valueDigest(j, entry.Value) != record.Value {
