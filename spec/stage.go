@@ -56,7 +56,7 @@ func (l *loader) readSection(section registry.Section, n *node) {
 		stage := l.readStage(section, key, n.items[i])
 		if l.stages[key.text] = stage; stage != nil {
 			l.Stages = append(l.Stages, stage)
-		} else {
+		} else if section != registry.Plots { // A plot's dollar signs may be mathematics.
 			l.unusable = append(l.unusable, n.items[i])
 		}
 	}

@@ -244,7 +244,7 @@ func TestTextStaysTextInPlots(t *testing.T) {
 		svg := l.svg(plot + `, title: "font-family:Liberation Sans;\e", x_label: "\0x", y_label: "y\b"`)
 		l.wantTexts(svg, append(cells, "font-family:Liberation Sans;\ufffd", "\ufffdx", "y\ufffd")...)
 	}
-	l.wantTexts(l.svg("use: scatter, x: c, y: y, color: c"), long[:199]+"…", long[:39]+"…")
+	l.wantTexts(l.svg("use: scatter, x: c, y: y, color: c, width: 40cm"), long[:199]+"…", long[:47]+"…")
 	l.wantTexts(l.svg(`use: line, x: x, y: [y, "v\x02w"]`), "v\ufffdw")
 }
 

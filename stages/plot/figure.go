@@ -1,79 +1,150 @@
-// Package plot holds the stages that draw tables, as SVG and PNG.
+// Package plot holds the stages that draw tables, as PDF, SVG and PNG.
+//
+// A stage (series.go, heatmap.go, histogram.go) turns rows into a figure: two axes, and panels with layers of marks.
+// Start at figure.go. Then layout.go fits the figure to its size and draws it into a picture, which writes the files.
 package plot
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"image/color"
-	"image/png"
+	"slices"
+	"strconv"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 	"github.com/boundlab/boundlab/stages/query"
 )
 
 // figureParams are what all plots have in common.
 type figureParams struct {
 	query.Params
-	Panel  string `param:"panel" doc:"Draw a panel for each value of this column."`
-	Title  string `param:"title" doc:"Above the figure."`
-	XLabel string `param:"x_label" doc:"Default: the column's name."`
-	YLabel string `param:"y_label" doc:"Default: the column's name."`
-	LogX   bool   `param:"log_x" doc:"Use a logarithmic scale, and leave out what is not positive."`
-	LogY   bool   `param:"log_y" doc:"The same for y."`
+	Panel    string     `param:"panel" doc:"Draw a panel for each value of this column."`
+	Title    string     `param:"title,verbatim" doc:"Above the figure. Here, in labels and in names, $…$ is TeX mathematics and $$ is a dollar sign."`
+	XLabel   string     `param:"x_label,verbatim" doc:"Default: the column's name."`
+	YLabel   string     `param:"y_label,verbatim" doc:"Default: the column's name."`
+	Names    namesParam `param:"names,verbatim" doc:"What to call columns and values, in the legend and elsewhere: a mapping from each to its name, or a list of the legend's names in order."`
+	LogX     bool       `param:"log_x" doc:"Use a logarithmic scale, and leave out what is not positive."`
+	LogY     bool       `param:"log_y" doc:"The same for y."`
+	Width    string     `param:"width" doc:"Of the whole figure, as in 8.5cm, 85mm, 3.25in or 240pt. A bare number is inches. Default: 8cm for one panel, and 16cm for several."`
+	Height   string     `param:"height" doc:"The same. Default: what suits the panels."`
+	FontSize float64    `param:"font_size" min:"4" max:"40" doc:"Of the numbers on the axes, in points. Other text, lines and the default size follow it."`
+}
+
+var figureDefaults = figureParams{FontSize: smallType}
+
+// formats are the files of a plot, by their extensions.
+var formats = []struct {
+	extension string
+	write     func(*picture.Picture) ([]byte, error)
+}{
+	{"pdf", (*picture.Picture).PDF},
+	{"svg", (*picture.Picture).SVG},
+	{"png", (*picture.Picture).PNG},
 }
 
 func about(name, doc, example string) registry.About {
-	return registry.About{Section: registry.Plots, Name: name, Doc: doc, Example: example, Files: []string{"svg", "png"}}
-}
-
-// A figure is panels in a grid, with a key to their right, clear of the data.
-type figure struct {
-	title  string
-	panels []*plot.Plot
-	key    key
-
-	panelWidth, panelHeight vg.Length
-}
-
-// A key explains the colours.
-type key interface {
-	width() vg.Length
-	draw(c draw.Canvas)
-}
-
-const (
-	panelWidth  = 300
-	panelHeight = 225
-	margin      = 8
-	maxPanels   = 36
-	dpi         = 144
-)
-
-func style(size vg.Length) text.Style {
-	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
-}
-
-func newPanel(title, x, y string) *plot.Plot {
-	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = legible(title), style(11).Font, 5
-	p.X.Label.Text, p.Y.Label.Text = legible(x), legible(y)
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = style(11).Font, style(10).Font
-		axis.Label.Padding, axis.Padding, axis.Tick.Length, axis.Tick.Marker = 4, 0, 4, plot.TickerFunc(linearTicks)
+	a := registry.About{Section: registry.Plots, Name: name, Doc: doc, Example: example}
+	for _, format := range formats {
+		a.Files = append(a.Files, format.extension)
 	}
-	return p
+	return a
+}
+
+// A figure is panels in a grid, which share two axes. Its legend is above them, and its colour bar to their right.
+type figure struct {
+	title  tex.Text
+	x, y   axis
+	panels []panel
+	legend legend
+	bar    *colorBar
+	names  *names
+
+	width, height vg.Length // on the page, or 0 for the default
+	zoom          vg.Length // from the sizes in layout.go to those on the page
+	marksHeight   vg.Length // what the marks of one name up the side need
+	square        bool      // by default, a panel is as high as it is wide
+}
+
+type panel struct {
+	title  tex.Text
+	layers []layer
+}
+
+// A layer draws on a panel, over the layers before it.
+type layer interface{ draw(v view) }
+
+// A view is one panel's part of the picture.
+type view struct {
+	*picture.Picture
+	area           vg.Rectangle
+	x, y           *axis
+	xTicks, yTicks []tick
+}
+
+// at is where a point of the data lies. One beyond the axes is moved to the panel's edge.
+func (v view) at(x, y float64) vg.Point {
+	return v.atShares(max(0, min(1, v.x.share(x))), max(0, min(1, v.y.share(y))))
+}
+
+func (v view) atShares(across, up float64) vg.Point {
+	size := v.area.Size()
+	return v.area.Min.Add(vg.Point{X: vg.Length(across) * size.X, Y: vg.Length(up) * size.Y})
+}
+
+// newFigure reads the labels and the size. Its axes have a label only if the user gave one.
+func (p *figureParams) newFigure() (*figure, error) {
+	f := &figure{zoom: vg.Length(p.FontSize / smallType)}
+	var noTitle, noX, noY, noNames, noWidth, noHeight error
+	f.title, noTitle = parseLabel("title", p.Title)
+	f.x.label, noX = parseLabel("x_label", p.XLabel)
+	f.y.label, noY = parseLabel("y_label", p.YLabel)
+	f.names, noNames = parseNames(p.Names)
+	f.width, noWidth = parseLength("width", p.Width)
+	f.height, noHeight = parseLength("height", p.Height)
+	failed := 0
+	for _, source := range p.From {
+		failed += source.Missing.Len()
+	}
+	if failed > 0 {
+		f.title = slices.Concat(f.title, tex.Plain(fmt.Sprintf(" (failed jobs left out: %d)", failed)))
+	}
+	return f, errors.Join(noTitle, noX, noY, noNames, noWidth, noHeight)
+}
+
+func parseLabel(param, label string) (tex.Text, error) {
+	text, err := tex.Parse(label)
+	if err != nil {
+		return nil, registry.Faultf(param, "%v", err)
+	}
+	return text, nil
+}
+
+// A figure's sides lie between a stamp's and a poster's.
+const shortestSide, longestSide = 2 * vg.Centimeter, 150 * vg.Centimeter
+
+// parseLength returns 0 for no text.
+func parseLength(param, text string) (vg.Length, error) {
+	if text == "" {
+		return 0, nil
+	}
+	spelled := strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
+		spelled += "in"
+	}
+	length, err := font.ParseLength(spelled)
+	if err != nil {
+		return 0, registry.Faultf(param, "%q is not a length: write one such as 8.5cm, 85mm, 3.25in or 240pt", text)
+	}
+	if !(length >= shortestSide && length <= longestSide) {
+		return 0, registry.Faultf(param, "%s is not between 2cm and 150cm (a bare number is inches)", text)
+	}
+	return length, nil
 }
 
 // optional finds a column, or nil if the parameter is empty.
@@ -84,112 +155,43 @@ func optional(f *query.Frame, param, name string) (*results.Column, error) {
 	return f.Find(param, name)
 }
 
+const maxPanels = 36
+
 // panels returns each panel's title and rows.
-func (p *figureParams) panels(f *query.Frame) ([]level, error) {
+func (p *figureParams) panels(f *query.Frame, n *names) ([]level, error) {
 	c, err := optional(f, "panel", p.Panel)
 	if err != nil {
 		return nil, err
 	}
-	panels := levels(c, f.Len())
-	if len(panels) > maxPanels {
-		return nil, registry.Faultf("panel", "%s has %d values, and a figure has room for %d panels", p.Panel, len(panels), maxPanels)
+	groups := byValue(c, f.Len())
+	if len(groups) > maxPanels {
+		return nil, registry.Faultf("panel", "%s has %d values, and a figure has room for %d panels",
+			p.Panel, len(groups), maxPanels)
 	}
-	for i := 0; c != nil && c.Type != results.Text && i < len(panels); i++ {
-		panels[i].label = p.Panel + " = " + panels[i].label
+	panels := n.levels(c, groups, maxName)
+	for i, l := range panels {
+		if c != nil && c.Type != results.Text && !l.renamed { // A bare number would not say what it is.
+			panels[i].label = slices.Concat(n.column(p.Panel), tex.Plain(" = "), l.label)
+		}
 	}
 	return panels, nil
 }
 
-func (p *figureParams) newFigure() *figure {
-	missing := 0
-	for _, source := range p.From {
-		missing += source.Missing.Len()
-	}
-	title := legible(p.Title)
-	if missing > 0 {
-		title = strings.TrimSpace(fmt.Sprintf("%s (failed jobs left out: %d)", title, missing))
-	}
-	return &figure{title: title, panelWidth: panelWidth, panelHeight: panelHeight}
-}
-
 var errNothing = errors.New("there is nothing to draw: every value is NULL, or not positive on a log scale")
 
-// extents returns what the data of all the panels cover.
-func (f *figure) extents() (x, y extent, err error) {
-	x, y = noExtent, noExtent
-	for _, p := range f.panels {
-		x, y = x.with(p.X.Min, p.X.Max), y.with(p.Y.Min, p.Y.Max)
+// save draws the figure, and writes it in every format.
+func (f *figure) save(job *registry.Job) error {
+	drawn, err := f.draw()
+	if err != nil {
+		return err
 	}
-	if x == noExtent {
-		return x, y, errNothing
+	if unused := f.names.unused(); unused != nil {
+		job.Log.Warn("the plot shows no column or value for some of its names", "names", strings.Join(unused, ", "))
 	}
-	return x, y, nil
-}
-
-// maxRows is the most names that get a row each. Beyond it, only some of the places are named.
-const maxRows = 100
-
-// makeRoomFor enlarges the panels for names up their side.
-func (f *figure) makeRoomFor(names []string) {
-	const axisHeight = 55
-	for _, tick := range namedTicks(names, maxRows) {
-		f.panelWidth = max(f.panelWidth, panelWidth+style(10).Width(tick.Label)-30)
+	files, faults := make([][]byte, len(formats)), make([]error, len(formats))
+	job.For(len(formats), func(i int) { files[i], faults[i] = formats[i].write(drawn) })
+	for i, format := range formats {
+		job.Save(format.extension, files[i])
 	}
-	f.panelHeight = axisHeight + max(100, vg.Length(min(len(names), maxRows))*lineHeight)
-}
-
-func (f *figure) layout() (columns, rows int, width, height vg.Length) {
-	columns = min(len(f.panels), 3)
-	if len(f.panels) == 4 {
-		columns = 2
-	}
-	rows = (len(f.panels) + columns - 1) / columns
-	width, height = vg.Length(columns)*f.panelWidth+2*margin, vg.Length(rows)*f.panelHeight+2*margin
-	if f.key != nil {
-		width += f.key.width() + margin
-	}
-	if f.title != "" {
-		width, height = max(width, style(12).Width(f.title)+2*margin), height+20
-	}
-	return columns, rows, width, height
-}
-
-func (f *figure) draw(canvas vg.CanvasSizer) {
-	c := draw.New(canvas)
-	c.SetColor(color.White)
-	c.Fill(c.Path())
-	c = draw.Crop(c, margin, -margin, margin, -margin)
-	if f.title != "" {
-		heading := style(12)
-		heading.XAlign, heading.YAlign = draw.XCenter, draw.YTop
-		c.FillText(heading, vg.Point{X: c.Center().X, Y: c.Max.Y}, f.title)
-		c.Max.Y -= 20
-	}
-	if f.key != nil {
-		side := c
-		side.Min.X, c.Max.X = c.Max.X-f.key.width(), c.Max.X-f.key.width()-margin
-		side.Min.Y = side.Max.Y - min(f.panelHeight, panelHeight)
-		f.key.draw(side)
-	}
-	columns, rows, _, _ := f.layout()
-	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: 2 * margin, PadY: margin}
-	for i, p := range f.panels {
-		p.Draw(tiles.At(c, i%columns, i/columns))
-	}
-}
-
-// save draws the figure in both formats.
-func (f *figure) save(job *registry.Job) (*results.Table, error) {
-	_, _, width, height := f.layout()
-	vector, raster := vgsvg.New(width, height), vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
-	f.draw(vector)
-	f.draw(raster)
-	var svg, image bytes.Buffer
-	_, err := vector.WriteTo(&svg)
-	err = cmp.Or(err, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&image, raster.Image()))
-	// Where Liberation Sans is absent, Arial has the same widths.
-	const family = `style="font-family:Liberation Sans`
-	job.Save("svg", bytes.ReplaceAll(svg.Bytes(), []byte(family+";"), []byte(family+",Arial,sans-serif;")))
-	job.Save("png", image.Bytes())
-	return nil, err
+	return errors.Join(faults...)
 }

@@ -1,25 +1,26 @@
 package plot
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 )
 
 // Heatmap colours a grid.
 var Heatmap = registry.DefineReader(about("heatmap",
-	"A cell for each pair of values of x and y, coloured by a third column. The cells are of equal size, however the values are spaced.",
-	"from: machine.influence, where: split == \"test\", x: train_row, y: row, color: influence, level: 0"),
-	heatmapParams{}, drawHeatmap)
+	"A cell for each pair of values of x and y, coloured by a third column. "+
+		"The cells are of equal size, however the values are spaced.",
+	`from: machine.influence, where: split == "test", x: train_row, y: row, color: influence, level: 0`),
+	heatmapParams{figureParams: figureDefaults},
+	func(job *registry.Job, p *heatmapParams) (*results.Table, error) { return nil, p.draw(job) })
 
 type heatmapParams struct {
 	figureParams
@@ -31,70 +32,105 @@ type heatmapParams struct {
 	Level    *float64 `param:"level" doc:"Centre the colours on this value, and draw the border between the cells on either side of it."`
 }
 
+// Check implements registry.Checker.
+func (p *heatmapParams) Check() error {
+	if p.LogColor && p.Level != nil && *p.Level <= 0 {
+		return registry.Faultf("level", "it must be positive with log_color")
+	}
+	return nil
+}
+
 // maxCells is the most cells along a side. Beyond it, neighbours are averaged.
 const maxCells = 150
 
-// A side is the cell of each row along one axis, and the cells' names.
+// A side numbers the values of one column, and merges so many neighbours into a cell.
 type side struct {
-	cells []int
-	names []string
-	merge int
+	values       []int // of each row
+	merge, cells int
 }
 
-func newSide(c *results.Column) (s side) {
-	found := levels(c, c.Len())
-	s.cells, s.merge = numbered(found, c.Len()), max(1, (len(found)+maxCells-1)/maxCells)
-	for i := 0; i < len(found); i += s.merge {
-		s.names = append(s.names, found[i].label)
+// newSide also names the axis' places.
+func newSide(c *results.Column, a *axis, n *names) side {
+	found := n.levels(c, byValue(c, c.Len()), maxTickName)
+	merge := max(1, (len(found)+maxCells-1)/maxCells)
+	var labels []tex.Text
+	for i := 0; i < len(found); i += merge {
+		labels = append(labels, found[i].label)
 	}
-	return s
+	a.name(labels, c.Type == results.Text)
+	return side{numbered(found, c.Len()), merge, len(labels)}
 }
 
-func drawHeatmap(job *registry.Job, p *heatmapParams) (*results.Table, error) {
+func (s side) cell(row int) int { return s.values[row] / s.merge }
+
+// A heatmap is the columns that the parameters name.
+type heatmap struct {
+	*heatmapParams
+	x, y, values *results.Column
+	keys         []*results.Column // they tell one point's rows from another's
+	across, up   side
+}
+
+func (p *heatmapParams) draw(job *registry.Job) error {
 	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	figure, noFigure := p.newFigure()
 	x, noX := f.Find("x", p.X)
 	y, noY := f.Find("y", p.Y)
 	values, noValues := f.Numbers("color", p.Color)
 	keys, noKeys := f.KeysBesides(p.Over)
-	panels, noPanels := p.panels(f)
-	if p.LogColor && p.Level != nil && *p.Level <= 0 {
-		return nil, registry.Faultf("level", "it must be positive with log_color")
+	panels, noPanels := p.panels(f, figure.names)
+	noNames := figure.names.applyList([]string{p.Color}, nil, false)
+	err = errors.Join(noFigure, noX, noY, noValues, noKeys, noPanels, noNames)
+	if err != nil || job.Rehearsal {
+		return err
 	}
-	if err := errors.Join(noX, noY, noValues, noKeys, noPanels); err != nil || job.Rehearsal {
-		return nil, err
-	}
-	across, up, figure := newSide(x), newSide(y), p.newFigure()
-	bar := &colorBar{name: p.Color, log: p.LogColor, level: p.Level, low: math.Inf(1), high: math.Inf(-1)}
-	for _, panel := range panels {
-		sums, counts := linalg.New[float64](len(up.names), len(across.names)), linalg.New[float64](len(up.names), len(across.names))
-		for _, rows := range groupRows(panel.rows, []*results.Column{x, y}) {
-			for _, row := range rows[1:] {
-				if len(p.Over) == 0 || slices.ContainsFunc(keys, func(key *results.Column) bool { return key.Compare(rows[0], row) != 0 }) {
-					return nil, severalRows(keys, rows[0], row, "panel")
-				}
-			}
-			if mean, _ := average(rows, values[0].Number); drawable(mean, p.LogColor) {
-				at := up.cells[rows[0]]/up.merge*sums.Cols + across.cells[rows[0]]/across.merge
-				sums.Data[at], counts.Data[at] = sums.Data[at]+mean, counts.Data[at]+1
-			}
+	h := heatmap{heatmapParams: p, x: x, y: y, values: values[0], keys: keys}
+	h.across = newSide(x, &figure.x, figure.names)
+	h.up = newSide(y, &figure.y, figure.names)
+	figure.x.labelByDefault(figure.names.column(p.X))
+	figure.y.labelByDefault(figure.names.column(p.Y))
+	figure.bar = &colorBar{axis: axis{label: figure.names.column(p.Color)}, level: p.Level}
+	shown := noExtent
+	for _, l := range panels {
+		means, err := h.means(l.rows)
+		if err != nil {
+			return err
 		}
-		for at, count := range counts.Data {
-			if sums.Data[at] /= count; count > 0 {
-				bar.low, bar.high = min(bar.low, sums.Data[at]), max(bar.high, sums.Data[at])
-			}
-		}
-		drawn := newPanel(panel.label, cmp.Or(p.XLabel, p.X), cmp.Or(p.YLabel, p.Y))
-		drawn.X.Tick.Marker, drawn.Y.Tick.Marker = namedTicks(across.names, 8), namedTicks(up.names, 10)
-		drawn.Add(cells{sums, bar})
-		figure.panels = append(figure.panels, drawn)
+		shown = shown.with(slices.DeleteFunc(slices.Clone(means.Data), math.IsNaN)...)
+		figure.panels = append(figure.panels, panel{l.label, []layer{cells{means, figure.bar}}})
 	}
-	if figure.key = bar; bar.low > bar.high {
-		return nil, errNothing
+	if shown == noExtent {
+		return errNothing
 	}
+	figure.bar.span(shown, p.LogColor)
 	return figure.save(job)
+}
+
+// means returns the value of each cell of a panel, or NaN where it has none.
+func (h *heatmap) means(rows []int) (linalg.Matrix[float64], error) {
+	sums := linalg.New[float64](h.up.cells, h.across.cells)
+	counts := make([]float64, len(sums.Data))
+	for _, point := range groupRows(rows, []*results.Column{h.x, h.y}) {
+		first := point[0]
+		for _, row := range point[1:] {
+			differs := func(key *results.Column) bool { return key.Compare(first, row) != 0 }
+			if len(h.Over) == 0 || slices.ContainsFunc(h.keys, differs) {
+				return sums, severalRows(h.keys, first, row, "panel")
+			}
+		}
+		if mean, _ := average(point, h.values.Number); drawable(mean, h.LogColor) {
+			at := h.up.cell(first)*sums.Cols + h.across.cell(first)
+			sums.Data[at] += mean
+			counts[at]++
+		}
+	}
+	for at, count := range counts {
+		sums.Data[at] /= count
+	}
+	return sums, nil
 }
 
 type cells struct {
@@ -102,27 +138,31 @@ type cells struct {
 	bar    *colorBar
 }
 
-func (g cells) DataRange() (left, right, bottom, top float64) {
-	return -0.5, float64(g.values.Cols) - 0.5, -0.5, float64(g.values.Rows) - 0.5
-}
-
-func (g cells) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
-	corner := func(i, j int) vg.Point { return vg.Point{X: toX(float64(j) - 0.5), Y: toY(float64(i) - 0.5)} }
+func (g cells) draw(v view) {
+	corner := func(i, j int) vg.Point { return v.at(float64(j)-0.5, float64(i)-0.5) }
+	size := corner(1, 1).Sub(corner(0, 0))
+	right, up := vg.Point{X: size.X}, vg.Point{Y: size.Y}
+	filled := tile(size)
+	crossed := append(picture.Through(vg.Point{}, size), picture.Through(right, up)...)
 	var borders [][]vg.Point
 	for at, value := range g.values.Data {
 		i, j := at/g.values.Cols, at%g.values.Cols
-		if math.IsNaN(value) { // crossed out, since white is a colour of the scale
-			c.StrokeLines(draw.LineStyle{Color: grey, Width: 0.5}, []vg.Point{corner(i, j), corner(i+1, j+1)}, []vg.Point{corner(i+1, j), corner(i, j+1)})
+		from := corner(i, j)
+		if math.IsNaN(value) { // It is crossed out, since white is a colour of the scale.
+			v.Draw(picture.Pen{Color: grey, Width: gridPen.Width}, crossed, from)
 			continue
 		}
-		fill(c, g.bar.color(value), corner(i, j), corner(i+1, j+1))
+		v.Draw(picture.Pen{Color: g.bar.color(value)}, filled, from)
 		if i > 0 && g.bar.separates(value, g.values.Row(i - 1)[j]) {
-			borders = append(borders, []vg.Point{corner(i, j), corner(i, j+1)})
+			borders = append(borders, []vg.Point{from, from.Add(right)})
 		}
 		if j > 0 && g.bar.separates(value, g.values.Row(i)[j-1]) {
-			borders = append(borders, []vg.Point{corner(i, j), corner(i+1, j)})
+			borders = append(borders, []vg.Point{from, from.Add(up)})
 		}
 	}
-	c.StrokeLines(draw.LineStyle{Color: ink, Width: 1.5}, borders...)
+	// A border must not hide small cells.
+	pen := picture.Pen{Color: picture.Ink, Width: min(lineWidth, size.X/4, size.Y/4)}
+	for _, border := range borders {
+		v.Line(pen, border...)
+	}
 }

@@ -4,22 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 )
 
 // Histogram counts values in bins.
-var Histogram = registry.DefineReader(about("histogram", "How many rows fall in each bin of a column.", "from: flow, x: train_loss"),
-	histogramParams{}, drawHistogram)
+var Histogram = registry.DefineReader(about("histogram",
+	"How many rows fall in each bin of a column.",
+	"from: flow, x: train_loss"),
+	histogramParams{figureParams: figureDefaults},
+	func(job *registry.Job, p *histogramParams) (*results.Table, error) { return nil, p.draw(job) })
 
 type histogramParams struct {
 	figureParams
@@ -33,97 +34,100 @@ type histogramParams struct {
 // maxBars bounds bins × colours × panels, which can far exceed the rows.
 const maxBars = 100_000
 
-func drawHistogram(job *registry.Job, p *histogramParams) (*results.Table, error) {
+func (p *histogramParams) draw(job *registry.Job) error {
 	f, err := p.ReadWithin(job.Reserve)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	figure, noFigure := p.newFigure()
 	x, noX := f.Numbers("x", p.X)
 	by, noColor := optional(f, "color", p.Color)
-	panels, noPanels := p.panels(f)
+	panels, noPanels := p.panels(f, figure.names)
 	_, noKeys := f.KeysBesides(p.Over)
-	if err := errors.Join(noX, noColor, noPanels, noKeys, p.checkLines(p.LogX, p.LogY)); err != nil || job.Rehearsal {
-		return nil, err
+	err = errors.Join(noFigure, noX, noColor, noPanels, noKeys, p.checkLines(p.LogX, p.LogY))
+	if err != nil || job.Rehearsal {
+		return err
 	}
-	scale, unscale := func(x float64) float64 { return x }, func(x float64) float64 { return x }
-	if p.LogX {
-		scale, unscale = math.Log, math.Exp
+	colors := figure.names.levels(by, byValue(by, f.Len()), maxName)
+	if err := figure.names.applyList([]string{p.X}, colors, by != nil); err != nil {
+		return err
 	}
-	scaled := make([]float64, 0, f.Len())
-	values := func(rows []int) []float64 {
-		scaled = scaled[:0]
-		for _, row := range rows {
-			if value := x[0].Number(row); drawable(value, p.LogX) {
-				scaled = append(scaled, scale(value))
-			}
-		}
-		return scaled
-	}
-	low, high, count := math.Inf(1), math.Inf(-1), 0
-	for _, panel := range panels {
-		if found := values(panel.rows); len(found) > 0 {
-			low, high, count = min(low, floats.Min(found)), max(high, floats.Max(found)), count+len(found)
-		}
-	}
-	if count == 0 {
-		return nil, errNothing
-	}
-	bins := statistic.NewHistogram(low, high, *cmp.Or(p.Bins, new(statistic.Bins(count))))
-	figure, colors := p.newFigure(), levels(by, f.Len())
-	if total := bins.Count * len(colors) * len(panels); total > maxBars {
-		return nil, registry.Faultf("color", "%s has %d values, which makes %d bars, over the limit of %d: "+
-			"colour by a column with fewer, or lower bins", p.Color, len(colors), total, maxBars)
-	}
+	figure.x.labelByDefault(figure.names.column(p.X))
+	figure.y.labelByDefault(tex.Plain("count"))
 	if by != nil {
-		figure.key = newLegend(p.Color, colors, nil, false)
+		figure.legend = legend{colorEntries(figure.names.column(p.Color), colors, false)}
 	}
-	byColor := splitter(colors, f.Len())
-	for _, panel := range panels {
-		drawn := newPanel(panel.label, cmp.Or(p.XLabel, p.X), cmp.Or(p.YLabel, "count"))
-		drawn.Add(grid{})
-		for shade, rows := range byColor(panel.rows) {
-			drawn.Add(p.outline(bins, bins.Counts(values(rows)), unscale, colorOf(shade, len(colors))))
-		}
-		drawn.Add(references{referenceParams: p.referenceParams})
-		figure.panels = append(figure.panels, drawn)
-	}
-	across, up, err := figure.extents()
-	if err != nil {
-		return nil, err
-	}
-	across, up = across.with(p.XLine...), up.with(p.YLine...)
-	for _, panel := range figure.panels {
-		setRange(&panel.X, across.low, across.high, p.LogX)
-		setRange(&panel.Y, up.low, up.high, p.LogY)
-		panel.Y.Min = up.low // An empty bin lies on the axis.
+	if err := p.count(figure, x[0], panels, colors); err != nil {
+		return err
 	}
 	return figure.save(job)
 }
 
-// bars is a filled outline.
-type bars struct{ series }
-
-func (p *histogramParams) outline(bins statistic.Histogram, counts []float64, unscale func(float64) float64, shade color.NRGBA) (b bars) {
-	floor := 0.0
-	if b.color = shade; p.LogY {
-		floor = 0.5
+// count gives the figure its panels, and ranges that hold their bars.
+func (p *histogramParams) count(figure *figure, x *results.Column, panels, colors []level) error {
+	figure.x.log = p.LogX // The bins are equal on the axis' own scale.
+	scaled := make([]float64, 0, x.Len())
+	values := func(rows []int) []float64 {
+		scaled = scaled[:0]
+		for _, row := range rows {
+			if value := x.Number(row); drawable(value, p.LogX) {
+				scaled = append(scaled, figure.x.scaled(value))
+			}
+		}
+		return scaled
 	}
-	heights := slices.Concat([]float64{0}, counts, []float64{0})
-	for edge := range bins.Count + 1 {
-		for _, height := range heights[edge : edge+2] {
-			y := max(floor, height)
-			b.marks = append(b.marks, mark{unscale(bins.Low + float64(edge)*bins.Width()), y, y, y})
+	all, total := noExtent, 0
+	for _, l := range panels {
+		if found := values(l.rows); len(found) > 0 {
+			all = all.with(floats.Min(found), floats.Max(found))
+			total += len(found)
 		}
 	}
-	return b
+	if total == 0 {
+		return errNothing
+	}
+	bins := statistic.NewHistogram(all.low, all.high, *cmp.Or(p.Bins, new(statistic.Bins(total))))
+	if bars := bins.Count * len(colors) * len(panels); bars > maxBars {
+		return registry.Faultf("color", "%s has %d values, which makes %d bars, over the limit of %d: "+
+			"colour by a column with fewer, or lower bins", p.Color, len(colors), bars, maxBars)
+	}
+	edges := make([]float64, bins.Count+1)
+	for i := range edges {
+		edges[i] = figure.x.unscaled(bins.Low + float64(i)*bins.Width())
+	}
+	floor := 0.0
+	if p.LogY { // A bin of one row must still show.
+		floor = 0.5
+	}
+	heights := noExtent.with(floor).with(p.YLine...)
+	byColor := splitter(colors, x.Len())
+	for _, l := range panels {
+		layers := []layer{grid{}}
+		for shade, rows := range byColor(l.rows) {
+			counts := bins.Counts(values(rows))
+			heights = heights.with(max(floor, floats.Max(counts)))
+			layers = append(layers, bars{edges, counts, colorOf(shade, len(colors))})
+		}
+		figure.panels = append(figure.panels, panel{l.label, append(layers, references{referenceParams: p.referenceParams})})
+	}
+	figure.x.cover(noExtent.with(edges...).with(p.XLine...), p.LogX)
+	figure.y.cover(heights, p.LogY)
+	figure.y.ends.low = figure.y.scaled(heights.low) // An empty bin lies on the axis.
+	return nil
 }
 
-func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
+// bars is the filled outline of a histogram.
+type bars struct {
+	edges, counts []float64
+	color         color.NRGBA
+}
+
+func (b bars) draw(v view) {
+	heights := slices.Concat([]float64{0}, b.counts, []float64{0})
 	var corners []vg.Point
-	for _, m := range b.marks {
-		corners = append(corners, vg.Point{X: toX(m.place), Y: toY(m.value)})
+	for i, edge := range b.edges {
+		corners = append(corners, v.at(edge, heights[i]), v.at(edge, heights[i+1]))
 	}
-	c.FillPolygon(faded(b.color, 70), corners)
-	c.StrokeLines(b.line(), corners)
+	v.Line(faded(b.color, 70), corners...)
+	v.Line(look{color: b.color}.line(), corners...)
 }

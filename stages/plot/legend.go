@@ -1,68 +1,108 @@
 package plot
 
 import (
+	"slices"
+
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 )
 
 type entry struct {
-	label string
+	label tex.Text
 	look  *look // nil for a heading
 }
 
-type legend []entry
+// A legend is groups of entries. They run like lines of text, and each group starts a line unless all fit in one.
+type legend [][]entry
 
-const (
-	sampleWidth = 22
-	lineHeight  = 14
-	maxEntries  = 10 // for one column
-)
+// maxEntries is the most values of one column that a legend shows. Of more, it shows some, evenly spaced.
+const maxEntries = 10
 
-// newLegend explains the colours of a column's levels, and the forms of several columns.
-// Without such a column, the forms take the colours too.
-func newLegend(heading string, colors []level, forms []string, marker bool) (l legend) {
-	if heading != "" {
-		l = append(l, entry{label: heading})
-		for k, shown := 0, min(len(colors), maxEntries); k < shown; k++ {
-			i := k * (len(colors) - 1) / max(1, shown-1)
-			l = append(l, entry{colors[i].label, &look{colorOf(i, len(colors)), 0, marker}})
-		}
+// colorEntries explains the colours of a column's values.
+func colorEntries(heading tex.Text, colors []level, marker bool) []entry {
+	entries := []entry{{label: slices.Concat(heading, tex.Plain(":"))}}
+	if heading == nil {
+		entries = nil
 	}
-	for form := 0; len(forms) > 1 && form < len(forms); form++ {
-		sample := look{ink, form, marker}
-		if heading == "" {
-			sample.color = colorOf(form, len(forms))
-		} else if form == 0 {
-			l = append(l, entry{})
-		}
-		l = append(l, entry{forms[form], &sample})
+	shown := min(len(colors), maxEntries)
+	for k := range shown {
+		i := k * (len(colors) - 1) / max(1, shown-1)
+		entries = append(entries, entry{colors[i].label, &look{colorOf(i, len(colors)), 0, marker}})
 	}
-	for i := range l {
-		l[i].label = legible(l[i].label)
-	}
-	return l
+	return entries
 }
 
-func (l legend) width() (width vg.Length) {
-	for _, e := range l {
-		width = max(width, sampleWidth+5+style(10).Width(e.label))
-	}
-	return width
+// A setLegend is a legend's entries in their places, measured from its top left.
+type setLegend struct {
+	entries       []setEntry
+	width, height vg.Length
 }
 
-func (l legend) draw(c draw.Canvas) {
-	text := style(10)
-	text.YAlign = draw.YCenter
-	for i, e := range l {
-		at := vg.Point{X: c.Min.X, Y: c.Max.Y - vg.Length(i)*lineHeight - 10}
-		if e.look != nil {
-			if e.look.marker {
-				c.DrawGlyph(e.look.glyph(), at.Add(vg.Point{X: sampleWidth / 2}))
-			} else {
-				c.StrokeLine2(e.look.line(), at.X, at.Y, at.X+sampleWidth, at.Y)
+type setEntry struct {
+	label tex.Box
+	look  *look
+	at    vg.Point
+}
+
+// set breaks the legend into lines of at most the given width.
+func (l legend) set(width vg.Length) setLegend {
+	all := legend{slices.Concat(l...)}.flow(width)
+	if slices.ContainsFunc(all.entries, func(e setEntry) bool { return e.at.Y != all.entries[0].at.Y }) {
+		return l.flow(width)
+	}
+	return all
+}
+
+func (l legend) flow(width vg.Length) (s setLegend) {
+	const entryGap, lineGap = 7, 1.5
+	// All entries sink as far as the tallest must, so that those of a line share its baseline.
+	var lowered vg.Point
+	for _, e := range slices.Concat(l...) {
+		lowered.Y = min(lowered.Y, -small(e.label).Ascent)
+	}
+	for _, group := range l {
+		at := vg.Point{Y: -s.height}
+		for _, e := range group {
+			sample := e.look.sampleWidth()
+			label := e.label.Set(smallType, width-sample, tex.Left)
+			if at.X > 0 && at.X+sample+label.Width > width {
+				at = vg.Point{Y: -s.height}
 			}
-			at.X += sampleWidth + 5
+			s.entries = append(s.entries, setEntry{label, e.look, at.Add(lowered)})
+			s.width = max(s.width, at.X+sample+label.Width)
+			s.height = max(s.height, -at.Y-lowered.Y+label.Descent+lineGap)
+			at.X += sample + label.Width + entryGap
 		}
-		c.FillText(text, at.Add(vg.Point{Y: 1}), e.label)
+	}
+	return s
+}
+
+// sampleWidth is the room of a look's sample, with the gap before its label.
+func (l *look) sampleWidth() vg.Length {
+	switch {
+	case l == nil:
+		return 0
+	case l.marker:
+		return 2*markerRadius + gap
+	}
+	return 14 + gap // Enough to tell the dashes apart.
+}
+
+func (s setLegend) draw(p *picture.Picture, topLeft vg.Point) {
+	for _, e := range s.entries {
+		baseline := topLeft.Add(e.at)
+		start := baseline.Add(vg.Point{Y: smallType * 0.3}) // the middle of a small letter
+		sample := e.look.sampleWidth()
+		switch {
+		case e.look == nil:
+		case e.look.marker:
+			pen, path := e.look.glyph(markerRadius)
+			p.Draw(pen, path, start.Add(vg.Point{X: markerRadius}))
+		default:
+			p.Line(e.look.line(), start, start.Add(vg.Point{X: sample - gap}))
+		}
+		p.Write(e.label, picture.TopLeft, baseline.Add(vg.Point{X: sample, Y: e.label.Ascent}), 0)
 	}
 }

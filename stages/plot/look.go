@@ -4,7 +4,8 @@ import (
 	"image/color"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
 )
 
 func rgb(hex uint32) color.NRGBA {
@@ -12,15 +13,16 @@ func rgb(hex uint32) color.NRGBA {
 }
 
 var (
-	ink, grey = rgb(0x1b1f24), rgb(0x8c959f)
+	grey = rgb(0x8c959f)
 	// distinct is the palette of Okabe and Ito, which stays distinct under colour blindness.
-	distinct = []color.NRGBA{rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7), rgb(0xe69f00), rgb(0x56b4e9), rgb(0x000000)}
+	distinct = []color.NRGBA{
+		rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7), rgb(0xe69f00), rgb(0x56b4e9), rgb(0x000000),
+	}
 	// rising gets lighter throughout, and diverging runs from blue through white to orange.
 	rising    = gradient{rgb(0x3b0f5e), rgb(0x38548c), rgb(0x23908c), rgb(0x62c460), rgb(0xf5e42a)}
 	diverging = gradient{rgb(0x08478a), rgb(0x6aaed6), rgb(0xf7f7f7), rgb(0xf3a450), rgb(0x9a3f00)}
 
-	dashes = [][]vg.Length{nil, {5, 2.5}, {1.5, 2}, {6, 2, 1.5, 2}, {10, 3}}
-	shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}}
+	dashes = [][]vg.Length{nil, {3.6, 1.8}, {1.1, 1.4}, {4.5, 1.4, 1.1, 1.4}, {8, 2}}
 )
 
 type gradient []color.NRGBA
@@ -37,12 +39,13 @@ func colorOf(i, count int) color.NRGBA {
 	if count <= len(distinct) {
 		return distinct[i]
 	}
-	return rising.at(0.9 * float64(i) / float64(count-1))
+	return rising.at(0.9 * float64(i) / float64(count-1)) // Its last tenth is too pale for a line.
 }
 
-func faded(c color.NRGBA, alpha uint8) color.NRGBA {
+// faded is a pen that fills with a colour that lets others show through.
+func faded(c color.NRGBA, alpha uint8) picture.Pen {
 	c.A = alpha
-	return c
+	return picture.Pen{Color: c}
 }
 
 // A look is how one series is drawn. The form picks its dashes or its marker.
@@ -52,10 +55,31 @@ type look struct {
 	marker bool
 }
 
-func (l look) line() draw.LineStyle {
-	return draw.LineStyle{Color: l.color, Width: 1.5, Dashes: dashes[l.form%len(dashes)]}
+const lineWidth, barWidth, markerRadius = 1.1, 0.6, 1.9
+
+func (l look) line() picture.Pen {
+	return picture.Pen{Color: l.color, Width: lineWidth, Dashes: dashes[l.form%len(dashes)]}
 }
 
-func (l look) glyph() draw.GlyphStyle {
-	return draw.GlyphStyle{Color: l.color, Radius: 2.4, Shape: shapes[l.form%len(shapes)]}
+// glyph returns a marker round the origin: a disc, a triangle, a square, a cross or a plus. They look equally heavy.
+func (l look) glyph(radius vg.Length) (picture.Pen, vg.Path) {
+	at := func(x, y vg.Length) vg.Point { return vg.Point{X: x * radius, Y: y * radius} }
+	filled, stroked := picture.Pen{Color: l.color}, picture.Pen{Color: l.color, Width: 0.45 * radius}
+	switch l.form % 5 {
+	case 1:
+		return filled, picture.Through(at(0, 1.25), at(-1.15, -0.8), at(1.15, -0.8))
+	case 2:
+		return filled, vg.Rectangle{Min: at(-0.87, -0.87), Max: at(0.87, 0.87)}.Path()
+	case 3:
+		return stroked, append(picture.Through(at(-1, -1), at(1, 1)), picture.Through(at(-1, 1), at(1, -1))...)
+	case 4:
+		return stroked, append(picture.Through(at(-1.2, 0), at(1.2, 0)), picture.Through(at(0, -1.2), at(0, 1.2))...)
+	}
+	const k = 0.5523 // With its controls this far out, a cubic curve is a quarter circle.
+	disc := picture.Through(at(1, 0))
+	disc.CubeTo(at(1, k), at(k, 1), at(0, 1))
+	disc.CubeTo(at(-k, 1), at(-1, k), at(-1, 0))
+	disc.CubeTo(at(-1, -k), at(-k, -1), at(0, -1))
+	disc.CubeTo(at(k, -1), at(1, -k), at(1, 0))
+	return filled, disc
 }

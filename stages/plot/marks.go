@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
 )
 
 // A mark is a value at its place, with the ends of its bar or band. An infinite end runs to the panel's edge.
@@ -19,20 +19,21 @@ type series struct {
 	crowded  bool // the figure has so many markers that they should be small
 }
 
-func (s series) DataRange() (left, right, bottom, top float64) {
-	places, values := noExtent, noExtent
-	for _, m := range s.marks {
-		places = places.with(m.place)
-		values = values.with(m.value, m.low, m.high)
+// extents returns what some series cover.
+func extents(all []series) (places, values extent) {
+	places, values = noExtent, noExtent
+	for _, s := range all {
+		for _, m := range s.marks {
+			places = places.with(m.place)
+			values = values.with(m.value, m.low, m.high)
+		}
 	}
-	if s.sideways {
-		places, values = values, places
-	}
-	return places.low, places.high, values.low, values.high
+	return places, values
 }
 
 // dodge moves the series that share one of so many named places a little apart, so that none hides another.
-func dodge(all []series, places int) {
+// It returns the most that share a place.
+func dodge(all []series, places int) (most int) {
 	const widestStep, widestGroup = 0.25, 0.7 // in units of the distance between places
 	sharing := make([][]int, places)
 	for i, s := range all {
@@ -40,6 +41,7 @@ func dodge(all []series, places int) {
 			there := &sharing[int(m.place)]
 			if len(*there) == 0 || (*there)[len(*there)-1] != i {
 				*there = append(*there, i)
+				most = max(most, len(*there))
 			}
 		}
 	}
@@ -54,94 +56,107 @@ func dodge(all []series, places int) {
 			s.marks[j].place += step * (float64(rank) - float64(len(there)-1)/2)
 		}
 	}
+	return most
 }
 
-// Plot draws no more than can be seen, so that a million rows make a small file.
-func (s series) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
-	at := func(x, y float64) vg.Point {
-		if s.sideways {
-			x, y = y, x
-		}
-		return vg.Point{X: toX(max(p.X.Min, min(p.X.Max, x))), Y: toY(max(p.Y.Min, min(p.Y.Max, y)))}
-	}
-	toPlace := toX
+// at is where a value lies at a place.
+func (s series) at(v view, place, value float64) vg.Point {
 	if s.sideways {
-		toPlace = toY
+		return v.at(value, place)
 	}
+	return v.at(place, value)
+}
+
+// draw leaves out what could not be seen, so that a million rows make a small file.
+func (s series) draw(v view) {
 	if s.marker || len(s.marks) == 1 {
-		s.plotMarkers(c, at)
+		s.drawMarkers(v)
 		return
 	}
 	var line, lower, upper []vg.Point
 	banded := false
-	for _, m := range thin(s.marks, toPlace) {
-		line, lower, upper = append(line, at(m.place, m.value)), append(lower, at(m.place, m.low)), append(upper, at(m.place, m.high))
+	for _, m := range s.thinned(v) {
+		line = append(line, s.at(v, m.place, m.value))
+		lower = append(lower, s.at(v, m.place, m.low))
+		upper = append(upper, s.at(v, m.place, m.high))
 		banded = banded || m.high > m.low
 	}
-	if slices.Reverse(upper); banded {
-		c.FillPolygon(faded(s.color, 45), append(lower, upper...))
+	if banded {
+		slices.Reverse(upper)
+		v.Line(faded(s.color, 50), append(lower, upper...)...)
 	}
-	for len(line) > 1 { // the rasterizer's time grows as the square of a stroke's length
+	// The rasterizer's time grows as the square of a stroke's length, so a jagged line is drawn in parts.
+	const longestStroke = 2000
+	for len(line) > 1 {
 		count := 2
-		for length := 0.0; count < len(line) && length < 3000; count++ {
+		for length := 0.0; count < len(line) && length < longestStroke; count++ {
 			length += math.Abs(float64(line[count].Y - line[count-1].Y))
 		}
-		c.StrokeLines(s.line(), line[:count])
+		v.Line(s.line(), line[:count]...)
 		line = line[count-1:]
 	}
 }
 
-func (s series) plotMarkers(c draw.Canvas, at func(x, y float64) vg.Point) {
-	glyph, cell := s.glyph(), vg.Length(0.25)
+// drawMarkers draws only the first of the marks that lie in one small square, with their bars' ends in one too.
+func (s series) drawMarkers(v view) {
+	radius, side := vg.Length(markerRadius), vg.Length(0.2)
 	if s.crowded {
-		glyph.Radius, cell = 1.5, 2
+		radius, side = 1.1, 1.5
 	}
-	covered := map[uint64]bool{}
+	square := func(p vg.Point) uint64 { return uint64(p.X/side)<<32 | uint64(p.Y/side) }
+	bars, markers := map[[2]uint64]bool{}, map[uint64]bool{}
 	for _, m := range s.marks {
-		point := at(m.place, m.value)
-		if spot := uint64(point.X/cell)<<32 | uint64(point.Y/cell); !covered[spot] {
-			if covered[spot] = true; m.high > m.low {
-				c.StrokeLines(draw.LineStyle{Color: s.color, Width: 0.75}, []vg.Point{at(m.place, m.low), at(m.place, m.high)})
-			}
-			c.DrawGlyph(glyph, point)
+		if m.low == m.high {
+			continue
+		}
+		low, high := s.at(v, m.place, m.low), s.at(v, m.place, m.high)
+		if ends := [2]uint64{square(low), square(high)}; !bars[ends] {
+			bars[ends] = true
+			v.Line(picture.Pen{Color: s.color, Width: barWidth}, low, high)
+		}
+	}
+	pen, glyph := s.glyph(radius)
+	for _, m := range s.marks {
+		point := s.at(v, m.place, m.value)
+		if !markers[square(point)] {
+			markers[square(point)] = true
+			v.Draw(pen, glyph, point)
 		}
 	}
 }
 
-// thin keeps the lowest and the highest of the marks within each half point of width.
-func thin(marks []mark, toX func(float64) vg.Length) (kept []mark) {
-	for len(marks) > 0 {
-		edge, count, low, high := toX(marks[0].place)+0.5, 1, 0, 0
-		for ; count < len(marks) && toX(marks[count].place) < edge; count++ {
-			if marks[count].low < marks[low].low {
-				low = count
-			} else if marks[count].high > marks[high].high {
-				high = count
+// thinned keeps, of the marks within each third of a point, those that reach furthest down and up: by their values,
+// and by their bands.
+func (s series) thinned(v view) (kept []mark) {
+	places, length := v.x, v.area.Size().X
+	if s.sideways {
+		places, length = v.y, v.area.Size().Y
+	}
+	for marks := s.marks; len(marks) > 0; {
+		edge := places.share(marks[0].place) + 1/(3*float64(length))
+		var least, most, lowest, highest int
+		count := 1
+		for ; count < len(marks) && places.share(marks[count].place) < edge; count++ {
+			m := marks[count]
+			if m.value < marks[least].value {
+				least = count
+			}
+			if m.value > marks[most].value {
+				most = count
+			}
+			if m.low < marks[lowest].low {
+				lowest = count
+			}
+			if m.high > marks[highest].high {
+				highest = count
 			}
 		}
-		if kept = append(kept, marks[min(low, high)]); low != high {
-			kept = append(kept, marks[max(low, high)])
+		extremes := []int{least, most, lowest, highest}
+		slices.Sort(extremes)
+		for _, i := range slices.Compact(extremes) {
+			kept = append(kept, marks[i])
 		}
 		marks = marks[count:]
 	}
 	return kept
-}
-
-// grid draws faint lines at the labelled ticks.
-type grid struct{}
-
-func (grid) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
-	faint := draw.LineStyle{Color: rgb(0xe4e7eb), Width: 0.5}
-	for _, tick := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
-		if !tick.IsMinor() {
-			c.StrokeLine2(faint, toX(tick.Value), c.Min.Y, toX(tick.Value), c.Max.Y)
-		}
-	}
-	for _, tick := range p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max) {
-		if !tick.IsMinor() {
-			c.StrokeLine2(faint, c.Min.X, toY(tick.Value), c.Max.X, toY(tick.Value))
-		}
-	}
 }

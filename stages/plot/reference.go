@@ -3,11 +3,10 @@ package plot
 import (
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
 )
 
 // referenceParams place the lines that data are read against.
@@ -32,16 +31,15 @@ type references struct {
 	diagonal bool
 }
 
-func (r references) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
-	dashed := draw.LineStyle{Color: rgb(0x57606a), Width: 0.75, Dashes: []vg.Length{3, 2}}
+func (r references) draw(v view) {
+	dashed := picture.Pen{Color: rgb(0x57606a), Width: barWidth, Dashes: []vg.Length{2.5, 1.5}}
 	for _, x := range r.XLine {
-		c.StrokeLine2(dashed, toX(x), c.Min.Y, toX(x), c.Max.Y)
+		v.Line(dashed, v.atShares(v.x.share(x), 0), v.atShares(v.x.share(x), 1))
 	}
 	for _, y := range r.YLine {
-		c.StrokeLine2(dashed, c.Min.X, toY(y), c.Max.X, toY(y))
+		v.Line(dashed, v.atShares(0, v.y.share(y)), v.atShares(1, v.y.share(y)))
 	}
 	if r.diagonal {
-		c.StrokeLine2(dashed, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
+		v.Line(dashed, v.area.Min, v.area.Max)
 	}
 }

@@ -12,39 +12,21 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 )
 
 // A level is the rows that share a value of a column, or all the rows if there is no column.
 type level struct {
-	label string
-	rows  []int
+	label   tex.Text
+	renamed bool // the label is one of the user's names
+	rows    []int
 }
-
-func levels(c *results.Column, rows int) []level { return labelled(c, byValue(c, rows)) }
 
 func byValue(c *results.Column, rows int) [][]int {
 	if c == nil {
 		return [][]int{data.Range(0, rows)}
 	}
 	return results.Groups([]*results.Column{c}, rows)
-}
-
-// labelled puts numbers in order, and leaves text as it comes.
-func labelled(c *results.Column, groups [][]int) (found []level) {
-	if c == nil {
-		return []level{{rows: groups[0]}}
-	}
-	if c.Type.Numeric() {
-		slices.SortFunc(groups, func(a, b []int) int { return c.Compare(a[0], b[0]) })
-	}
-	for _, group := range groups {
-		name := strings.ReplaceAll(c.Short(group[0]), "\n", " ")
-		if c.Type == results.Float && !c.Null[group[0]] {
-			name = label(c.Floats[group[0]], 4)
-		}
-		found = append(found, level{name, group})
-	}
-	return found
 }
 
 // largestFirst orders levels by the mean of a column over their rows. Those where it is NULL come last.
@@ -97,9 +79,11 @@ func groupRows(rows []int, keys []*results.Column) [][]int {
 
 // severalRows names the keys in which two rows of one point differ.
 func severalRows(keys []*results.Column, a, b int, places string) error {
-	differing := slices.DeleteFunc(slices.Clone(keys), func(key *results.Column) bool { return key.Compare(a, b) == 0 })
+	agrees := func(key *results.Column) bool { return key.Compare(a, b) == 0 }
+	differing := slices.DeleteFunc(slices.Clone(keys), agrees)
 	if len(differing) == 0 {
-		return errors.New("one point has several rows, and no key tells them apart: summarize them first, or use a scatter")
+		return errors.New("one point has several rows, and no key tells them apart: " +
+			"summarize them first, or use a scatter")
 	}
 	return fmt.Errorf("one point has several rows, which differ in %s: put that in %s or over, or fix it in where",
 		strings.Join(results.Names(differing), " and "), places)
@@ -116,10 +100,9 @@ func average(rows []int, value func(row int) float64) (mean, deviation float64) 
 			values = append(values, x)
 		}
 	}
-	if mean, deviation = stat.MeanStdDev(values, nil); len(values) < 2 {
+	mean, deviation = stat.MeanStdDev(values, nil)
+	if len(values) < 2 {
 		deviation = 0
 	}
 	return mean, deviation
 }
-
-func drawable(x float64, log bool) bool { return math.Abs(x) < 1e300 && (!log || x > 1e-300) }

@@ -1,17 +1,18 @@
 package plot
 
 import (
-	"cmp"
 	"errors"
 	"image/color"
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/numeric/statistic"
+	"github.com/boundlab/boundlab/stages/plot/internal/picture"
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 	"github.com/boundlab/boundlab/stages/query"
 )
 
@@ -20,14 +21,16 @@ var Line = registry.DefineReader(about("line",
 	"Lines of one or more columns against another, in bands from error, or from low and high. "+
 		"With over, each is a mean, by default in a band of one standard deviation.",
 	"from: flow, x: t, y: [train_loss, test_loss]"),
-	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, false) })
+	seriesParams{figureParams: figureDefaults},
+	func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, false) })
 
 // Scatter marks a point for each row.
 var Scatter = registry.DefineReader(about("scatter",
 	"A point for each row, with a bar from error, or from low and high. "+
 		"With over, each is a mean, by default with a bar of one standard deviation.",
 	"from: flow, x: train_loss, y: test_loss"),
-	seriesParams{}, func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, true) })
+	seriesParams{figureParams: figureDefaults},
+	func(job *registry.Job, p *seriesParams) (*results.Table, error) { return nil, p.draw(job, true) })
 
 type seriesParams struct {
 	figureParams
@@ -45,6 +48,7 @@ type seriesParams struct {
 // unless the chart is sideways, which gives each name a row.
 type chart struct {
 	*seriesParams
+	figure           *figure
 	marker, sideways bool
 
 	place, color, sort *results.Column
@@ -52,36 +56,30 @@ type chart struct {
 	intervals          []interval        // one for each column of values
 	keys               []*results.Column // they tell one point's rows from another's
 
-	places []float64 // of each row
-	names  []string  // of the places 0, 1, …, or nil if the places are numbers
+	places []float64  // of each row
+	named  []tex.Text // the names of the places 0, 1, …, or nil if the places are numbers
 }
 
-// A direction is what the parameters say about one axis.
+// A direction is one of the figure's axes, and what the parameters say about it.
 type direction struct {
+	axis    *axis
 	param   string
 	columns []string
-	label   string
+	lines   []float64
 	log     bool
 }
 
-// directions returns the axis of the places, and that of the values.
+// directions returns that of the places, and that of the values.
 func (c *chart) directions() (places, values direction) {
-	x := direction{"x", c.X.List, c.XLabel, c.LogX}
+	x := direction{&c.figure.x, "x", c.X.List, c.XLine, c.LogX}
 	if c.X.One != nil {
 		x.columns = []string{*c.X.One}
 	}
-	y := direction{"y", c.Y, c.YLabel, c.LogY}
+	y := direction{&c.figure.y, "y", c.Y, c.YLine, c.LogY}
 	if c.sideways {
 		return y, x
 	}
 	return x, y
-}
-
-func (d direction) title() string {
-	if len(d.columns) == 1 {
-		return cmp.Or(d.label, d.columns[0])
-	}
-	return d.label
 }
 
 func (p *seriesParams) draw(job *registry.Job, marker bool) error {
@@ -89,9 +87,10 @@ func (p *seriesParams) draw(job *registry.Job, marker bool) error {
 	if err != nil {
 		return err
 	}
-	c := &chart{seriesParams: p, marker: marker}
-	panels, noPanels := p.panels(f)
-	err = errors.Join(c.findColumns(f), noPanels)
+	figure, noFigure := p.newFigure()
+	c := &chart{seriesParams: p, figure: figure, marker: marker}
+	panels, noPanels := p.panels(f, figure.names)
+	err = errors.Join(noFigure, c.findColumns(f), noPanels)
 	if err != nil || job.Rehearsal {
 		return err
 	}
@@ -103,7 +102,10 @@ func (p *seriesParams) draw(job *registry.Job, marker bool) error {
 		}
 	}
 	c.placeRows()
-	return c.render(job, panels)
+	if err := c.fill(panels); err != nil {
+		return err
+	}
+	return figure.save(job)
 }
 
 func (c *chart) findColumns(f *query.Frame) error {
@@ -132,12 +134,8 @@ func (c *chart) findColumns(f *query.Frame) error {
 func (c *chart) checkAxes() error {
 	places, _ := c.directions()
 	named := c.place.Type == results.Text
-	lines := c.XLine
-	if c.sideways {
-		lines = c.YLine
-	}
 	switch {
-	case named && len(lines) > 0:
+	case named && len(places.lines) > 0:
 		return registry.Faultf(places.param+"_line", "%s holds names, not numbers", places.columns[0])
 	case named && c.Diagonal:
 		return registry.Faultf("diagonal", "%s holds names, not numbers", places.columns[0])
@@ -158,7 +156,7 @@ func (c *chart) placeRows() {
 		}
 		return
 	}
-	named := levels(c.place, c.place.Len())
+	named := c.figure.names.levels(c.place, byValue(c.place, c.place.Len()), maxTickName)
 	if c.sort != nil {
 		named = largestFirst(named, c.sort)
 	}
@@ -169,80 +167,91 @@ func (c *chart) placeRows() {
 		for _, row := range l.rows {
 			c.places[row] = float64(place)
 		}
-		c.names = append(c.names, l.label)
+		c.named = append(c.named, l.label)
 	}
 }
 
-func (c *chart) render(job *registry.Job, panels []level) error {
-	figure := c.newFigure()
-	colors, paint := c.shades(figure)
-	byColor := splitter(colors, len(c.places))
-	for _, panel := range panels {
-		all, err := c.allSeries(byColor(panel.rows), paint)
-		if err != nil {
-			return err
-		}
-		p := c.newPanel(panel.label)
-		p.Add(grid{}, references{c.referenceParams, c.Diagonal})
-		for _, s := range all {
-			p.Add(s)
-		}
-		figure.panels = append(figure.panels, p)
-	}
-	if err := c.setRanges(figure); err != nil {
-		return err
-	}
-	if c.sideways {
-		figure.makeRoomFor(c.names)
-	}
-	_, err := figure.save(job)
-	return err
-}
-
-func (c *chart) newPanel(title string) *plot.Plot {
-	places, values := c.directions()
-	if c.sideways { // The names speak for themselves.
-		return newPanel(title, values.title(), places.label)
-	}
-	return newPanel(title, places.title(), values.title())
-}
-
-func (c *chart) setRanges(figure *figure) error {
-	x, y, err := figure.extents()
+// fill gives the figure its panels, its axes and what explains its colours.
+func (c *chart) fill(panels []level) error {
+	colors, paint, err := c.shades()
 	if err != nil {
 		return err
 	}
-	x, y = x.with(c.XLine...), y.with(c.YLine...)
-	if c.Diagonal {
-		x = x.with(y.low, y.high)
-		y = x
-	}
-	for _, p := range figure.panels {
-		setRange(&p.X, x.low, x.high, c.LogX)
-		setRange(&p.Y, y.low, y.high, c.LogY)
-		if c.sideways {
-			setNames(&p.Y, c.names, maxRows)
-		} else if c.names != nil {
-			setNames(&p.X, c.names, 8)
+	byColor := splitter(colors, len(c.places))
+	var all []series
+	for _, l := range panels {
+		own, err := c.allSeries(byColor(l.rows), paint)
+		if err != nil {
+			return err
 		}
+		layers := []layer{grid{}, references{c.referenceParams, c.Diagonal}}
+		for _, s := range own {
+			layers = append(layers, s)
+		}
+		c.figure.panels = append(c.figure.panels, panel{l.label, layers})
+		all = append(all, own...)
+	}
+	return c.setAxes(extents(all))
+}
+
+func (c *chart) setAxes(placed, valued extent) error {
+	if placed == noExtent {
+		return errNothing
+	}
+	places, values := c.directions()
+	placed, valued = placed.with(places.lines...), valued.with(values.lines...)
+	if c.Diagonal {
+		placed = placed.with(valued.low, valued.high)
+		valued = placed
+		c.figure.square = true
+	}
+	values.axis.cover(valued, values.log)
+	if c.named == nil {
+		places.axis.cover(placed, places.log)
+	} else {
+		places.axis.name(c.named, true)
+	}
+	if len(values.columns) == 1 {
+		values.axis.labelByDefault(c.figure.names.column(values.columns[0]))
+	}
+	if !c.sideways { // Names up the side speak for themselves.
+		places.axis.labelByDefault(c.figure.names.column(places.columns[0]))
 	}
 	return nil
 }
 
-// shades cuts the rows by colour, and gives the figure its key. A scatter's many numbers go on a colour bar.
-func (c *chart) shades(figure *figure) (colors []level, paint func(shade int) color.NRGBA) {
-	groups := byValue(c.color, len(c.places))
-	if c.marker && len(c.values) == 1 && len(groups) > maxEntries && c.color.Type.Numeric() {
-		bar := barOver(c.Color, c.color)
-		figure.key = bar
-		return bar.levels(c.color), bar.shade
-	}
-	colors = labelled(c.color, groups)
+// shades cuts the rows by colour, and gives the figure its legend. A scatter's many numbers go on a colour bar.
+func (c *chart) shades() (colors []level, paint func(shade int) color.NRGBA, err error) {
 	_, values := c.directions()
-	if legend := newLegend(c.Color, colors, values.columns, c.marker); legend != nil {
-		figure.key = legend
+	names, groups := c.figure.names, byValue(c.color, len(c.places))
+	if c.marker && len(c.values) == 1 && len(groups) > maxEntries && c.color.Type.Numeric() {
+		c.figure.bar, colors = barOver(c.color)
+		c.figure.bar.label = names.column(c.Color)
+		return colors, c.figure.bar.shade, names.applyList(values.columns, nil, false)
 	}
-	return colors, func(shade int) color.NRGBA { return colorOf(shade, len(colors)) }
+	colors = names.levels(c.color, groups, maxName)
+	if err := names.applyList(values.columns, colors, c.color != nil); err != nil {
+		return nil, nil, err
+	}
+	if c.color != nil {
+		c.figure.legend = legend{colorEntries(names.column(c.Color), colors, c.marker)}
+	}
+	if len(c.values) > 1 {
+		var forms []entry
+		for form, column := range values.columns {
+			forms = append(forms, entry{names.column(column), new(c.lookOf(form, picture.Ink))})
+		}
+		c.figure.legend = append(c.figure.legend, forms)
+	}
+	return colors, func(shade int) color.NRGBA { return colorOf(shade, len(colors)) }, nil
+}
+
+// lookOf is how a column of values is drawn in a shade. If no column picks the colours, the forms take them.
+func (c *chart) lookOf(form int, shade color.NRGBA) look {
+	if c.color == nil {
+		shade = colorOf(form, len(c.values))
+	}
+	return look{shade, form, c.marker}
 }
 
 // allSeries returns a panel's series, given its rows of each colour.
@@ -256,15 +265,13 @@ func (c *chart) allSeries(shades [][]int, paint func(shade int) color.NRGBA) (al
 			return nil, err
 		}
 		for form := range c.values {
-			style := look{paint(shade), form, c.marker}
-			if c.color == nil {
-				style.color = colorOf(form, len(c.values))
-			}
-			all = append(all, c.series(points, style))
+			all = append(all, c.series(points, c.lookOf(form, paint(shade))))
 		}
 	}
-	if c.marker && c.names != nil {
-		dodge(all, len(c.names))
+	if c.marker && c.named != nil {
+		const mostApart, perMark = 5, 3 * markerRadius
+		sharing := min(dodge(all, len(c.named)), mostApart)
+		c.figure.marksHeight = max(c.figure.marksHeight, vg.Length(sharing)*perMark)
 	}
 	return all, nil
 }
@@ -274,7 +281,7 @@ func (c *chart) points(rows []int) ([][]int, error) {
 	points := slices.AppendSeq(make([][]int, 0, len(rows)), slices.Chunk(rows, 1))
 	if len(c.Over) > 0 {
 		keys := c.keys
-		if c.place.Key || c.names != nil {
+		if c.place.Key || c.named != nil {
 			keys = append(slices.Clip(keys), c.place)
 		}
 		points = groupRows(rows, keys)
@@ -305,7 +312,7 @@ func (c *chart) series(points [][]int, style look) series {
 	s := series{look: style, sideways: c.sideways, marks: make([]mark, 0, len(points))}
 	s.crowded = len(c.Over) == 0 && len(c.places) > crowd || len(points) > crowd
 	places, values := c.directions()
-	logPlaces := places.log && c.names == nil
+	logPlaces := places.log && c.named == nil
 	for _, rows := range points {
 		place, _ := average(rows, func(row int) float64 { return c.places[row] })
 		value, deviation := average(rows, c.values[style.form].Number)

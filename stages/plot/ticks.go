@@ -2,98 +2,173 @@ package plot
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/boundlab/boundlab/stages/plot/internal/tex"
 )
 
-// An extent is the least and the greatest of some numbers.
-type extent struct{ low, high float64 }
+// A tick marks a share of an axis. A minor one has no label.
+type tick struct {
+	share float64
+	label tex.Box
+	minor bool
+}
 
-var noExtent = extent{math.Inf(1), math.Inf(-1)}
+// A room says how much of an axis' length a tick's label takes.
+type room func(label tex.Box) vg.Length
 
-// with returns the extent that also covers those of the values that are finite.
-func (e extent) with(values ...float64) extent {
-	for _, x := range values {
-		if !math.IsInf(x, 0) {
-			e = extent{min(e.low, x), max(e.high, x)}
+func sideBySide(label tex.Box) vg.Length { return label.Width + smallType }
+func stacked(label tex.Box) vg.Length    { return max(smallType, label.Height()-1) }
+func slanting(label tex.Box) vg.Length   { return stacked(label) * math.Sqrt2 }
+
+// mostSteps is how many steps between labelled numbers a long axis may have.
+const mostSteps = 7
+
+// ticks returns as many as fit along an axis of the given length.
+func (a *axis) ticks(length vg.Length, needs room) []tick {
+	if a.words {
+		return a.namedTicks(length, needs)
+	}
+	// Numbers read better with some air between them.
+	airy := func(label tex.Box) vg.Length { return max(needs(label), 2*smallType) }
+	if a.names != nil {
+		return a.namedTicks(length, airy)
+	}
+	ticks := a.numberTicks(mostSteps)
+	for steps := mostSteps - 1; steps > 1 && !fit(ticks, length, airy); steps-- {
+		if fewer := a.numberTicks(steps); len(majors(fewer)) >= 2 {
+			ticks = fewer
 		}
 	}
-	return e
-}
-
-// setNames makes an axis of the places 0, 1, …, with room for so many of their names.
-func setNames(axis *plot.Axis, names []string, room int) {
-	axis.Min, axis.Max = -0.5, float64(len(names))-0.5
-	axis.Scale, axis.Tick.Marker = plot.LinearScale{}, namedTicks(names, room)
-}
-
-func setRange(axis *plot.Axis, low, high float64, log bool) {
-	if log {
-		air := math.Pow(high/low, 0.04)
-		if air < 1+1e-9 {
-			air = 2
+	// Where no coarser step has two labels, some of these lose theirs.
+	for every := 2; !fit(ticks, length, airy); every++ {
+		if sparse := labelEvery(every, ticks); fit(sparse, length, airy) {
+			return sparse
 		}
-		axis.Min, axis.Max, axis.Scale, axis.Tick.Marker = low/air, high*air, plot.LogScale{}, plot.TickerFunc(logTicks)
-		return
 	}
-	air := (high - low) * 0.04
-	if air <= 1e-12*math.Abs(low) {
-		air = max(math.Abs(low)/10, 1e-3)
-	}
-	axis.Min, axis.Max = low-air, high+air
+	return ticks
 }
 
-// label writes a number in few characters.
-func label(x float64, digits int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
-	if size := math.Abs(rounded); size == 0 || size >= 1e-3 && size < 1e6 {
-		return strings.Replace(strconv.FormatFloat(rounded+0, 'f', -1, 64), "-", "−", 1)
+func labelEvery(every int, ticks []tick) []tick {
+	sparse := majors(ticks)
+	for i := range sparse {
+		if i%every != 0 {
+			sparse[i] = tick{share: sparse[i].share, minor: true}
+		}
 	}
-	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−").Replace(strconv.FormatFloat(rounded, 'e', -1, 64))
+	return sparse
 }
 
-// linearTicks marks multiples of 1, 2 or 5 times a power of ten.
-func linearTicks(low, high float64) (ticks []plot.Tick) {
-	step := math.Pow(10, math.Floor(math.Log10((high-low)/7)))
+func majors(ticks []tick) []tick {
+	return slices.DeleteFunc(slices.Clone(ticks), func(t tick) bool { return t.minor })
+}
+
+func fit(ticks []tick, length vg.Length, needs room) bool {
+	labelled := majors(ticks)
+	for i := 1; i < len(labelled); i++ {
+		before, after := labelled[i-1], labelled[i]
+		if vg.Length(after.share-before.share)*length < (needs(before.label)+needs(after.label))/2 {
+			return false
+		}
+	}
+	return true
+}
+
+// namedTicks labels every place, or every second, and so on until they fit.
+func (a *axis) namedTicks(length vg.Length, needs room) []tick {
+	every := max(1, int(vg.Length(len(a.names))*smallType/max(length, smallType)))
+	for {
+		var ticks []tick
+		for i := 0; i < len(a.names); i += every {
+			ticks = append(ticks, tick{share: a.share(float64(i)), label: small(a.names[i])})
+		}
+		if fit(ticks, length, needs) {
+			return ticks
+		}
+		every += 1 + every/10
+	}
+}
+
+// numberTicks labels round numbers, with at most so many steps between them.
+func (a *axis) numberTicks(steps int) (ticks []tick) {
+	var labelled, minor []float64
+	switch {
+	case !a.log:
+		labelled = multiples(a.ends, steps)
+	case a.ends.high-a.ends.low < 0.8: // So short an axis may hold no power of ten.
+		labelled = multiples(extent{a.unscaled(a.ends.low), a.unscaled(a.ends.high)}, steps)
+	default:
+		labelled, minor = powers(a.ends, steps)
+	}
+	exponents := slices.ContainsFunc(labelled, needsExponent)
+	for _, x := range labelled {
+		ticks = append(ticks, tick{share: a.share(x), label: small(number(x, 14, exponents))})
+	}
+	for _, x := range minor {
+		ticks = append(ticks, tick{share: a.share(x), minor: true})
+	}
+	return ticks
+}
+
+// multiples returns those of 1, 2 or 5 times a power of ten that lie within the ends.
+func multiples(ends extent, steps int) (values []float64) {
+	length := ends.high - ends.low
+	step := math.Pow(10, math.Floor(math.Log10(length/float64(steps))))
+	if step == 0 {
+		return []float64{ends.low}
+	}
 	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > 7 {
+		if length/step > float64(steps) {
 			step *= factor
 		}
 	}
-	for k := math.Ceil(low / step); k*step <= high && len(ticks) < 10; k++ {
-		ticks = append(ticks, plot.Tick{Value: k * step, Label: label(k*step+0, 12)})
+	for k := math.Ceil(ends.low / step); k*step <= ends.high && len(values) <= steps; k++ {
+		values = append(values, k*step)
 	}
-	return ticks
+	return values
 }
 
-// logTicks labels powers of ten, and 2 and 5 times them where there is room.
-func logTicks(low, high float64) (ticks []plot.Tick) {
-	decades := math.Log10(high) - math.Log10(low)
-	if decades < 0.8 {
-		return linearTicks(low, high)
-	}
-	every := int(math.Ceil(decades / 7))
-	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
+// powers labels powers of ten, and 2 and 5 times them if the steps allow. The ends are exponents.
+func powers(ends extent, steps int) (labelled, minor []float64) {
+	decades := ends.high - ends.low
+	every := int(math.Ceil(decades / float64(steps)))
+	inThirds := 3*decades <= float64(steps)
+	for power := int(math.Floor(ends.low)); float64(power) <= ends.high; power++ {
 		for digit := 1; digit < 10 && (digit == 1 || every == 1); digit++ {
-			tick := plot.Tick{Value: float64(digit) * math.Pow10(power)}
-			if digit == 1 && power%every == 0 || decades < 2.5 && (digit == 2 || digit == 5) {
-				tick.Label = label(tick.Value, 3)
-			}
-			if tick.Value >= low && tick.Value <= high {
-				ticks = append(ticks, tick)
+			x := float64(digit) * math.Pow10(power)
+			switch {
+			case math.Log10(x) < ends.low || math.Log10(x) > ends.high:
+			case digit == 1 && power%every == 0, inThirds && (digit == 2 || digit == 5):
+				labelled = append(labelled, x)
+			default:
+				minor = append(minor, x)
 			}
 		}
 	}
-	return ticks
+	return labelled, minor
 }
 
-// namedTicks labels the positions 0, 1, …, leaving some out if there are many.
-func namedTicks(names []string, room int) (ticks plot.ConstantTicks) {
-	every := (len(names) + room - 1) / room
-	for i := 0; i < len(names); i += every {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: legibleWithin(maxTickText, names[i])})
+func needsExponent(x float64) bool { return x != 0 && (math.Abs(x) < 0.99e-3 || math.Abs(x) >= 1e6) }
+
+// number writes at most so many digits, perhaps as a multiple of a power of ten.
+func number(x float64, digits int, exponent bool) tex.Text {
+	withMinus := func(text string) string { return strings.Replace(text, "-", "−", 1) }
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
+	if rounded == 0 {
+		return tex.Plain("0") // It may be −0.
 	}
-	return ticks
+	if !exponent || math.IsInf(rounded, 0) {
+		return tex.Plain(withMinus(strconv.FormatFloat(rounded, 'f', -1, 64)))
+	}
+	mantissa, padded, _ := strings.Cut(strconv.FormatFloat(rounded, 'e', -1, 64), "e")
+	power, _ := strconv.Atoi(padded)
+	base := withMinus(mantissa) + "×10"
+	if mantissa == "1" {
+		base = "10"
+	}
+	return slices.Concat(tex.Plain(base), tex.Superscript(withMinus(strconv.Itoa(power))))
 }
