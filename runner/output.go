@@ -90,7 +90,8 @@ func (r *Result) report(folder results.Folder) report.Report {
 		kind := s.Stage.Kind
 		page.Stages = append(page.Stages, report.Stage{
 			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name, Summary: kind.Summary(), Assumes: kind.Caution(),
-			Exceeded: s.Exceeded(), Tables: s.Tables, Further: s.Further(), SVG: s.Files["svg"],
+			Standing: string(kind.Standing), Claim: kind.Standing.Claim(),
+			Tables: s.Tables, Further: s.Further(), Files: s.Files,
 		})
 	}
 	return page

@@ -1,14 +1,17 @@
 // Package report writes a run's results as one HTML page that needs no network.
+//
+// Start at report.html. The page opens on what was found (finding.go) and the plots, and then lists the tables
+// (listing.go). tables.js sorts and filters the long ones.
 package report
 
 import (
 	"bytes"
+	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/boundlab/boundlab/results"
@@ -29,95 +32,90 @@ type Failure struct{ Job, Status, Cause string }
 // A Stage is one stage's part of the page.
 type Stage struct {
 	Name, Section, Kind, Summary, Assumes string
-	Exceeded                              int // rows whose gap is above its bound
-	Tables                                []*results.Table
-	Further                               []results.Stream // of which the page shows no rows
-	SVG                                   []byte
+	// Standing is one word for what a bound's numbers claim, and Claim says it in full. Other stages have neither.
+	Standing, Claim string
+	Tables          []*results.Table
+	Further         []results.Stream
+	Files           map[string][]byte // by extension
 }
 
-// The page stays small however large the run is: the files hold the rest.
-const (
-	maxRows    = 40
-	maxColumns = 40
+var (
+	//go:embed report.html
+	source string
+	//go:embed report.css
+	style template.CSS
+	//go:embed tables.js
+	script template.JS
 )
 
-//go:embed report.html
-var source string
+// A page is a report as the template reads it.
+type page struct {
+	Report
+	Findings        []finding
+	Plots           []plot
+	Results, Inputs []listing
+	Style           template.CSS
+	Script          template.JS
+}
 
 // HTML renders the page.
 func (r Report) HTML() ([]byte, error) {
-	page, err := template.New("").Parse(source)
+	layout, err := template.New("").Parse(source)
 	if err != nil {
 		return nil, err
 	}
+	p := page{Report: r, Plots: r.plots(), Style: style, Script: script}
+	if p.Findings, err = r.findings(); err != nil {
+		return nil, err
+	}
+	if p.Results, err = r.listings("bounds", "analyses", "solvers"); err != nil {
+		return nil, err
+	}
+	if p.Inputs, err = r.listings("datasets", "models"); err != nil {
+		return nil, err
+	}
 	var html bytes.Buffer
-	err = page.Execute(&html, r)
+	err = layout.Execute(&html, p)
 	return html.Bytes(), err
 }
 
+// ScriptHash lets the page's policy allow its own script and no other, whatever users' text may hold.
+func (p page) ScriptHash() string {
+	sum := sha256.Sum256([]byte(p.Script))
+	return base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// maxFailures is how many the page lists. The table of jobs has them all.
+const maxFailures = 40
+
 // FirstFailures returns the failures that the page lists, causes before consequences.
-func (r Report) FirstFailures() []Failure {
-	sorted := slices.SortedStableFunc(slices.Values(r.Failures), func(a, b Failure) int { return strings.Compare(a.Status, b.Status) })
-	return sorted[:min(len(sorted), maxRows)]
+func (p page) FirstFailures() []Failure {
+	byStatus := func(a, b Failure) int { return strings.Compare(a.Status, b.Status) }
+	sorted := slices.SortedStableFunc(slices.Values(p.Failures), byStatus)
+	return sorted[:min(len(sorted), maxFailures)]
 }
 
-// Image embeds the plot as an image, in which nothing can run.
-func (s Stage) Image() template.URL {
-	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(s.SVG))
+// A plot is embedded as an image, in which nothing can run.
+type plot struct {
+	Name, Format string
+	Source       template.URL
+	Extensions   []string // of its files
 }
 
-// A Listing is a table as the page shows it.
-type Listing struct {
-	Stage          Stage
-	Name           string
-	Main           bool
-	Columns        []*results.Column
-	Rows           [][]string
-	Total          int
-	LastTimes      bool
-	Pandas, DuckDB string
-}
+// maxSVG is the size in bytes above which the page shows a plot's PNG, which a browser then draws much sooner.
+const maxSVG = 1 << 20
 
-// Listings returns the tables of the given sections.
-func (r Report) Listings(sections ...string) (listings []Listing) {
-	for _, section := range sections {
-		for _, s := range r.Stages {
-			if s.Section != section {
-				continue
-			}
-			for _, table := range s.Tables {
-				listings = append(listings, r.list(s, table, table.Len()))
-			}
-			for _, stream := range s.Further {
-				listings = append(listings, r.list(s, stream.Head, stream.Len))
-			}
+func (r Report) plots() (plots []plot) {
+	for _, s := range r.Stages {
+		if s.Files["svg"] == nil {
+			continue
 		}
-	}
-	return listings
-}
-
-func (r Report) list(s Stage, table *results.Table, rows int) Listing {
-	file := results.FileName(s.Name, table.Name)
-	path := filepath.ToSlash(filepath.Join(r.Folder, file))
-	l := Listing{
-		Stage: s, Name: strings.TrimSuffix(file, ".parquet"), Main: table.Name == "", Total: rows,
-		Columns: table.Columns[:min(len(table.Columns), maxColumns)],
-		Pandas:  "pandas.read_parquet(" + strconv.Quote(path) + ")",
-		DuckDB:  "SELECT * FROM read_parquet('" + strings.ReplaceAll(path, "'", "''") + "');",
-	}
-	if !l.Main {
-		return l
-	}
-	if table.Len() > maxRows/2 && table.Len() < 1e5 {
-		table = table.Last()
-		l.Columns, l.LastTimes = table.Columns[:len(l.Columns)], table.Len() < l.Total
-	}
-	for row := range min(table.Len(), maxRows) {
-		cells := make([]string, len(l.Columns))
-		for i, c := range l.Columns {
-			cells[i] = c.Short(row)
+		format, mediaType := "svg", "image/svg+xml"
+		if len(s.Files["svg"]) > maxSVG && s.Files["png"] != nil {
+			format, mediaType = "png", "image/png"
 		}
-		l.Rows = append(l.Rows, cells)
+		address := "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(s.Files[format])
+		plots = append(plots, plot{s.Name, format, template.URL(address), slices.Sorted(maps.Keys(s.Files))})
 	}
-	return l
+	return plots
 }
