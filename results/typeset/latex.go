@@ -22,40 +22,46 @@ const (
 	powerWidth    = 22  // of "× 10", less the "e" that it replaces
 )
 
-// LaTeX writes a tabular that needs the package booktabs. A table that is wider than so many inches is
-// continued in further tabulars, each of which repeats the keys. A width of 0 is no limit.
-func LaTeX(w io.Writer, t *results.Table, inches float64) error {
-	var keys, values []latexColumn
-	for _, c := range t.Columns {
-		if c.Key && values == nil {
-			keys = append(keys, newLatexColumn(c))
-		} else {
-			values = append(values, newLatexColumn(c))
-		}
+// LaTeX writes a tabular that needs the package booktabs. If it is wider than so many inches, long names are
+// broken over lines, and then it goes on in further tabulars that repeat the keys. A width of 0 is no limit.
+func LaTeX(w io.Writer, t *results.Table, inches float64) (tabulars int, err error) {
+	columns := make([]latexColumn, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = newLatexColumn(c)
 	}
+	keys := max(0, slices.IndexFunc(t.Columns, func(c *results.Column) bool { return !c.Key }))
+	width := inches * pointsPerInch
+	dealt := blocks(columns[:keys], columns[keys:], width)
+	if len(dealt) > 1 {
+		for i := range columns {
+			columns[i].breakName()
+		}
+		dealt = blocks(columns[:keys], columns[keys:], width)
+	}
+
 	out := bufio.NewWriter(w)
-	for i, block := range blocks(keys, values, inches*pointsPerInch) {
+	for i, block := range dealt {
 		if i > 0 {
 			fmt.Fprint(out, "\n\\medskip\n")
 		}
 		writeTabular(out, block, t.Len())
 	}
-	return out.Flush()
+	return len(dealt), out.Flush()
 }
 
-// A latexColumn is a column in LaTeX's notation.
+// A latexColumn is a column whose cells are in LaTeX's notation.
 type latexColumn struct {
-	alignment, name string
-	cells           []string
-	width           float64 // in points, roughly, with the gap to the next
+	alignment string
+	name      []string // its lines, not yet escaped
+	cells     []string
+	cellWidth float64 // in points, roughly
 }
 
 func newLatexColumn(c *results.Column) latexColumn {
-	column := latexColumn{alignment: "l", name: escapeLaTeX(oneLine(c.Name)), cells: plainCells(c)}
+	column := latexColumn{alignment: "l", name: []string{oneLine(c.Name)}, cells: plainCells(c)}
 	if c.Type.Numeric() {
 		column.alignment = "r"
 	}
-	widest := textWidth(c.Name)
 	for row, cell := range column.cells {
 		width := textWidth(cell)
 		switch {
@@ -69,10 +75,43 @@ func newLatexColumn(c *results.Column) latexColumn {
 		default:
 			column.cells[row] = escapeLaTeX(cell)
 		}
-		widest = max(widest, width)
+		column.cellWidth = max(column.cellWidth, width)
 	}
-	column.width = widest + columnGap
 	return column
+}
+
+// breakName breaks the name after underscores, so that it is no wider than the cells or than its longest word.
+func (c *latexColumn) breakName() {
+	words := strings.SplitAfter(c.name[0], "_")
+	c.name = words
+	room := c.width()
+	c.name = []string{""}
+	for _, word := range words {
+		if line := &c.name[len(c.name)-1]; textWidth(*line+word) <= room {
+			*line += word
+		} else {
+			c.name = append(c.name, word)
+		}
+	}
+}
+
+func (c *latexColumn) width() float64 {
+	widest := c.cellWidth
+	for _, line := range c.name {
+		widest = max(widest, textWidth(line))
+	}
+	return widest
+}
+
+func (c *latexColumn) heading() string {
+	lines := make([]string, len(c.name))
+	for i, line := range c.name {
+		lines[i] = escapeLaTeX(line)
+	}
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return fmt.Sprintf(`\begin{tabular}[b]{@{}%s@{}}%s\end{tabular}`, c.alignment, strings.Join(lines, `\\`))
 }
 
 func textWidth(text string) (points float64) {
@@ -93,9 +132,9 @@ func textWidth(text string) (points float64) {
 func blocks(keys, values []latexColumn, width float64) (dealt [][]latexColumn) {
 	block := slices.Clone(keys)
 	for _, next := range values {
-		needed := next.width - columnGap
+		needed := next.width()
 		for _, c := range block {
-			needed += c.width
+			needed += c.width() + columnGap
 		}
 		if width > 0 && needed > width && len(block) > len(keys) {
 			dealt = append(dealt, block)
@@ -115,7 +154,7 @@ func writeTabular(w io.Writer, columns []latexColumn, rows int) {
 		return strings.Join(parts, separator)
 	}
 	fmt.Fprintf(w, "\\begin{tabular}{@{}%s@{}}\n", across("", func(c latexColumn) string { return c.alignment }))
-	fmt.Fprintf(w, "\\toprule\n%s \\\\\n\\midrule\n", across(" & ", func(c latexColumn) string { return c.name }))
+	fmt.Fprintf(w, "\\toprule\n%s \\\\\n\\midrule\n", across(" & ", func(c latexColumn) string { return c.heading() }))
 	for row := range rows {
 		fmt.Fprintf(w, "%s \\\\\n", across(" & ", func(c latexColumn) string { return c.cells[row] }))
 	}

@@ -38,7 +38,7 @@ func TestMarkdown(t *testing.T) {
 
 func latexOf(table *results.Table, inches float64) string {
 	var text strings.Builder
-	_ = LaTeX(&text, table, inches)
+	_, _ = LaTeX(&text, table, inches)
 	return text.String()
 }
 

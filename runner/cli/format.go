@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -69,11 +68,12 @@ func (f *formatFlags) settle(c *cobra.Command, hasTable bool) error {
 	return nil
 }
 
-func (f *formatFlags) print(w io.Writer, table *results.Table) error {
+func (f *formatFlags) print(c *cobra.Command, table *results.Table) error {
 	table, err := f.chooseColumns(table)
 	if err != nil {
 		return err
 	}
+	w := c.OutOrStdout()
 	rows := int(min(f.rows, uint(table.Len())))
 	switch f.format {
 	case "csv":
@@ -81,7 +81,12 @@ func (f *formatFlags) print(w io.Writer, table *results.Table) error {
 	case "markdown":
 		return failed(typeset.Markdown(w, table.Head(rows)))
 	case "latex":
-		return failed(typeset.LaTeX(w, table.Head(rows), f.inches))
+		tabulars, err := typeset.LaTeX(w, table.Head(rows), f.inches)
+		if tabulars > 1 {
+			c.PrintErrf("Note: it takes %d tabulars to fit %g inches. --columns chooses fewer, and --width 0 gives one.\n",
+				tabulars, f.inches)
+		}
+		return failed(err)
 	}
 	return failed(table.Print(w, rows))
 }

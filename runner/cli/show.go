@@ -55,7 +55,7 @@ func (p Program) showCommand() *cobra.Command {
 		if standing != "" && output.format != "csv" {
 			c.PrintErrf("%s is %s.\n", name, standing.Claim())
 		}
-		return output.print(c.OutOrStdout(), table)
+		return output.print(c, table)
 	})
 }
 

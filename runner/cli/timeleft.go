@@ -16,7 +16,8 @@ const warmUp = time.Second
 type pace struct {
 	started time.Time
 	share   float64 // of its work that is done
-	// The pace is measured from the last report within the warm-up.
+	// The pace is measured from the last report within the warm-up of the job's latest pass.
+	warm      time.Time
 	baseTime  time.Time
 	baseShare float64
 }
@@ -65,11 +66,14 @@ func newEstimator(e *spec.Experiment, only []string, now time.Time) *estimator {
 func (e *estimator) progress(job *spec.Job, share float64, now time.Time) {
 	p := e.running[job]
 	if p == nil {
-		p = &pace{started: now}
+		p = &pace{started: now, warm: now.Add(warmUp)}
 		e.running[job] = p
 	}
+	if share < p.share/2 { // It has started again, as a run does that needs more precision.
+		p.warm = now.Add(warmUp)
+	}
 	p.share = share
-	if now.Sub(p.started) < warmUp {
+	if now.Before(p.warm) {
 		p.baseTime, p.baseShare = now, share
 	}
 }

@@ -64,4 +64,8 @@ func TestTimeLeftFollowsAJobThatResumed(t *testing.T) {
 	est.progress(train[99], 0.5, at(0))
 	est.progress(train[99], 0.6, at(10))
 	wantLeft(t, est, 10, "about 40s")
+
+	est.progress(train[99], 0, at(50)) // Now it starts again.
+	est.progress(train[99], 0.5, at(70))
+	wantLeft(t, est, 70, "about 20s")
 }
