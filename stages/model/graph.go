@@ -36,9 +36,11 @@ func fromFinished(kind string, g *graph.Graph, loss nn.Loss, initial Initial, dr
 // describeGraph returns what the layers alone say of a blueprint.
 func describeGraph(g *graph.Graph) Blueprint {
 	b := Blueprint{Kinked: g.Kinked(), TwoModes: g.TwoModes(), NoKernels: !g.HasKernels(), Chain: g.Chain()}
-	b.Between = g.Between()
+	b.Between, b.BatchNorms, b.NoHessian = g.Between(), g.BatchNorms(), !g.HasHessian()
 	for _, a := range g.Arrays() {
-		b.Tensors = append(b.Tensors, Tensor{Name: a.Name, Shape: a.Shape, Fixed: a.Fixed, Whole: a.Whole})
+		b.Tensors = append(b.Tensors, Tensor{
+			Name: a.Name, Shape: a.Shape, Fixed: a.Fixed, Whole: a.Whole, Entrywise: a.Entrywise,
+		})
 	}
 	return b
 }

@@ -18,8 +18,9 @@ var MLP = registry.DefineValue(registry.About{
 	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
 	Gives: Gives(registry.Gives{
-		Kernels: "", OneMode: "", Chain: "", Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",
 		DenseLayers: "", RandomStart: "without `weights`",
+		Kernels: "", Hessian: "", OneMode: "", Chain: "",
+		Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",
 	}),
 }, mlpParams{Hidden: []int{100}, Activation: mlp.Softplus, Sharpness: 10}, declareMLP)
 
@@ -99,9 +100,10 @@ func (m *mlpValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 		in, out := a.Widths[layer], a.Widths[layer+1]
 		scales = append(scales, a.Scale(layer))
 		b.Chain.Layers = append(b.Chain.Layers, capacity.Layer{Offset: b.Parameters(), Outputs: out, Inputs: in, Scale: a.Scale(layer), Bias: a.Bias})
-		b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.weight", layer), Shape: []int{out, in}})
+		name := fmt.Sprint("layers.", layer)
+		b.Tensors = append(b.Tensors, Tensor{Name: name + ".weight", Shape: []int{out, in}, Scale: a.Scale(layer)})
 		if a.Bias {
-			b.Tensors = append(b.Tensors, Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{out}})
+			b.Tensors = append(b.Tensors, Tensor{Name: name + ".bias", Shape: []int{out}})
 		}
 	}
 	b.Description = map[string]any{

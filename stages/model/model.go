@@ -50,6 +50,7 @@ const (
 	Outputs       registry.Ability = "outputs and losses"
 	GradientNorms registry.Ability = "the norms of rows' gradients"
 	Kernels       registry.Ability = "tangent kernels"
+	Hessian       registry.Ability = "exact products with the Hessian"
 	OneMode       registry.Ability = "a network that trains as it is scored"
 	Limit         registry.Ability = "a limit at infinite width"
 	Chain         registry.Ability = "a chain of linear layers"
@@ -83,6 +84,8 @@ type Blueprint struct {
 	TwoModes bool
 	// NoKernels says that its views are neither nn.KernelView nor nn.FactoredView.
 	NoKernels bool
+	// NoHessian says that its views must not be asked for one, since a plugin's layer has no second derivatives.
+	NoHessian bool
 	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
 	Candidate, Disconnected bool
 
@@ -93,6 +96,8 @@ type Blueprint struct {
 	// Between holds the activations after each layer of a Chain that is only dense layers and activations between them.
 	// It is nil for any other network.
 	Between [][]mlp.Architecture
+	// BatchNorms lists its batch norms.
+	BatchNorms []nn.BatchNorm
 }
 
 const hasGivenWeights = "has weights from a file, which may have seen the rows"

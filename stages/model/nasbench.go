@@ -22,7 +22,7 @@ var NASBench201 = registry.DefineValue(registry.About{
 		"Batch norm keeps no running statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over its own image. " +
 		"If the cell is disconnected or its training diverges, the run records that as its outcome and does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
-	Gives:   Gives(registry.Gives{Blocks: ""}),
+	Gives:   Gives(registry.Gives{Blocks: "", Hessian: ""}),
 }, nasParams{Cells: 5, Channels: 16}, declareNAS)
 
 type nasParams struct {

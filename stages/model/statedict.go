@@ -22,6 +22,10 @@ type Tensor struct {
 	Fixed bool
 	// Whole marks an array of whole numbers, such as batch norm's count of batches.
 	Whole bool
+	// Entrywise marks the scale or the shift of a normalization, which is no matrix whatever its shape.
+	Entrywise bool
+	// Scale is a fixed factor that the network multiplies the array by. Zero stands for none.
+	Scale float64
 	// Aliases holds the other names of a tied weight. A file may have it under any of them.
 	Aliases []string
 }

@@ -55,14 +55,15 @@ func (m *module) Build(job *registry.Job, task model.Task) (b model.Blueprint, e
 		return b, err
 	}
 	b = model.Blueprint{
-		Given: given, Opaque: true, Kinked: built.Kinked, TwoModes: built.TwoModes,
+		Given: given, Opaque: true, Kinked: built.Kinked, TwoModes: built.TwoModes, BatchNorms: built.BatchNorms,
 		Float32:     func() nn.Network[float32] { return worker.New[float32](built) },
 		Float64:     func() nn.Network[float64] { return worker.New[float64](built) },
 		Description: map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},
 	}
 	for _, t := range built.Tensors {
 		b.Tensors = append(b.Tensors, model.Tensor{
-			Name: t.Names[0], Aliases: t.Names[1:], Shape: t.Shape, Fixed: t.Fixed, Whole: t.Whole,
+			Name: t.Names[0], Aliases: t.Names[1:], Shape: t.Shape,
+			Fixed: t.Fixed, Whole: t.Whole, Entrywise: t.Entrywise,
 		})
 	}
 	if !given {

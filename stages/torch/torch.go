@@ -23,7 +23,9 @@ var Model = registry.DefineValue(registry.About{
 		"Steps are in train mode, with dropout seeded, and all else is in eval mode. Frozen weights are left out of gradients. " +
 		"Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
-	Gives:   model.Gives(registry.Gives{model.Kernels: "", model.OneMode: "without batch norm or dropout"}),
+	Gives: model.Gives(registry.Gives{
+		model.Kernels: "", model.Hessian: "", model.OneMode: "without batch norm or dropout",
+	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
 
 type params struct {

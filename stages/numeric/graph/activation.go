@@ -9,7 +9,7 @@ import (
 func (g *Graph) ReLU(x Value) Value {
 	return g.Add("", x, Step{
 		Float32: relu[float32]{}, Float64: relu[float64]{},
-		Out: x.Shape, BackwardReadsY: true, Kinked: true, link: contracts, isReLU: true,
+		Out: x.Shape, BackwardReadsY: true, Kinked: true, Form: PiecewiseLinear, link: contracts, isReLU: true,
 	})
 }
 
@@ -17,6 +17,7 @@ type relu[T linalg.Float] struct{}
 
 func (relu[T]) Forward(c *Call[T])  { linalg.Rectify(c.Y.Data, c.X.Data) }
 func (relu[T]) Backward(c *Call[T]) { linalg.WherePositive(c.DX.Data, c.DY.Data, c.Y.Data) }
+func (relu[T]) Tangent(c *Call[T])  { linalg.WherePositive(c.TY.Data, c.TX.Data, c.Y.Data) }
 
 // Softplus is ln(1 + e^(βx))/β.
 func (g *Graph) Softplus(x Value, beta float64) Value {
@@ -40,7 +41,8 @@ func (g *Graph) GELU(x Value) Value {
 
 func (g *Graph) smooth(x Value, function mlp.Architecture, link link) Value {
 	return g.Add("", x, Step{
-		Float32: smooth[float32]{function}, Float64: smooth[float64]{function}, Out: x.Shape, Memo: x.Size(), link: link,
+		Float32: smooth[float32]{function}, Float64: smooth[float64]{function},
+		Out: x.Shape, Memo: x.Size(), link: link, isSmooth: true,
 	})
 }
 
@@ -53,3 +55,11 @@ func (l smooth[T]) Forward(c *Call[T]) {
 }
 
 func (smooth[T]) Backward(c *Call[T]) { linalg.Mul(c.DX.Data, c.DY.Data, c.Memo.Data) }
+func (smooth[T]) Tangent(c *Call[T])  { linalg.Mul(c.TY.Data, c.TX.Data, c.Memo.Data) }
+
+func (l smooth[T]) Curve(c *Call[T]) {
+	dx := c.DX.Data
+	mlp.SecondDerivative(l.function, dx, c.X.Data, c.Y.Data, c.Memo.Data)
+	linalg.Mul(dx, dx, c.TX.Data)
+	linalg.Mul(dx, dx, c.DY.Data)
+}

@@ -17,6 +17,8 @@ type Array struct {
 	Axes []int
 	// Fixed marks a buffer, and Add sets it. Whole marks whole numbers.
 	Fixed, Whole bool
+	// Entrywise marks the scale or the shift of a normalization, which is no matrix whatever its shape.
+	Entrywise bool
 }
 
 // Size counts the entries.
@@ -35,7 +37,10 @@ func linearArrays(shape, axes []int, bias bool) []Array {
 
 // affineArrays returns the scale and the shift of a normalization, which start as the identity.
 func affineArrays(shape, axes []int) []Array {
-	return []Array{{Name: "weight", Shape: shape, Axes: axes, Centre: 1}, {Name: "bias", Shape: shape, Axes: axes}}
+	return []Array{
+		{Name: "weight", Shape: shape, Axes: axes, Entrywise: true, Centre: 1},
+		{Name: "bias", Shape: shape, Axes: axes, Entrywise: true},
+	}
 }
 
 // placed is an array with its offsets in a list of weights and in a state.

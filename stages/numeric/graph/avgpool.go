@@ -5,7 +5,9 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 // AvgPool is torch.nn.AvgPool2d. The padding counts as zeros.
 func (g *Graph) AvgPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
-	return g.Add("", x, Step{Float32: avgPool[float32]{p}, Float64: avgPool[float64]{p}, Out: p.out, link: p.link()})
+	return g.Add("", x, Step{
+		Float32: avgPool[float32]{p}, Float64: avgPool[float64]{p}, Out: p.out, Form: Linear, link: p.link(),
+	})
 }
 
 type avgPool[T linalg.Float] struct{ *pooling }

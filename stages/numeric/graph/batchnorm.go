@@ -18,6 +18,7 @@ const (
 // A step of training normalizes over its batch, and all else by the running statistics.
 func (g *Graph) BatchNorm(name string, x Value) Value {
 	step, channels := batchNormStep(x, inTraining), []int{x.Channels}
+	step.Form = Bilinear
 	step.Buffers = []Array{
 		{Name: "running_mean", Shape: channels},
 		{Name: "running_var", Shape: channels, Centre: 1},
@@ -29,6 +30,22 @@ func (g *Graph) BatchNorm(name string, x Value) Value {
 // BatchNormAlways keeps no running statistics, and normalizes over the batch in scores too.
 func (g *Graph) BatchNormAlways(name string, x Value) Value {
 	return g.Add(name, x, batchNormStep(x, always))
+}
+
+// BatchNorms lists them, each with the layer that it can be folded into.
+func (g *Graph) BatchNorms() (norms []nn.BatchNorm) {
+	readers := readersOf(g.nodes)
+	for _, n := range g.nodes {
+		if n.coupling == never {
+			continue
+		}
+		norm, input := nn.BatchNorm{Name: n.name, Epsilon: normEpsilon}, n.inputs[0]
+		if n.coupling == inTraining && input.linear != nil && readers[input.index] == 1 {
+			norm.After = input.name
+		}
+		norms = append(norms, norm)
+	}
+	return norms
 }
 
 func batchNormStep(x Value, when coupling) Step {
@@ -77,12 +94,29 @@ func (l *batchNorm[T]) Forward(c *Call[T]) {
 }
 
 func (l *batchNorm[T]) Backward(c *Call[T]) {
-	sums := make([]float64, 2*l.Channels)
-	addProducts(c.Scratch, l.Shape, sums, c.DY.Data, c.X.Data)
-	l.addGradient(c.DWeights(), sums)
-	for at := 0; at < len(c.DX.Data); at += len(l.scale) {
-		linalg.Mul(c.DX.Data[at:][:len(l.scale)], c.DY.Data[at:], l.scale)
+	if c.WantsDWeights() {
+		sums := make([]float64, 2*l.Channels)
+		addProducts(c.Scratch, l.Shape, sums, c.DY.Data, c.X.Data)
+		l.addGradient(c.DWeights(), sums)
 	}
+	scaleBy(c.DX.Data, c.DY.Data, l.scale)
+}
+
+func (l *batchNorm[T]) Tangent(c *Call[T]) {
+	along := c.along.(*batchNorm[T])
+	affine2(c.TY.Data, c.TX.Data, l.scale, c.X.Data, along.scale, along.shift)
+}
+
+func (l *batchNorm[T]) Curve(c *Call[T]) {
+	if c.WantsDWeights() {
+		sums := make([]float64, 2*l.Channels)
+		addProducts(c.Scratch, l.Shape, sums, c.DY.Data, c.TX.Data)
+		dgamma := c.DWeights()
+		for channel, rstd := range l.rstd {
+			dgamma[channel] += T(sums[l.Channels+channel] * rstd)
+		}
+	}
+	scaleBy(c.DX.Data, c.DY.Data, c.along.(*batchNorm[T]).scale)
 }
 
 // addGradient takes each channel's Σdy and Σdy·x, and turns them into the gradients for β and γ.
@@ -96,6 +130,12 @@ func (l *batchNorm[T]) addGradient(dweights []T, sums []float64) {
 }
 
 func (l *batchNorm[T]) ForBatch() coupled[T] { return &overBatch[T]{batchNorm: *l} }
+
+// AsOneRow stacks the rows into one tall image. Batch norm is then group norm, with a group for each channel.
+func (l *batchNorm[T]) AsOneRow(rows int) (layer Layer[T], memo int) {
+	tall := Image(l.Channels, rows*l.Height, l.Width)
+	return groupNorm[T]{tall, l.Channels}, tall.Size() + l.Channels
+}
 
 // overBatch is batch norm by the batch's own mean and variance, which the gradient then flows through too.
 type overBatch[T linalg.Float] struct {

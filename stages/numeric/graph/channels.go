@@ -56,6 +56,13 @@ func addProducts[Total, T linalg.Float](scratch *linalg.Scratch[T], s Shape, sum
 	fold(sums[s.Channels:], second)
 }
 
+// scaleBy sets y to scale∘x, where scale is a line.
+func scaleBy[T linalg.Float](y, x, scale []T) {
+	for at := 0; at < len(y); at += len(scale) {
+		linalg.Mul(y[at:][:len(scale)], x[at:], scale)
+	}
+}
+
 // affine sets y to scale∘x + shift, where those two are lines.
 func affine[T linalg.Float](y, x, scale, shift []T) {
 	for at := 0; at < len(y); at += len(scale) {

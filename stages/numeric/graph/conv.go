@@ -28,6 +28,7 @@ func (g *Graph) Conv(name string, x Value, channels int, w Window, bias bool) Va
 		Out:            out,
 		Weights:        linearArrays([]int{channels, x.Channels, w.Size, w.Size}, []int{2, 3, 1, 0}, bias),
 		BackwardReadsX: true,
+		Form:           Bilinear,
 		absorbReLU:     func() { c.rectifies = true },
 		linear: &capacity.Layer{
 			Outputs: channels, Inputs: x.Channels, Bias: bias,
@@ -77,22 +78,41 @@ func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX boo
 	return p
 }
 
-func (l *conv[T]) Forward(c *Call[T]) {
-	y := c.Y.Data
-	correlate(c.Scratch, l.forward, c.X.Data, l.rectifies, l.filter, y)
+func (l *conv[T]) Forward(c *Call[T]) { l.apply(c.Scratch, c.Y.Data, c.X.Data) }
+
+func (l *conv[T]) apply(scratch *linalg.Scratch[T], y, x []T) {
+	correlate(scratch, l.forward, x, l.rectifies, l.filter, y)
 	for at := 0; l.biased && at < len(y); at += len(l.biases) {
 		linalg.Add(y[at:][:len(l.biases)], y[at:], l.biases)
 	}
 }
 
 func (l *conv[T]) Backward(c *Call[T]) {
-	x, dy, dx := c.X.Data, c.DY.Data, c.DX.Data
-	if c.gradient != nil { // A frozen layer has none.
-		l.addGradient(c)
+	if c.WantsDWeights() {
+		dbias := l.addFilterGradient(c, c.X.Data, l.rectifies)
+		if l.biased {
+			addPixels(c.Scratch, l.forward.out, dbias, c.DY.Data)
+		}
 	}
-	if !c.WantsDX() {
-		return
+	if c.WantsDX() {
+		l.carryBack(c)
 	}
+}
+
+// addFilterGradient takes x for the input. It returns the sum of the biases' gradients, to add to.
+func (l *conv[T]) addFilterGradient(c *Call[T], x []T, rectify bool) (dbias []T) {
+	sum, keep := c.gradient.open()
+	filterGradient(c.Scratch, l.forward, x, rectify, c.DY.Data, keep, sum)
+	dbias = sum[l.forward.gradientSize():]
+	if keep == 0 {
+		clear(dbias)
+	}
+	return dbias
+}
+
+// carryBack writes DX.
+func (l *conv[T]) carryBack(c *Call[T]) {
+	dy, dx := c.DY.Data, c.DX.Data
 	c.Scratch.Release() // so that the next buffers are ones that are in the cache
 	if l.back != nil {
 		correlate(c.Scratch, l.back, dy, false, l.backFilter, dx)
@@ -100,20 +120,32 @@ func (l *conv[T]) Backward(c *Call[T]) {
 		scatter(c.Scratch, l.forward, dy, l.backFilter, dx)
 	}
 	if l.rectifies {
-		linalg.WherePositive(dx, dx, x)
+		linalg.WherePositive(dx, dx, c.X.Data)
 	}
 }
 
-func (l *conv[T]) addGradient(c *Call[T]) {
-	sum, keep := c.gradient.open()
-	filterGradient(c.Scratch, l.forward, c.X.Data, l.rectifies, c.DY.Data, keep, sum)
-	if l.biased {
-		dbias := sum[l.forward.gradientSize():]
-		if keep == 0 {
-			clear(dbias)
-		}
-		addPixels(c.Scratch, l.forward.out, dbias, c.DY.Data)
+func (l *conv[T]) Tangent(c *Call[T]) {
+	ty, moved := c.TY.Data, c.Scratch.Vector(len(c.TY.Data))
+	c.along.(*conv[T]).apply(c.Scratch, ty, c.X.Data)
+	correlate(c.Scratch, l.forward, l.inputTangent(c), false, l.filter, moved)
+	linalg.Add(ty, ty, moved)
+}
+
+func (l *conv[T]) Curve(c *Call[T]) {
+	if c.WantsDWeights() {
+		l.addFilterGradient(c, l.inputTangent(c), false)
 	}
+	c.along.(*conv[T]).carryBack(c)
+}
+
+// inputTangent is TX, after any ReLU that the layer has absorbed.
+func (l *conv[T]) inputTangent(c *Call[T]) []T {
+	if !l.rectifies {
+		return c.TX.Data
+	}
+	tangent := c.Scratch.Vector(len(c.TX.Data))
+	linalg.WherePositive(tangent, c.TX.Data, c.X.Data)
+	return tangent
 }
 
 func (l *conv[T]) SumSize() int {

@@ -15,6 +15,7 @@ func (g *Graph) Dense(name string, x Value, width int, bias bool) Value {
 		Out:            Flat(width),
 		Weights:        linearArrays([]int{width, x.Channels}, []int{1, 0}, bias),
 		BackwardReadsX: true,
+		Form:           Bilinear,
 		linear:         &capacity.Layer{Outputs: width, Inputs: x.Channels, Bias: bias},
 	})
 }
@@ -29,12 +30,14 @@ func (l dense[T]) split(weights []T) (w linalg.Matrix[T], b []T) {
 	return linalg.Shape(weights, l.in, l.out), weights[l.in*l.out:]
 }
 
-func (l dense[T]) Forward(c *Call[T]) {
-	w, b := l.split(c.Weights)
-	for i := range c.Y.Rows {
-		copy(c.Y.Row(i), b)
+func (l dense[T]) Forward(c *Call[T]) { l.apply(c.Par, c.Y, c.X, c.Weights) }
+
+func (l dense[T]) apply(par linalg.Parallel, y, x linalg.Matrix[T], weights []T) {
+	w, b := l.split(weights)
+	for i := range y.Rows {
+		copy(y.Row(i), b)
 	}
-	linalg.Gemm(c.Par, 1, c.X, w, l.bias(), c.Y)
+	linalg.Gemm(par, 1, x, w, l.bias(), y)
 }
 
 func (l dense[T]) Backward(c *Call[T]) {
@@ -42,12 +45,27 @@ func (l dense[T]) Backward(c *Call[T]) {
 		w, _ := l.split(c.Weights)
 		linalg.Gemm(c.Par, 1, c.DY, w.T(), 0, c.DX)
 	}
-	if c.gradient != nil { // a kernel needs only the factors
+	if c.WantsDWeights() { // a kernel needs only the factors
 		dw, db := l.split(c.DWeights())
 		linalg.Gemm(c.Par, 1, c.X.T(), c.DY, 1, dw)
 		for i := range c.DY.Rows {
 			linalg.Add(db, db, c.DY.Row(i))
 		}
+	}
+}
+
+func (l dense[T]) Tangent(c *Call[T]) {
+	w, _ := l.split(c.Weights)
+	l.apply(c.Par, c.TY, c.X, c.TWeights)
+	linalg.Gemm(c.Par, 1, c.TX, w, 1, c.TY)
+}
+
+func (l dense[T]) Curve(c *Call[T]) {
+	tw, _ := l.split(c.TWeights)
+	linalg.Gemm(c.Par, 1, c.DY, tw.T(), 0, c.DX)
+	if c.WantsDWeights() {
+		dw, _ := l.split(c.DWeights())
+		linalg.Gemm(c.Par, 1, c.TX.T(), c.DY, 1, dw)
 	}
 }
 

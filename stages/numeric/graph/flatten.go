@@ -8,7 +8,8 @@ func (g *Graph) Flatten(x Value) Value {
 		return x
 	}
 	return g.Add("", x, Step{
-		Float32: flatten[float32]{x.Shape}, Float64: flatten[float64]{x.Shape}, Out: Flat(x.Size()), link: contracts,
+		Float32: flatten[float32]{x.Shape}, Float64: flatten[float64]{x.Shape},
+		Out: Flat(x.Size()), Form: Linear, link: contracts,
 	})
 }
 

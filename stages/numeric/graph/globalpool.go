@@ -7,7 +7,7 @@ func (g *Graph) GlobalPool(x Value) Value {
 	g.slide(x, Window{Size: 1, Stride: 1}, x.Channels) // which refuses a flat input
 	return g.Add("", x, Step{
 		Float32: globalPool[float32]{x.Shape}, Float64: globalPool[float64]{x.Shape},
-		Out: Image(x.Channels, 1, 1), link: contracts,
+		Out: Image(x.Channels, 1, 1), Form: Linear, link: contracts,
 	})
 }
 

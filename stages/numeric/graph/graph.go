@@ -43,6 +43,8 @@ type Step struct {
 	Memo int
 	// Kinked says that the gradient jumps somewhere.
 	Kinked bool
+	// Form says what kind of function the layer is.
+	Form Form
 	// AddsBase says that Forward adds Base to Y, if there is one. The layer can then do the work of a Sum after it.
 	AddsBase bool
 
@@ -51,6 +53,8 @@ type Step struct {
 	// linear describes a layer of a chain, and link says what a layer between them is to it.
 	linear *capacity.Layer
 	link   link
+	// isSmooth marks an activation that the path norm replaces by the identity.
+	isSmooth bool
 	// isReLU and absorbReLU let a layer do the work of a ReLU before it, which saves a pass over memory.
 	isReLU     bool
 	absorbReLU func()
@@ -76,6 +80,7 @@ const (
 // A node without a layer is the sum of its inputs or, with none, the graph's input.
 type node struct {
 	Step
+	name             string
 	inputs           []*node
 	weights, buffers span // in a state
 	listed           int  // where its first array lies in a list of weights
@@ -109,7 +114,7 @@ func (g *Graph) Add(name string, x Value, step Step) Value {
 	if step.Out.Size() > mostNumbers {
 		return g.Refuse(x, "it would give %v for each row, which is too large", step.Out)
 	}
-	n := &node{Step: step, inputs: []*node{x.node}}
+	n := &node{Step: step, name: name, inputs: []*node{x.node}}
 	g.place(name, n)
 	g.nodes = append(g.nodes, n)
 	return Value{step.Out, n}
@@ -179,14 +184,20 @@ func (g *Graph) keepAncestors(outputs ...*node) {
 	}
 }
 
-// fuse moves a ReLU into the layer after it, and a Sum into the layer before it, where no other needs the value between.
-func (g *Graph) fuse() {
-	readers := make([]int, len(g.nodes))
-	for _, n := range g.nodes {
+// readersOf counts, for each node, how often its value is an input.
+func readersOf(nodes []*node) []int {
+	readers := make([]int, len(nodes))
+	for _, n := range nodes {
 		for _, input := range n.inputs {
 			readers[input.index]++
 		}
 	}
+	return readers
+}
+
+// fuse moves a ReLU into the layer after it, and a Sum into the layer before it, where no other needs the value between.
+func (g *Graph) fuse() {
+	readers := readersOf(g.nodes)
 	for _, n := range g.nodes {
 		if n.absorbReLU != nil && n.inputs[0].isReLU && readers[n.inputs[0].index] == 1 {
 			n.absorbReLU()
@@ -205,6 +216,9 @@ func (g *Graph) fuse() {
 		}
 	}
 }
+
+// output is the last node of a finished graph.
+func (g *Graph) output() *node { return g.nodes[len(g.nodes)-1] }
 
 // Kinked reports whether the gradient jumps somewhere.
 func (g *Graph) Kinked() bool {

@@ -58,7 +58,11 @@ func (g *group[T]) do(t *task, c *Call[T], first int) {
 	case add:
 		linalg.Add(c.Y.Data, c.X.Data, c.Base.Data)
 	case score:
-		nn.Apply(g.loss, g.batch, c.X, c.DX, g.fit)
+		if g.outputs.Rows > 0 {
+			g.outputs.CopyFrom(c.X)
+		} else {
+			nn.Apply(g.loss, g.batch, c.X, c.DX, g.fit)
+		}
 	case forward:
 		g.layer(n).Forward(c)
 	case backward:

@@ -114,3 +114,79 @@ func (l groupNorm[T]) Backward(c *Call[T]) {
 		scratch.Release()
 	}
 }
+
+// A normalized is one row's memo, with memory to work in.
+type normalized[T linalg.Float] struct {
+	groupNorm[T]
+	normal, rstd []T
+	scratch      linalg.Scratch[T]
+}
+
+// eachRow visits the rows of a call.
+func (l groupNorm[T]) eachRow(c *Call[T], visit func(i int, row *normalized[T])) {
+	for i := range c.X.Rows {
+		row := &normalized[T]{groupNorm: l, normal: c.Memo.Row(i)[:l.Size()], rstd: c.Memo.Row(i)[l.Size():]}
+		visit(i, row)
+		row.scratch.Release()
+	}
+}
+
+// moments returns each group's mean of a, and of a·b.
+func (r *normalized[T]) moments(a, b []T) (first, second []float64) {
+	sums := make([]float64, 2*r.Channels)
+	addProducts(&r.scratch, r.Shape, sums, a, b)
+	return r.means(sums), r.means(sums[r.Channels:])
+}
+
+// negated returns a line that holds each group's value times −rstd.
+func (r *normalized[T]) negated(values []float64) []T {
+	return r.perGroup(&r.scratch, func(group int) float64 { return -float64(r.rstd[group]) * values[group] })
+}
+
+// project returns P(u) = rstd·(u − mean(u) − normal·mean(u·normal)), and the last of those means.
+// P is the derivative of normal in x, and is its own transpose.
+func (r *normalized[T]) project(u []T) (projected []T, along []float64) {
+	plain, along := r.moments(u, r.normal)
+	rstd := r.perGroup(&r.scratch, func(group int) float64 { return float64(r.rstd[group]) })
+	projected = r.scratch.Vector(len(u))
+	affine2(projected, u, rstd, r.normal, r.negated(along), r.negated(plain))
+	return projected, along
+}
+
+// scaled returns u with each channel multiplied by its entry of gamma.
+func (r *normalized[T]) scaled(u, gamma []T) []T {
+	scaled := r.scratch.Vector(len(u))
+	scaleBy(scaled, u, r.lineOf(&r.scratch, gamma))
+	return scaled
+}
+
+func (l groupNorm[T]) Tangent(c *Call[T]) {
+	gamma := l.lineOf(c.Scratch, c.Weights)
+	tgamma, tbeta := l.lineOf(c.Scratch, c.TWeights), l.lineOf(c.Scratch, c.TWeights[l.Channels:])
+	l.eachRow(c, func(i int, row *normalized[T]) {
+		tnormal, _ := row.project(c.TX.Row(i))
+		affine2(c.TY.Row(i), tnormal, gamma, row.normal, tgamma, tbeta)
+	})
+}
+
+// Curve differentiates dx = P(g) for g = γ·dy, in which γ, rstd and normal all move. That gives
+// P(tγ·dy) − rstd·(dx·mean(tx·normal) + tnormal·mean(g·normal) + normal·mean(g·tnormal)).
+func (l groupNorm[T]) Curve(c *Call[T]) {
+	dgamma, zeros := c.DWeights()[:l.Channels], c.Scratch.Zeros(l.line())
+	ones := l.perGroup(c.Scratch, func(int) float64 { return 1 })
+	l.eachRow(c, func(i int, row *normalized[T]) {
+		dy, curve := c.DY.Row(i), c.DX.Row(i)
+		g := row.scaled(dy, c.Weights)
+		tnormal, txAlong := row.project(c.TX.Row(i))
+		dx, gAlong := row.project(g)
+		_, gAcross := row.moments(g, tnormal)
+		fromGamma, _ := row.project(row.scaled(dy, c.TWeights))
+		affine2(curve, dx, row.negated(txAlong), tnormal, row.negated(gAlong), zeros)
+		affine2(curve, curve, ones, row.normal, row.negated(gAcross), zeros)
+		linalg.Add(curve, curve, fromGamma)
+
+		sums := row.scratch.Zeros(2 * l.Channels)
+		addProducts(&row.scratch, l.Shape, sums, dy, tnormal)
+		linalg.Add(dgamma, dgamma, sums[l.Channels:])
+	})
+}

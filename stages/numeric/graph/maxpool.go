@@ -7,7 +7,8 @@ func (g *Graph) MaxPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
 	step := Step{
 		Float32: maxPool[float32]{p}, Float64: maxPool[float64]{p},
-		Out: p.out, Memo: p.out.Size(), Kinked: true, link: p.link(), absorbReLU: func() { p.floor = 0 },
+		Out: p.out, Memo: p.out.Size(), Kinked: true, Form: PiecewiseLinear,
+		link: p.link(), absorbReLU: func() { p.floor = 0 },
 	}
 	if w == (Window{Size: 2, Stride: 2}) {
 		step.Float32, step.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
@@ -56,6 +57,28 @@ func (l maxPool[T]) Backward(c *Call[T]) {
 	})
 }
 
+// Tangent takes each window's winner.
+func (l maxPool[T]) Tangent(c *Call[T]) {
+	wide, winner := c.Scratch.Vector(l.wideLength()), c.Scratch.Zeros(l.wideLength())
+	for y := range l.out.Height {
+		spread(l.pooling, winner, c.Memo.Data, y)
+		l.takeWinners(c, y, wide, winner)
+	}
+}
+
+// takeWinners writes line y of TY, given a wide line of winners and another to work in.
+func (l maxPool[T]) takeWinners(c *Call[T], y int, wide, winner []T) {
+	clear(wide)
+	top, bottom := l.lines(y)
+	for line := top; line < bottom; line++ {
+		for column := range l.Size {
+			from, to, input := l.run(line, column)
+			linalg.AddWhereEqual(wide[from:to], c.TX.Data[input:], winner[from:], l.place(line, top, column))
+		}
+	}
+	pick(l.pooling, c.TY.Data, y, wide)
+}
+
 // maxPool2 is the usual pool, of 2 × 2 with a stride of 2, in one loop each way.
 // Its memo is the wide lines of winners, between margins of one pixel.
 type maxPool2[T linalg.Float] struct{ *pooling }
@@ -86,4 +109,11 @@ func (l maxPool2[T]) Backward(c *Call[T]) {
 		clear(lower[covered:])
 	}
 	clear(c.DX.Data[2*l.out.Height*line:])
+}
+
+func (l maxPool2[T]) Tangent(c *Call[T]) {
+	wide := c.Scratch.Vector(l.wideLength())
+	for y := range l.out.Height {
+		maxPool[T](l).takeWinners(c, y, wide, c.Memo.Data[l.in.Channels+y*len(wide):])
+	}
 }

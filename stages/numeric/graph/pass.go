@@ -19,6 +19,9 @@ type pass[T linalg.Float] struct {
 	// watcher is shown each row's gradient, if it is not nil. The pass then has no threads.
 	watcher watcher[T]
 
+	// outputs takes the batch's outputs in place of a fit, if it has rows.
+	outputs linalg.Matrix[T]
+
 	batch   data.Examples
 	fit     nn.Fit
 	coupled []coupled[T] // for each node
@@ -116,14 +119,14 @@ func (p *pass[T]) deposit(n *node, gradient []T) {
 	linalg.Add(sum, sum, gradient)
 }
 
-func (p *pass[T]) finish(n *node, sum []T) []T {
+func (p *prepared[T]) finish(n *node, sum []T) []T {
 	if f, ok := p.layers[n.index].(finisher[T]); ok {
 		return f.Finish(sum)
 	}
 	return sum
 }
 
-func (p *pass[T]) sumSize(n *node) int {
+func (p *prepared[T]) sumSize(n *node) int {
 	if f, ok := p.layers[n.index].(finisher[T]); ok {
 		return f.SumSize()
 	}

@@ -12,6 +12,8 @@ type program struct {
 	buffers []buffer
 	couples []bool // for each node, whether it sees its whole batch
 	wantsDX []bool
+	// learned says, for each node, whether its value depends on weights. No other needs a gradient.
+	learned []bool
 	// peak is the most numbers that are held for each row, and rowPeak what a thread needs besides.
 	peak, rowPeak int
 }
@@ -59,8 +61,8 @@ func compile(g *Graph, m mode) *program {
 	count := len(g.nodes)
 	p := &program{buffers: make([]buffer, 1), couples: make([]bool, count), wantsDX: make([]bool, count)}
 	values, memos := make([]int, count), make([]int, count)
-	// A value is learned if it depends on weights. No other needs a gradient.
 	learned := make([]bool, count)
+	p.learned = learned
 	isLearned := func(n *node) bool { return learned[n.index] }
 	for i, n := range g.nodes {
 		p.couples[i] = n.coupling == always || n.coupling == inTraining && m.training

@@ -22,20 +22,36 @@ func evenPieces(par linalg.Parallel, n, most int, visit func(from, to int)) {
 	par.For(pieces, func(i int) { visit(i*n/pieces, (i+1)*n/pieces) })
 }
 
-func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
+// sharing says how scores use threads. They take a piece of the rows each or, where batch norm needs large pieces,
+// work on one together.
+func (n *network[T]) sharing(par linalg.Parallel) (across, within linalg.Parallel, pieceRows int) {
+	if !n.HasKernels() {
+		return nil, par, scoringBatch
+	}
+	return par, nil, n.pieceRows()
+}
+
+// score hands visit each piece of the rows, with a pass that only goes forwards.
+func (v *view[T]) score(par linalg.Parallel, state []T, visit func(p *pass[T], from, to int)) {
 	p := v.prepare(par, v.scoring, state)
 	defer p.release()
-	n := v.examples.Len()
-	fit := nn.NewFit(n)
-	// The threads take a piece each or, where batch norm needs large pieces, work on one together.
-	across, within, most := par, linalg.Parallel(nil), v.pieceRows()
-	if !v.HasKernels() {
-		across, within, most = nil, par, scoringBatch
-	}
-	evenPieces(across, n, most, func(from, to int) {
-		p.newPass(within, nil).run(v.examples.Slice(from, to), fit.From(from))
-	})
+	across, within, most := v.sharing(par)
+	evenPieces(across, v.examples.Len(), most, func(from, to int) { visit(p.newPass(within, nil), from, to) })
+}
+
+func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
+	fit := nn.NewFit(v.examples.Len())
+	v.score(par, state, func(p *pass[T], from, to int) { p.run(v.examples.Slice(from, to), fit.From(from)) })
 	return fit
+}
+
+func (v *view[T]) Outputs(par linalg.Parallel, state []T) linalg.Matrix[T] {
+	outputs := linalg.New[T](v.examples.Len(), v.output().Out.Size())
+	v.score(par, state, func(p *pass[T], from, to int) {
+		p.outputs = outputs.Band(from, to)
+		p.run(v.examples.Slice(from, to), nn.Fit{})
+	})
+	return outputs
 }
 
 func (v *view[T]) Loss(par linalg.Parallel, state []T) float64 {

@@ -48,6 +48,31 @@ func Activate[T linalg.Float](a Architecture, h, slope []T) {
 	}
 }
 
+// SecondDerivative writes the activation's, at h. It is given what Activate made of h: the value and the slope.
+func SecondDerivative[T linalg.Float](a Architecture, second, h, value, slope []T) {
+	switch a.Activation {
+	case Softplus: // β·slope·(1 − slope)
+		linalg.Scale(second, slope, T(-a.Sharpness))
+		linalg.MulShifted(second, slope, -1)
+	case Tanh:
+		linalg.Scale(second, value, -2)
+		linalg.Mul(second, second, slope)
+	case Erf:
+		linalg.Scale(second, h, -2)
+		linalg.Mul(second, second, slope)
+	case Gelu: // (2 − h²) times the normal density
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		squares := scratch.Vector(len(second))
+		linalg.Mul(squares, h, h)
+		linalg.Exponential(second, squares, -0.5)
+		linalg.MulShifted(second, squares, -2)
+		linalg.Scale(second, second, T(-1/math.Sqrt(2*math.Pi)))
+	case Relu:
+		clear(second)
+	}
+}
+
 // Depth counts the weight matrices.
 func (a Architecture) Depth() int { return len(a.Widths) - 1 }
 

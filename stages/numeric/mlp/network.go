@@ -1,8 +1,11 @@
 package mlp
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -76,6 +79,23 @@ func (n *network[T]) Weights(_ linalg.Parallel, state []T) []T {
 		copy(layer.Bias, n.bias(state, i))
 	}
 	return weights
+}
+
+// SumOfPaths implements nn.PathSummer.
+func (n *network[T]) SumOfPaths(par linalg.Parallel, state []T) float64 {
+	sums := slices.Repeat([]float64{1}, n.Widths[0])
+	for i, layer := range Layers(n.Architecture, linalg.Convert[float64](n.Weights(par, state))) {
+		linalg.Mul(layer.Weight.Data, layer.Weight.Data, layer.Weight.Data)
+		next := make([]float64, layer.Weight.Rows)
+		for unit := range next {
+			next[unit] = n.Scale(i) * n.Scale(i) * linalg.Dot(layer.Weight.Row(unit), sums)
+		}
+		for unit, bias := range layer.Bias {
+			next[unit] += bias * bias
+		}
+		sums = next
+	}
+	return floats.Sum(sums)
 }
 
 func (n *network[T]) Footprint(rows int) nn.Footprint {

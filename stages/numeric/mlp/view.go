@@ -55,23 +55,50 @@ func (v *view[T]) inBands(par linalg.Parallel, state []T, body func(inner linalg
 	par.Bands(v.examples.Len(), bandRows, func(top, bottom int) { body(inner, first, top, bottom) })
 }
 
-func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T], top int, p pass[T], fit nn.Fit) {
+// multiply sets c to s·a·Wᵀ + keep·c, for a layer after the first, whose inputs are a.
+func (v *view[T]) multiply(par linalg.Parallel, state []T, layer int, a linalg.Matrix[T], keep T, c linalg.Matrix[T]) {
+	weights := v.matrix(state, layer).Band(0, v.Widths[layer])
+	linalg.Gemm(par, T(v.Scale(layer)), v.trim(a, layer-1), weights, keep, c)
+}
+
+// carryBack sets c to s·delta·W + keep·c, which takes a layer's deltas back to its inputs.
+func (v *view[T]) carryBack(par linalg.Parallel, state []T, layer int, delta linalg.Matrix[T], keep T, c linalg.Matrix[T]) {
+	linalg.Gemm(par, T(v.Scale(layer)), v.trim(delta, layer), v.trim(v.matrix(state, layer), layer).T(), keep, c)
+}
+
+func (v *view[T]) addBias(state []T, layer int, h linalg.Matrix[T]) {
+	for i := 0; v.Bias && i < h.Rows; i++ {
+		linalg.Add(h.Row(i), h.Row(i), v.bias(state, layer))
+	}
+}
+
+// preActivate writes a layer's h for the band of examples from top on, given the outputs of the layers before it.
+func (v *view[T]) preActivate(par linalg.Parallel, state []T, first linalg.Matrix[T], top, layer int,
+	outputs []linalg.Matrix[T], h linalg.Matrix[T],
+) {
+	if layer == 0 {
+		v.first.Forward(par, first, top, h)
+	} else {
+		v.multiply(par, state, layer, outputs[layer-1], 0, h)
+	}
+	v.addBias(state, layer, h)
+}
+
+// predict takes a band of examples through the layers, and returns the network's outputs.
+func (v *view[T]) predict(par linalg.Parallel, state []T, first linalg.Matrix[T], top int, p pass[T]) linalg.Matrix[T] {
 	last := v.Depth() - 1
 	for layer, h := range p.outputs {
-		if layer == 0 {
-			v.first.Forward(par, first, top, h)
-		} else {
-			linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1), v.matrix(state, layer).Band(0, v.Widths[layer]), 0, h)
-		}
-		for i := 0; v.Bias && i < h.Rows; i++ {
-			linalg.Add(h.Row(i), h.Row(i), v.bias(state, layer))
-		}
+		v.preActivate(par, state, first, top, layer, p.outputs, h)
 		if layer < last {
 			Activate(v.Architecture, h.Data, p.deltas[layer].Data)
 		}
 	}
-	clear(p.deltas[last].Data)
-	f, slopes := v.trim(p.outputs[last], last), p.deltas[last]
+	return v.trim(p.outputs[last], last)
+}
+
+func (v *view[T]) forward(par linalg.Parallel, state []T, first linalg.Matrix[T], top int, p pass[T], fit nn.Fit) {
+	f, slopes := v.predict(par, state, first, top, p), p.deltas[v.Depth()-1]
+	clear(slopes.Data)
 	nn.Apply(v.loss, v.examples.Slice(top, top+f.Rows), f, slopes, fit.From(top))
 	for i := 0; v.weights != nil && i < f.Rows; i++ {
 		for k := range f.Cols {
@@ -85,7 +112,7 @@ func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 	for layer := v.Depth() - 1; layer > 0; layer-- {
 		below := p.deltas[layer-1]
 		carried := scratch.Matrix(below.Rows, below.Cols)
-		linalg.Gemm(par, T(v.Scale(layer)), v.trim(p.deltas[layer], layer), v.trim(v.matrix(state, layer), layer).T(), 0, carried)
+		v.carryBack(par, state, layer, p.deltas[layer], 0, carried)
 		linalg.Mul(below.Data, below.Data, carried.Data)
 		scratch.Release()
 	}
@@ -109,6 +136,16 @@ func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
 		v.forward(inner, state, first, top, v.newPass(&scratch, bottom-top), fit)
 	})
 	return fit
+}
+
+func (v *view[T]) Outputs(par linalg.Parallel, state []T) linalg.Matrix[T] {
+	outputs := linalg.New[T](v.examples.Len(), v.Widths[v.Depth()])
+	v.inBands(par, state, func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int) {
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		outputs.Band(top, bottom).CopyFrom(v.predict(inner, state, first, top, v.newPass(&scratch, bottom-top)))
+	})
+	return outputs
 }
 
 func (v *view[T]) Loss(par linalg.Parallel, state []T) float64 {

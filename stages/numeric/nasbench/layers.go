@@ -7,7 +7,7 @@ import (
 
 // zeros is a value that depends on no weights.
 func zeros(g *graph.Graph, s graph.Shape) graph.Value {
-	return g.Add("", g.Input(), graph.Step{Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s})
+	return g.Add("", g.Input(), graph.Step{Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s, Form: graph.Linear})
 }
 
 type zero[T linalg.Float] struct{}
@@ -18,7 +18,8 @@ func (zero[T]) Backward(c *graph.Call[T]) { clear(c.DX.Data) }
 // average3 is the mean of each pixel's 3 × 3 neighbours within a square image, so padding does not count.
 func average3(g *graph.Graph, x graph.Value) graph.Value {
 	return g.Add("", x, graph.Step{
-		Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape}, Out: x.Shape, AddsBase: true,
+		Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape},
+		Out: x.Shape, Form: graph.Linear, AddsBase: true,
 	})
 }
 
@@ -74,7 +75,8 @@ func (l average[T]) sum(call *graph.Call[T], y, x, before, after []T, weight fun
 // classifier is a dense layer that takes each output as one dot product.
 func classifier(g *graph.Graph, name string, x graph.Value, outputs int) graph.Value {
 	return g.Add(name, x, graph.Step{
-		Float32: linear[float32]{}, Float64: linear[float64]{}, Out: graph.Flat(outputs), BackwardReadsX: true,
+		Float32: linear[float32]{}, Float64: linear[float64]{},
+		Out: graph.Flat(outputs), BackwardReadsX: true,
 		Weights: []graph.Array{{Name: "weight", Shape: []int{outputs, x.Channels}}, {Name: "bias", Shape: []int{outputs}}},
 	})
 }
@@ -98,6 +100,20 @@ func (linear[T]) Backward(c *graph.Call[T]) {
 	for i := range c.DY.Rows {
 		linalg.Add(dbias, dbias, c.DY.Row(i))
 	}
+}
+
+func (linear[T]) Tangent(c *graph.Call[T]) {
+	w, tw := linalg.Shape(c.Weights, c.TY.Cols, c.X.Cols), linalg.Shape(c.TWeights, c.TY.Cols, c.X.Cols)
+	for i := range c.TY.Rows {
+		copy(c.TY.Row(i), c.TWeights[len(w.Data):])
+	}
+	linalg.Gemm(nil, 1, c.X, tw.T(), 1, c.TY)
+	linalg.Gemm(nil, 1, c.TX, w.T(), 1, c.TY)
+}
+
+func (linear[T]) Curve(c *graph.Call[T]) {
+	linalg.Gemm(nil, 1, c.DY, linalg.Shape(c.TWeights, c.DY.Cols, c.X.Cols), 0, c.DX)
+	linalg.Gemm(nil, 1, c.DY.T(), c.TX, 1, linalg.Shape(c.DWeights(), c.DY.Cols, c.X.Cols))
 }
 
 const lanes = 8

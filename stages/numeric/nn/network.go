@@ -1,5 +1,5 @@
-// Package nn says what solvers and bounds may ask of a network: losses, gradients and tangent kernels.
-// It also defines the losses. Start at Network.
+// Package nn says what solvers and bounds may ask of a network: losses, gradients, tangent kernels and
+// products with the Hessian. It also defines the losses. Start at Network.
 package nn
 
 import (
@@ -15,6 +15,7 @@ type Network[T linalg.Float] interface {
 	// Trainable is the length of the part of a state that gradients move. The rest is buffers and frozen weights.
 	Trainable() int
 	// Weights lists a state as the architecture's arrays, one after another, and State is its inverse.
+	// Unless the network is specialized, both only move the numbers, and pad them with zeros.
 	Weights(par linalg.Parallel, state []T) []T
 	State(weights []float64) []T
 	// On prepares to evaluate the network on some examples.
@@ -39,6 +40,13 @@ type Specializer[T linalg.Float] interface {
 	Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (Network[T], Objective[T])
 }
 
+// A PathSummer is a network that has a path norm.
+type PathSummer[T linalg.Float] interface {
+	// SumOfPaths sums the outputs for an input of ones, with every parameter squared and every activation the identity.
+	// Each batch norm must have been folded, so that it only shifts. It is NaN if some layer has no such form.
+	SumOfPaths(par linalg.Parallel, state []T) float64
+}
+
 // An Objective is a network's mean loss on fixed examples, in the mode that it is scored in.
 type Objective[T linalg.Float] interface {
 	Loss(par linalg.Parallel, state []T) float64
@@ -52,6 +60,8 @@ type Objective[T linalg.Float] interface {
 type View[T linalg.Float] interface {
 	Objective[T]
 	Evaluate(par linalg.Parallel, state []T) Fit
+	// Outputs has a row for each example.
+	Outputs(par linalg.Parallel, state []T) linalg.Matrix[T]
 	// Norms measures each example's own gradient and, if asked, their mean.
 	Norms(par linalg.Parallel, state []T, withMean bool) Norms
 }

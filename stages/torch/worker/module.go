@@ -13,6 +13,8 @@ type Module struct {
 	Tensors  []Tensor
 	Kinked   bool
 	TwoModes bool `json:"two_modes"`
+	// BatchNorms lists those that eval mode runs.
+	BatchNorms []nn.BatchNorm `json:"batch_norms"`
 	// Activations counts the numbers that a backward pass keeps for each row.
 	Activations int
 	// Start lists the initial values of the tensors, one after another.
@@ -27,9 +29,9 @@ type Module struct {
 
 // A Tensor is an array of the state_dict. A tied one has several names.
 type Tensor struct {
-	Names        []string
-	Shape        []int
-	Fixed, Whole bool
+	Names                   []string
+	Shape                   []int
+	Fixed, Whole, Entrywise bool
 }
 
 func (t Tensor) size() int { return nn.Entries(t.Shape) }

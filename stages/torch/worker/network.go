@@ -17,7 +17,8 @@ type network[T linalg.Float] struct {
 	trainable int
 }
 
-// New returns the module as a network, which is also an nn.Descender. Its views are nn.KernelView and nn.StepView.
+// New returns the module as a network, which is also an nn.Descender and an nn.PathSummer.
+// Its views are nn.KernelView, nn.StepView and nn.CurvedView.
 func New[T linalg.Float](m *Module) nn.Network[T] {
 	return &network[T]{m, linalg.Convert[T](m.Start), m.count(func(t Tensor) bool { return !t.Fixed })}
 }
@@ -89,6 +90,16 @@ func (n *network[T]) requireExactIntegers() error {
 		values = values[tensor.size():]
 	}
 	return nil
+}
+
+// SumOfPaths implements nn.PathSummer.
+func (n *network[T]) SumOfPaths(_ linalg.Parallel, state []T) float64 {
+	sum := make([]float64, 1)
+	n.with(func(p *process) error {
+		n.setState(p, state)
+		return p.fetch("paths", nil, bytesOf(sum))
+	})
+	return sum[0]
 }
 
 // Descends implements nn.Descender. Even on the CPU, a step then costs no copy of the state.

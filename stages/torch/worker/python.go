@@ -31,7 +31,8 @@ var (
 // sources returns the worker's modules as start.py reads them, each after those that it imports.
 func sources() []byte {
 	var all [][2]string
-	for _, name := range []string{"__init__", "wire", "recipe", "network", "rows", "survey", "tangent", "descent", "serve"} {
+	const names = "__init__ wire recipe network rows anatomy survey tangent hessian descent serve"
+	for name := range strings.FieldsSeq(names) {
 		source, _ := modules.ReadFile("boundlab_worker/" + name + ".py") // It is embedded.
 		all = append(all, [2]string{strings.TrimSuffix("boundlab_worker."+name, ".__init__"), string(source)})
 	}

@@ -21,11 +21,15 @@ func (v *view[T]) fetch(p *process, method string, state []T, given arguments, a
 	return p.fetch(method, given, bytesOf(answer))
 }
 
-func (v *view[T]) Evaluate(_ linalg.Parallel, state []T) nn.Fit {
-	rows := v.examples.Len()
-	outputs, fit := linalg.New[T](rows, v.outputs()), nn.NewFit(rows)
+func (v *view[T]) Outputs(_ linalg.Parallel, state []T) linalg.Matrix[T] {
+	outputs := linalg.New[T](v.examples.Len(), v.outputs())
 	v.with(func(p *process) error { return v.fetch(p, "outputs", state, arguments{}, outputs.Data) })
-	nn.Apply(v.loss, v.examples, outputs, linalg.New[T](rows, outputs.Cols), fit)
+	return outputs
+}
+
+func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
+	outputs, fit := v.Outputs(par, state), nn.NewFit(v.examples.Len())
+	nn.Apply(v.loss, v.examples, outputs, linalg.New[T](outputs.Rows, outputs.Cols), fit)
 	return fit
 }
 

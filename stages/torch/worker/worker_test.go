@@ -100,6 +100,7 @@ func TestAwkwardModulesAgreeWithDifferences(t *testing.T) {
 			}
 			checkGradient(t, network, rows, state)
 			checkKernel(t, network, rows, state)
+			checkHessian(t, network, rows, state)
 
 			single := worker.New[float32](m)
 			got := single.On(nil, rows).Norms(nil, single.State(state), false).Rows
@@ -130,6 +131,28 @@ func checkGradient(t *testing.T, network nn.Network[float64], rows data.Examples
 	wantClose(t, "the gradient", got, want, 1e-6)
 }
 
+// checkHessian compares products with differences of the gradient.
+func checkHessian(t *testing.T, network nn.Network[float64], rows data.Examples, state []float64) {
+	const h = 1e-7
+	view, direction := network.On(nil, rows).(nn.CurvedView[float64]), make([]float64, len(state))
+	for i := range network.Trainable() {
+		direction[i] = math.Cos(float64(3 * i * i))
+	}
+	gradientAt := func(step float64) []float64 {
+		moved, gradient := slices.Clone(state), make([]float64, len(state))
+		linalg.Axpy(moved, direction, step)
+		view.Gradient(nil, moved, 1/(2*h), gradient)
+		return gradient
+	}
+	want, got := gradientAt(h), slices.Repeat([]float64{math.NaN()}, len(state))
+	linalg.Axpy(want, gradientAt(-h), -1)
+	hessian := view.Hessian(nil, state)
+	hessian.Times(nil, direction, got)
+	wantClose(t, "the product with the Hessian", got, want, 1e-6)
+	forms := hessian.Forms(nil, [][]float64{make([]float64, len(state)), direction})
+	wantClose(t, "the forms", forms, []float64{0, linalg.Dot(got, direction)}, 1e-11)
+}
+
 // checkKernel compares kernels and norms with the products of gradients that were taken one row at a time.
 func checkKernel(t *testing.T, network nn.Network[float64], rows data.Examples, state []float64) {
 	n := rows.Len()
@@ -155,6 +178,38 @@ func checkKernel(t *testing.T, network nn.Network[float64], rows data.Examples, 
 		mean += entry / float64(n*n)
 	}
 	wantClose(t, "the norms", append(norms.Rows, norms.OfMean), append(diagonal, mean), 1e-11)
+}
+
+func TestBatchNormsAndPaths(t *testing.T) {
+	t.Parallel()
+	open := func(args string) *worker.Module {
+		return must(worker.Open(newPool(t, "Normalized", args), examples(2, false), nn.CrossEntropy, true))
+	}
+	m := open(`{"plain": false}`)
+	want := []nn.BatchNorm{
+		{Name: "bare", After: "frozen", Epsilon: 1e-5}, {Name: "folded", After: "first", Epsilon: 1e-3},
+		{Name: "beside", Epsilon: 1e-5}, {Name: "late", Epsilon: 1e-5}, {Name: "shared", Epsilon: 1e-5},
+	}
+	if !slices.Equal(m.BatchNorms, want) {
+		t.Errorf("the batch norms are %v, want %v", m.BatchNorms, want)
+	}
+	if sum := worker.New[float64](m).(nn.PathSummer[float64]).SumOfPaths(nil, m.Start); !math.IsNaN(sum) {
+		t.Errorf("a product of two values has the path norm %g", sum)
+	}
+
+	m = open(`{"plain": true}`)
+	values := map[string]float64{
+		"frozen.weight": -0.5, "bare.running_mean": 2, "bare.running_var": 1 - 1e-5,
+		"first.weight": 3, "folded.weight": 1, "folded.bias": -4, "folded.running_var": 1 - 1e-3,
+	}
+	var state []float64
+	for _, tensor := range m.Tensors {
+		state = append(state, slices.Repeat([]float64{values[tensor.Names[0]]}, nn.Entries(tensor.Shape))...)
+	}
+	summer := worker.New[float64](m).(nn.PathSummer[float64])
+	const paths = 2 * (2*9*(12*0.25+4) + 16)
+	got := []float64{summer.SumOfPaths(nil, state), summer.SumOfPaths(nil, state)}
+	wantClose(t, "the path norm, asked for twice", got, []float64{paths, paths}, 1e-12)
 }
 
 func TestStepsInTheWorkerAreThoseOfTheGoOptimizers(t *testing.T) {
@@ -226,7 +281,7 @@ func TestGoroutinesShareViewsAndWorkers(t *testing.T) {
 	group.Wait()
 }
 
-// firstFailure opens a module, and asks it one question.
+// firstFailure opens a module, and asks it for losses and a Hessian.
 func firstFailure(pool *worker.Pool) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -242,7 +297,9 @@ func firstFailure(pool *worker.Pool) (err error) {
 		return err
 	}
 	network := worker.New[float32](m)
-	network.On(nil, rows).Evaluate(nil, network.Start())
+	view := network.On(nil, rows).(nn.CurvedView[float32])
+	view.Evaluate(nil, network.Start())
+	view.Hessian(nil, network.Start()).Forms(nil, [][]float32{network.Start()})
 	return nil
 }
 
@@ -258,6 +315,7 @@ func TestFaultsAreExplained(t *testing.T) {
 		"late":          {"ValueError: nine rows\nTraceback", `zoo.py", line`, `raise ValueError("nine rows")`},
 		"memory":        {"ran out of memory: lower batch_size", `zoo.py", line`},
 		"killed":        {"worker died (signal: killed", "a file may print"},
+		"once":          {"once_differentiable, so it has no Hessian"},
 		"device":        {"cannot use the device 'abacus'"},
 		"name":          {"no class or function 'Absent'", "Tied, convolutional"},
 	} {

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -67,6 +70,34 @@ def arrays_of(module: nn.Module) -> list[tuple[list[str], Tensor]]:
 
 def is_trainable(tensor: Tensor) -> bool:
     return isinstance(tensor, nn.Parameter) and tensor.requires_grad
+
+
+def depends_on_weights(value: object) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(depends_on_weights(item) for item in value)
+    return isinstance(value, Tensor) and value.requires_grad
+
+
+def name_of(function: Callable[..., object]) -> str:
+    """Names what a TorchFunctionMode is shown, alike for an operator, a method and their forms in place."""
+    name = getattr(function, "__name__", "")
+    if name == "__get__":  # It reads a property, such as shape.
+        name = getattr(getattr(function, "__self__"), "__name__", "")
+    return name.strip("_")
+
+
+def count_readers(results: list[Tensor]) -> Counter[Any]:
+    """Counts, for each node of autograd's graph behind some results, how many others read it."""
+    readers: Counter[Any] = Counter()
+    waiting = [result.grad_fn for result in results]
+    while waiting:
+        node = waiting.pop()
+        if node is None:
+            continue
+        readers[node] += 1
+        if readers[node] == 1:
+            waiting.extend(earlier for earlier, _ in node.next_functions)
+    return readers
 
 
 def flatten(arrays: list[Tensor], dtype: torch.dtype) -> Tensor:

@@ -13,7 +13,9 @@ import torch
 from torch import Tensor
 
 from boundlab_worker import Refusal
+from boundlab_worker.anatomy import sum_of_paths
 from boundlab_worker.descent import RULES
+from boundlab_worker.hessian import hessian_products
 from boundlab_worker.network import Network, Task, arrays_of, flatten, unflatten
 from boundlab_worker.recipe import Recipe, is_lazy, seed_everything
 from boundlab_worker.rows import Store, mean_gradient
@@ -63,6 +65,9 @@ class Worker:
     def set_slots(self, count: int) -> None:
         self.slots = self.wire.fill(self.network.empty(count, self.network.trainable))
         self.slot_arrays = [unflatten(slot, self.network.weights) for slot in self.slots]
+
+    def set_directions(self, count: int) -> None:
+        self.directions = self.wire.fill(self.network.empty(count, self.network.trainable))
 
     def step(self, rows: Picked, seed: int, rule: str, settings: dict[str, float], number: int, rate: float) -> None:
         gradient = self.training_gradient(rows, seed)
@@ -124,6 +129,17 @@ class Worker:
         self.network.set_mode(False)
         examples = self.store.pick(**rows)
         self.wire.answer(self.tangents.kernel(examples[:left], examples[left:] if left < len(examples) else None))
+
+    def hessian_times(self, rows: Picked) -> None:
+        self.network.set_mode(False)
+        products = torch.zeros_like(self.directions)
+        for index, part in hessian_products(self.network, self.store.pick(**rows), self.directions):
+            products[index] += part
+        self.wire.answer(products)
+
+    def paths(self) -> None:
+        self.network.set_mode(False)
+        self.wire.answer(torch.tensor([sum_of_paths(self.network)], dtype=torch.float64))
 
 
 def is_plumbing(frame: traceback.FrameSummary) -> bool:

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from boundlab_worker import Refusal
-from boundlab_worker.network import Network, arrays_of, flatten, is_trainable
+from boundlab_worker.anatomy import entrywise_weights, find_batch_norms
+from boundlab_worker.network import Network, arrays_of, depends_on_weights, flatten, is_trainable, name_of
 from boundlab_worker.recipe import seed_everything
 
 # The functions whose gradient is continuous, and those that only look at an array's layout.
@@ -44,18 +45,9 @@ class KinkWatch(TorchFunctionMode):
         kwargs: dict[str, object] | None = None,
     ) -> object:
         kwargs = kwargs or {}
-        name = getattr(func, "__name__", "")
-        if name == "__get__":  # It reads a property, such as shape.
-            name = getattr(getattr(func, "__self__"), "__name__", "")
-        if name.strip("_") not in SMOOTH and depends_on_weights([*args, *kwargs.values()]):
+        if name_of(func) not in SMOOTH and depends_on_weights([*args, *kwargs.values()]):
             self.kinked = True
         return func(*args, **kwargs)
-
-
-def depends_on_weights(value: object) -> bool:
-    if isinstance(value, (list, tuple)):
-        return any(depends_on_weights(item) for item in value)
-    return isinstance(value, Tensor) and value.requires_grad
 
 
 def describe(module: nn.Module) -> list[dict[str, Any]]:
@@ -74,9 +66,14 @@ def describe(module: nn.Module) -> list[dict[str, Any]]:
                 f"{owner} and {names[0]} share their memory, and are two parameters: "
                 "tie them by assigning one to the other, without .data"
             )
+    entrywise = entrywise_weights(module)
     return [
         dict(
-            names=names, shape=list(tensor.shape), fixed=not is_trainable(tensor), whole=not tensor.is_floating_point()
+            names=names,
+            shape=list(tensor.shape),
+            fixed=not is_trainable(tensor),
+            whole=not tensor.is_floating_point(),
+            entrywise=id(tensor) in entrywise,
         )
         for names, tensor in arrays
     ]
@@ -171,4 +168,9 @@ def survey(network: Network) -> dict[str, Any]:
     network.set_mode(False)
     activations = count_activations(network)
     require_function_of_row(network)
-    return dict(activations=activations, kinked=is_kinked(network), two_modes=has_two_modes(network))
+    return dict(
+        activations=activations,
+        batch_norms=find_batch_norms(network),
+        kinked=is_kinked(network),
+        two_modes=has_two_modes(network),  # This comes last, since it leaves the module in train mode.
+    )

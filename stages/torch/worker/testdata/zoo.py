@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -95,6 +96,40 @@ class Sparse(nn.Embedding):
         return super().forward((4 * x.abs()).long()).mean(1)
 
 
+class Normalized(nn.Module):
+    """Only its first two batch norms can be folded. With plain, it is a chain that has a path norm."""
+
+    def __init__(self, plain: bool) -> None:
+        super().__init__()
+        self.plain = plain
+        self.frozen, self.bare = nn.Linear(12, 2, bias=False).requires_grad_(False), nn.BatchNorm1d(2, affine=False)
+        self.first, self.folded = nn.Linear(2, 2, bias=False), nn.BatchNorm1d(2, eps=1e-3)
+        if not plain:
+            self.branch, self.beside = nn.Linear(2, 2), nn.BatchNorm1d(2)
+            self.gated, self.late = nn.Linear(2, 2), nn.BatchNorm1d(2)
+            self.twice, self.shared = nn.Linear(2, 2), nn.BatchNorm1d(2)
+            self.idle = nn.BatchNorm1d(2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        h = self.folded(self.first(self.bare(self.frozen(x)).tanh()))
+        if not self.plain:
+            h = self.branch(h)
+            h = self.late(self.gated(h + self.beside(h)).relu_())
+            h = self.twice(self.shared(self.twice(h * h)))
+        return h
+
+
+class Once(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:  # noqa: ANN401
+        return 2 * x
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Tensor:  # noqa: ANN401
+        return 2 * dy
+
+
 class Faulty(nn.Linear):
     def __init__(self, fault: str) -> None:
         super().__init__(12, 1)
@@ -116,6 +151,8 @@ class Faulty(nn.Linear):
             return f - f.mean()
         if self.fault == "random":
             return F.dropout(f)
+        if self.fault == "once":
+            return Once.apply(f)
         if self.fault == "memory":
             torch.empty(1 << 60, dtype=torch.uint8)
         if len(x) == 9:  # The trial has fewer rows.
