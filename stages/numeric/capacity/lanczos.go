@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -18,34 +17,59 @@ const (
 	mostSteps = 300
 )
 
-// norm is the largest singular value, by the Lanczos method on WᵀW. A full SVD would be cubic in the width.
-func (o operator) norm() float64 {
-	rng, next, image := data.Random("lanczos", 0, 0), make([]float64, o.cols), make([]float64, o.rows)
-	for i := range next {
-		next[i] = rng.NormFloat64()
-	}
-	var basis [][]float64
+// LargestEigenvalue is that of a symmetric matrix, by the Lanczos method from a random start. Times sets y to the
+// matrix times x. The search ends when the estimate has stopped rising by a share tolerance of itself.
+//
+// Only two vectors of the basis are kept. The rest drift from orthogonal, which repeats eigenvalues
+// that have been found but puts none above them (Paige, 1980).
+func LargestEigenvalue(times func(y, x []float64), start []float64, tolerance float64) float64 {
+	previous, current, next := make([]float64, len(start)), make([]float64, len(start)), slices.Clone(start)
 	var diagonal, beside []float64
-	top, length, settled := 0.0, floats.Norm(next, 2), 0
+	top, length, settled := math.Inf(-1), linalg.Norm(next), 0
 	for {
-		v := floats.ScaleTo(make([]float64, o.cols), 1/length, next)
-		basis = append(basis, v)
-		o.times(image, v)
-		o.back(image, next)
-		diagonal = append(diagonal, linalg.Dot(next, v))
-		for _, earlier := range slices.Backward(basis) {
-			linalg.Axpy(next, earlier, -linalg.Dot(next, earlier))
+		previous, current, next = current, next, previous
+		linalg.Scale(current, current, 1/length)
+		times(next, current)
+		linalg.Axpy(next, previous, -length)
+		along := linalg.Dot(next, current)
+		linalg.Axpy(next, current, -along)
+		length = linalg.Norm(next)
+		if math.IsNaN(length) || math.IsInf(length, 0) {
+			return math.NaN()
 		}
+
+		diagonal = append(diagonal, along)
 		values := slices.Clone(diagonal)
 		gonum.Implementation{}.Dsterf(len(values), values, slices.Clone(beside))
+		estimate := values[len(values)-1]
+		negligible := tolerance * math.Abs(estimate)
 		settled++
-		if values[len(values)-1] > top*(1+1e-13) {
+		if estimate-top > negligible {
 			settled = 0
 		}
-		top, length = values[len(values)-1], floats.Norm(next, 2)
-		if settled == settledSteps || length <= 1e-13*top || len(basis) > min(o.rows, o.cols-1, mostSteps) {
-			return math.Sqrt(top)
+		top = estimate
+		if settled == settledSteps || length <= negligible || len(diagonal) > mostSteps {
+			return top
 		}
 		beside = append(beside, length)
 	}
+}
+
+// norm is the largest singular value, from the largest eigenvalue of WᵀW. A full SVD would be cubic in the width.
+func (o operator) norm() float64 {
+	const tolerance = 1e-13
+	rng, start, image := data.Random("lanczos", 0, 0), make([]float64, o.cols), make([]float64, o.rows)
+	for i := range start {
+		start[i] = rng.NormFloat64()
+	}
+	gram := func(y, x []float64) {
+		o.times(image, x)
+		o.back(image, y)
+	}
+	return math.Sqrt(LargestEigenvalue(gram, start, tolerance))
+}
+
+// SpectralNorm is the largest singular value of a compact matrix.
+func SpectralNorm(w linalg.Matrix[float64]) float64 {
+	return Layer{Outputs: w.Rows, Inputs: w.Cols}.operator(w.Data).norm()
 }

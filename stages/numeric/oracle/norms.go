@@ -3,6 +3,7 @@ package oracle
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -57,4 +58,90 @@ func (m MLP) VCDimension(parameters, n int) float64 {
 // Stability is Theorem 8's (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).
 func Stability(lipschitz, smoothness, c, delta, t float64, n int) float64 {
 	return (2*lipschitz*lipschitz*t + c*lipschitz*smoothness*t*t) * math.Sqrt(2*math.Log(2*float64(n)/delta)/float64(n))
+}
+
+// NormMeasures returns those measures of Dziugaite et al. that need no noise, by their columns' names.
+// The weights have moved from start to w, and the rows have classes.
+func (m MLP) NormMeasures(start, w []float64, rows []Row) map[string]float64 {
+	change, depth := floats.SubTo(make([]float64, len(w)), w, start), float64(len(m.Widths)-1)
+	raw := map[string]float64{}
+	var spec, fro, movedOverSpec float64
+	for layer := range len(m.Widths) - 1 {
+		squaredNorms := func(w []float64) (frobenius, spectral float64) {
+			weight, _ := m.Layer(w, layer)
+			return math.Pow(m.Scale(layer)*floats.Norm(weight, 2), 2), math.Pow(m.operatorNorm(w, layer), 2)
+		}
+		f, s := squaredNorms(w)
+		movedF, movedS := squaredNorms(change)
+		raw["params"] += float64(m.Widths[layer] * m.Widths[layer+1])
+		raw["fro_over_spec"] += f / s
+		raw["fro_dist"] += movedF
+		raw["dist_spec_init"] += movedS
+		raw["param_norm"] += f
+		spec += math.Log(s)
+		fro += math.Log(f)
+		movedOverSpec += movedF / s
+	}
+	margin := math.Pow(m.margin(w, rows), 2)
+	raw["inverse_margin"] = 1 / margin
+	raw["path_norm"] = m.sumOfPaths(w, len(m.Widths)-1, -1)
+	raw["path_norm_over_margin"] = raw["path_norm"] / margin
+	for name, product := range map[string]float64{
+		"spec": spec, "spec_over_margin": spec - math.Log(margin), "fro": fro, "fro_over_margin": fro - math.Log(margin),
+	} {
+		raw["log_prod_of_"+name] = product
+		raw["log_sum_of_"+name] = math.Log(depth) + product/depth
+	}
+	raw["log_spec_init_main"] = spec - math.Log(margin) + math.Log(movedOverSpec)
+	raw["log_spec_orig_main"] = spec - math.Log(margin) + math.Log(raw["fro_over_spec"])
+
+	measures, n := map[string]float64{}, float64(len(rows))
+	for name, value := range raw {
+		measures[name] = math.Sqrt(value / n)
+		if strings.HasPrefix(name, "log") {
+			measures[name] = (value - math.Log(n)) / 2
+		}
+	}
+	return measures
+}
+
+// margin is that of rank ⌊n/10⌋, or NaN unless it is positive.
+func (m MLP) margin(w []float64, rows []Row) float64 {
+	var margins []float64
+	for _, row := range rows {
+		f, class := m.Forward(w, row.X).Outputs, int(row.Y)
+		if len(f) == 1 {
+			f = []float64{0, f[0]}
+		}
+		own := f[class]
+		margins = append(margins, own-slices.Max(slices.Delete(f, class, class+1)))
+	}
+	slices.Sort(margins)
+	if margins[len(rows)/10] <= 0 {
+		return math.NaN()
+	}
+	return margins[len(rows)/10]
+}
+
+// sumOfPaths walks back along every path to one unit of a level, or to all of them for −1, and adds the products
+// of their squared weights. Level 0 is the input. A path may also start at a bias.
+func (m MLP) sumOfPaths(w []float64, level, unit int) (sum float64) {
+	if level == 0 {
+		return 1
+	}
+	if unit < 0 {
+		for each := range m.Widths[level] {
+			sum += m.sumOfPaths(w, level, each)
+		}
+		return sum
+	}
+	weight, b := m.Layer(w, level-1)
+	inputs := m.Widths[level-1]
+	for input, x := range weight[unit*inputs:][:inputs] {
+		sum += math.Pow(m.Scale(level-1)*x, 2) * m.sumOfPaths(w, level-1, input)
+	}
+	if m.Bias {
+		sum += b[unit] * b[unit]
+	}
+	return sum
 }
