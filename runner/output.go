@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -40,7 +41,6 @@ func (r *run) write(result *Result, folder results.Folder) error {
 	}
 	footer := map[string]string{SpecEntry: r.experiment.Resolved, VersionEntry: Version(), "boundlab.format": "1"}
 	add(JobsFile, func() ([]byte, error) { return result.jobsTable().Parquet(footer) })
-	add(ReportFile, result.report(folder).HTML)
 	for _, s := range result.Stages {
 		own := maps.Clone(footer)
 		if standing := s.Stage.Kind.Standing; standing != "" {
@@ -64,7 +64,21 @@ func (r *run) write(result *Result, folder results.Folder) error {
 			})
 		}
 	}
-	return folder.Write(files, r.inputs())
+	return folder.Write(append(files, reportFile(result.report(folder), files)), r.inputs())
+}
+
+// reportFile is made again only if the page's own parts have changed, or one of the tables among the other files.
+func reportFile(page report.Report, others []results.File) results.File {
+	recipe := func() string {
+		recipes := []string{page.Recipe()}
+		for _, file := range others {
+			if file.Recipe != nil {
+				recipes = append(recipes, file.Recipe())
+			}
+		}
+		return strings.Join(recipes, "\n")
+	}
+	return results.File{Name: ReportFile, Write: results.Bytes(page.HTML), Recipe: recipe}
 }
 
 func tableFile(stage string, table results.Stream, digest func() registry.Digest, footer map[string]string) results.File {
