@@ -1,4 +1,5 @@
 // Package certificate computes bounds that hold with a stated probability. Start at ClopperPearson.
+// Package pacbayes builds on its KLInverse.
 package certificate
 
 import (
@@ -12,21 +13,12 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// ClopperPearson is the largest error rate at which k or fewer errors on m rows have a chance of delta.
+// ClopperPearson is the largest error rate at which k or fewer errors on m rows have a chance of delta, rounded up.
 func ClopperPearson(k, m int, delta float64) float64 {
-	// That chance falls as the rate rises. Bisection keeps the end at which it is below delta, so rounding is on the safe side.
-	low, high := float64(k)/float64(m), 1.0
-	if delta > 0.4 {
-		low = 0
+	if k == m {
+		return 1
 	}
-	for middle := (low + high) / 2; k < m && low < middle && middle < high; middle = (low + high) / 2 {
-		if mathext.RegIncBeta(float64(m-k), float64(k+1), 1-middle) > delta {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return high
+	return bisect(0, func(rate float64) bool { return mathext.RegIncBeta(float64(m-k), float64(k+1), 1-rate) > delta })
 }
 
 // Leaked counts the test rows that equal a training row, if there are more of them than chance explains. Otherwise it is zero.
