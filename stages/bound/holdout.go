@@ -2,6 +2,7 @@ package bound
 
 import (
 	"math"
+	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/model"
@@ -41,16 +42,10 @@ type holdoutRow struct {
 }
 
 func boundByTestRows(_ *registry.Job, p *holdoutParams, t *solver.Training) (rows []holdoutRow, err error) {
+	if err := requireHeldOutRows(t); err != nil {
+		return nil, err
+	}
 	m := t.Test.Len()
-	if m == 0 {
-		return nil, t.Facts().Refuse("has no test rows: give its table a test file, or train on a sample of it")
-	}
-	if distinct, _ := t.Test.Distinct(); distinct.Len() < m {
-		return nil, t.Facts().Refuse("is tested on rows that were drawn with replacement, which would count twice")
-	}
-	if seen := certificate.Leaked(t.Train, t.Test); seen > 0 {
-		return nil, t.Facts().Refuse("is tested on its own training rows: %d of its %d test rows are among them", seen, m)
-	}
 	for c, time := range t.Schedule.Checkpoints {
 		row := holdoutRow{Time: solver.Time{T: time}, NTest: m}
 		if t.HasWeights() {
@@ -60,4 +55,24 @@ func boundByTestRows(_ *registry.Job, p *holdoutParams, t *solver.Training) (row
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+// requireHeldOutRows refuses test rows that are not independent of each other and of the run.
+func requireHeldOutRows(t *solver.Training) error {
+	m := t.Test.Len()
+	if m == 0 {
+		return t.Facts().Refuse("has no test rows: give its table a test file, or train on a sample of it")
+	}
+	stored := slices.Compact(slices.Sorted(slices.Values(t.Test.Rows)))
+	if len(stored) < m {
+		return t.Facts().Refuse("is tested on rows that were drawn with replacement, which would count twice")
+	}
+	if seen := certificate.Leaked(t.Train, t.Test); seen > 0 {
+		return t.Facts().Refuse("is tested on its own training rows: %d of its %d test rows are among them", seen, m)
+	}
+	// An image set stores its test images last, and is standardized by all the others.
+	if t.Learned && t.Test.Inputs.Pixels != nil && stored[0] < slices.Max(t.Train.Rows) {
+		return t.Facts().Refuse("is tested on images that helped to standardize its training rows: set normalize: unit")
+	}
+	return nil
 }
