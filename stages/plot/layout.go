@@ -20,9 +20,9 @@ const (
 
 	// columnWidth fits a column of the usual two-column styles, and twice it fits their page.
 	columnWidth = 8 * vg.Centimeter
-	// A panel gets at least the comfortable size by default. Below the least one, the figure is refused.
-	comfortableWidth, comfortableHeight = 80, 70
-	leastPanel                          = 20
+	// Rather than let a panel be narrower than is readable, the default width grows until it is comfortable.
+	// Below the least size, the figure is refused.
+	comfortableWidth, readableWidth, comfortableHeight, leastPanel = 90, 65, 70, 20
 	// A panel is by default this share of its width high, within reason.
 	aspect, tallestPanel, tallestSquare = 0.7, 135, 190
 
@@ -133,17 +133,26 @@ func (l *layout) setWidth(f *figure) {
 	sides := l.left + l.right - l.between
 	l.width = f.width / f.zoom
 	if f.width == 0 {
-		needed := sides + vg.Length(l.columns)*(comfortableWidth+l.between)
-		l.width = max(columnWidth*vg.Length(min(l.columns, 2)), needed)
-		if f.x.words { // It grows, up to a page's width, until every name along x shows.
-			names := vg.Length(len(f.x.names)) * (smallType + 1) * math.Sqrt2
-			l.width = max(l.width, min(2*columnWidth, sides+vg.Length(l.columns)*(names+l.between)))
-		}
+		l.width = l.defaultWidth(f, sides)
 	} else if f.height == 0 { // Panels that would be narrow go into more rows.
-		l.columns = max(1, min(l.columns, int((l.width-sides)/comfortableWidth)))
+		l.columns = max(1, min(l.columns, int((l.width-sides)/(readableWidth+l.between))))
 	}
 	l.rows = (len(f.panels) + l.columns - 1) / l.columns
 	l.panel.X = (l.width-sides)/vg.Length(l.columns) - l.between
+}
+
+// defaultWidth is a column's or a page's, unless the labels need more.
+func (l *layout) defaultWidth(f *figure, sides vg.Length) vg.Length {
+	withPanels := func(width vg.Length) vg.Length { return sides + vg.Length(l.columns)*(width+l.between) }
+	width := columnWidth * vg.Length(min(l.columns, 2))
+	if width < withPanels(readableWidth) {
+		width = withPanels(comfortableWidth)
+	}
+	if f.x.words { // It grows, up to a page's width, until every name along x shows.
+		names := vg.Length(len(f.x.names)) * (smallType + 1) * math.Sqrt2
+		width = max(width, min(2*columnWidth, withPanels(names)))
+	}
+	return width
 }
 
 // setLabels breaks the texts above and below the panels into lines, and finds the room that they need.

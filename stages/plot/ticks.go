@@ -33,11 +33,14 @@ func (a *axis) ticks(length vg.Length, needs room) []tick {
 	if a.words {
 		return a.namedTicks(length, needs)
 	}
-	// Numbers read better with some air between them.
-	airy := func(label tex.Box) vg.Length { return max(needs(label), 2*smallType) }
-	if a.names != nil {
-		return a.namedTicks(length, airy)
+	// Numbers read better with some air between them, and more if the reader can guess those left out.
+	withAir := func(lines vg.Length) room {
+		return func(label tex.Box) vg.Length { return max(needs(label), lines*smallType) }
 	}
+	if a.names != nil {
+		return a.namedTicks(length, withAir(1.25))
+	}
+	airy := withAir(2)
 	ticks := a.numberTicks(mostSteps)
 	for steps := mostSteps - 1; steps > 1 && !fit(ticks, length, airy); steps-- {
 		if fewer := a.numberTicks(steps); len(majors(fewer)) >= 2 {
