@@ -36,6 +36,8 @@ type Steps[T linalg.Float] struct {
 	Batches     []data.Examples
 	// State and Slots are changed in place. Slots holds the optimizer's vectors one after another, each as long as the trainable part.
 	State, Slots []T
+	// Lengths takes the length of each step, as the sum of the absolute changes in the trainable weights.
+	Lengths []T
 }
 
 // A Failure is a panic from deep within a computation that cannot go on, as when a network's worker has died. The job then fails with Err.

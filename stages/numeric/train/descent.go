@@ -37,8 +37,9 @@ func (p *Path[T]) nextState(segment *Segment[T]) ([]T, error) {
 	}
 	descender, canLeap := p.Network.(nn.Descender[T])
 	leaps := canLeap && descender.Descends(p.run.Rule)
+	first := p.stride
 	if leaps {
-		p.leap(descender, segment, p.next)
+		p.leap(descender, segment)
 	}
 	if stored := p.storedState(); stored != nil {
 		copy(p.slots, stored[len(p.state):])
@@ -51,7 +52,10 @@ func (p *Path[T]) nextState(segment *Segment[T]) ([]T, error) {
 	if !Finite(float64(T(length * length))) {
 		return nil, p.run.Diverged(p.run.StrideEnd(p.stride))
 	}
-	if p.survey != nil && !leaps {
+	if p.stride > first { // A leap surveys itself, and only a replay that looks at no step takes one.
+		return p.next, nil
+	}
+	if p.survey != nil {
 		p.noteStep(p.next, length)
 	}
 	p.restrain(p.next, length)
@@ -82,27 +86,6 @@ func (p *Path[T]) step(batch nn.Objective[T], next []T) {
 		Slots:    slices.Collect(slices.Chunk(p.slots, trainable)),
 		Gradient: next[:trainable], Next: next[:trainable],
 	}.takenBy(p.run.Optimizer)
-}
-
-// longestLeap keeps a leap short enough to show progress, and its batches small in memory.
-const longestLeap = 256
-
-// leap has the network take the steps up to the next one that something looks at.
-// It takes a single step too, so that a replay rounds as the training did.
-func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T], next []T) {
-	p.trail = nil
-	copy(next, p.state)
-	steps := nn.Steps[T]{Rule: p.run.Rule, Seed: p.run.Seed, First: p.stride - 1, State: next, Slots: p.slots}
-	for positions := first.Positions; ; p.stride++ {
-		steps.Rates = append(steps.Rates, p.run.Rate(p.stride-1))
-		steps.Batches = append(steps.Batches, p.batch(positions, p.stride-1))
-		lookedAt := !p.OnlyCheckpoints || p.atCheckpoint() || p.until != nil && p.endsEpoch()
-		if lookedAt || len(steps.Rates) == longestLeap {
-			break
-		}
-		positions = p.batches.positions(p.stride)
-	}
-	descender.Descend(p.par, steps)
 }
 
 // batch returns the examples of a stride.

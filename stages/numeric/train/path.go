@@ -31,6 +31,7 @@ type Path[T linalg.Float] struct {
 	carried            float64   // the rate of the last step, if the node at its end still waits for that weight
 	trail              *Trail[T] // while one is being laid
 	survey             *survey   // while a descent is being trained
+	singleUntil        int       // Up to this step, no leap is longer than one.
 }
 
 // NewPath starts a run.

@@ -43,19 +43,27 @@ type survey struct {
 // noteStep surveys the step that has just been counted, from the path's state to next.
 func (p *Path[T]) noteStep(next []T, length float64) {
 	s, earlier := p.survey, p.stride-1
-	square := length * length
-	spike := earlier > 0 && square > s.Squares*max(spikeShare, spikeRatio/float64(earlier))
+	spike := s.isSpike(p.stride, length)
 	if spike && !s.has(earlier) {
 		s.mark(earlier, linalg.Encode(p.state))
 	}
-	s.Squares += square
-	s.Longest = max(s.Longest, length)
+	s.add(length)
 	switch {
 	case p.atCheckpoint():
 		s.mark(p.stride, nil)
 	case spike:
 		s.mark(p.stride, linalg.Encode(slices.Concat(next, p.slots)))
 	}
+}
+
+// isSpike judges a step, counted from 1, by those before it.
+func (s *survey) isSpike(step int, length float64) bool {
+	return step > 1 && length*length > s.Squares*max(spikeShare, spikeRatio/float64(step-1))
+}
+
+func (s *survey) add(length float64) {
+	s.Squares += length * length
+	s.Longest = max(s.Longest, length)
 }
 
 // end closes the survey of a run that stops early, if any step has come since the last landmark.

@@ -1,8 +1,10 @@
 package train_test
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -105,5 +107,42 @@ func TestLandmarksChangeNothingOnTheProcessorThatTrained(t *testing.T) {
 	}
 	if spikes == 0 {
 		t.Error("no run had a spike")
+	}
+}
+
+// A leaper takes plain steps by itself, as a network on another device would.
+type leaper struct {
+	nn.Network[float32]
+	leaps *int
+}
+
+func (leaper) Descends(nn.Rule) bool { return true }
+
+func (l leaper) Descend(_ linalg.Parallel, steps nn.Steps[float32]) {
+	*l.leaps++
+	next := make([]float32, len(steps.State))
+	for i, batch := range steps.Batches {
+		l.On(nil, batch).Gradient(nil, steps.State, 1, next)
+		train.SGD{}.Step32(train.Step[float32]{Rate: steps.Rates[i], Weights: steps.State, Gradient: next, Next: next})
+		steps.Lengths[i] = float32(linalg.Manhattan(next, steps.State))
+		copy(steps.State, next)
+	}
+}
+
+func TestLeapsKeepTheSameSpikes(t *testing.T) {
+	for name, run := range map[string]train.Run[float32]{"an outlier": withOutlier(-1), "chaos": chaotic(1)} {
+		want := mustTrain(t, run)
+		leaps := 0
+		run.Network = leaper{run.Network, &leaps}
+		got := mustTrain(t, run)
+		same := func(a, b train.Landmark) bool {
+			return a.Steps == b.Steps && bytes.Equal(a.State, b.State) && math.Abs(a.Longest-b.Longest) <= 1e-6*b.Longest
+		}
+		if !slices.EqualFunc(got.Landmarks, want.Landmarks, same) || !slices.Equal(got.States[1], want.States[1]) {
+			t.Errorf("%s: leaps give %d landmarks, and steps %d", name, len(got.Landmarks), len(want.Landmarks))
+		}
+		if leaps >= run.Strides(run.Time) {
+			t.Errorf("%s: it never leapt", name)
+		}
 	}
 }

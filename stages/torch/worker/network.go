@@ -123,7 +123,7 @@ func (n *network[T]) Descend(_ linalg.Parallel, steps nn.Steps[T]) {
 			}
 		}
 		state, slots := bytesOf(steps.State), bytesOf(steps.Slots)
-		err := p.fetch("stepped", nil, state, slots)
+		err := p.fetch("stepped", nil, state, slots, bytesOf(steps.Lengths))
 		p.state = append(p.state[:0], state...)
 		p.slots = append(p.slots[:0], slots...)
 		return err

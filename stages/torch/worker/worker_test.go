@@ -245,6 +245,13 @@ func TestStepsInTheWorkerAreThoseOfTheGoOptimizers(t *testing.T) {
 			t.Fatalf("%s has the checkpoints %v, and in Go %v", name, there.Checkpoints, here.Checkpoints)
 		}
 		wantClose(t, name, slices.Concat(there.States...), slices.Concat(here.States...), 1e-9)
+		lengths := func(run train.Run[float64]) (longest []float64) {
+			for _, landmark := range run.Landmarks {
+				longest = append(longest, landmark.Longest)
+			}
+			return longest
+		}
+		wantClose(t, name+"'s longest steps", lengths(there), lengths(here), 1e-6)
 
 		// One step at a time, and with no stored state to land on, it ends on the same bits.
 		path := train.NewPath(nil, there.With(rows))

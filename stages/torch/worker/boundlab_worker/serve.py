@@ -29,6 +29,7 @@ Picked = dict[str, Any]  # the arguments of Store.pick
 class Worker:
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
+        self.lengths: list[Tensor] = []  # of the steps since the last answer
 
     # These set things up, or change what the worker holds. They give no answer.
 
@@ -71,8 +72,11 @@ class Worker:
 
     def step(self, rows: Picked, seed: int, rule: str, settings: dict[str, float], number: int, rate: float) -> None:
         gradient = self.training_gradient(rows, seed)
+        weights = self.network.weights
         with torch.no_grad():
-            RULES[rule](settings, number, rate, self.network.weights, gradient, self.slot_arrays)
+            before = flatten(weights, self.network.dtype)
+            RULES[rule](settings, number, rate, weights, gradient, self.slot_arrays)
+            self.lengths.append(before.sub_(flatten(weights, self.network.dtype)).abs_().sum())
 
     def training_gradient(self, rows: Picked, seed: int) -> list[Tensor]:
         examples = self.store.pick(**rows)
@@ -118,7 +122,8 @@ class Worker:
 
     def stepped(self) -> None:
         self.network.store()
-        self.wire.answer(self.network.state, self.slots)
+        self.wire.answer(self.network.state, self.slots, torch.stack(self.lengths))
+        self.lengths = []
 
     def norms(self, rows: Picked) -> None:
         self.network.set_mode(False)
