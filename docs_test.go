@@ -87,11 +87,16 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 // withGoPlugin gives a shell whose folder is a module with the example of a Go bound.
 func withGoPlugin(t *testing.T, example string) (s shell, root string) {
+	return withGoModule(t, "docs/examples/"+example)
+}
+
+// withGoModule gives a shell whose folder is a copy of another, as a module that uses this checkout.
+func withGoModule(t *testing.T, folder string) (s shell, root string) {
 	if testing.Short() {
 		t.Skip("it builds a program")
 	}
 	s, root = newShell(t), must(os.Getwd())
-	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/"+example)))
+	must(0, os.CopyFS(s.dir, os.DirFS(folder)))
 	s.run("cp", root+"/go.mod", root+"/go.sum", ".") // so that no version needs looking up
 	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0", "-replace="+module[:len(module)-1]+"="+root)
 	return s, root
