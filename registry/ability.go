@@ -41,9 +41,13 @@ func (r Registry) fitsReference() string {
 func (r Registry) Fit(asker, giver *Kind) string {
 	var conditions []string
 	for _, ability := range asker.Asks {
-		gives := func(kind *Kind) bool { _, ok := kind.Gives[ability]; return ok }
-		switch condition := giver.Gives[ability]; {
-		case !slices.ContainsFunc(r.In(giver.Section), gives): // it is asked of another section
+		gives := func(kind *Kind) bool {
+			_, ok := kind.Gives[ability]
+			return ok
+		}
+		condition := giver.Gives[ability]
+		switch {
+		case !slices.ContainsFunc(r.In(giver.Section), gives): // It is asked of another section.
 		case !gives(giver):
 			return "no"
 		case condition != "" && !slices.Contains(conditions, condition):

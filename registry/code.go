@@ -49,7 +49,8 @@ func NewCode(importPath string, source fs.FS) *Code {
 func (c *Code) Digest(importPath string) string {
 	once, known := c.digests.Load(importPath)
 	if !known {
-		once, _ = c.digests.LoadOrStore(importPath, sync.OnceValue(func() string { return c.hash(importPath) }))
+		hash := sync.OnceValue(func() string { return c.hash(importPath) })
+		once, _ = c.digests.LoadOrStore(importPath, hash)
 	}
 	return once.(func() string)()
 }
@@ -63,17 +64,27 @@ func (c *Code) hash(importPath string) string {
 	for _, name := range c.Files(importPath) {
 		content, _ := fs.ReadFile(tree, name) // It is embedded.
 		fmt.Fprintf(sum, "%s %x\n", name, sha256.Sum256(content))
-		if path.Ext(name) != ".go" {
-			continue
-		}
-		file, _ := parser.ParseFile(token.NewFileSet(), name, content, parser.ImportsOnly|parser.SkipObjectResolution) // It compiled.
-		for _, spec := range file.Imports {
-			if imported, _ := strconv.Unquote(spec.Path.Value); imported != importPath { // A generator may import its package.
+		for _, imported := range importsOf(name, content) {
+			if imported != importPath { // A generator may import its package.
 				fmt.Fprintln(sum, c.Digest(imported))
 			}
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// importsOf returns what a file imports, if it is Go.
+func importsOf(name string, content []byte) (paths []string) {
+	if path.Ext(name) != ".go" {
+		return nil
+	}
+	const mode = parser.ImportsOnly | parser.SkipObjectResolution
+	file, _ := parser.ParseFile(token.NewFileSet(), name, content, mode) // It compiled.
+	for _, spec := range file.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		paths = append(paths, imported)
+	}
+	return paths
 }
 
 // Files lists what a package's digest covers: all in its folder and below, but for tests and other packages.

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -17,24 +18,38 @@ func Faultf(param, format string, args ...any) error {
 	return Fault{param, fmt.Sprintf(format, args...)}
 }
 
+const (
+	// longestName keeps a whole text that stands in a name's place from being compared letter by letter.
+	longestName = 100
+	// mostChoices keeps a message to a few lines.
+	mostChoices = 30
+)
+
 // Suggest ends a message about an unknown name, with the nearest known one or else all of them.
 func Suggest(name string, known []string) string {
-	nearest, least := "", len(name)/3+2
+	if nearest := nearestName(name, known); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	if len(known) == 0 {
+		return "there are none"
+	}
+	if len(known) > mostChoices {
+		known = append(slices.Clone(known[:mostChoices]), "…")
+	}
+	return "choose from " + strings.Join(known, ", ")
+}
+
+// nearestName returns "" unless some name is within a slip: about one edit in three letters, and never all of them.
+func nearestName(name string, known []string) (nearest string) {
+	if len(name) > longestName {
+		return ""
+	}
+	least := min(len(name)/3+2, len(name))
 	for _, candidate := range known {
-		if len(name) > 100 {
-			break
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < min(least, len(name)) {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if distance < least {
 			nearest, least = candidate, distance
 		}
 	}
-	switch {
-	case nearest != "":
-		return fmt.Sprintf("did you mean %q?", nearest)
-	case len(known) == 0:
-		return "there are none"
-	case len(known) > 30:
-		known = append(known[:30:30], "…")
-	}
-	return "choose from " + strings.Join(known, ", ")
+	return nearest
 }

@@ -29,7 +29,7 @@ type Part struct {
 	Name   string `json:",omitempty"` // within the folder
 	Digest Digest
 
-	checksum uint32 // which is ten times as fast to compare
+	checksum uint32 // Read checks this, which takes a tenth of the digest's time
 	modified time.Time
 	size     int64
 }
@@ -69,7 +69,8 @@ func Measure(path string) (Part, error) {
 	}, err
 }
 
-// Read returns the content, and fails if it is not what was measured, so that no result is stored under other content.
+// Read returns the content, and fails if it is not what was measured.
+// So no result is stored under other content.
 func (p Part) Read() ([]byte, error) {
 	content, err := os.ReadFile(p.Path)
 	if err == nil && crc32.Checksum(content, castagnoli) != p.checksum {

@@ -69,11 +69,13 @@ type Bulky interface {
 
 // Bulk implements Bulky.
 func (o *Output) Bulk() (any, []any) {
-	rest, arrays := &Output{Files: o.Files, Saved: o.Saved, Fetched: o.Fetched}, []any(nil)
+	rest := &Output{Files: o.Files, Saved: o.Saved, Fetched: o.Fetched}
+	var arrays []any
 	for _, table := range o.Tables {
 		light := &results.Table{Name: table.Name}
 		for _, c := range table.Columns {
-			light.Add(c.Field).Texts, arrays = c.Texts, append(arrays, &c.Null, &c.Ints, &c.Floats)
+			light.Add(c.Field).Texts = c.Texts
+			arrays = append(arrays, &c.Null, &c.Ints, &c.Floats)
 		}
 		rest.Tables = append(rest.Tables, light)
 	}

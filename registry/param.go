@@ -27,7 +27,8 @@ type Param struct {
 	Enum      []string
 	Limits    []Limit
 	Type      reflect.Type
-	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count: ** is all of them, at any depth.
+	// Match, from the tag of that name, lets a File be a folder, and picks the files in it that count.
+	// ** is all of them, at any depth.
 	Match string
 	// Verbatim, as in param:"title,verbatim", leaves dollar signs to the stage: they name no axes.
 	Verbatim bool
@@ -61,7 +62,7 @@ func (l Limit) String() string {
 // Holds reports whether the parameter is of the given shape, or a list, mapping or option of it.
 func (p *Param) Holds(core Shape) bool {
 	t := p.Type
-	for shape := ShapeOf(t); shape == Optional || shape == List || shape == Mapping; shape = ShapeOf(t) {
+	for ShapeOf(t).hasElement() {
 		t = element(t)
 	}
 	return ShapeOf(t) == core
@@ -75,33 +76,48 @@ func (p *Param) Field(params any) reflect.Value {
 	return reflect.ValueOf(params).Elem().FieldByIndex(p.index)
 }
 
+// describe reads the parameters from a struct of their defaults.
 func describe(defaults reflect.Value) (params []Param) {
-	for _, f := range reflect.VisibleFields(defaults.Type()) {
-		if f.Anonymous || !f.IsExported() {
+	for _, field := range reflect.VisibleFields(defaults.Type()) {
+		if field.Anonymous || !field.IsExported() {
 			continue
 		}
-		tag := strings.Split(f.Tag.Get("param"), ",")
-		p := Param{Name: tag[0], Doc: f.Tag.Get("doc"), Required: slices.Contains(tag[1:], "required"), Type: f.Type, Match: f.Tag.Get("match"), index: f.Index}
-		p.Verbatim = slices.Contains(tag[1:], "verbatim")
+		p := readTags(field)
 		if p.Name == "" || p.Name == "use" || p.Doc == "" {
-			panic(fmt.Sprintf("registry: %v.%s needs param and doc tags", defaults.Type(), f.Name))
+			panic(fmt.Sprintf("registry: %v.%s needs param and doc tags", defaults.Type(), field.Name))
 		}
-		if enum := f.Tag.Get("enum"); enum != "" {
-			p.Enum = strings.Split(enum, ",")
-		}
-		for _, tag := range []string{"min", "above", "max", "below"} {
-			if value, err := strconv.ParseFloat(f.Tag.Get(tag), 64); err == nil {
-				p.Limits = append(p.Limits, Limit{tag, value})
-			}
-		}
-		value := defaults.FieldByIndex(f.Index)
-		if scalar := value.CanInt() || value.CanFloat() || value.Kind() == reflect.Bool; !p.Required && (scalar || !value.IsZero()) {
+		value := defaults.FieldByIndex(field.Index)
+		// Zero and false are defaults like any other, and an empty text or list is none.
+		isScalar := value.CanInt() || value.CanFloat() || value.Kind() == reflect.Bool
+		if p.Default == nil && !p.Required && (isScalar || !value.IsZero()) {
 			p.Default, _ = json.Marshal(value.Interface())
-		}
-		if absent := f.Tag.Get("default"); absent != "" {
-			p.Default = json.RawMessage(absent)
 		}
 		params = append(params, p)
 	}
 	return params
+}
+
+func readTags(field reflect.StructField) Param {
+	words := strings.Split(field.Tag.Get("param"), ",")
+	p := Param{
+		Name:     words[0],
+		Required: slices.Contains(words[1:], "required"),
+		Verbatim: slices.Contains(words[1:], "verbatim"),
+		Doc:      field.Tag.Get("doc"),
+		Match:    field.Tag.Get("match"),
+		Type:     field.Type,
+		index:    field.Index,
+	}
+	if enum := field.Tag.Get("enum"); enum != "" {
+		p.Enum = strings.Split(enum, ",")
+	}
+	for _, tag := range []string{"min", "above", "max", "below"} {
+		if value, err := strconv.ParseFloat(field.Tag.Get(tag), 64); err == nil {
+			p.Limits = append(p.Limits, Limit{tag, value})
+		}
+	}
+	if absent := field.Tag.Get("default"); absent != "" {
+		p.Default = json.RawMessage(absent)
+	}
+	return p
 }

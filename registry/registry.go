@@ -1,5 +1,6 @@
 // Package registry says what a stage is. One declaration, a parameter struct and
 // a function, gives a stage its decoding, checks, schema and reference page.
+// Start at Define, and at Job for what the function is handed.
 package registry
 
 import (
@@ -26,6 +27,11 @@ const (
 
 // Sections lists the sections in their usual order.
 var Sections = []Section{Datasets, Models, Solvers, Bounds, Analyses, Plots}
+
+// Compare orders sections as Sections lists them.
+func (s Section) Compare(other Section) int {
+	return slices.Index(Sections, s) - slices.Index(Sections, other)
+}
 
 // About describes a kind of stage.
 type About struct {
@@ -177,15 +183,18 @@ func (r Registry) With(kinds ...*Kind) Registry {
 		all = append(all, all.adopt(kind))
 	}
 	slices.SortFunc(all, func(a, b *Kind) int {
-		return cmp.Or(slices.Index(Sections, a.Section)-slices.Index(Sections, b.Section), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.Section.Compare(b.Section), cmp.Compare(a.Name, b.Name))
 	})
 	return all
 }
 
 // adopt gives a new kind the ValueCode of a known one whose value has the same type.
 func (r Registry) adopt(kind *Kind) *Kind {
+	if kind.Value == nil || kind.ValueCode != nil {
+		return kind
+	}
 	for _, known := range r {
-		if kind.Value != nil && kind.Value == known.Value && kind.ValueCode == nil && known.ValueCode != nil {
+		if kind.Value == known.Value && known.ValueCode != nil {
 			adopted := *kind
 			adopted.ValueCode = known.ValueCode
 			return &adopted

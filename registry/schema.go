@@ -14,8 +14,17 @@ func described(schema object, doc string) object {
 	return schema
 }
 
+func anyOf(choices ...any) object { return object{"anyOf": choices} }
+
+func ofType(name string) object { return object{"type": name} }
+
+func listOf(item object) object { return object{"type": "array", "items": item} }
+
+func mappingTo(value object) object { return object{"type": "object", "additionalProperties": value} }
+
+// closed is a mapping that has no other keys than the given ones.
 func closed(properties object, required ...string) object {
-	return object{"type": "object", "properties": properties, "required": append([]string{}, required...), "additionalProperties": false}
+	return object{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
 }
 
 // SchemaTitle tells our schema from another's.
@@ -23,52 +32,77 @@ const SchemaTitle = "boundlab experiment"
 
 // Schema returns the JSON Schema of a spec, for editors.
 func (r Registry) Schema() []byte {
-	numbers := func(least, most int) object {
-		return object{"type": "array", "items": object{"type": "number"}, "minItems": least, "maxItems": most}
-	}
-	definitions := object{
-		"axis": object{"type": "string", "pattern": `^\$\{?[A-Za-z_]`, "description": "The value of a sweep axis."},
-		"values": object{"anyOf": []any{
-			object{"type": []string{"array", "number", "string", "boolean"}},
-			closed(object{"range": described(object{"anyOf": []any{object{"type": "integer"}, numbers(2, 3)}}, "n for 0 to n − 1, or [from, to, step] with to left out.")}, "range"),
-			closed(object{"linspace": described(numbers(3, 3), "[first, last, count], evenly spaced.")}, "linspace"),
-			closed(object{"logspace": described(numbers(3, 3), "[first, last, count], in equal ratios.")}, "logspace"),
-		}},
-	}
+	axis := object{"type": "string", "pattern": `^\$\{?[A-Za-z_]`}
+	definitions := object{"axis": described(axis, "The value of a sweep axis."), "values": axisValuesSchema()}
 	top := object{
 		"version":     described(object{"const": 1}, "The version of the spec language."),
-		"name":        described(object{"type": "string"}, "Names the output folder and the lock file. Default: the file's name."),
-		"description": described(object{"type": "string"}, "What the experiment asks. The report shows it."),
-		"sweep":       described(object{"type": "object", "additionalProperties": ref("values")}, "Axes and their values. A key such as `a, b` pairs two axes."),
-		"exclude":     described(object{"type": "array", "items": object{"type": "object"}}, "Combinations of axis values to leave out."),
+		"name":        described(ofType("string"), "Names the output folder and the lock file. Default: the file's name."),
+		"description": described(ofType("string"), "What the experiment asks. The report shows it."),
+		"sweep":       described(mappingTo(ref("values")), "Axes and their values. A key such as `a, b` pairs two axes."),
+		"exclude":     described(listOf(ofType("object")), "Combinations of axis values to leave out."),
 	}
 	for _, section := range Sections {
-		var choices, cases []any
-		for _, kind := range r.In(section) {
-			name := string(section) + "." + kind.Name
-			definitions[name] = kind.schema()
-			choices = append(choices, object{"const": kind.Name, "description": kind.Doc})
-			cases = append(cases, object{"if": object{"properties": object{"use": object{"const": kind.Name}}, "required": []string{"use"}}, "then": ref(name)})
-		}
-		stage := object{"type": "object", "required": []string{"use"}}
-		if len(cases) > 0 {
-			stage["properties"], stage["allOf"] = object{"use": described(object{"oneOf": choices}, "The kind of stage.")}, cases
-		}
-		top[string(section)] = described(object{"type": "object", "additionalProperties": stage}, "The "+string(section)+", each under a name that is unique in the file.")
+		doc := "The " + string(section) + ", each under a name that is unique in the file."
+		top[string(section)] = described(mappingTo(r.In(section).stageSchema()), doc)
+	}
+	for _, kind := range r {
+		definitions[kind.definitionName()] = kind.schema()
 	}
 	schema := closed(top, "version")
-	schema["$schema"], schema["title"], schema["definitions"] = "http://json-schema.org/draft-07/schema#", SchemaTitle, definitions
+	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
+	schema["title"] = SchemaTitle
+	schema["definitions"] = definitions
 	text, _ := json.MarshalIndent(schema, "", " ")
 	return append(text, '\n')
 }
 
+// axisValuesSchema has the ways to write the values of an axis.
+func axisValuesSchema() object {
+	numbers := func(least, most int) object {
+		return object{"type": "array", "items": ofType("number"), "minItems": least, "maxItems": most}
+	}
+	form := func(name string, arguments object, doc string) object {
+		return closed(object{name: described(arguments, doc)}, name)
+	}
+	countOrBounds := anyOf(ofType("integer"), numbers(2, 3))
+	return anyOf(
+		object{"type": []string{"array", "number", "string", "boolean"}},
+		form("range", countOrBounds, "n for 0 to n − 1, or [from, to, step] with to left out."),
+		form("linspace", numbers(3, 3), "[first, last, count], evenly spaced."),
+		form("logspace", numbers(3, 3), "[first, last, count], in equal ratios."),
+	)
+}
+
+// stageSchema is that of a stage of any of the kinds. Its `use` picks the definition that it must meet.
+func (r Registry) stageSchema() object {
+	stage := object{"type": "object", "required": []string{"use"}}
+	if len(r) == 0 {
+		return stage
+	}
+	var choices, cases []any
+	for _, kind := range r {
+		usesKind := object{"properties": object{"use": object{"const": kind.Name}}, "required": []string{"use"}}
+		cases = append(cases, object{"if": usesKind, "then": ref(kind.definitionName())})
+		choices = append(choices, kind.useSchema())
+	}
+	stage["properties"] = object{"use": described(object{"oneOf": choices}, "The kind of stage.")}
+	stage["allOf"] = cases
+	return stage
+}
+
+func (k *Kind) definitionName() string { return string(k.Section) + "." + k.Name }
+
+func (k *Kind) useSchema() object { return described(object{"const": k.Name}, k.Doc) }
+
 func (k *Kind) schema() object {
-	properties, required := object{"use": object{"const": k.Name, "description": k.Doc}}, []string{"use"}
+	properties := object{"use": k.useSchema()}
+	required := []string{"use"}
 	for _, p := range k.Params {
 		property := described(p.schema(p.Type), p.Doc)
-		if properties[p.Name] = property; p.Default != nil {
+		if p.Default != nil {
 			property["default"] = p.Default
 		}
+		properties[p.Name] = property
 		if p.Required {
 			required = append(required, p.Name)
 		}
@@ -76,10 +110,22 @@ func (k *Kind) schema() object {
 	return described(closed(properties, required...), k.Doc)
 }
 
+// limitKeywords has JSON Schema's word for each limit's tag.
+var limitKeywords = map[string]string{
+	"min": "minimum", "max": "maximum", "above": "exclusiveMinimum", "below": "exclusiveMaximum",
+}
+
+func (p *Param) numberSchema(typeName string) object {
+	number := ofType(typeName)
+	for _, limit := range p.Limits {
+		number[limitKeywords[limit.Tag]] = limit.Value
+	}
+	return anyOf(number, ref("axis"))
+}
+
 func (p *Param) schema(t reflect.Type) object {
-	anyOf := func(choices ...any) object { return object{"anyOf": choices} }
-	list := func(of reflect.Type) object { return object{"type": "array", "items": p.schema(of)} }
-	switch shape := ShapeOf(t); shape {
+	list := func(of reflect.Type) object { return listOf(p.schema(of)) }
+	switch ShapeOf(t) {
 	case Optional:
 		return p.schema(t.Elem())
 	case List:
@@ -87,7 +133,7 @@ func (p *Param) schema(t reflect.Type) object {
 	case OneOrList:
 		return anyOf(p.schema(t.Field(0).Type), list(t.Field(1).Type.Elem()))
 	case Mapping:
-		mapping := object{"type": "object", "additionalProperties": p.schema(element(t))}
+		mapping := mappingTo(p.schema(element(t)))
 		if ShapeOf(element(t)) == StageName {
 			return anyOf(mapping, list(element(t)), p.schema(element(t)))
 		}
@@ -95,18 +141,16 @@ func (p *Param) schema(t reflect.Type) object {
 	case Anything:
 		return object{}
 	case Boolean:
-		return anyOf(object{"type": "boolean"}, ref("axis"))
-	case Integer, Number:
-		number := object{"type": map[Shape]string{Integer: "integer", Number: "number"}[shape]}
-		for _, limit := range p.Limits {
-			number[map[string]string{"min": "minimum", "max": "maximum", "above": "exclusiveMinimum", "below": "exclusiveMaximum"}[limit.Tag]] = limit.Value
-		}
-		return anyOf(number, ref("axis"))
+		return anyOf(ofType("boolean"), ref("axis"))
+	case Integer:
+		return p.numberSchema("integer")
+	case Number:
+		return p.numberSchema("number")
 	case Text:
 		if p.Enum != nil {
 			return anyOf(object{"enum": p.Enum}, ref("axis"))
 		}
 		return object{"type": []string{"string", "number", "boolean"}}
 	}
-	return object{"type": "string"}
+	return ofType("string")
 }

@@ -89,6 +89,8 @@ func ShapeOf(t reflect.Type) Shape {
 	panic(fmt.Sprintf("registry: %v cannot be a parameter", t))
 }
 
+func (s Shape) hasElement() bool { return s == Optional || s == List || s == Mapping }
+
 // element is the type within an Optional, List or Mapping.
 func element(t reflect.Type) reflect.Type {
 	if ShapeOf(t) == Mapping {
@@ -97,6 +99,9 @@ func element(t reflect.Type) reflect.Type {
 	return t.Elem()
 }
 
-func (s Shape) String() string {
-	return [...]string{"true or false", "whole number", "number", "text", "anything", "stage name", "table name", "path", "", "list", "mapping", ""}[s]
+var shapeNames = map[Shape]string{
+	Boolean: "true or false", Integer: "whole number", Number: "number", Text: "text", Anything: "anything",
+	StageName: "stage name", TableName: "table name", Path: "path", List: "list", Mapping: "mapping",
 }
+
+func (s Shape) String() string { return shapeNames[s] }

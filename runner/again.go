@@ -24,7 +24,9 @@ func (r *run) startOver(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer next.abort(nil)
-	next.passes, next.started = r.passes+1, r.started
+	next.passes = r.passes + 1
+	next.started = r.started
+	next.ranBefore = map[string]bool{}
 	for _, j := range r.jobs {
 		if j.Status == Ran || j.product != nil && j.product.recomputed {
 			next.ranBefore[j.Key] = true

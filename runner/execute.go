@@ -2,10 +2,8 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"runtime/debug"
 	"time"
 
@@ -29,19 +27,7 @@ type attempt struct {
 func (r *run) execute(j *job, a *attempt) (err error) {
 	lease := lease{memory: r.memory, threads: r.threads, patient: !a.repair}
 	defer lease.end()
-	work := &registry.Job{
-		Last: !j.isTaken(), Context: r.ctx, Log: r.Log, Folder: r.experiment.Folder, Downloads: r.cache.Downloads(),
-		For: r.threads.parallelFor(r.ctx), Threads: r.Jobs, Reserve: lease.extend, Pieces: pieces{r, j, a.saw},
-		Value: func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
-		Progress: func(share float64) {
-			if r.Observer != nil && !a.repair {
-				r.Observer.Progress(j.Job, share)
-			}
-		},
-	}
-	for _, file := range j.Job.Files {
-		work.Files = append(work.Files, file.File)
-	}
+	work := r.newWork(j, a, &lease)
 	if work.Installed, err = r.installed(j); err != nil {
 		return err
 	}
@@ -61,6 +47,31 @@ func (r *run) execute(j *job, a *attempt) (err error) {
 	return r.store(j, a, &work.Output, max(before, after))
 }
 
+// newWork makes what a stage's function is handed.
+func (r *run) newWork(j *job, a *attempt, lease *lease) *registry.Job {
+	work := &registry.Job{
+		Context:   r.ctx,
+		Log:       r.Log,
+		Last:      !j.isTaken(),
+		Folder:    r.experiment.Folder,
+		Downloads: r.cache.Downloads(),
+		For:       r.threads.parallelFor(r.ctx),
+		Threads:   r.Jobs,
+		Reserve:   lease.extend,
+		Pieces:    pieces{r, j, a.saw},
+		Value:     func(digest registry.Digest) (any, error) { return r.load(j.ancestor(digest)) },
+		Progress: func(share float64) {
+			if r.Observer != nil && !a.repair {
+				r.Observer.Progress(j.Job, share)
+			}
+		},
+	}
+	for _, file := range j.Job.Files {
+		work.Files = append(work.Files, file.File)
+	}
+	return work
+}
+
 // installed returns the version of the software that a job depends on, or "" if there is none.
 func (r *run) installed(j *job) (string, error) {
 	dependent, ok := j.Job.Params.(registry.Dependent)
@@ -68,7 +79,9 @@ func (r *run) installed(j *job) (string, error) {
 		return "", nil
 	}
 	dependency := dependent.Dependency()
-	return once(&r.measured, dependency, func() (string, error) { return dependency.Version(r.ctx, r.experiment.Folder) })
+	return once(&r.measured, dependency, func() (string, error) {
+		return dependency.Version(r.ctx, r.experiment.Folder)
+	})
 }
 
 // store completes a job's record, and writes its entry.
@@ -114,11 +127,14 @@ func (r *run) sum(packed cache.Packed) registry.Digest {
 // call turns a panic into the job's failure.
 func (r *run) call(j *job, work *registry.Job) (value any, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			if err = r.ctx.Err(); err == nil {
-				r.Log.Debug("panic", "job", j.Job.String(), "stack", string(debug.Stack()))
-				err = fmt.Errorf("panic: %v (--log-level debug shows where)", cause)
-			}
+		cause := recover()
+		switch {
+		case cause == nil:
+		case r.ctx.Err() != nil: // A parallel loop panics to abandon an interrupted job.
+			err = r.ctx.Err()
+		default:
+			r.Log.Debug("panic", "job", j.Job.String(), "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v (--log-level debug shows where)", cause)
 		}
 	}()
 	if value, err = j.Job.Stage.Kind.Run(work, j.Job.Params); err != nil {
@@ -126,54 +142,3 @@ func (r *run) call(j *job, work *registry.Job) (value any, err error) {
 	}
 	return value, r.ctx.Err()
 }
-
-// load returns a finished job's value. If its entry was damaged or removed meanwhile, it is computed again.
-func (r *run) load(j *job) (any, error) {
-	if j == nil {
-		return nil, errors.New("the stage asked for a value that none of its inputs has")
-	}
-	p := j.product
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	if p.value == nil && p.lost == nil {
-		p.value, p.lost = r.restore(j)
-	}
-	return p.value, p.lost
-}
-
-// restore takes a value from the cache, or else from the remote, or else from computing its job again.
-func (r *run) restore(j *job) (value any, err error) {
-	p := j.product
-	record, packed, found := r.cache.Record(j.Key, true)
-	found = found && record.Value == p.Value
-	leftBehind := found && packed == nil
-	if leftBehind {
-		if packed, err = r.fetchValue(j); err != nil {
-			return nil, err
-		}
-	}
-	value = reflect.New(j.Job.Stage.Kind.Value.Elem()).Interface()
-	if found && packed.Unpack(value) == nil {
-		return value, nil
-	}
-	again := &attempt{}
-	if err := r.repair(j, again); err != nil {
-		return nil, err
-	}
-	p.recomputed = p.recomputed || leftBehind
-	if again.record.Value != p.Value {
-		return nil, cameOutDifferently(j)
-	}
-	return again.value, nil
-}
-
-// repair computes a finished job again.
-func (r *run) repair(j *job, a *attempt) error {
-	a.lines, a.repair = r.keyLines(j), true
-	if err := r.execute(j, a); err != nil {
-		return fmt.Errorf("recomputing %s: %w", j.Job, err)
-	}
-	return nil
-}
-
-func cameOutDifferently(j *job) error { return fmt.Errorf("%s %w", j.Job, errOutdated) }

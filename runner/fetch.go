@@ -18,8 +18,8 @@ const largeValue = 32 << 10
 
 // fetch copies a job's entry from the remote, and reports whether there was a sound one. An outage ends the run.
 func (r *run) fetch(j *job) (record cache.Record, found bool) {
-	// A process that computes another's tasks knows that the other has looked.
-	if r.remote == nil || r.Select != nil && r.Select(j.Index) {
+	// Whoever assigned a job has looked already.
+	if r.remote == nil || r.isAssigned(j) {
 		return record, false
 	}
 	entry, found, err := r.remote.Entry(j.Key, func(entry cache.Entry, result registry.Digest) bool {
@@ -68,11 +68,13 @@ func (r *run) fetchValue(j *job) (cache.Packed, error) {
 		return entry.Value, nil
 	}
 	if r.remote == nil {
-		r.Log.Warn("its value was left in a remote, so it is recomputed; --remote would fetch it", "job", j.Job.String())
+		const warning = "its value was left in a remote, so it is recomputed; --remote would fetch it"
+		r.Log.Warn(warning, "job", j.Job.String())
 		return nil, nil
 	}
 	r.Log.Debug("fetching a value", "job", j.Job.String(), "bytes", j.product.Size)
-	value, found, err := r.remote.Value(digest, func(value cache.Packed) bool { return r.valueDigest(j, value) == digest })
+	isValue := func(value cache.Packed) bool { return r.valueDigest(j, value) == digest }
+	value, found, err := r.remote.Value(digest, isValue)
 	if found {
 		err = r.cache.Pieces().Put(string(digest), cache.Entry{Value: value})
 	}

@@ -40,7 +40,8 @@ func selectionOf(file spec.FileUse) selection {
 // hashFiles fills in the parts of a job's files. All the jobs of a run see a folder as the first one did.
 func (r *run) hashFiles(j *job) (err error) {
 	for _, file := range j.Job.Files {
-		file.Parts, err = once(&r.measured, selectionOf(file), func() ([]registry.Part, error) { return r.measureAll(file) })
+		measure := func() ([]registry.Part, error) { return r.measureAll(file) }
+		file.Parts, err = once(&r.measured, selectionOf(file), measure)
 		if err != nil {
 			return err
 		}
@@ -81,7 +82,8 @@ func (r *run) list(file spec.FileUse) ([]registry.Part, error) {
 
 // digests returns the SHA-256 of each file of some jobs, by its name in the spec.
 func digests(jobs []*job, withSources bool) map[string]string {
-	all, seen := map[string]string{}, map[selection]bool{}
+	all := map[string]string{}
+	seen := map[selection]bool{}
 	for _, j := range jobs {
 		for _, file := range j.Job.Files {
 			named := selectionOf(file)

@@ -29,7 +29,7 @@ func (r *run) isForced(j *job, stamp uint64) bool {
 	if r.stages[j.Job.Stage].forced {
 		return true
 	}
-	if r.Select == nil || !r.Select(j.Index) {
+	if !r.isAssigned(j) {
 		return false
 	}
 	note, found := r.cache.Pieces().Get(noteKey(j.Key), false)

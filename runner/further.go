@@ -35,8 +35,9 @@ func unpack(packed cache.Packed) (output registry.Output) {
 
 // adopt makes a record a job's result. It keeps the rows of further tables only while there is room.
 func (r *run) adopt(j *job, record cache.Record) {
-	p, size := j.product, record.Output.Size()
+	p := j.product
 	p.Record = record
+	size := record.Output.Size()
 	if size <= smallOutput || !slices.ContainsFunc(j.Job.Stage.Tables, isFurther) {
 		return
 	}
@@ -46,8 +47,8 @@ func (r *run) adopt(j *job, record cache.Record) {
 	if p.fetched && r.cache.ReadOnly { // A plan has not stored it.
 		return
 	}
-	if r.Afresh && (r.Spill == "" || r.outputs().PutRecord(j.Key, record, nil, nil) != nil) {
-		return // It has nowhere else to be.
+	if r.Afresh && !r.spill(j, record) {
+		return
 	}
 	output := unpack(record.Output)
 	p.shed = &shedding{whole: r.sum(record.Output), rows: map[string]int{}}
@@ -58,6 +59,11 @@ func (r *run) adopt(j *job, record cache.Record) {
 		}
 	}
 	p.Output, _ = cache.Pack(&output) // It has been packed before.
+}
+
+// spill stores an output for a run that has no cache, and reports whether it could.
+func (r *run) spill(j *job, record cache.Record) bool {
+	return r.Spill != "" && r.outputs().PutRecord(j.Key, record, nil, nil) == nil
 }
 
 // outputs returns the cache that has the outputs whole.
@@ -89,15 +95,15 @@ func (r *run) wholeOutput(j *job) (registry.Output, error) {
 // A furtherTable is one of a stage's further tables, as a list of the jobs that have rows of it.
 type furtherTable struct {
 	results.Stream
-	run    *run
-	stage  *stage
-	shares []share
+	run      *run
+	stage    *stage
+	portions []portion
 	// whole assembles it, for a stage that reads it or for Result.
 	whole func() (*results.Table, error)
 }
 
-// A share is one job's rows of a table.
-type share struct {
+// A portion is one job's rows of a table.
+type portion struct {
 	job  *job
 	rows *results.Table // nil if they were shed
 }
@@ -112,35 +118,35 @@ func (f *furtherTable) add(j *job, table *results.Table) {
 	}
 	if count > 0 {
 		f.Len += count
-		f.shares = append(f.shares, share{j, table})
+		f.portions = append(f.portions, portion{j, table})
 	}
 }
 
 func (f *furtherTable) parts(yield func(*results.Table, error) bool) {
-	for _, share := range f.shares {
-		part, err := f.part(share)
+	for _, portion := range f.portions {
+		part, err := f.part(portion)
 		if !yield(part, err) || err != nil {
 			return
 		}
 	}
 }
 
-func (f *furtherTable) part(share share) (*results.Table, error) {
+func (f *furtherTable) part(portion portion) (*results.Table, error) {
 	if err := f.run.ctx.Err(); err != nil {
 		return nil, err
 	}
 	part := f.Head.Take(nil)
-	if share.rows != nil {
-		part.Extend(f.stage.labelled(share.job, share.rows))
+	if portion.rows != nil {
+		part.Extend(f.stage.labelled(portion.job, portion.rows))
 		return part, nil
 	}
-	output, err := f.run.wholeOutput(share.job)
+	output, err := f.run.wholeOutput(portion.job)
 	if err != nil {
 		return nil, err
 	}
 	for _, table := range output.Tables {
 		if table.Name == part.Name {
-			part.Extend(f.stage.labelled(share.job, table))
+			part.Extend(f.stage.labelled(portion.job, table))
 			break
 		}
 	}
@@ -150,8 +156,8 @@ func (f *furtherTable) part(share share) (*results.Table, error) {
 // digest identifies the rows without reading them back.
 func (f *furtherTable) digest() registry.Digest {
 	text := []byte(f.run.tableDigest(f.Head))
-	for _, share := range f.shares {
-		j := share.job
+	for _, portion := range f.portions {
+		j := portion.job
 		text = fmt.Appendf(text, "\n%s %#v %q", f.run.outputDigest(j.product), j.Job.Labels, f.stage.paths[j])
 	}
 	return registry.Sum(text)

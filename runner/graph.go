@@ -19,7 +19,7 @@ type job struct {
 	holders  int
 	product  *product
 	forced   bool
-	doubtful bool // its entry is
+	doubtful bool // the cache has an entry whose files changed while it was computed
 }
 
 // A product is the result that jobs with equal keys share.
@@ -27,7 +27,7 @@ type product struct {
 	maker     *job
 	followers []*job // that wait for the maker
 	users     int
-	parked    int // its share of the parking space
+	parked    int // the bytes of parkingSpace that its value takes
 
 	cache.Record
 	shed  *shedding // if its output has lost its further tables
@@ -60,40 +60,23 @@ type stage struct {
 }
 
 func (r *run) newStage(declared *spec.Stage, forced bool) *stage {
-	s := &stage{Stage: declared, forced: forced, paths: map[*job]map[string]string{}, workplaces: map[string]*workplace{}}
+	s := &stage{
+		Stage: declared, forced: forced,
+		paths: map[*job]map[string]string{}, workplaces: map[string]*workplace{},
+	}
 	s.kindLines = sync.OnceValue(func() []string { return kindLines(s.Kind) })
 	s.valueCode = sync.OnceValue(func() string { return valueCode(s.Kind) })
 	s.output = sync.OnceValue(func() assembly { return r.assemble(s) })
 	return s
 }
 
+// buildGraph makes the nodes of the jobs that the options choose, and of all that those need.
 func (r *run) buildGraph() {
-	var all []*job
-	nodes := map[*spec.Job]*job{}
-	for _, s := range r.experiment.Stages {
-		for _, declared := range s.Jobs {
-			j := &job{Outcome: Outcome{Job: declared, Index: len(all)}}
-			for _, need := range needsOf(declared) {
-				j.needs = append(j.needs, nodes[need])
-			}
-			nodes[declared], all = j, append(all, j)
-		}
-	}
 	// Jobs come after their needs, so one pass backwards finds all that the chosen ones need.
-	for _, j := range slices.Backward(all) {
-		chosen := (len(r.Only) == 0 || slices.Contains(r.Only, j.Job.Stage.Name)) && (r.Select == nil || r.Select(j.Index))
-		if !chosen && len(j.dependants) == 0 {
-			continue
-		}
-		r.jobs = append(r.jobs, j)
-		j.waiting = len(j.needs)
-		j.holders++
-		for _, need := range j.needs {
-			need.dependants = append(need.dependants, j)
-		}
-		for _, input := range j.inputs() {
-			input.holders++
-			input.takersWaiting++
+	for _, j := range slices.Backward(nodesOf(r.experiment)) {
+		if r.isChosen(j) || len(j.dependants) > 0 {
+			j.connect()
+			r.jobs = append(r.jobs, j)
 		}
 	}
 	slices.Reverse(r.jobs)
@@ -105,6 +88,45 @@ func (r *run) buildGraph() {
 			r.stages[s.Stage] = s
 		}
 		s.jobs = append(s.jobs, j)
+	}
+}
+
+// nodesOf returns a node for each of an experiment's jobs, with its needs.
+func nodesOf(e *spec.Experiment) (all []*job) {
+	nodes := map[*spec.Job]*job{}
+	for _, s := range e.Stages {
+		for _, declared := range s.Jobs {
+			j := &job{Outcome: Outcome{Job: declared, Index: len(all)}}
+			for _, need := range needsOf(declared) {
+				j.needs = append(j.needs, nodes[need])
+			}
+			nodes[declared] = j
+			all = append(all, j)
+		}
+	}
+	return all
+}
+
+func (r *run) isChosen(j *job) bool {
+	if len(r.Only) > 0 && !slices.Contains(r.Only, j.Job.Stage.Name) {
+		return false
+	}
+	return r.Select == nil || r.Select(j.Index)
+}
+
+// isAssigned reports whether another process has handed this one the job as a task.
+func (r *run) isAssigned(j *job) bool { return r.Select != nil && r.Select(j.Index) }
+
+// connect makes a job known to those that it needs.
+func (j *job) connect() {
+	j.waiting = len(j.needs)
+	j.holders++
+	for _, need := range j.needs {
+		need.dependants = append(need.dependants, j)
+	}
+	for _, input := range j.inputs() {
+		input.holders++
+		input.takersWaiting++
 	}
 }
 

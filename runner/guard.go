@@ -25,33 +25,53 @@ func (r *run) inspect(j *job, started bool) (worst state, err error) {
 		return untouched, nil
 	}
 	for _, file := range j.Job.Files {
-		strict := !file.Guessed && !mayHoldScratch(j, file)
-		if strict && !started {
+		now := untouched
+		switch {
+		case file.Guessed || mayHoldScratch(j, file):
+			now, err = r.inspectWritable(j, file, started)
+		case started:
+			err = requireUntouched(file)
+		}
+		if err != nil {
+			return altered, err
+		}
+		worst = max(worst, now)
+	}
+	return worst, nil
+}
+
+func requireUntouched(file spec.FileUse) error {
+	for _, part := range file.Parts {
+		if err := part.Untouched(); err != nil {
+			return fmt.Errorf("%w; if the program writes it, name it in params, or name its folder", err)
+		}
+	}
+	return nil
+}
+
+// inspectWritable is for files that the job's own program may write.
+func (r *run) inspectWritable(j *job, file spec.FileUse, started bool) (worst state, err error) {
+	for _, part := range file.Parts {
+		if part.SeemsUntouched() {
 			continue
 		}
-		for _, part := range file.Parts {
-			if !strict && part.SeemsUntouched() {
-				continue
-			}
-			switch changed := part.Untouched(); {
-			case changed == nil:
-			case strict:
-				return altered, fmt.Errorf("%w; if the program writes it, name it in params, or name its folder", changed)
-			case part.HasSameContent():
-				worst = max(worst, rewritten)
-			case file.Sources != nil && !started: // Its rows would stand beside those of other code.
-				return altered, changed
-			default:
-				r.warnOnce(part.Path)
-				worst = altered
-			}
-		}
-		if !started || file.Sources != nil {
-			continue
-		}
-		if r.stages[j.Job.Stage].scratchEpoch(file.Path) != "" || r.hasOtherFiles(file) {
+		changed := part.Untouched()
+		switch {
+		case changed == nil:
+		case part.HasSameContent():
 			worst = max(worst, rewritten)
+		case file.Sources != nil && !started: // Its rows would stand beside those of other code.
+			return altered, changed
+		default:
+			r.warnOnce(part.Path)
+			worst = altered
 		}
+	}
+	if !started || file.Sources != nil {
+		return worst, nil
+	}
+	if r.stages[j.Job.Stage].scratchEpoch(file.Path) != "" || r.hasOtherFiles(file) {
+		worst = max(worst, rewritten)
 	}
 	return worst, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,7 +25,9 @@ func (r *run) makeKey(j *job) ([]string, error) {
 		return nil, err
 	}
 	for _, source := range j.Job.Sources {
-		if err := r.fillSource(source, len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses); err != nil {
+		// A table's name can matter only beside others, or to a stage that is not a pure reader.
+		named := len(j.Job.Sources) > 1 || !j.Job.Stage.Kind.Rehearses
+		if err := r.fillSource(source, named); err != nil {
 			return nil, err
 		}
 	}
@@ -33,16 +36,19 @@ func (r *run) makeKey(j *job) ([]string, error) {
 	return lines, nil
 }
 
-// keyLines writes all that decides a job's result as lines of a name, a tab and a value, so that the reason for a rerun is a difference of lines.
+// keyLines writes all that decides a job's result as lines of a name, a tab and a value.
+// So the reason for a rerun is a difference of lines.
 func (r *run) keyLines(j *job) []string {
 	kind := j.Job.Stage.Kind
-	lines := append(make([]string, 0, len(kind.Params)+3), r.stages[j.Job.Stage].kindLines()...)
+	s := r.stages[j.Job.Stage]
+	lines := slices.Grow(slices.Clone(s.kindLines()), len(kind.Params))
 	for i := range kind.Params {
-		value, _ := json.Marshal(kind.Params[i].Field(j.Job.Params).Addr().Interface()) // a spec holds only what JSON can
-		lines = append(lines, kind.Params[i].Name+"\t"+string(value))
+		param := &kind.Params[i]
+		value, _ := json.Marshal(param.Field(j.Job.Params).Addr().Interface()) // A spec holds only what JSON can.
+		lines = append(lines, param.Name+"\t"+string(value))
 	}
 	for _, file := range j.Job.Files {
-		if epoch := r.stages[j.Job.Stage].scratchEpoch(file.Path); epoch != "" && file.Sources == nil {
+		if epoch := s.scratchEpoch(file.Path); epoch != "" && file.Sources == nil {
 			lines = append(lines, fmt.Sprintf("%s%q\t%s", scratchLine, file.Written, epoch))
 		}
 		if file.Param != nil || len(file.Parts) == 0 { // A folder with nothing that counts is as good as none.
@@ -84,6 +90,7 @@ func valueCode(kind *registry.Kind) string {
 
 func keyOf(lines []string) string { return string(registry.Sum([]byte(strings.Join(lines, "\n")))) }
 
+// The names of a key's lines, besides those of the parameters.
 const (
 	codeLine    = "(code)"
 	fileLine    = "(file)"
@@ -100,13 +107,13 @@ var ExecutableDigest = sync.OnceValue(func() string {
 		path = "/proc/self/exe"
 	}
 	part, err := registry.Measure(path)
-	if err != nil { // no result can then be trusted to come from this code
+	if err != nil { // No result can then be trusted to come from this code.
 		return rand.Text()
 	}
 	return string(part.Digest)
 })
 
-// fillSource hands a reader its table. A table's name counts only where it can matter: beside others, or for a stage that is not a pure reader.
+// fillSource hands a reader its table, whose digest covers its name only if named is set.
 func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	var unread error
 	source.Table = source.Stack(func(part spec.TablePart) *results.Table {
@@ -126,7 +133,8 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 		name = source.Name
 	}
 	// The key holds the rows as they are handed over, which covers all the code that assembled and stacked them.
-	source.Digest = registry.Sum(fmt.Appendf(nil, "%q %s %s", name, r.tableDigest(source.Table), r.tableDigest(source.Missing)))
+	text := fmt.Appendf(nil, "%q %s %s", name, r.tableDigest(source.Table), r.tableDigest(source.Missing))
+	source.Digest = registry.Sum(text)
 	return nil
 }
 

@@ -18,33 +18,37 @@ type memory struct {
 }
 
 func newMemory() *memory {
-	return &memory{freed: sync.Cond{L: new(sync.Mutex)}, limit: sync.OnceValue(func() int64 {
-		limit := debug.SetMemoryLimit(-1) // GOMEMLIMIT
-		for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-			if size, err := provider(); err == nil && size < math.MaxInt64 {
-				limit = min(limit, int64(size)/10*9)
-			}
-		}
-		return limit
-	})}
+	return &memory{freed: sync.Cond{L: new(sync.Mutex)}, limit: sync.OnceValue(memoryLimit)}
 }
 
-// A lease is one job's share.
+// memoryLimit is $GOMEMLIMIT, or nine tenths of what the machine or its container has, whichever is least.
+func memoryLimit() int64 {
+	limit := debug.SetMemoryLimit(-1) // This only reads it.
+	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if size, err := provider(); err == nil && size < math.MaxInt64 {
+			limit = min(limit, int64(size)/10*9)
+		}
+	}
+	return limit
+}
+
+// A lease is the memory that one job holds.
 type lease struct {
 	*memory
 	threads *threads
-	patient bool
-	held    int64
+	patient bool  // whether it waits for room
+	held    int64 // bytes
 }
 
 // extend gives back what the job holds while it waits, so that two jobs never wait for each other.
 func (l *lease) extend(bytes int64, lower string) error {
 	need := l.held + bytes
-	if bytes < 0 || need < 0 { // the estimate overflowed
+	if bytes < 0 || need < 0 { // The estimate overflowed.
 		need = math.MaxInt64
 	}
 	if need >= l.limit() {
-		return fmt.Errorf("it needs %s of memory, and %s is available: lower %s", humanize.Bytes(uint64(need)), humanize.Bytes(uint64(l.limit())), lower)
+		return fmt.Errorf("it needs %s of memory, and %s is available: lower %s",
+			humanize.Bytes(uint64(need)), humanize.Bytes(uint64(l.limit())), lower)
 	}
 	l.end()
 	l.freed.L.Lock()
@@ -52,13 +56,15 @@ func (l *lease) extend(bytes int64, lower string) error {
 	for l.patient && l.reserved > l.limit()-need {
 		l.threads.lend(l.freed.Wait)
 	}
-	l.reserved, l.held = l.reserved+need, need
+	l.reserved += need
+	l.held = need
 	return nil
 }
 
 func (l *lease) end() {
 	l.freed.L.Lock()
 	defer l.freed.L.Unlock()
-	l.reserved, l.held = l.reserved-l.held, 0
+	l.reserved -= l.held
+	l.held = 0
 	l.freed.Broadcast()
 }

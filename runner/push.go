@@ -85,12 +85,13 @@ func (s *shipment) addJob(j *job) {
 		return
 	}
 	s.listed[p.Value] = true
-	s.values = append(s.values, remote.Item{Key: string(p.Value), Size: int64(p.Size), Load: func() (cache.Entry, bool) {
+	loadValue := func() (cache.Entry, bool) {
 		if entry, found := load(true); found && entry.Value != nil {
 			return cache.Entry{Value: entry.Value}, true
 		}
 		return s.cache.Pieces().Get(string(p.Value), true) // It was fetched.
-	}})
+	}
+	s.values = append(s.values, remote.Item{Key: string(p.Value), Size: int64(p.Size), Load: loadValue})
 }
 
 func (s *shipment) addFile(digest registry.Digest) {

@@ -21,6 +21,20 @@ type Counts struct {
 	Skipped int `json:"skipped"`
 }
 
+func (c *Counts) count(status Status) {
+	c.Jobs++
+	switch status {
+	case Ran:
+		c.Ran++
+	case Cached:
+		c.Cached++
+	case Failed:
+		c.Failed++
+	case Skipped:
+		c.Skipped++
+	}
+}
+
 // A Result is everything that a run gave.
 type Result struct {
 	Counts
@@ -124,24 +138,25 @@ func (r *Result) Tables() map[string]*results.Table {
 	return tables
 }
 
+// gather counts the outcomes, and assembles each stage's tables.
 func (r *run) gather() *Result {
-	result := &Result{Counts: Counts{Jobs: len(r.jobs)}, Experiment: r.experiment, Data: digests(r.jobs, false), run: r}
-	counters := map[Status]*int{Ran: &result.Ran, Cached: &result.Cached, Failed: &result.Failed, Skipped: &result.Skipped}
+	result := &Result{Experiment: r.experiment, Data: digests(r.jobs, false), run: r}
 	for _, j := range r.jobs {
-		*counters[j.Status]++
+		result.count(j.Status)
 		if j.isFetched() {
 			result.Fetched++
 		}
 		result.Outcomes = append(result.Outcomes, j.Outcome)
 	}
 	stages := slices.SortedFunc(maps.Values(r.stages), func(a, b *stage) int {
-		return cmp.Or(slices.Index(registry.Sections, a.Kind.Section)-slices.Index(registry.Sections, b.Kind.Section), a.jobs[0].Index-b.jobs[0].Index)
+		return cmp.Or(a.Kind.Section.Compare(b.Kind.Section), a.jobs[0].Index-b.jobs[0].Index)
 	})
 	r.threads.occupy(func() {
 		r.threads.parallelFor(context.Background())(len(stages), func(i int) { stages[i].output() })
 	})
 	for _, s := range stages {
-		if first := s.jobs[0]; len(first.Job.Sources) > 0 && !first.Status.succeeded() {
+		readsTables := len(s.jobs[0].Job.Sources) > 0
+		if readsTables && !s.jobs[0].Status.succeeded() {
 			continue
 		}
 		result.Stages = append(result.Stages, StageResult{s.Stage, s.output()})
@@ -177,12 +192,18 @@ func (r *Result) jobsTable() *results.Table {
 		}
 		column := table.Add(axis)
 		for _, o := range r.Outcomes {
-			var label any
-			if at := slices.IndexFunc(o.Job.Stage.Axes, func(f results.Field) bool { return f.Name == axis.Name }); at >= 0 {
-				label = o.Job.Labels[at]
-			}
-			column.Append(label)
+			column.Append(labelOf(o.Job, axis.Name))
 		}
 	}
 	return table
+}
+
+// labelOf returns a job's value on an axis, or nil if the axis does not reach it.
+func labelOf(job *spec.Job, axis string) any {
+	for i, field := range job.Stage.Axes {
+		if field.Name == axis {
+			return job.Labels[i]
+		}
+	}
+	return nil
 }

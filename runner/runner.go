@@ -1,4 +1,7 @@
 // Package runner computes an experiment's jobs, or finds them in the cache, and gathers their tables.
+//
+// Start at Run. A job goes through graph.go, schedule.go, key.go and execute.go, and its rows through assemble.go
+// and output.go.
 package runner
 
 import (
@@ -127,7 +130,7 @@ type run struct {
 	stages      map[*spec.Stage]*stage
 	threads     *threads
 	memory      *memory
-	measured    sync.Map     // files by path, their lists by selection, and tables
+	measured    sync.Map     // answers that once has worked out, such as files' digests
 	warned      sync.Map     // of files that changed, by path
 	outputBytes atomic.Int64 // of the outputs with further tables so far
 	queue
@@ -142,8 +145,7 @@ type run struct {
 }
 
 func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, err error) {
-	r = &run{Options: options, experiment: e, memory: newMemory()}
-	r.started, r.passes, r.ranBefore = time.Now(), 1, map[string]bool{}
+	r = &run{Options: options, experiment: e, memory: newMemory(), started: time.Now(), passes: 1}
 	if r.cache, err = cache.At(r.Cache); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/runner/cache"
 )
 
 // A queue hands out the jobs whose needs have finished, newest first, so that values are used soon and dropped.
@@ -25,8 +26,11 @@ type queue struct {
 // grace is how long an interrupted run waits for jobs to stop. The cache does not need them to.
 const grace = 600 * time.Millisecond
 
+// schedule visits every job once those that it needs have finished. ctx is the caller's, which only an interrupt ends.
 func (r *run) schedule(ctx context.Context) error {
-	r.changed.L, r.unfinished, r.products = &r.lock, len(r.jobs), map[string]*product{}
+	r.changed.L = &r.lock
+	r.unfinished = len(r.jobs)
+	r.products = map[string]*product{}
 	r.ready = r.firstJobs()
 	slices.Reverse(r.ready)
 	if r.Observer != nil {
@@ -52,6 +56,7 @@ func (r *run) schedule(ctx context.Context) error {
 	return errors.Join(context.Cause(r.ctx), r.Executor.Close(ctx.Err() != nil))
 }
 
+// work is one worker's loop. When no job is ready and no worker busy, the rest are with the executor.
 func (r *run) work() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -64,10 +69,11 @@ func (r *run) work() {
 		r.busy--
 	}
 	for r.unfinished > 0 && r.ctx.Err() == nil {
-		switch last := len(r.ready) - 1; {
-		case last >= 0:
-			j, stopping := r.ready[last], r.stopping
-			r.ready = r.ready[:last]
+		switch {
+		case len(r.ready) > 0:
+			j := r.ready[len(r.ready)-1]
+			r.ready = r.ready[:len(r.ready)-1]
+			stopping := r.stopping
 			unlocked(func() { r.threads.occupy(func() { r.visit(j, stopping) }) })
 		case r.busy > 0:
 			r.changed.Wait()
@@ -97,21 +103,11 @@ func (r *run) visit(j *job, stopping bool) {
 	if !r.claim(j) {
 		return
 	}
-	record, _, found := r.cache.Record(j.Key, false)
-	j.forced = r.isForced(j, record.Stamp)
-	j.doubtful = record.Doubtful
-	if found && !j.forced && !j.doubtful && r.hasFiles(record) {
+	record, found := r.lookUp(j)
+	if found {
 		r.adopt(j, record)
 		r.finish(j, Cached, nil)
 		return
-	}
-	if !j.forced && !j.doubtful {
-		if fetched, found := r.fetch(j); found {
-			j.product.fetched = true
-			r.adopt(j, fetched)
-			r.finish(j, Cached, nil)
-			return
-		}
 	}
 	if r.ctx.Err() != nil { // An outage is no miss.
 		return
@@ -126,13 +122,33 @@ func (r *run) visit(j *job, stopping bool) {
 	}
 }
 
+// lookUp returns a job's result from the cache or the remote. If the job must be computed, it returns whatever record
+// the new one will replace.
+func (r *run) lookUp(j *job) (record cache.Record, usable bool) {
+	record, _, found := r.cache.Record(j.Key, false)
+	j.forced = r.isForced(j, record.Stamp)
+	j.doubtful = record.Doubtful
+	if j.forced || j.doubtful {
+		return record, false
+	}
+	if found && r.hasFiles(record) {
+		return record, true
+	}
+	if fetched, found := r.fetch(j); found {
+		j.product.fetched = true
+		return fetched, true
+	}
+	return record, false
+}
+
 // blocked says why a job cannot run.
 func (j *job) blocked() error {
-	tolerant, ok := j.Job.Params.(registry.Tolerant)
+	tolerant, mayTolerate := j.Job.Params.(registry.Tolerant)
 	for i, need := range j.needs {
+		isInput := i < len(j.Job.Links)
 		switch {
 		case need.Status.succeeded():
-		case i < len(j.Job.Links) || !ok:
+		case isInput || !mayTolerate:
 			return fmt.Errorf("%s has no result", need.Job)
 		case !tolerant.Tolerates():
 			return fmt.Errorf("%s has no result (partial: true would go on without it)", need.Job)
@@ -145,11 +161,12 @@ func (j *job) blocked() error {
 func (r *run) claim(j *job) bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if j.product = r.products[j.Key]; j.product == nil {
-		j.product = &product{maker: j}
-		r.products[j.Key] = j.product
+	if r.products[j.Key] == nil {
+		r.products[j.Key] = &product{maker: j}
 	}
-	switch j.product.users++; {
+	j.product = r.products[j.Key]
+	j.product.users++
+	switch {
 	case j.product.maker == j:
 		return true
 	case j.product.maker.Status == "":
@@ -160,14 +177,17 @@ func (r *run) claim(j *job) bool {
 	return false
 }
 
+// follow ends a job as the first one with its key ended.
 func (r *run) follow(j *job) {
-	if maker := j.product.maker; maker.Status == Ran {
+	maker := j.product.maker
+	if maker.Status == Ran {
 		r.settle(j, Cached, nil)
-	} else {
-		r.settle(j, maker.Status, maker.Err)
+		return
 	}
+	r.settle(j, maker.Status, maker.Err)
 }
 
+// finish ends a job, unless the run has ended.
 func (r *run) finish(j *job, status Status, err error) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -184,10 +204,13 @@ func (r *run) enqueue(j *job) {
 	}
 }
 
+// settle is finish for a caller that holds the lock.
 func (r *run) settle(j *job, status Status, err error) {
 	j.Status, j.Err = status, err
 	r.unfinished--
-	r.stopping = r.stopping || r.FailFast && status == Failed && !errors.Is(err, errOutdated)
+	if r.FailFast && status == Failed && !errors.Is(err, errOutdated) {
+		r.stopping = true
+	}
 	if status.succeeded() {
 		j.Seconds = j.product.Seconds
 	}
@@ -195,7 +218,8 @@ func (r *run) settle(j *job, status Status, err error) {
 		r.Observer.Finish(j.Outcome)
 	}
 	for _, dependant := range j.dependants {
-		if dependant.waiting--; dependant.waiting == 0 {
+		dependant.waiting--
+		if dependant.waiting == 0 {
 			r.enqueue(dependant)
 		}
 	}

@@ -82,7 +82,8 @@ func (r *run) openWorkplace(s *stage, file spec.FileUse) *workplace {
 	if entry, found := r.ledgers().Get(r.ledgerKey(s, file.Path), true); found {
 		_ = cache.Packed(entry.Value).Unpack(&last) // Without it, every file is an input.
 	}
-	w := &workplace{file: file, found: file.Parts, ledger: ledger{Files: map[string]registry.Digest{}, Kinds: last.Kinds}}
+	w := &workplace{file: file, found: file.Parts}
+	w.ledger = ledger{Files: map[string]registry.Digest{}, Kinds: last.Kinds}
 	for _, part := range file.Parts {
 		if last.Files[part.Name] == part.Digest {
 			w.ledger.Epoch = last.Epoch

@@ -40,15 +40,23 @@ func (t *threads) lend(wait func()) {
 // take lowers a count, unless it is not above zero.
 func take(count *atomic.Int64) bool {
 	for {
-		if old := count.Load(); old <= 0 || count.CompareAndSwap(old, old-1) {
-			return old > 0
+		old := count.Load()
+		if old <= 0 {
+			return false
+		}
+		if count.CompareAndSwap(old, old-1) {
+			return true
 		}
 	}
 }
 
-// spin waits a moment for something. Many loops are shorter than the time that it takes to wake a sleeping thread.
+// spinTime is about what it takes to wake a sleeping thread. Many loops are shorter than that.
+const spinTime = 150 * time.Microsecond
+
+// spin waits a moment for something, without sleeping.
 func spin(done func() bool) {
-	for started := time.Now(); !done() && time.Since(started) < 150*time.Microsecond; {
+	started := time.Now()
+	for !done() && time.Since(started) < spinTime {
 		runtime.Gosched()
 	}
 }
@@ -79,7 +87,8 @@ func (t *threads) linger() *loop {
 	}
 }
 
-// A loop is one call of a parallel for. Its caller works too, and between indices it takes on helpers as threads come free.
+// A loop is one call of a parallel for. Its caller works too,
+// and between indices it takes on helpers as threads come free.
 type loop struct {
 	*threads
 	ctx     context.Context
@@ -102,7 +111,7 @@ func (t *threads) parallelFor(ctx context.Context) func(n int, body func(int)) {
 		}
 		l := &loop{threads: t, ctx: ctx, n: int64(n), body: body}
 		l.work(false)
-		if l.helping.Load() > 0 { // lend this thread to the helpers' inner loops
+		if l.helping.Load() > 0 { // The helpers' inner loops may use this thread meanwhile.
 			t.lend(func() {
 				spin(func() bool { return l.helping.Load() == 0 })
 				l.helpers.Wait()
@@ -114,6 +123,7 @@ func (t *threads) parallelFor(ctx context.Context) func(n int, body func(int)) {
 	}
 }
 
+// work takes indices until none is left. A helper stops sooner if a job has claimed the thread that it borrowed.
 func (l *loop) work(helper bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -129,13 +139,19 @@ func (l *loop) work(helper bool) {
 			panic(err)
 		}
 		if i+1 < l.n && take(&l.spare) {
-			l.helping.Add(1)
-			if l.helpers.Add(1); take(&l.lingering) {
-				l.offers <- l
-			} else {
-				go l.help(l)
-			}
+			l.recruit()
 		}
 		l.body(int(i))
+	}
+}
+
+// recruit gives a borrowed thread to a helper, which is one that lingers if there is any.
+func (l *loop) recruit() {
+	l.helping.Add(1)
+	l.helpers.Add(1)
+	if take(&l.lingering) {
+		l.offers <- l
+	} else {
+		go l.help(l)
 	}
 }

@@ -18,7 +18,8 @@ func (j *job) inputs() []*job { return j.needs[:len(j.Job.Links)] }
 
 // isTaken reports whether any job takes this one's value.
 func (j *job) isTaken() bool {
-	return slices.ContainsFunc(j.dependants, func(dependant *job) bool { return slices.Contains(dependant.inputs(), j) })
+	takes := func(dependant *job) bool { return slices.Contains(dependant.inputs(), j) }
+	return slices.ContainsFunc(j.dependants, takes)
 }
 
 // ancestor finds the input, or input's input, that has the given value.
@@ -38,7 +39,11 @@ func (j *job) ancestor(digest registry.Digest) *job {
 // wait for something else, the value stays in memory only if there is room.
 func (r *run) park(j *job) {
 	p := j.product
-	if j.takersReady > 0 || j.takersWaiting == 0 || p == nil || p.parked > 0 || r.Afresh || !p.lock.TryLock() {
+	allWait := j.takersReady == 0 && j.takersWaiting > 0
+	if !allWait || p == nil || p.parked > 0 || r.Afresh { // A run that is afresh could not read the value back.
+		return
+	}
+	if !p.lock.TryLock() { // A job is loading it.
 		return
 	}
 	defer p.lock.Unlock()
@@ -54,11 +59,13 @@ func (r *run) park(j *job) {
 
 // release drops a job's value once nothing can ask for it.
 func (r *run) release(j *job) {
-	if j.holders--; j.holders > 0 {
+	j.holders--
+	if j.holders > 0 {
 		return
 	}
 	if p := j.product; p != nil {
-		if p.users--; p.users == 0 {
+		p.users--
+		if p.users == 0 {
 			r.parked -= p.parked
 			p.value, p.parked = nil, 0
 		}

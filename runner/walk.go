@@ -20,9 +20,12 @@ import (
 // everything is the value of the tag match that takes a folder's files at any depth.
 const everything = "**"
 
-// nearest lists the files that match a pattern and are nearest the top of a folder, within three levels.
+// nearestLevels is how deep nearest looks, which is enough for the folders that unpacking a dataset's archive makes.
+const nearestLevels = 3
+
+// nearest lists the files that match a pattern and are nearest the top of a folder.
 func nearest(folder, pattern string) (parts []registry.Part, err error) {
-	for depth := 0; depth < 3 && parts == nil; depth++ {
+	for depth := 0; depth < nearestLevels && parts == nil; depth++ {
 		names, _ := fs.Glob(os.DirFS(folder), strings.Repeat("*/", depth)+pattern)
 		for _, name := range names {
 			if info, err := os.Stat(filepath.Join(folder, name)); err == nil && !info.IsDir() {
@@ -65,7 +68,8 @@ func (w *walker) visit(folder string, written map[string]bool) error {
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
 		location := filepath.Join(w.top.Path, name)
-		switch mode := targetMode(entry, location); {
+		mode := targetMode(entry, location)
+		switch {
 		case mode.IsDir() && !isLeftOut(entry.Name()):
 			if err := w.visit(name, written); err != nil {
 				return err
@@ -85,7 +89,8 @@ func (w *walker) open(folder string) (fs.FileInfo, []fs.DirEntry, error) {
 	err := cmp.Or(w.ctx.Err(), unknown, unread)
 	if w.top.Guessed && isOutOfReach(err) {
 		return nil, nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	isThis := func(other fs.FileInfo) bool { return os.SameFile(info, other) }

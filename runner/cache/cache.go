@@ -1,4 +1,4 @@
-// Package cache stores the results of jobs under their keys.
+// Package cache stores the results of jobs under their keys. Start at Cache.PutRecord and Cache.Record.
 //
 // An entry is one file that carries its key and a checksum, and appears by
 // rename. A reader therefore sees a whole entry or a miss, and nothing needs a
@@ -9,8 +9,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -37,7 +35,8 @@ const (
 
 // At returns the cache in dir. If that is empty it takes $BOUNDLAB_CACHE, or else a folder in the user's cache folder.
 func At(dir string) (Cache, error) {
-	if dir = cmp.Or(dir, os.Getenv("BOUNDLAB_CACHE")); dir != "" {
+	dir = cmp.Or(dir, os.Getenv("BOUNDLAB_CACHE"))
+	if dir != "" {
 		return Cache{Dir: dir}, nil
 	}
 	dir, err := os.UserCacheDir()
@@ -69,11 +68,15 @@ func (c Cache) Get(key string, withValue bool) (Entry, bool) {
 		return Entry{}, false
 	}
 	entry, used, err := read(c.path(key), withValue)
+	if err != nil {
+		return Entry{}, false
+	}
 	// The time of last use serves gc, which does not need it to the hour.
-	if now := time.Now(); err == nil && !c.ReadOnly && now.Sub(used) > time.Hour {
+	if !c.ReadOnly && time.Since(used) > time.Hour {
+		now := time.Now()
 		_ = os.Chtimes(c.path(key), now, now)
 	}
-	return entry, err == nil
+	return entry, true
 }
 
 // FileSize returns the size of an entry's file, without reading or checking it.
@@ -120,45 +123,10 @@ func (c Cache) Put(key string, entry Entry) error {
 	return nil
 }
 
-// Publish makes a file appear whole, creating its folder if need be. It does not
-// sync, so the content must show by itself whether it is sound.
-func Publish(path string, parts ...[]byte) error {
-	temporary := fmt.Sprintf("%s.%016x.tmp", path, rand.Uint64())
-	create := func() (*os.File, error) { return open(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL) }
-	file, err := create()
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			file, err = create()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	for _, part := range parts {
-		if err == nil {
-			_, err = file.Write(part)
-		}
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
-}
-
 // Remove deletes an entry, if it exists.
 func (c Cache) Remove(key string) error {
 	if c.ReadOnly || c.Off {
 		return nil
 	}
-	return remove(c.path(key))
-}
-
-func remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return unlessGone(os.Remove(c.path(key)))
 }

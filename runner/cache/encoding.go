@@ -30,22 +30,25 @@ const bulkSize = 1 << 14
 
 // Pack encodes a value. The result may share the value's arrays.
 func Pack(value any) (Packed, error) {
-	p := Packed{nil}
+	var arrays Packed
 	if bulky, ok := value.(registry.Bulky); ok {
-		rest, arrays := bulky.Bulk()
-		for _, pointer := range arrays {
-			array := reflect.ValueOf(pointer).Elem()
-			p = append(p, unsafe.Slice((*byte)(array.UnsafePointer()), array.Len()*int(array.Type().Elem().Size())))
+		rest, pointers := bulky.Bulk()
+		for _, pointer := range pointers {
+			arrays = append(arrays, bytesOf(reflect.ValueOf(pointer).Elem()))
 		}
-		if p.Size() > bulkSize {
+		if arrays.Size() > bulkSize {
 			value = rest
 		} else {
-			p = Packed{nil}
+			arrays = nil
 		}
 	}
-	var err error
-	p[0], err = encoder.Marshal(value)
-	return p, err
+	encoded, err := encoder.Marshal(value)
+	return append(Packed{encoded}, arrays...), err
+}
+
+// bytesOf returns the memory of a slice.
+func bytesOf(slice reflect.Value) []byte {
+	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(slice.Type().Elem().Size()))
 }
 
 // Unpack fills in a value, which then shares the arrays.
@@ -64,10 +67,12 @@ func (p Packed) Unpack(value any) error {
 		return errors.New("the value has other arrays than were stored")
 	}
 	for i, content := range p[1:] {
-		if array := reflect.ValueOf(arrays[i]).Elem(); len(content) > 0 {
-			element := array.Type().Elem()
-			array.Set(reflect.SliceAt(element, unsafe.Pointer(&content[0]), len(content)/int(element.Size())))
+		if len(content) == 0 {
+			continue
 		}
+		array := reflect.ValueOf(arrays[i]).Elem()
+		element := array.Type().Elem()
+		array.Set(reflect.SliceAt(element, unsafe.Pointer(&content[0]), len(content)/int(element.Size())))
 	}
 	return nil
 }
@@ -80,15 +85,21 @@ func (p Packed) Size() (size int) {
 	return size
 }
 
-// Sum hashes the digests of blocks, which several threads can share out.
+// hashBlock is how many bytes one thread hashes at a time. It is part of every digest.
+const hashBlock = 2 << 20
+
+// Sum hashes the digests of blocks, so that several threads can do the work.
 func (p Packed) Sum(parallelFor func(n int, body func(int))) registry.Digest {
 	var blocks [][]byte
 	var lengths []byte
 	for _, array := range p {
-		blocks = slices.AppendSeq(blocks, slices.Chunk(array, 1<<21))
+		blocks = slices.AppendSeq(blocks, slices.Chunk(array, hashBlock))
 		lengths = binary.AppendUvarint(lengths, uint64(len(array)))
 	}
 	sums := make([]byte, sha256.Size*len(blocks))
-	parallelFor(len(blocks), func(i int) { *(*[sha256.Size]byte)(sums[i*sha256.Size:]) = sha256.Sum256(blocks[i]) })
+	parallelFor(len(blocks), func(i int) {
+		sum := sha256.Sum256(blocks[i])
+		copy(sums[i*sha256.Size:], sum[:])
+	})
 	return registry.Sum(append(lengths, sums...))
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// An Entry is a job's header and its value, which may be large. Each is a list of arrays, which are never copied to be joined.
+// An Entry is a job's header and its value, which may be large.
+// Each is a list of arrays, so that they need not be copied into one.
 type Entry struct{ Header, Value [][]byte }
 
 // A file is magic, the key, the header, the value and a checksum of all that.
@@ -18,39 +19,52 @@ const magic = "boundlab entry 2\n"
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+const (
+	// lengthSize and checksumSize are in bytes.
+	lengthSize, checksumSize = 8, 4
+	// bufferSize is how many bytes it is cheaper to copy than to spend another system call on.
+	bufferSize = 64 << 10
+)
+
 // Encode returns the parts of the entry's file.
 func (e Entry) Encode(key string) Packed {
-	parts := [][]byte{[]byte(magic + key)}
+	parts := Packed{[]byte(magic + key)}
 	for _, list := range [][][]byte{e.Header, e.Value} {
 		lengths := binary.LittleEndian.AppendUint64(nil, uint64(len(list)))
 		for _, array := range list {
 			lengths = binary.LittleEndian.AppendUint64(lengths, uint64(len(array)))
 		}
-		parts = append(append(parts, lengths), list...)
+		parts = append(parts, lengths)
+		parts = append(parts, list...)
 	}
-	sum, size := uint32(0), 0
+	var checksum uint32
 	for _, part := range parts {
-		sum, size = crc32.Update(sum, castagnoli, part), size+len(part)
+		checksum = crc32.Update(checksum, castagnoli, part)
 	}
-	if parts = append(parts, binary.LittleEndian.AppendUint32(nil, sum)); size < 1<<16 { // copying is cheaper than more system calls
-		return [][]byte{slices.Concat(parts...)}
+	parts = append(parts, binary.LittleEndian.AppendUint32(nil, checksum))
+	if parts.Size() < bufferSize {
+		return Packed{slices.Concat(parts...)}
 	}
 	return parts
 }
 
 // Decode checks a whole file, and keeps its value only if asked to.
 func Decode(key string, file io.Reader, size int64, withValue bool) (e Entry, sound bool) {
-	buffered, sum := bufio.NewReaderSize(file, int(min(size, 1<<16))), crc32.New(castagnoli)
-	body := &entryReader{rest: io.LimitedReader{R: io.TeeReader(buffered, sum), N: size - 4}}
+	buffered := bufio.NewReaderSize(file, int(min(size, bufferSize)))
+	checksum := crc32.New(castagnoli)
+	body := &entryReader{rest: io.LimitedReader{R: io.TeeReader(buffered, checksum), N: size - checksumSize}}
 	if string(body.read(uint64(len(magic)+len(key)), 1)) != magic+key {
-		return e, false
+		return Entry{}, false
 	}
-	if e.Header = body.list(); withValue {
+	e.Header = body.list()
+	if withValue {
 		e.Value = body.list()
 	}
+	if _, err := io.Copy(io.Discard, &body.rest); err != nil || body.damaged {
+		return Entry{}, false
+	}
 	var stored uint32
-	_, err := io.Copy(io.Discard, &body.rest)
-	if body.damaged || err != nil || binary.Read(buffered, binary.LittleEndian, &stored) != nil || stored != sum.Sum32() {
+	if err := binary.Read(buffered, binary.LittleEndian, &stored); err != nil || stored != checksum.Sum32() {
 		return Entry{}, false
 	}
 	return e, true
@@ -62,8 +76,10 @@ type entryReader struct {
 	damaged bool
 }
 
+// read returns count items of a size in bytes.
 func (r *entryReader) read(count, size uint64) []byte {
-	if r.damaged = r.damaged || count > uint64(max(0, r.rest.N))/size; r.damaged {
+	if r.damaged || count > uint64(max(0, r.rest.N))/size {
+		r.damaged = true
 		return nil
 	}
 	content := make([]byte, count*size)
@@ -73,10 +89,13 @@ func (r *entryReader) read(count, size uint64) []byte {
 }
 
 func (r *entryReader) list() (arrays [][]byte) {
-	if count := r.read(1, 8); !r.damaged {
-		for length := range slices.Chunk(r.read(binary.LittleEndian.Uint64(count), 8), 8) {
-			arrays = append(arrays, r.read(binary.LittleEndian.Uint64(length), 1))
-		}
+	count := r.read(1, lengthSize)
+	if r.damaged {
+		return nil
+	}
+	lengths := r.read(binary.LittleEndian.Uint64(count), lengthSize)
+	for length := range slices.Chunk(lengths, lengthSize) {
+		arrays = append(arrays, r.read(binary.LittleEndian.Uint64(length), 1))
 	}
 	return arrays
 }

@@ -3,7 +3,6 @@ package cache
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/boundlab/boundlab/registry"
 )
 
 // A File is an entry, a piece, a download, or what an interrupted write left.
@@ -33,19 +34,18 @@ func (c Cache) Files() (files []File, err error) {
 	for _, top := range []string{entriesFolder, piecesFolder, downloadsFolder} {
 		err := fs.WalkDir(os.DirFS(c.Dir), top, func(name string, entry fs.DirEntry, err error) error {
 			match := ours.FindStringSubmatch(name)
-			if err == nil && match != nil && entry.Type().IsRegular() {
-				var info fs.FileInfo
-				if info, err = entry.Info(); err == nil {
-					files = append(files, File{
-						Path: filepath.Join(c.Dir, name), Size: info.Size(), Used: info.ModTime(),
-						Piece: top == piecesFolder, Download: top == downloadsFolder, Partial: match[1] != "",
-					})
-				}
+			if err != nil || match == nil || !entry.Type().IsRegular() {
+				return unlessGone(err)
 			}
-			if errors.Is(err, fs.ErrNotExist) { // never made, or removed by another run
-				return nil
+			info, err := entry.Info()
+			if err != nil {
+				return unlessGone(err)
 			}
-			return err
+			files = append(files, File{
+				Path: filepath.Join(c.Dir, name), Size: info.Size(), Used: info.ModTime(),
+				Piece: top == piecesFolder, Download: top == downloadsFolder, Partial: match[1] != "",
+			})
+			return nil
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Dir, err)
@@ -53,6 +53,14 @@ func (c Cache) Files() (files []File, err error) {
 	}
 	slices.SortFunc(files, func(a, b File) int { return a.Used.Compare(b.Used) })
 	return files, nil
+}
+
+// unlessGone drops the error for a file that was never made, or that another run has removed.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Exists reports whether the folder has been used as a cache.
@@ -80,41 +88,51 @@ func Size(files []File) (total int64) {
 func Surplus(files []File, age time.Duration, size int64) (surplus []File) {
 	total := Size(files)
 	for _, f := range files {
-		if unused := time.Since(f.Used); f.Partial && unused > time.Hour || !f.Partial && (unused > age || total > size) {
-			surplus, total = append(surplus, f), total-f.Size
+		unused := time.Since(f.Used)
+		goes := unused > age || total > size
+		if f.Partial {
+			goes = unused > time.Hour
+		}
+		if goes {
+			surplus = append(surplus, f)
+			total -= f.Size
 		}
 	}
 	return surplus
 }
 
 // Damaged reports whether the file's content fails its check.
-func (f File) Damaged() (damaged bool, err error) {
-	switch {
-	case f.Partial:
-	case f.Download:
-		var content []byte
-		content, err = os.ReadFile(f.Path)
-		damaged = err == nil && fmt.Sprintf("%x", sha256.Sum256(content)) != filepath.Base(f.Path)
-	default:
-		_, _, err = read(f.Path, false)
-		damaged = errors.Is(err, errDamaged)
+func (f File) Damaged() (bool, error) {
+	if f.Partial {
+		return false, nil
 	}
-	if damaged || errors.Is(err, fs.ErrNotExist) {
-		err = nil
+	if f.Download {
+		content, err := os.ReadFile(f.Path)
+		if err != nil {
+			return false, unlessGone(err)
+		}
+		return string(registry.Sum(content)) != filepath.Base(f.Path), nil
 	}
-	return damaged, err
+	_, _, err := read(f.Path, false)
+	if errors.Is(err, errDamaged) {
+		return true, nil
+	}
+	return false, unlessGone(err)
 }
 
-// Remove deletes files, many at a time, since each may wait for the disk. A run that still needs one computes it again.
+// Remove deletes files, many at a time, since each may wait for the disk.
+// A run that still needs one computes it again.
 func Remove(ctx context.Context, files ...File) error {
 	const workers = 32
 	group, ctx := errgroup.WithContext(ctx)
-	for share := range slices.Chunk(files, len(files)/workers+1) {
-		group.Go(func() (err error) {
-			for i := 0; i < len(share) && err == nil; i++ {
-				err = cmp.Or(ctx.Err(), remove(share[i].Path))
+	for batch := range slices.Chunk(files, len(files)/workers+1) {
+		group.Go(func() error {
+			for _, file := range batch {
+				if err := cmp.Or(ctx.Err(), unlessGone(os.Remove(file.Path))); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 	}
 	return group.Wait()

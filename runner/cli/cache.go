@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,16 +17,16 @@ import (
 func (p Program) cacheCommand() *cobra.Command {
 	c := &cobra.Command{Use: "cache", Short: "Measure, trim, check or share the cache", Args: cobra.NoArgs}
 	c.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
-	c.AddCommand(
-		p.pushCommand(),
-		onCache(&cobra.Command{Use: "stats", Short: "Say where the cache is and how large", Example: examples("cache stats")}, printStats),
-		gcCommand(),
-		onCache(&cobra.Command{Use: "check", Short: "Read every file, and remove those that are damaged", Example: examples("cache check")}, checkFiles),
-	)
+	stats := &cobra.Command{Use: "stats", Short: "Say where the cache is and how large"}
+	stats.Example = examples("cache stats")
+	check := &cobra.Command{Use: "check", Short: "Read every file, and remove those that are damaged"}
+	check.Example = examples("cache check")
+	c.AddCommand(p.pushCommand(), onCache(stats, printStats), gcCommand(), onCache(check, checkFiles))
 	return c
 }
 
-func onCache(c *cobra.Command, run func(c *cobra.Command, store cache.Cache, files []cache.File) error) *cobra.Command {
+// onCache makes a command list the cache's files before it runs.
+func onCache(c *cobra.Command, run func(*cobra.Command, cache.Cache, []cache.File) error) *cobra.Command {
 	var dir string
 	cacheFlag(c, &dir)
 	c.Args = cobra.NoArgs
@@ -76,14 +75,16 @@ func checkFiles(c *cobra.Command, _ cache.Cache, files []cache.File) error {
 		bad, err := f.Damaged()
 		if bad {
 			c.Println("damaged:", f.Path)
-			damaged, err = damaged+1, cache.Remove(c.Context(), f)
+			damaged++
+			err = cache.Remove(c.Context(), f)
 		}
 		if err := cmp.Or(err, c.Context().Err()); err != nil {
 			return failed(err)
 		}
 	}
 	if damaged > 0 {
-		return failed(fmt.Errorf("removed %s of %d; the next run computes what it needs again", plural(damaged, "damaged file"), len(files)))
+		return failed(fmt.Errorf("removed %s of %d; the next run computes what it needs again",
+			plural(damaged, "damaged file"), len(files)))
 	}
 	c.Printf("%s: all sound\n", amount(files, "file"))
 	return nil
@@ -92,18 +93,28 @@ func checkFiles(c *cobra.Command, _ cache.Cache, files []cache.File) error {
 func gcCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "gc", Short: "Remove what has not been used lately",
-		Long:    "Remove the files that no run has used for some time, and then the least recently used until the rest fit.\nWith neither limit, the age is 30 days. It is safe while runs are going.",
+		Long: "Remove the files that no run has used for some time, " +
+			"and then the least recently used until the rest fit.\n" +
+			"With neither limit, the age is 30 days. It is safe while runs are going.",
 		Example: examples("cache gc --older-than 7d --dry-run", "cache gc --max-size 5GB"),
 	}
 	olderThan := c.Flags().String("older-than", "", "remove what is unused for this `age`, such as 12h or 30d")
 	maxSize := c.Flags().String("max-size", "", "keep this `size` at most, such as 500MB")
 	dryRun := c.Flags().Bool("dry-run", false, "only say what would go")
 	return onCache(c, func(c *cobra.Command, _ cache.Cache, files []cache.File) error {
-		age, size, err := parseLimits(*olderThan, *maxSize)
+		size, err := parseSize(*maxSize)
 		if err != nil {
 			return err
 		}
-		surplus, verb := cache.Surplus(files, age, size), "Would remove"
+		if *maxSize == "" {
+			*olderThan = cmp.Or(*olderThan, "30d")
+		}
+		age, err := parseAge(*olderThan)
+		if err != nil {
+			return err
+		}
+		surplus := cache.Surplus(files, age, size)
+		verb := "Would remove"
 		if !*dryRun {
 			verb = "Removed"
 			if err := cache.Remove(c.Context(), surplus...); err != nil {
@@ -115,23 +126,31 @@ func gcCommand() *cobra.Command {
 	})
 }
 
-func parseLimits(age, size string) (time.Duration, int64, error) {
-	oldest, largest := time.Duration(math.MaxInt64), uint64(math.MaxInt64)
-	var err error
-	if size != "" {
-		if largest, err = humanize.ParseBytes(size); err != nil {
-			return 0, 0, fmt.Errorf("--max-size %s is not a size such as 500MB", size)
-		}
-	} else {
-		age = cmp.Or(age, "30d")
+// parseSize takes an empty size for no limit.
+func parseSize(text string) (int64, error) {
+	if text == "" {
+		return math.MaxInt64, nil
 	}
-	if days, notDays := strconv.ParseFloat(strings.TrimSuffix(age, "d"), 64); notDays == nil && strings.HasSuffix(age, "d") {
-		oldest, err = time.ParseDuration(fmt.Sprintf("%fh", 24*days))
-	} else if age != "" {
-		oldest, err = time.ParseDuration(age)
+	size, err := humanize.ParseBytes(text)
+	if err != nil {
+		return 0, fmt.Errorf("--max-size %s is not a size such as 500MB", text)
 	}
-	if err != nil || oldest < 0 {
-		return 0, 0, errors.New("--older-than " + age + " is not an age such as 12h or 30d")
+	return int64(min(size, math.MaxInt64)), nil
+}
+
+// parseAge takes days as well as Go's units, and an empty age for no limit.
+func parseAge(text string) (time.Duration, error) {
+	if text == "" {
+		return math.MaxInt64, nil
 	}
-	return oldest, int64(min(largest, math.MaxInt64)), nil
+	duration := text
+	number, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.ParseFloat(number, 64); err == nil && inDays {
+		duration = fmt.Sprintf("%fh", 24*days)
+	}
+	age, err := time.ParseDuration(duration)
+	if err != nil || age < 0 {
+		return 0, fmt.Errorf("--older-than %s is not an age such as 12h or 30d", text)
+	}
+	return age, nil
 }

@@ -1,4 +1,4 @@
-// Package cli is the command line.
+// Package cli is the command line. Start at Program.Run; each command has a function named after it.
 package cli
 
 import (
@@ -48,7 +48,7 @@ func failed(err error) error {
 // Main runs the program on the process's arguments, and exits.
 func (p Program) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills at once
+	context.AfterFunc(ctx, stop) // A second signal kills at once.
 	tuneCollector()
 	os.Exit(p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
@@ -96,9 +96,13 @@ func (p Program) commands() []*cobra.Command {
 	}
 }
 
+// A specCommand is given a spec, and the arguments after it.
+type specCommand func(e *spec.Experiment, args []string) error
+
 // withSpec makes a command load the spec that its first argument names, and which may be followed by so many more.
-func (p Program) withSpec(c *cobra.Command, more int, run func(e *spec.Experiment, args []string) error) *cobra.Command {
-	overrides := c.Flags().StringArray("set", nil, "replace a value of the spec, as in solvers.flow.time=500 (repeatable)")
+func (p Program) withSpec(c *cobra.Command, more int, run specCommand) *cobra.Command {
+	overrides := c.Flags().StringArray("set", nil,
+		"replace a value of the spec, as in solvers.flow.time=500 (repeatable)")
 	c.Args = func(c *cobra.Command, args []string) error {
 		if len(args) == 0 || len(args) > 1+more {
 			return fmt.Errorf("usage: %s", c.UseLine())
@@ -123,6 +127,9 @@ func (p Program) withSpec(c *cobra.Command, more int, run func(e *spec.Experimen
 	return c
 }
 
+// abandonAfter is longer than the runner waits for its jobs, and short enough that Ctrl-C acts within a second.
+const abandonAfter = 800 * time.Millisecond
+
 // promptly abandons work that is still going shortly after an interrupt, such as encoding a large table.
 // Every write is atomic, so that loses nothing. Only cancelling a cluster's jobs must be waited for.
 func promptly(c *cobra.Command, work func() error) error {
@@ -131,17 +138,24 @@ func promptly(c *cobra.Command, work func() error) error {
 	}
 	done := make(chan error, 2)
 	go func() { done <- work() }()
-	defer context.AfterFunc(c.Context(), func() { time.AfterFunc(800*time.Millisecond, func() { done <- context.Canceled }) })()
+	stop := context.AfterFunc(c.Context(), func() {
+		time.AfterFunc(abandonAfter, func() { done <- context.Canceled })
+	})
+	defer stop()
 	return <-done
 }
 
-func (p Program) completeStage(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) == 1 {
-		if e, err := spec.Load(args[0], p.Stages); err == nil {
-			for _, stage := range e.Stages {
-				names = append(names, stage.Name)
-			}
-		}
+func (p Program) completeStage(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) != 1 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	e, err := spec.Load(args[0], p.Stages)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, stage := range e.Stages {
+		names = append(names, stage.Name)
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

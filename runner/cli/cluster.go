@@ -29,7 +29,8 @@ type clusterFlags struct {
 
 func (f *clusterFlags) declare(c *cobra.Command) {
 	c.Flags().StringVar(&f.on, "on", "local", "where jobs run: local or slurm")
-	c.Flags().StringVar(&f.siteFile, "site", "", "Slurm: a YAML `file` of defaults for the Slurm flags (default boundlab/slurm.yaml in your configuration folder)")
+	c.Flags().StringVar(&f.siteFile, "site", "",
+		"Slurm: a YAML `file` of defaults for the Slurm flags (default boundlab/slurm.yaml in your configuration folder)")
 	f.settings = pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.settings.StringVar(&f.site.Clusters, "clusters", "", "Slurm: the cluster, where the site has several")
 	f.settings.StringVar(&f.site.Partition, "partition", "", "Slurm: the partition")
@@ -37,12 +38,14 @@ func (f *clusterFlags) declare(c *cobra.Command) {
 	f.settings.StringVar(&f.site.Time, "time", "", "Slurm: the time limit of a task, such as 2:00:00")
 	f.settings.StringVar(&f.site.Memory, "memory", "", "Slurm: the memory of a task, such as 8G")
 	f.settings.IntVar(&f.site.Cores, "cores", 1, "Slurm: the cores of a task")
-	f.settings.StringArrayVar(&f.site.Sbatch, "sbatch", nil, "Slurm: one more `argument` for sbatch, as in --sbatch=--qos=long (repeatable)")
+	f.settings.StringArrayVar(&f.site.Sbatch, "sbatch", nil,
+		"Slurm: one more `argument` for sbatch, as in --sbatch=--qos=long (repeatable)")
 	f.settings.IntVar(&f.site.MaxQueued, "max-queued", 100, "Slurm: the most tasks to have in the queue")
 	f.settings.IntVar(&f.site.Retries, "retries", 2, "Slurm: how often to resubmit a task that is cancelled or killed")
 	c.Flags().AddFlagSet(f.settings)
 }
 
+// settle checks the flags, and fills in those that were left out from the site file.
 func (f *clusterFlags) settle() (err error) {
 	switch f.on {
 	case "slurm":
@@ -74,14 +77,19 @@ func (f *clusterFlags) readSite() error {
 	text, err := os.ReadFile(path)
 	if f.siteFile == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	var names []string
 	given := map[string]bool{}
-	f.settings.VisitAll(func(flag *pflag.Flag) { names, given[flag.Name] = append(names, flag.Name), flag.Changed })
+	f.settings.VisitAll(func(flag *pflag.Flag) {
+		names = append(names, flag.Name)
+		given[flag.Name] = flag.Changed
+	})
 	return spec.ReadPairs(path, string(text), func(name, value string) error {
-		switch typed, known := given[name]; {
+		typed, known := given[name]
+		switch {
 		case !known:
 			return fmt.Errorf("unknown key %q: %s", name, registry.Suggest(name, names))
 		case typed:
@@ -95,7 +103,7 @@ func (f *clusterFlags) executor(e *spec.Experiment, options runner.Options) (run
 	if f.on == "local" {
 		return runner.Local{}, nil
 	}
-	signal.Reset(syscall.SIGTERM) // only Ctrl-C cancels the arrays; after any other end they go on
+	signal.Reset(syscall.SIGTERM) // Only Ctrl-C cancels the arrays. After any other end they go on.
 	store, err := cache.At(options.Cache)
 	if err != nil {
 		return nil, err
@@ -104,7 +112,10 @@ func (f *clusterFlags) executor(e *spec.Experiment, options runner.Options) (run
 }
 
 func (p Program) taskCommand() *cobra.Command {
-	return &cobra.Command{Use: slurm.TaskCommand, Hidden: true, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error {
-		return failed(slurm.Work(c.Context(), p.Stages, hclog.New(&hclog.LoggerOptions{Output: c.ErrOrStderr()})))
-	}}
+	c := &cobra.Command{Use: slurm.TaskCommand, Hidden: true, Args: cobra.NoArgs}
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		log := hclog.New(&hclog.LoggerOptions{Output: c.ErrOrStderr()})
+		return failed(slurm.Work(c.Context(), p.Stages, log))
+	}
+	return c
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func (p Program) checkCommand() *cobra.Command {
-	c := &cobra.Command{Use: "check SPEC", Short: "Report every mistake in a spec, and run nothing", Example: examples("check lpk-mnist.yaml")}
+	c := &cobra.Command{
+		Use: "check SPEC", Short: "Report every mistake in a spec, and run nothing",
+		Example: examples("check lpk-mnist.yaml"),
+	}
 	return p.withSpec(c, 0, func(e *spec.Experiment, _ []string) error {
 		jobs := 0
 		for _, stage := range e.Stages {
@@ -24,8 +27,9 @@ func (p Program) checkCommand() *cobra.Command {
 
 func (p Program) stagesCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "stages [NAME]", Short: "List the kinds of stage, or describe one", Example: examples("stages", "stages loss_path_kernel"),
-		Args: cobra.MaximumNArgs(1), ValidArgs: slices.Compact(slices.Sorted(slices.Values(p.Stages.Names()))),
+		Use: "stages [NAME]", Short: "List the kinds of stage, or describe one",
+		Example: examples("stages", "stages loss_path_kernel"),
+		Args:    cobra.MaximumNArgs(1), ValidArgs: slices.Compact(slices.Sorted(slices.Values(p.Stages.Names()))),
 	}
 	markdown := c.Flags().Bool("markdown", false, "print the whole reference")
 	c.RunE = func(c *cobra.Command, args []string) error {
@@ -55,7 +59,8 @@ func (p Program) stagesCommand() *cobra.Command {
 
 func (p Program) schemaCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "schema", Short: "Print the JSON Schema of a spec, for editors", Example: examples("schema > schema.json"), Args: cobra.NoArgs,
+		Use: "schema", Short: "Print the JSON Schema of a spec, for editors",
+		Example: examples("schema > schema.json"), Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			_, err := c.OutOrStdout().Write(p.Stages.Schema())
 			return failed(err)

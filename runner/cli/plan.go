@@ -39,34 +39,40 @@ func (p Program) planCommand() *cobra.Command {
 	})
 }
 
-// printPlan gives a line to the jobs of a stage that share a reason.
 func printPlan(c *cobra.Command, steps []runner.Step) {
-	for _, part := range []struct {
-		forecast runner.Forecast
-		heading  string
-	}{{runner.WillRun, "Will run:"}, {runner.MayRun, "May run, if their inputs come out differently:"}} {
-		var lines []string
-		jobs := map[string][]*spec.Job{}
-		for _, step := range steps {
-			if line := step.Job.Stage.Name + ": " + step.Reason; step.Forecast == part.forecast {
-				if jobs[line] = append(jobs[line], step.Job); len(jobs[line]) == 1 {
-					lines = append(lines, line)
-				}
-			}
-		}
-		for i, line := range lines {
-			if group := jobs[line]; len(group) > 1 {
-				lines[i] += fmt.Sprintf(" (%d jobs)", len(group))
-			} else if group[0].Axes() != "" {
-				lines[i] += " (" + group[0].Axes() + ")"
-			}
-		}
-		if len(lines) > 0 {
-			c.Println(part.heading)
-			printSome(c.OutOrStdout(), "  ", lines)
-		}
+	if lines := reasons(steps, runner.WillRun); lines != nil {
+		c.Println("Will run:")
+		printSome(c.OutOrStdout(), "  ", lines)
+	}
+	if lines := reasons(steps, runner.MayRun); lines != nil {
+		c.Println("May run, if their inputs come out differently:")
+		printSome(c.OutOrStdout(), "  ", lines)
 	}
 	c.Println(tally(steps))
+}
+
+// reasons gives one line to the jobs of a stage that have a forecast for the same reason.
+func reasons(steps []runner.Step, forecast runner.Forecast) (lines []string) {
+	jobs := map[string][]*spec.Job{}
+	for _, step := range steps {
+		if step.Forecast != forecast {
+			continue
+		}
+		line := step.Job.Stage.Name + ": " + step.Reason
+		if jobs[line] == nil {
+			lines = append(lines, line)
+		}
+		jobs[line] = append(jobs[line], step.Job)
+	}
+	for i, line := range lines {
+		group := jobs[line]
+		if len(group) > 1 {
+			lines[i] += fmt.Sprintf(" (%d jobs)", len(group))
+		} else if group[0].Axes() != "" {
+			lines[i] += " (" + group[0].Axes() + ")"
+		}
+	}
+	return lines
 }
 
 func tally(steps []runner.Step) string {
@@ -107,6 +113,7 @@ func printGraph(c *cobra.Command, steps []runner.Step) {
 				c.Printf("  s%d --> s%d\n", from, len(stages))
 			}
 		}
-		stages, steps = append(stages, stage), steps[len(own):]
+		stages = append(stages, stage)
+		steps = steps[len(own):]
 	}
 }

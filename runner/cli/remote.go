@@ -14,7 +14,8 @@ import (
 
 // remoteFlag settles the remote's name before the command runs. An empty flag turns the variable off.
 func remoteFlag(c *cobra.Command, location *string) {
-	c.Flags().StringVar(location, "remote", "", "shared cache: a `folder` or s3://BUCKET/PREFIX (default $BOUNDLAB_REMOTE)")
+	c.Flags().StringVar(location, "remote", "",
+		"shared cache: a `folder` or s3://BUCKET/PREFIX (default $BOUNDLAB_REMOTE)")
 	c.PreRunE = func(c *cobra.Command, _ []string) (err error) {
 		if !c.Flags().Changed("remote") {
 			*location = os.Getenv("BOUNDLAB_REMOTE")
@@ -30,8 +31,9 @@ func (p Program) pushCommand() *cobra.Command {
 	var options runner.Options
 	c := &cobra.Command{
 		Use: "push SPEC", Short: "Upload the spec's cached results to a folder or to S3",
-		Long: "Upload those of the spec's cached results that the remote lacks, datasets included. It computes nothing.\n" +
-			"Others then find them with `run --remote`. S3 is set up by the AWS_* variables and the shared AWS files.",
+		Long: "Upload those of the spec's cached results that the remote lacks, datasets included.\n" +
+			"It computes nothing. Others then find the results with `run --remote`.\n" +
+			"S3 is set up by the AWS_* variables and the shared AWS files.",
 		Example: examples("cache push lpk-mnist.yaml --remote /shared/boundlab",
 			"cache push lpk-mnist.yaml --remote s3://our-lab/boundlab"),
 	}

@@ -1,17 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
-	"math"
-	"path/filepath"
-	"slices"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 )
@@ -23,7 +17,8 @@ type runFlags struct {
 }
 
 func cacheFlag(c *cobra.Command, dir *string) {
-	c.Flags().StringVar(dir, "cache", "", "cache `folder` (default $BOUNDLAB_CACHE, else boundlab in your cache folder)")
+	c.Flags().StringVar(dir, "cache", "",
+		"cache `folder` (default $BOUNDLAB_CACHE, else boundlab in your cache folder)")
 }
 
 func outFlag(c *cobra.Command, dir *string) {
@@ -40,26 +35,36 @@ func (p Program) stageFlags(c *cobra.Command, options *runner.Options) {
 	c.Flags().StringSliceVar(&options.Only, "only", nil, "compute just this `stage` and what it needs (repeatable)")
 	c.Flags().StringSliceVar(&options.Force, "force", nil, "compute this `stage` even if it is cached (repeatable)")
 	for _, flag := range []string{"only", "force"} {
-		_ = c.RegisterFlagCompletionFunc(flag, p.completeStage) // it fails only for an unknown flag
+		_ = c.RegisterFlagCompletionFunc(flag, p.completeStage) // It fails only for an unknown flag.
 	}
 }
 
+// mostThreads is more than any machine has, so a larger --jobs is a slip.
+const mostThreads = 4096
+
+// A computation is a call of the runner.
+type computation func(runner.Options) (*runner.Result, error)
+
 // compute shows progress while do runs, and then names the jobs that have no result.
-func (f *runFlags) compute(c *cobra.Command, e *spec.Experiment, do func(runner.Options) (*runner.Result, error)) (*runner.Result, error) {
+func (f *runFlags) compute(c *cobra.Command, e *spec.Experiment, do computation) (*runner.Result, error) {
 	level := hclog.LevelFromString(f.logLevel)
 	if level == hclog.NoLevel {
-		return nil, fmt.Errorf("--log-level cannot be %q: choose from trace, debug, info, warn, error, off", f.logLevel)
+		return nil, fmt.Errorf("--log-level cannot be %q: choose from trace, debug, info, warn, error, off",
+			f.logLevel)
 	}
-	if f.Jobs < 0 || f.Jobs > 4096 || f.Jobs == 0 && c.Flags().Changed("jobs") {
-		return nil, fmt.Errorf("--jobs must be from 1 to 4096, not %d", f.Jobs)
+	if f.Jobs < 0 || f.Jobs > mostThreads || f.Jobs == 0 && c.Flags().Changed("jobs") {
+		return nil, fmt.Errorf("--jobs must be from 1 to %d, not %d", mostThreads, f.Jobs)
 	}
 	if err := f.Check(e); err != nil {
 		return nil, err
 	}
-	options, display := f.Options, newProgress(c.ErrOrStderr(), level, e, f.Only)
-	options.Observer, options.Log = display, display.log
+	display := newProgress(c.ErrOrStderr(), level, e, f.Only)
+	options := f.Options
+	options.Observer = display
+	options.Log = display.log
 	result, err := do(options)
-	if display.stop(); err != nil {
+	display.stop()
+	if err != nil {
 		return nil, failed(err)
 	}
 	printFailures(c.ErrOrStderr(), result)
@@ -71,7 +76,9 @@ func (p Program) runCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "run SPEC",
 		Short: "Compute what is not cached, and write the tables and the report",
-		Example: examples("run lpk-mnist.yaml", "run lpk-mnist.yaml --set solvers.flow.time=500 --out out/short", "run lpk-mnist.yaml --only flow --force flow",
+		Example: examples("run lpk-mnist.yaml",
+			"run lpk-mnist.yaml --set solvers.flow.time=500 --out out/short",
+			"run lpk-mnist.yaml --only flow --force flow",
 			"run nas-paper.yaml --on slurm --partition cpu --time 4:00:00 --cores 4"),
 	}
 	flags.declare(c)
@@ -105,72 +112,4 @@ func (p Program) runCommand() *cobra.Command {
 		}
 		return nil
 	})
-}
-
-func printJSON(w io.Writer, result *runner.Result, out string) error {
-	exceeded := 0
-	for _, s := range result.Stages {
-		exceeded += s.Exceeded()
-	}
-	return json.NewEncoder(w).Encode(struct {
-		runner.Counts
-		Seconds  float64 `json:"seconds"`
-		Out      string  `json:"out"`
-		Fetched  int     `json:"fetched"`
-		Exceeded int     `json:"gap_above_bound"`
-	}{result.Counts, math.Round(1000*result.Seconds) / 1000, out, result.Fetched, exceeded})
-}
-
-// printResult shows the tables that no other table is made from.
-func printResult(w io.Writer, result *runner.Result, out string) error {
-	for _, s := range result.Stages {
-		feeds := func(other runner.StageResult) bool {
-			return len(other.Tables) > 0 && slices.Contains(other.Stage.Needs, s.Stage) &&
-				(len(other.Stage.Jobs[0].Sources) > 0 || s.Stage.Kind.Section != registry.Solvers)
-		}
-		if len(s.Tables) == 0 || s.Tables[0].Len() == 0 || slices.ContainsFunc(result.Stages, feeds) {
-			continue
-		}
-		fmt.Fprintf(w, "%s (%s)\n", s.Stage.Name, s.Stage.Kind.Name)
-		if err := s.Tables[0].Brief().Last().Print(w, 12); err != nil {
-			return err
-		}
-		fmt.Fprintln(w)
-	}
-	printStandings(w, result)
-	fmt.Fprintf(w, "%s in %.2f s: %d ran, %d cached", plural(result.Jobs, "job"), result.Seconds, result.Ran, result.Cached)
-	if result.Fetched > 0 {
-		fmt.Fprintf(w, " (%d from the remote)", result.Fetched)
-	}
-	if result.Failed > 0 {
-		fmt.Fprintf(w, ", %d failed, %d skipped", result.Failed, result.Skipped)
-	}
-	_, err := fmt.Fprintf(w, "\nTables: %s\nReport: %s\n", filepath.Join(out, "*.parquet"), filepath.Join(out, runner.ReportFile))
-	return err
-}
-
-// printStandings says what each bound's numbers claim, and how often the test rows contradict them.
-func printStandings(w io.Writer, result *runner.Result) {
-	for _, s := range result.Stages {
-		if s.Stage.Kind.Standing == "" || len(s.Tables) == 0 || s.Tables[0].Len() == 0 {
-			continue
-		}
-		fmt.Fprintf(w, "%s is %s.", s.Stage.Name, s.Stage.Kind.Standing.Claim())
-		if rows := s.Exceeded(); rows > 0 {
-			fmt.Fprintf(w, " The gap is above it in %s.", plural(rows, "row"))
-		}
-		fmt.Fprintln(w)
-	}
-}
-
-func printFailures(w io.Writer, result *runner.Result) {
-	var lines []string
-	for _, status := range []runner.Status{runner.Failed, runner.Skipped} {
-		for _, o := range result.Outcomes {
-			if o.Status == status {
-				lines = append(lines, fmt.Sprintf("%s %s: %v", o.Job, status, o.Err))
-			}
-		}
-	}
-	printSome(w, "", lines)
 }

@@ -96,7 +96,12 @@ func (r *Remote) readCatalog(ctx context.Context, own bool) (*catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := slices.DeleteFunc(slices.Clone(all), func(n indexName) bool { return (n.experiment == r.experiment) != own })
+	var names []indexName
+	for _, name := range all {
+		if (name.experiment == r.experiment) == own {
+			names = append(names, name)
+		}
+	}
 	packs := make([]*pack, len(names))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests)

@@ -2,6 +2,8 @@
 //
 // Each array has a folder below the cache with a frozen plan, and is named after the experiment. A process
 // that finds arrays of its name in the queue waits for them, so a killed run is carried on by running it again.
+//
+// Start at Executor.Wait for the submitting side, and at Work for a node's.
 package slurm
 
 import (
@@ -64,7 +66,9 @@ func New(e *spec.Experiment, cache string, site Site, log hclog.Logger) (*Execut
 		Program: runner.ExecutableDigest(), Folder: folder, Cache: cache,
 		Path: e.Path, Text: e.Text, Overrides: e.Overrides, Cores: site.Cores,
 	}
-	id := string(registry.Sum(fmt.Appendf(nil, "%q", []any{frozen.Program, folder, cache, e.Path, e.Resolved})))[:16]
+	// The same command gets the same name, by which it finds its arrays again.
+	command := fmt.Appendf(nil, "%q", []any{frozen.Program, folder, cache, e.Path, e.Resolved})
+	id := string(registry.Sum(command))[:16]
 	return &Executor{
 		site: site, log: log, plan: frozen, dir: filepath.Join(cache, "slurm", id),
 		queue:    queue{name: "boundlab-" + id, clusters: site.clusters(), call: call},
@@ -117,8 +121,11 @@ func (x *Executor) poll(ctx context.Context, pause time.Duration) (map[place]sta
 		case <-time.After(pause):
 		}
 		states, err := x.queue.states(ctx)
-		if err == nil || ctx.Err() != nil || !x.adopted && troubleOf(err) == refused {
+		if err == nil || ctx.Err() != nil {
 			return states, err
+		}
+		if !x.adopted && troubleOf(err) == refused {
+			return nil, err
 		}
 		if err := x.bear(&awaySince, "cannot read the queue: waiting for Slurm", err); err != nil {
 			return nil, err
@@ -142,7 +149,7 @@ func (x *Executor) adopt(ctx context.Context) error {
 		}
 		array := filepath.Join(x.dir, at.array)
 		if _, read := plans[array]; !read {
-			plans[array], _ = readPlan(array) // without one, its tasks cannot run either
+			plans[array], _ = readPlan(array) // Without one, its tasks cannot run either.
 		}
 		if shares := plans[array].Shares; at.index < len(shares) {
 			x.shares = append(x.shares, &share{array: array, index: at.index, keys: shares[at.index].Keys})
@@ -167,6 +174,6 @@ func (x *Executor) Close(interrupted bool) error {
 	case x.keepLogs:
 		return os.RemoveAll(filepath.Join(x.dir, programName))
 	}
-	_ = os.RemoveAll(x.dir) // a network file system may hold on to a log for a while
+	_ = os.RemoveAll(x.dir) // A network file system may hold on to a log for a while.
 	return nil
 }

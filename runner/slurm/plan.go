@@ -27,6 +27,7 @@ type plan struct {
 	Shares        []assignment
 }
 
+// An assignment is the jobs of one array task.
 type assignment struct {
 	Indices []int
 	Keys    []string
@@ -34,7 +35,8 @@ type assignment struct {
 
 func assign(tasks []*runner.Task) (a assignment) {
 	for _, task := range tasks {
-		a.Indices, a.Keys = append(a.Indices, task.Index), append(a.Keys, task.Key)
+		a.Indices = append(a.Indices, task.Index)
+		a.Keys = append(a.Keys, task.Key)
 	}
 	return a
 }
@@ -43,18 +45,22 @@ func assign(tasks []*runner.Task) (a assignment) {
 func (p plan) write(dir string) (array string, err error) {
 	program := filepath.Join(dir, programName)
 	if _, absent := os.Stat(program); absent != nil {
-		self, _ := os.Executable()
-		content, err := os.ReadFile(self)
-		if err == nil {
-			err = cache.Publish(program, content)
-		}
-		if err != nil {
+		if err := copyProgram(program); err != nil {
 			return "", err
 		}
 	}
 	content, _ := json.Marshal(p)
 	array = filepath.Join(dir, time.Now().Format("20060102-150405.000000"))
 	return array, errors.Join(os.Chmod(program, 0o755), cache.Publish(filepath.Join(array, planName), content))
+}
+
+func copyProgram(to string) error {
+	self, _ := os.Executable()
+	content, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	return cache.Publish(to, content)
 }
 
 func readPlan(array string) (p plan, err error) {

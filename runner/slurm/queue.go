@@ -74,7 +74,7 @@ func (q *queue) submit(ctx context.Context, array string, tasks int, site Site) 
 	}
 	output, err := q.call(ctx, script, "sbatch", slices.Concat(site.arguments(), on(q.clusters), ours)...)
 	id, cluster, _ := strings.Cut(strings.TrimSpace(output), ";")
-	q.clusters = cmp.Or(q.clusters, cluster) // a site's own sbatch may have chosen one
+	q.clusters = cmp.Or(q.clusters, cluster) // A site's own sbatch may have chosen one.
 	return id, err
 }
 
@@ -88,12 +88,15 @@ func on(clusters string) []string {
 
 // states includes tasks that ended in the last few minutes, which Slurm still remembers.
 func (q *queue) states(ctx context.Context) (map[place]status, error) {
-	args := []string{"--me", "--name=" + q.name, "--all", "--states=all", "--array", "--noheader", "--format=%K|%T|%r|%Z"}
+	args := []string{
+		"--me", "--name=" + q.name, "--all", "--states=all", "--array", "--noheader",
+		"--format=%K|%T|%r|%Z", // index, state, reason and folder
+	}
 	output, err := q.call(ctx, "", "squeue", append(on(q.clusters), args...)...)
 	states := map[place]status{}
 	for line := range strings.Lines(output) {
 		fields := strings.SplitN(strings.TrimSpace(line), "|", 4)
-		index, notTask := strconv.Atoi(fields[0]) // other lines name a cluster
+		index, notTask := strconv.Atoi(fields[0]) // Other lines name a cluster.
 		if notTask == nil && len(fields) == 4 && fields[1] != revoked {
 			states[place{filepath.Base(fields[3]), index}] = status{state: fields[1], reason: fields[2]}
 		}
@@ -105,7 +108,7 @@ func (q *queue) cancel() error {
 	ctx, stop := context.WithTimeout(context.Background(), 30*time.Second)
 	defer stop()
 	var failures []error
-	for cluster := range strings.SplitSeq(q.clusters, ",") { // scancel's manual promises only one at a time
+	for cluster := range strings.SplitSeq(q.clusters, ",") { // scancel's manual promises only one at a time.
 		args := append(on(cluster), fmt.Sprint("--user=", os.Getuid()), "--name="+q.name)
 		_, err := q.call(ctx, "", "scancel", args...)
 		failures = append(failures, err)

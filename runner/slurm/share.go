@@ -30,16 +30,24 @@ func (s *share) logPath() string { return filepath.Join(s.array, fmt.Sprint(s.in
 // pack gives a slow job an array task of its own, unless they would be too many. Quick jobs go together.
 func pack(tasks []*runner.Task, most int) [][]*runner.Task {
 	var quick, slow []*runner.Task
-	for _, task := range slices.SortedFunc(slices.Values(tasks), func(a, b *runner.Task) int { return a.Index - b.Index }) {
-		hint, ok := task.Job.Params.(registry.Quicker)
-		if task.Job.Stage.Kind.Quick || ok && hint.Quick() {
+	byIndex := func(a, b *runner.Task) int { return a.Index - b.Index }
+	for _, task := range slices.SortedFunc(slices.Values(tasks), byIndex) {
+		if isQuick(task) {
 			quick = append(quick, task)
 		} else {
 			slow = append(slow, task)
 		}
 	}
-	size := func(tasks []*runner.Task, least int) int { return max(least, (len(tasks)+most-1)/most) }
-	return slices.AppendSeq(slices.Collect(slices.Chunk(slow, size(slow, 1))), slices.Chunk(quick, size(quick, quickShare)))
+	cut := func(tasks []*runner.Task, leastSize int) [][]*runner.Task {
+		size := max(leastSize, (len(tasks)+most-1)/most)
+		return slices.Collect(slices.Chunk(tasks, size))
+	}
+	return append(cut(slow, 1), cut(quick, quickShare)...)
+}
+
+func isQuick(task *runner.Task) bool {
+	hint, hasHint := task.Job.Params.(registry.Quicker)
+	return task.Job.Stage.Kind.Quick || hasHint && hint.Quick()
 }
 
 // review settles the shares that have left the queue, and reports whether any task ended.
@@ -48,7 +56,7 @@ func (x *Executor) review(states map[place]status) (progress bool) {
 		status, listed := states[place{filepath.Base(s.array), s.index}]
 		if listed {
 			s.doubtful = false
-			if !x.refusedSince.IsZero() { // the queue will have room when this share ends, so patience starts anew
+			if !x.refusedSince.IsZero() { // The queue will have room when this share ends, so patience starts anew.
 				x.refusedSince = time.Now()
 			}
 		}
@@ -62,13 +70,16 @@ func (x *Executor) review(states map[place]status) (progress bool) {
 			return task.Collect() || x.collectFailure(s, task)
 		})
 		if len(s.tasks) < waiting {
-			s.advanced, progress = true, true
+			s.advanced = true
+			progress = true
 		}
 		s.ended = cmp.Or(s.ended, time.Now())
 		if len(s.tasks) > 0 && time.Since(s.ended) < s.allowance(status) {
 			return false
 		}
-		progress = x.retry(s, status) || progress
+		if gaveUp := x.retry(s, status); gaveUp {
+			progress = true
+		}
 		return true
 	})
 	return progress
@@ -92,7 +103,8 @@ func (x *Executor) showReason(s status) {
 		return
 	case s.obstructed():
 		x.log.Warn("Slurm will not start the tasks as things stand: "+
-			"Ctrl-C cancels them, so that you can change the time, cores or partition, or `scontrol release` ends a hold",
+			"Ctrl-C cancels them, so that you can change the time, cores or partition, "+
+			"or `scontrol release` ends a hold",
 			"reason", s.reason)
 	case s.state == pending:
 		x.log.Info("tasks are waiting", "reason", s.reason)
@@ -113,7 +125,8 @@ func (x *Executor) collectFailure(s *share, task *runner.Task) bool {
 // An attempt that finished some jobs is free, so a long share gets through a short time limit. So is a preempted one.
 func (x *Executor) retry(s *share, last status) (gaveUp bool) {
 	if s.doubtful {
-		_ = os.Remove(filepath.Join(s.array, planName)) // should the array arrive after all, it then computes nothing
+		// Should the array arrive after all, it then computes nothing.
+		_ = os.Remove(filepath.Join(s.array, planName))
 		x.pending = append(x.pending, s.tasks...)
 		return false
 	}

@@ -26,7 +26,8 @@ var endStates = []string{
 // active takes any state that it does not know for one in which the task may still run.
 func (s status) active() bool { return s.state != "" && !slices.Contains(endStates, s.state) }
 
-// obstacles are the reasons that do not pass as other jobs end: a request beyond a limit, a hold, or a closed partition.
+// obstacles are the reasons that do not pass as other jobs end:
+// a request beyond a limit, a hold, or a closed partition.
 var obstacles = regexp.MustCompile(`^Partition|^Invalid|NotAllowed|BadConstraints|NeverSatisfied|LaunchFailure|` +
 	`(?i:held)|Max\w*Per(Job|Node)|^QOSMin`)
 

@@ -69,12 +69,13 @@ func (x *Executor) joinShares() {
 
 // turnedAway returns nil if an array that sbatch did not accept is worth sending again.
 func (x *Executor) turnedAway(err error, size int) error {
-	switch trouble := troubleOf(err); {
+	trouble := troubleOf(err)
+	switch {
 	case trouble == arrayTooLarge:
 		return fmt.Errorf("%w\nan array of %d tasks is too large here: set --max-queued to at most "+
 			"the MaxArraySize and max_array_tasks of `scontrol show config`", err, size)
 	case trouble == queueFull:
-		x.arraySize = max(1, size/2) // the whole array may be over the limit even when the queue is empty
+		x.arraySize = max(1, size/2) // The whole array may be over the limit even when the queue is empty.
 		return x.bear(&x.refusedSince, "the limit on submitted jobs is reached: waiting for room", err)
 	case trouble == unreachable || lostCluster(err):
 		return x.bear(&x.refusedSince, "cannot reach Slurm: waiting for it", err)

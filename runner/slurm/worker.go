@@ -40,7 +40,7 @@ func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error 
 	for i, job := range p.Shares[index].Indices {
 		w.keys[job] = p.Shares[index].Keys[i]
 	}
-	if err = w.compute(ctx, p, kinds); err != nil { // another attempt would fare no better
+	if err = w.compute(ctx, p, kinds); err != nil { // Another attempt would fare no better.
 		for _, key := range w.keys {
 			w.fail(key, err)
 		}
@@ -98,7 +98,8 @@ func (w *worker) Finish(o runner.Outcome) {
 	}
 	switch {
 	case o.Err != nil:
-		if w.log.Error("no result", "job", o.Job.String(), "error", o.Err); key != "" {
+		w.log.Error("no result", "job", o.Job.String(), "error", o.Err)
+		if key != "" {
 			w.fail(key, o.Err)
 		}
 	case key != "":

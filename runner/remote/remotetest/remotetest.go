@@ -64,7 +64,8 @@ func NewGateway(t *testing.T) *Gateway {
 		},
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
-	g.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(w, r, server) }))
+	serve := func(w http.ResponseWriter, r *http.Request) { g.serve(w, r, server) }
+	g.server = httptest.NewServer(http.HandlerFunc(serve))
 	t.Cleanup(g.Close)
 	g.Env = Env(t, g.server.URL)
 	return g
