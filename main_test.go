@@ -57,6 +57,7 @@ var mayImport = map[string][]string{
 var confined = map[string]string{
 	"gopkg.in/yaml.v3": "spec", "github.com/parquet-go": "results", "github.com/fxamacker": "runner", "github.com/spf13": "runner/cli",
 	"gonum.org/v1/plot": "stages/plot", "github.com/expr-lang": "stages/query",
+	"github.com/minio": "runner/remote",
 }
 
 func within(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }

@@ -25,10 +25,11 @@ type progress struct {
 	stopped chan struct{}
 	drawer  sync.WaitGroup
 
-	lock        sync.Mutex
-	done, total int
-	estimator   *estimator
-	bars        map[*spec.Job]*bar // The whole run's is at nil.
+	lock          sync.Mutex
+	done, total   int
+	estimator     *estimator
+	startEstimate func() *estimator
+	bars          map[*spec.Job]*bar // The whole run's is at nil.
 }
 
 // A bar is one line on the terminal. The library reads its caption from another goroutine.
@@ -46,10 +47,11 @@ const (
 
 func newProgress(w io.Writer, level hclog.Level, e *spec.Experiment, only []string) *progress {
 	p := &progress{
-		stopped:   make(chan struct{}),
-		estimator: newEstimator(e, only, time.Now()),
-		bars:      map[*spec.Job]*bar{},
+		stopped:       make(chan struct{}),
+		startEstimate: func() *estimator { return newEstimator(e, only, time.Now()) },
+		bars:          map[*spec.Job]*bar{},
 	}
+	p.estimator = p.startEstimate()
 	period := logPeriod
 	if isTerminal(w) && level == hclog.Info {
 		p.screen = mpb.New(mpb.WithOutput(w), mpb.WithWidth(barWidth))
@@ -78,7 +80,8 @@ func isTerminal(w io.Writer) bool {
 func (p *progress) Begin(jobs int) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.total = jobs
+	p.done, p.total = 0, jobs
+	p.estimator = p.startEstimate() // The run may be starting over.
 }
 
 func (p *progress) Progress(job *spec.Job, share float64) {

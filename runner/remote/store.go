@@ -28,6 +28,10 @@ var errAbsent = errors.New("no such object")
 // Locate checks the name of a remote, and returns it in a form that holds in any working folder.
 // Its errors never quote the name, which may hold a password.
 func Locate(location string) (string, error) {
+	if strings.HasPrefix(location, s3Scheme) {
+		bucket, prefix, err := splitS3(location)
+		return strings.TrimSuffix(s3Scheme+bucket+"/"+prefix, "/"), err
+	}
 	// Without this, a mistyped address would be taken for a folder.
 	if strings.Contains(location, "://") || strings.HasPrefix(strings.ToLower(location), "s3:") {
 		return "", errors.New("a remote is a folder or s3://BUCKET/PREFIX; a server's address goes in $AWS_ENDPOINT_URL")
@@ -40,6 +44,9 @@ func Locate(location string) (string, error) {
 
 // openStore takes a name that Locate has returned.
 func openStore(location string) (Store, error) {
+	if strings.HasPrefix(location, s3Scheme) {
+		return openS3(location)
+	}
 	return folder(location), nil
 }
 
