@@ -61,6 +61,8 @@ func (l look) line() picture.Pen {
 	return picture.Pen{Color: l.color, Width: lineWidth, Dashes: dashes[l.form%len(dashes)]}
 }
 
+func (l look) bar() picture.Pen { return picture.Pen{Color: l.color, Width: barWidth} }
+
 // glyph returns a marker round the origin: a disc, a triangle, a square, a cross or a plus. They look equally heavy.
 func (l look) glyph(radius vg.Length) (picture.Pen, vg.Path) {
 	at := func(x, y vg.Length) vg.Point { return vg.Point{X: x * radius, Y: y * radius} }

@@ -67,10 +67,10 @@ func (s series) at(v view, place, value float64) vg.Point {
 	return v.at(place, value)
 }
 
-// draw leaves out what could not be seen, so that a million rows make a small file.
+// draw makes a line in its band. It leaves out what could not be seen, so that a million rows make a small file.
 func (s series) draw(v view) {
-	if s.marker || len(s.marks) == 1 {
-		s.drawMarkers(v)
+	if len(s.marks) == 1 {
+		markers{s}.draw(v)
 		return
 	}
 	var line, lower, upper []vg.Point
@@ -97,32 +97,40 @@ func (s series) draw(v view) {
 	}
 }
 
-// drawMarkers draws only the first of the marks that lie in one small square, with their bars' ends in one too.
-func (s series) drawMarkers(v view) {
-	radius, side := vg.Length(markerRadius), vg.Length(0.2)
-	if s.crowded {
-		radius, side = 1.1, 1.5
-	}
-	square := func(p vg.Point) uint64 { return uint64(p.X/side)<<32 | uint64(p.Y/side) }
-	bars, markers := map[[2]uint64]bool{}, map[uint64]bool{}
-	for _, m := range s.marks {
-		if m.low == m.high {
-			continue
+// markers draws the series of a scatter, with all their bars under all their markers.
+type markers []series
+
+// draw cuts the panel into small squares. Of the markers of one form in a square, it keeps the topmost, which hides
+// the others. It does the same for the bars that join two squares.
+func (all markers) draw(v view) {
+	var bars, glyphs []picture.Shape
+	joined, marked := map[[2]uint64]bool{}, map[uint64]bool{}
+	for _, s := range slices.Backward(all) {
+		radius, side := vg.Length(markerRadius), vg.Length(0.2)
+		if s.crowded {
+			radius, side = 1.1, 1.5
 		}
-		low, high := s.at(v, m.place, m.low), s.at(v, m.place, m.high)
-		if ends := [2]uint64{square(low), square(high)}; !bars[ends] {
-			bars[ends] = true
-			v.Line(picture.Pen{Color: s.color, Width: barWidth}, low, high)
+		square := func(p vg.Point) uint64 { return uint64(p.X/side)<<40 | uint64(p.Y/side)<<16 }
+		pen, glyph := s.glyph(radius)
+		for _, m := range s.marks {
+			point := s.at(v, m.place, m.value)
+			if spot := square(point) | uint64(s.form); !marked[spot] {
+				marked[spot] = true
+				glyphs = append(glyphs, picture.Shape{Path: glyph, At: point, Pen: pen})
+			}
+			if m.low == m.high {
+				continue
+			}
+			low, high := s.at(v, m.place, m.low), s.at(v, m.place, m.high)
+			if ends := [2]uint64{square(low), square(high)}; !joined[ends] {
+				joined[ends] = true
+				bars = append(bars, picture.Shape{Path: picture.Through(low, high), Pen: s.bar()})
+			}
 		}
 	}
-	pen, glyph := s.glyph(radius)
-	for _, m := range s.marks {
-		point := s.at(v, m.place, m.value)
-		if !markers[square(point)] {
-			markers[square(point)] = true
-			v.Draw(pen, glyph, point)
-		}
-	}
+	slices.Reverse(bars)
+	slices.Reverse(glyphs)
+	v.Shapes = append(append(v.Shapes, bars...), glyphs...)
 }
 
 // thinned keeps, of the marks within each third of a point, those that reach furthest down and up: by their values,

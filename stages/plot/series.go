@@ -185,8 +185,12 @@ func (c *chart) fill(panels []level) error {
 			return err
 		}
 		layers := []layer{grid{}, references{c.referenceParams, c.Diagonal}}
-		for _, s := range own {
-			layers = append(layers, s)
+		if c.marker {
+			layers = append(layers, markers(own))
+		} else {
+			for _, s := range own {
+				layers = append(layers, s)
+			}
 		}
 		c.figure.panels = append(c.figure.panels, panel{l.label, layers})
 		all = append(all, own...)
