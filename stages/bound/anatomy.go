@@ -15,7 +15,8 @@ func anatomyOf(b model.Blueprint) (a measure.Anatomy) {
 		span := measure.Span{From: offset, To: offset + tensor.Size()}
 		spans[tensor.Name], offset = span, span.To
 		if isWeightMatrix(tensor) {
-			a.Arrays = append(a.Arrays, measure.Array{Span: span, Outputs: tensor.Shape[0], Scale: cmp.Or(tensor.Scale, 1)})
+			array := measure.Array{Span: span, Outputs: tensor.Shape[0], Scale: cmp.Or(tensor.Scale, 1)}
+			a.Arrays = append(a.Arrays, array)
 		}
 	}
 	for _, norm := range b.BatchNorms {

@@ -125,7 +125,7 @@ func gapsAt(t *solver.Training, at int) (gaps gapColumns) {
 	return gaps
 }
 
-// measuresOf has the formulas of Dziugaite et al.'s Appendix C. A NaN in the reading becomes NULL wherever it is used.
+// measuresOf has the formulas of Dziugaite et al. A NaN in the reading becomes NULL wherever it is used.
 func measuresOf(r measure.Reading, entries, n float64) measuresRow {
 	plain := func(raw float64) float64 { return finite(math.Sqrt(raw / n)) }
 	logged := func(raw float64) float64 { return finite((raw - math.Log(n)) / 2) }

@@ -77,8 +77,8 @@ func curvaturesOf[T linalg.Float](job *registry.Job, t *solver.Training, run tra
 	curvatures := make([]measure.Curvature, len(run.Checkpoints))
 	for checkpoint := range curvatures {
 		hessian := view.Hessian(job.For, run.Network.State(t.Weights(checkpoint+1)))
-		curvatures[checkpoint] = measure.Sharpness(job.For, run.Network, hessian, p.Vectors, p.Seed)
-		job.Progress(float64(checkpoint+1) / float64(len(curvatures)))
+		progress := func(share float64) { job.Progress((float64(checkpoint) + share) / float64(len(curvatures))) }
+		curvatures[checkpoint] = measure.Sharpness(job.For, run.Network, hessian, p.Vectors, p.Seed, progress)
 	}
 	return curvatures, nil
 }

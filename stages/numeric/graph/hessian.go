@@ -21,7 +21,8 @@ func (g *Graph) HasHessian() bool {
 }
 
 // hessian takes the rows in the pieces that they are scored in. It records each piece on a tape (tape.go),
-// and then follows directions along that. So it holds one tape for each thread, however many rows there are.
+// and then follows directions along that (follow.go). So it holds one tape for each thread, however many rows
+// there are.
 type hessian[T linalg.Float] struct {
 	*view[T]
 	at *prepared[T]
@@ -55,12 +56,13 @@ const hessianShares = 8
 
 // eachTape records every piece of the rows. Visit is told the piece's share, and sees a share's pieces in order.
 func (h hessian[T]) eachTape(par linalg.Parallel, visit func(share int, t *tape[T])) {
-	across, within, most := h.sharing(par)
+	// Each layer is given the threads too. Idle ones then help, and an interrupted job stops within a piece.
+	across, _, most := h.sharing(par)
 	n := h.examples.Len()
 	pieces := (n + most - 1) / most
 	across.For(hessianShares, func(share int) {
 		for piece := share * pieces / hessianShares; piece < (share+1)*pieces/hessianShares; piece++ {
-			t := record(within, h.at, h.examples.Slice(piece*n/pieces, (piece+1)*n/pieces))
+			t := record(par, h.at, h.examples.Slice(piece*n/pieces, (piece+1)*n/pieces))
 			visit(share, t)
 			t.release()
 		}

@@ -27,7 +27,8 @@ func (s *randomStack) direction() (direction []float64) {
 }
 
 // hessianAlong returns H·v as a list of weights, and vᵀHv.
-func hessianAlong[T linalg.Float](par linalg.Parallel, s *randomStack, e data.Examples, direction []float64) ([]float64, float64) {
+func hessianAlong[T linalg.Float](par linalg.Parallel, s *randomStack, e data.Examples, direction []float64,
+) ([]float64, float64) {
 	net := NewNetwork[T](s.Graph, nn.CrossEntropy, s.weights)
 	hessian, v := net.On(par, e).(nn.CurvedView[T]).Hessian(par, net.Start()), net.State(direction)
 	for i := net.Trainable(); i < len(v); i++ {
@@ -46,7 +47,9 @@ func TestTheHessianIsTheDerivativeOfTheOraclesGradient(t *testing.T) {
 		examples, rows := s.examples(3)
 		direction := s.direction()
 		moved := func(by float64) []float64 {
-			return s.plain.MeanGradient(floats.AddScaledTo(make([]float64, len(direction)), s.weights, by, direction), rows)
+			weights := slices.Clone(s.weights)
+			floats.AddScaled(weights, by, direction)
+			return s.plain.MeanGradient(weights, rows)
 		}
 		want := moved(step)
 		floats.Sub(want, moved(-step))
@@ -69,7 +72,8 @@ func TestTheHessianIsTheDerivativeOfTheOraclesGradient(t *testing.T) {
 func TestTheHessianOfManyRowsIsTheMeanOfTheirs(t *testing.T) {
 	for seed := range stacks() / 40 {
 		s := newRandomStack(t, seed+1)
-		examples, _ := s.examples(2*NewNetwork[float64](s.Graph, nn.CrossEntropy, s.weights).(*network[float64]).pieceRows() + 7)
+		net := NewNetwork[float64](s.Graph, nn.CrossEntropy, s.weights).(*network[float64])
+		examples, _ := s.examples(2*net.pieceRows() + 7)
 		direction, n := s.direction(), examples.Len()
 		product, form := hessianAlong[float64](threads, s, examples, direction)
 		alone, formAlone := hessianAlong[float64](nil, s, examples, direction)

@@ -114,7 +114,8 @@ type (
 	coupler[T linalg.Float] interface {
 		// ForBatch returns the layer for one batch.
 		ForBatch() coupled[T]
-		// AsOneRow returns the same function as a Curved layer that takes a whole batch for one row, with its Memo's size.
+		// AsOneRow returns the same function as a Curved layer that takes a whole batch for one row.
+		// It also gives the size of that layer's Memo.
 		AsOneRow(rows int) (layer Layer[T], memo int)
 	}
 )

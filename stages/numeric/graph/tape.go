@@ -9,10 +9,6 @@ import (
 )
 
 // A tape holds every value, memo and gradient of some rows, so that many directions can be followed along them.
-//
-// H·v is the derivative of the gradient along v (Pearlmutter, 1994). Each layer's Backward changes for two reasons:
-// its DY changes, and it has a Curve. So one sweep forwards takes the tangents and the curves,
-// and the usual sweep back carries those curves, and the loss's, to the weights. The form vᵀHv needs only the first.
 type tape[T linalg.Float] struct {
 	*prepared[T]
 	par  linalg.Parallel
@@ -21,44 +17,6 @@ type tape[T linalg.Float] struct {
 	layers                   []Layer[T]
 	values, memos, gradients perNode[T]
 	lossHessian              nn.LossHessian
-}
-
-// A perNode has a matrix for each node, with a row for each example. One that has no rows stands for zeros.
-type perNode[T linalg.Float] []stack[T]
-
-// take gives a node a matrix of any content.
-func (p perNode[T]) take(n *node, rows, cols int) linalg.Matrix[T] {
-	p[n.index].Matrix = p[n.index].memory.Matrix(rows, cols)
-	return p[n.index].Matrix
-}
-
-func (p perNode[T]) of(n *node) linalg.Matrix[T] { return p[n.index].Matrix }
-
-// add adds a term to a node's matrix.
-func (p perNode[T]) add(n *node, term linalg.Matrix[T]) {
-	if sum := p.of(n); sum.Rows > 0 {
-		linalg.Add(sum.Data[:len(term.Data)], sum.Data, term.Data)
-	} else if term.Rows > 0 {
-		copy(p.take(n, term.Rows, term.Cols).Data, term.Data)
-	}
-}
-
-// addWritten adds the term that write gives. The first term is written in place, which saves a copy.
-func (p perNode[T]) addWritten(n *node, rows int, write func(term linalg.Matrix[T])) {
-	if p.of(n).Rows == 0 {
-		write(p.take(n, rows, n.Out.Size()))
-		return
-	}
-	var scratch linalg.Scratch[T]
-	defer scratch.Release()
-	term := scratch.Matrix(rows, n.Out.Size())
-	write(term)
-	p.add(n, term)
-}
-
-func (p perNode[T]) drop(n *node) {
-	p[n.index].memory.Release()
-	p[n.index].Matrix = linalg.Matrix[T]{}
 }
 
 // addends are the inputs that a node adds to what its layer gives.
@@ -162,91 +120,6 @@ func weightsOf[T linalg.Float](n *node, state []T) []T {
 	return state[n.weights.from:n.weights.to]
 }
 
-// addProduct adds the rows' H·v to sum.
-func (t *tape[T]) addProduct(along *prepared[T], sum []T) {
-	gradients := t.newPerNode()
-	lossCurve := gradients.take(t.output(), t.rows, t.output().Out.Size())
-	t.follow(along, lossCurve, func(n *node, c Call[T], curve func(*Call[T])) {
-		gradients.addWritten(n.inputs[0], t.rows, func(dx linalg.Matrix[T]) {
-			c.DX = dx
-			t.run(n, c, weightsOf(n, sum), curve)
-		})
-	})
-	for _, n := range slices.Backward(t.nodes) {
-		t.backward(n, gradients, sum)
-		gradients.drop(n)
-	}
-}
-
-// form returns the sum of the rows' vᵀHv. Each curve adds its product with the tangents that it came from.
-func (t *tape[T]) form(along *prepared[T]) (form float64) {
-	var memory, scratch linalg.Scratch[T]
-	defer memory.Release()
-	lossCurve := memory.Matrix(t.rows, t.output().Out.Size())
-	ofLoss := t.follow(along, lossCurve, func(n *node, c Call[T], curve func(*Call[T])) {
-		defer scratch.Release()
-		c.DX = scratch.Matrix(c.TX.Rows, c.TX.Cols)
-		if n.Form == Bilinear { // The weights' half is equal to the input's.
-			t.run(n, c, nil, curve)
-			form += 2 * linalg.Dot(c.DX.Data, c.TX.Data)
-			return
-		}
-		dweights := scratch.Zeros(len(c.Weights))
-		t.run(n, c, dweights, curve)
-		form += linalg.Dot(c.DX.Data, c.TX.Data) + linalg.Dot(dweights, c.TWeights)
-	})
-	return form + ofLoss
-}
-
-// follow takes a direction forwards, and hands visit each layer that has a curve, with a call that lacks only DX.
-// It writes the loss's curve, and returns the loss's part of the form.
-func (t *tape[T]) follow(along *prepared[T], lossCurve linalg.Matrix[T], visit func(*node, Call[T], func(*Call[T]))) float64 {
-	tangents, readers := t.newPerNode(), readersOf(t.nodes)
-	for _, n := range t.nodes {
-		if !n.isSum() && (t.wantsDX[n.index] || len(n.Weights) > 0) {
-			t.tangent(n, along, tangents, visit)
-		}
-		for _, addend := range n.addends() {
-			tangents.add(n, tangents.of(addend))
-		}
-		for _, input := range n.inputs {
-			readers[input.index]--
-			if readers[input.index] == 0 {
-				tangents.drop(input)
-			}
-		}
-	}
-	defer tangents.drop(t.output())
-	tangent := tangents.of(t.output())
-	nn.MultiplyLossHessian(t.lossHessian, tangent, lossCurve)
-	return linalg.Dot(tangent.Data, lossCurve.Data)
-}
-
-// tangent writes that of a node's layer, and visits its curve.
-func (t *tape[T]) tangent(n *node, along *prepared[T], tangents perNode[T], visit func(*node, Call[T], func(*Call[T]))) {
-	layer, c := t.layers[n.index], t.call(n)
-	c.TX, c.TY = tangents.of(n.inputs[0]), tangents.take(n, t.rows, n.Out.Size())
-	c.TWeights, c.along = weightsOf(n, along.state), along.layers[n.index]
-	inputMoves := t.wantsDX[n.index]
-	switch {
-	case n.Form == Linear:
-		t.run(n, Call[T]{X: c.TX, Y: c.TY, Memo: c.Memo}, nil, layer.Forward)
-	case n.Form == PiecewiseLinear:
-		t.run(n, c, nil, layer.(tangentLayer[T]).Tangent)
-	case n.Form == Bilinear && !inputMoves && n.Memo == 0: // This is most first layers, which then have no curve.
-		t.run(n, Call[T]{X: c.X, Y: c.TY, Weights: c.TWeights, Buffers: c.Buffers}, nil, c.along.Forward)
-	default:
-		var scratch linalg.Scratch[T]
-		defer scratch.Release()
-		if !inputMoves {
-			c.TX = linalg.Shape(scratch.Zeros(len(c.X.Data)), c.X.Rows, c.X.Cols)
-		}
-		curved := layer.(Curved[T])
-		t.run(n, c, nil, curved.Tangent)
-		visit(n, c, curved.Curve)
-	}
-}
-
 // run calls a method of a node's layer on all the rows of a call, in the way that the layer takes them.
 // It adds what the method gives for the weights to dweights, unless that is empty.
 func (t *tape[T]) run(n *node, all Call[T], dweights []T, method func(*Call[T])) {
@@ -260,7 +133,8 @@ func (t *tape[T]) run(n *node, all Call[T], dweights []T, method func(*Call[T]))
 	var memory linalg.Scratch[T]
 	defer memory.Release()
 	var sums []accumulator[T]
-	for from := 0; len(n.Weights) > 0 && (len(dweights) > 0 || n.Form != Bilinear) && from < t.rows; from += rowsPerGroup {
+	needsSums := len(dweights) > 0 || len(n.Weights) > 0 && n.Form != Bilinear
+	for from := 0; needsSums && from < t.rows; from += rowsPerGroup {
 		sums = append(sums, accumulator[T]{sum: memory.Vector(t.sumSize(n))})
 	}
 	t.par.Chunks(t.rows, rowsPerGroup, func(from, to int) {

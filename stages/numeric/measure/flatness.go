@@ -18,7 +18,7 @@ const (
 	leastDeviation = 1e-3
 )
 
-// drawNoise draws once, for every checkpoint and deviation. The error is then a fixed function of σ that can be bisected.
+// drawNoise draws once, for every checkpoint and deviation. The error is then a fixed function of σ.
 func (m *Meter[T]) drawNoise(noise Noise) {
 	m.noise = make([][]T, noise.Draws)
 	m.par.For(noise.Draws, func(draw int) {

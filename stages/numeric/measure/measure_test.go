@@ -31,9 +31,9 @@ func TestCrossing(t *testing.T) {
 
 // A batch norm without weights of its own keeps the shift in its mean.
 func TestFoldWithoutWeights(t *testing.T) {
-	anatomy := Anatomy{Folds: []Fold{{Weight: Span{0, 2}, Bias: Span{2, 3}, Mean: Span{3, 4}, Variance: Span{4, 5}, Epsilon: 0.25}}}
+	fold := Fold{Weight: Span{0, 2}, Bias: Span{2, 3}, Mean: Span{3, 4}, Variance: Span{4, 5}, Epsilon: 0.25}
 	weights := []float64{6, -2, 1, 7, 3.75}
-	anatomy.fold(weights)
+	Anatomy{Folds: []Fold{fold}}.fold(weights)
 	if want := []float64{3, -1, 0, 3, 0.75}; !floats.Equal(weights, want) {
 		t.Errorf("the folded weights are %v, want %v", weights, want)
 	}

@@ -21,6 +21,9 @@ type Curvature struct {
 // eigenvalueTolerance is a little above what float32 can tell apart in a product with the Hessian.
 const eigenvalueTolerance = 1e-5
 
+// lanczosCost is about how many of the trace's vectors take as long as the eigenvalue. It is only for showing progress.
+const lanczosCost = 60
+
 // DirectionsAtOnce is how many directions share one pass over the examples, for a state of so many numbers.
 // Beyond a few dozen, the pass itself no longer counts.
 func DirectionsAtOnce(size int) int {
@@ -30,13 +33,16 @@ func DirectionsAtOnce(size int) int {
 
 // Sharpness measures a network's Hessian. It takes the trace from so many vectors of ±1 (Hutchinson, 1989).
 // Directions are drawn as lists of weights, so that they do not depend on how the network holds them.
-func Sharpness[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessian nn.Hessian[T], vectors, seed int) Curvature {
+func Sharpness[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessian nn.Hessian[T],
+	vectors, seed int, progress func(share float64),
+) Curvature {
 	size := len(network.Weights(par, network.Start()))
 	var forms []float64
 	for len(forms) < vectors {
 		directions := make([][]T, min(vectors-len(forms), DirectionsAtOnce(size)))
 		par.For(len(directions), func(i int) { directions[i] = network.State(signs(size, seed, len(forms)+i)) })
 		forms = append(forms, hessian.Forms(par, directions)...)
+		progress(float64(len(forms)) / float64(vectors+lanczosCost))
 	}
 	trace, deviation := stat.MeanStdDev(forms, nil)
 	return Curvature{
@@ -59,7 +65,9 @@ func signs(size, seed, index int) []float64 {
 	return vector
 }
 
-func topEigenvalue[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessian nn.Hessian[T], size, seed int) float64 {
+func topEigenvalue[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessian nn.Hessian[T],
+	size, seed int,
+) float64 {
 	// The start is normal, since signs are often orthogonal to an eigenvector of a small network.
 	rng, start := data.Random("sharpness lanczos", seed, 0), make([]float64, size)
 	for i := range start {

@@ -60,11 +60,11 @@ func (h *hessian[T]) record(par linalg.Parallel, first linalg.Matrix[T], top, bo
 // push takes a direction forwards through a band of examples, and returns the sum of their vᵀHv.
 // It writes the tangents of the hidden layers' outputs to t.outputs. To t.deltas it writes the part of
 // each delta's tangent that comes from the curve of its own activation, or of the loss.
-func (h *hessian[T]) push(par linalg.Parallel, direction []T, first linalg.Matrix[T], top int, t pass[T]) (form float64) {
+func (h *hessian[T]) push(par linalg.Parallel, direction []T, first linalg.Matrix[T], top int, t pass[T]) float64 {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	bottom := top + t.outputs[0].Rows
-	p := h.band(top, bottom)
+	p, form := h.band(top, bottom), 0.0
 	for layer, tangent := range t.outputs {
 		h.preActivate(par, direction, first, top, layer, p.outputs, tangent)
 		if layer > 0 {

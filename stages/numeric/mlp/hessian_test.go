@@ -21,18 +21,24 @@ func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 		for _, task := range []struct {
 			loss    nn.Loss
 			classes int
-		}{{nn.Logistic, 2}, {nn.Sigmoid, 2}, {nn.CrossEntropy, 2}, {nn.CrossEntropy, 3}, {nn.Squared, 0}, {nn.Squared, 3}} {
+		}{
+			{nn.Logistic, 2}, {nn.Sigmoid, 2}, {nn.CrossEntropy, 2}, {nn.CrossEntropy, 3},
+			{nn.Squared, 0}, {nn.Squared, 3},
+		} {
 			e := examples(rng, 5, 3, task.classes, 1)
 			if rng.IntN(4) == 0 { // These are sparse, and take two bands.
 				e = examples(rng, bandRows+9, sparseWidth, task.classes, 0.1)
 			}
-			widths := slices.Concat([]int{e.Inputs.Width}, []int{9, 4, 5}[:rng.IntN(4)], []int{task.loss.Outputs(task.classes)})
+			hidden := []int{9, 4, 5}[:rng.IntN(4)]
+			widths := slices.Concat([]int{e.Inputs.Width}, hidden, []int{task.loss.Outputs(task.classes)})
 			a := Architecture{widths, activation, 3, rng.IntN(2) == 0, rng.IntN(2) == 0}
 			weights, direction := a.Draw(rng), a.Draw(rng)
 			floats.AddConst(0.05, weights)
 			floats.AddConst(0.3, direction)
 			moved := func(by float64) []float64 {
-				return gradient(a, task.loss, floats.AddScaledTo(make([]float64, len(weights)), weights, by, direction), e)
+				changed := slices.Clone(weights)
+				floats.AddScaled(changed, by, direction)
+				return gradient(a, task.loss, changed, e)
 			}
 			want := moved(step)
 			floats.Sub(want, moved(-step))
@@ -43,7 +49,8 @@ func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 				if miss := floats.Distance(product, want, 2); !(miss <= tolerance*size) {
 					t.Errorf("%+v, %s: the product is off by %.1e", a, task.loss, miss/size)
 				}
-				if miss := math.Abs(form - floats.Dot(want, direction)); !(miss <= tolerance*size*floats.Norm(direction, 2)) {
+				miss := math.Abs(form - floats.Dot(want, direction))
+				if !(miss <= tolerance*size*floats.Norm(direction, 2)) {
 					t.Errorf("%+v, %s: the form is %g, want %g", a, task.loss, form, floats.Dot(want, direction))
 				}
 			}
@@ -53,7 +60,9 @@ func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 	}
 }
 
-func along[T linalg.Float](net nn.Network[T], e data.Examples, direction []float64, visit func(product []float64, form float64)) {
+func along[T linalg.Float](net nn.Network[T], e data.Examples, direction []float64,
+	visit func(product []float64, form float64),
+) {
 	hessian, v := net.On(nil, e).(nn.CurvedView[T]).Hessian(nil, net.Start()), net.State(direction)
 	product := slices.Repeat([]T{T(math.NaN())}, len(v))
 	hessian.Times(nil, v, product)

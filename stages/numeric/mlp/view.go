@@ -62,7 +62,9 @@ func (v *view[T]) multiply(par linalg.Parallel, state []T, layer int, a linalg.M
 }
 
 // carryBack sets c to s·delta·W + keep·c, which takes a layer's deltas back to its inputs.
-func (v *view[T]) carryBack(par linalg.Parallel, state []T, layer int, delta linalg.Matrix[T], keep T, c linalg.Matrix[T]) {
+func (v *view[T]) carryBack(par linalg.Parallel, state []T, layer int, delta linalg.Matrix[T],
+	keep T, c linalg.Matrix[T],
+) {
 	linalg.Gemm(par, T(v.Scale(layer)), v.trim(delta, layer), v.trim(v.matrix(state, layer), layer).T(), keep, c)
 }
 

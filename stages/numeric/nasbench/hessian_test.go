@@ -13,13 +13,18 @@ import (
 // The gradient, which PyTorch vouches for, flows through the batch's statistics, and so must its derivative.
 func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 	const step = 1e-9 // No ReLU switches within it.
-	for _, r := range references(t) {
+	cases := references(t)
+	if testing.Short() {
+		cases = cases[:1]
+	}
+	for _, r := range cases {
 		g, weights, e := r.build(t)
 		net := graph.NewNetwork[float64](g, nn.CrossEntropy, weights)
 		view, direction := net.On(nil, e).(nn.CurvedView[float64]), wave(len(weights), 0.9)
 		moved := func(by float64) []float64 {
 			gradient := make([]float64, len(weights))
-			view.Gradient(nil, floats.AddScaledTo(make([]float64, len(weights)), net.Start(), by, direction), 1/(2*step), gradient)
+			state := floats.AddScaledTo(make([]float64, len(weights)), net.Start(), by, direction)
+			view.Gradient(nil, state, 1/(2*step), gradient)
 			return gradient
 		}
 		want, got := moved(step), make([]float64, len(weights))

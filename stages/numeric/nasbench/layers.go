@@ -7,7 +7,9 @@ import (
 
 // zeros is a value that depends on no weights.
 func zeros(g *graph.Graph, s graph.Shape) graph.Value {
-	return g.Add("", g.Input(), graph.Step{Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s, Form: graph.Linear})
+	return g.Add("", g.Input(), graph.Step{
+		Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s, Form: graph.Linear,
+	})
 }
 
 type zero[T linalg.Float] struct{}

@@ -87,7 +87,8 @@ func (m MLP) NormMeasures(start, w []float64, rows []Row) map[string]float64 {
 	raw["path_norm"] = m.sumOfPaths(w, len(m.Widths)-1, -1)
 	raw["path_norm_over_margin"] = raw["path_norm"] / margin
 	for name, product := range map[string]float64{
-		"spec": spec, "spec_over_margin": spec - math.Log(margin), "fro": fro, "fro_over_margin": fro - math.Log(margin),
+		"spec": spec, "spec_over_margin": spec - math.Log(margin),
+		"fro": fro, "fro_over_margin": fro - math.Log(margin),
 	} {
 		raw["log_prod_of_"+name] = product
 		raw["log_sum_of_"+name] = math.Log(depth) + product/depth
