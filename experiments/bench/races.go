@@ -23,6 +23,7 @@ func races() []race {
 		lpkRaces(), torchRaces(),
 		networkRaces(),
 		nasRaces(),
+		measureRaces(),
 		certificateRaces(),
 		[]race{
 			{"sobolev n=3000 d=2", sobolev(3000, 2)}, {"sobolev n=1000 d=8", sobolev(1000, 8)},
