@@ -1,4 +1,7 @@
 // Package results holds typed tables, and stores them: as Parquet in an output folder, and in summary as a lock file.
+//
+// Start at Column and Table, which stages make and read. Folder writes a run's files, and Lock summarizes them.
+// ParquetFile reads the files of any writer, for datasets as well as for results.
 package results
 
 import (
@@ -127,6 +130,7 @@ func Format(value any) string {
 	case string:
 		return v
 	case float64:
+		// In this range, plain digits are no harder to read than an exponent.
 		if size := math.Abs(v); size >= 1e-4 && size < 1e15 {
 			return strconv.FormatFloat(v, 'f', -1, 64)
 		}
@@ -155,7 +159,8 @@ func (c *Column) AppendFloat(x float64) {
 	if null {
 		x = 0
 	}
-	c.Null, c.Floats = append(c.Null, null), append(c.Floats, x)
+	c.Null = append(c.Null, null)
+	c.Floats = append(c.Floats, x)
 }
 
 // Append adds a value of the column's type, or of one that unites to it.
@@ -199,8 +204,20 @@ func (c *Column) Grow(count int) {
 	}
 }
 
+// empty drops the values, and keeps their room.
+func (c *Column) empty() {
+	c.Null = c.Null[:0]
+	c.Ints = c.Ints[:0]
+	c.Floats = c.Floats[:0]
+	c.Texts = c.Texts[:0]
+}
+
+// fewRows is the count below which appending one value at a time is quicker. Most jobs have fewer rows.
+const fewRows = 8
+
+// repeat appends one value so many times.
 func (c *Column) repeat(value any, count int) {
-	if count < 8 { // Most jobs have a few rows, for which this is quicker.
+	if count < fewRows {
 		for range count {
 			c.Append(value)
 		}
@@ -209,8 +226,11 @@ func (c *Column) repeat(value any, count int) {
 	one := Column{Field: c.Field}
 	one.Append(value)
 	c.extend(&Column{
-		Field: c.Field, Null: slices.Repeat(one.Null, count), Ints: slices.Repeat(one.Ints, count),
-		Floats: slices.Repeat(one.Floats, count), Texts: slices.Repeat(one.Texts, count),
+		Field:  c.Field,
+		Null:   slices.Repeat(one.Null, count),
+		Ints:   slices.Repeat(one.Ints, count),
+		Floats: slices.Repeat(one.Floats, count),
+		Texts:  slices.Repeat(one.Texts, count),
 	})
 }
 
@@ -232,19 +252,28 @@ func (c *Column) extend(from *Column) {
 		}
 		return
 	}
-	if c.Len() == 0 { // share the values, with no room to append in place
-		c.Null, c.Ints, c.Floats, c.Texts = slices.Clip(from.Null), slices.Clip(from.Ints), slices.Clip(from.Floats), slices.Clip(from.Texts)
-		return
+	c.Null = join(c.Null, from.Null)
+	c.Ints = join(c.Ints, from.Ints)
+	c.Floats = join(c.Floats, from.Floats)
+	c.Texts = join(c.Texts, from.Texts)
+}
+
+// join appends values. If they are the first, it shares them, and leaves no room to append in place.
+func join[S ~[]T, T any](values, more S) S {
+	if len(values) == 0 {
+		return slices.Clip(more)
 	}
-	c.Null, c.Ints = append(c.Null, from.Null...), append(c.Ints, from.Ints...)
-	c.Floats, c.Texts = append(c.Floats, from.Floats...), append(c.Texts, from.Texts...)
+	return append(values, more...)
 }
 
 // Take returns the given rows.
 func (c *Column) Take(rows []int) *Column {
 	return &Column{
-		Field: c.Field, Null: take(c.Null, rows),
-		Ints: take(c.Ints, rows), Floats: take(c.Floats, rows), Texts: take(c.Texts, rows),
+		Field:  c.Field,
+		Null:   take(c.Null, rows),
+		Ints:   take(c.Ints, rows),
+		Floats: take(c.Floats, rows),
+		Texts:  take(c.Texts, rows),
 	}
 }
 

@@ -37,7 +37,11 @@ func TestAFolderOfFormatOne(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := f.Write(filesOf("new", "a.parquet"), nil); err == nil || !strings.Contains(err.Error(), "another spec, named s") {
+	if err := f.Write(
+		filesOf("new", "a.parquet"),
+		nil,
+	); err == nil ||
+		!strings.Contains(err.Error(), "another spec, named s") {
 		t.Errorf("got %v", err)
 	}
 	f.Experiment = "s"
@@ -56,7 +60,10 @@ func TestAWriteThatStopsHalfWayMixesNothing(t *testing.T) {
 		t.Errorf("before any file moved: got %v and %s", err, listing(f))
 	}
 	// A file takes the place of a folder that the run needs, which stops it after its first move.
-	obstacle := File{Name: "c/d", Write: Bytes(func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) })}
+	obstacle := File{
+		Name:  "c/d",
+		Write: Bytes(func() ([]byte, error) { return nil, os.Symlink("nowhere", filepath.Join(f.Path, "c")) }),
+	}
 	files := filesOf("new", "a", "c/d", "b")
 	files[1] = obstacle
 	if err := f.Write(files, nil); err == nil || listing(f) != "a=new" {
@@ -78,8 +85,16 @@ func TestAFileIsMadeAgainOnlyIfItsRecipeOrContentHasChanged(t *testing.T) {
 			err = WriteFile(filepath.Join(f.Path, "file"), []byte(c.damage))
 		}
 		made := false
-		file := File{"file", Bytes(func() ([]byte, error) { made = true; return []byte(c.recipe), nil }), func() string { return c.recipe }}
-		if err := errors.Join(err, f.Write([]File{file}, nil)); err != nil || made != c.made || listing(f) != "file="+c.recipe {
+		file := File{
+			"file",
+			Bytes(func() ([]byte, error) { made = true; return []byte(c.recipe), nil }),
+			func() string { return c.recipe },
+		}
+		if err := errors.Join(
+			err,
+			f.Write([]File{file}, nil),
+		); err != nil || made != c.made ||
+			listing(f) != "file="+c.recipe {
 			t.Errorf("%+v: got %v, %v and %s", c, err, made, listing(f))
 		}
 	}

@@ -2,10 +2,14 @@ package results
 
 import "math"
 
+// Tables of a million rows are grouped and joined while a user waits. So rows are numbered by their values one
+// column at a time, with maps of plain types, and no key is built for each row.
+
 // Groups collects the rows that agree in the columns, in order of first appearance.
 func Groups(columns []*Column, rows int) [][]int { return collect(classify(rows, columns)) }
 
-// Matches returns a function that gives, for each of our rows, those of their rows that agree with it, column by column.
+// Matches returns a function that gives, for each of our rows, those of their rows that agree with it.
+// The columns are compared in pairs.
 func Matches(ours []*Column, ourRows int, theirs []*Column, theirRows int) func(row int) []int {
 	classes, count := classify(ourRows+theirRows, ours, theirs)
 	groups := collect(classes[ourRows:], count)
@@ -21,7 +25,8 @@ func collect(classes []int, count int) [][]int {
 	groups := make([][]int, count)
 	room := make([]int, len(classes))
 	for class, size := range sizes {
-		groups[class], room = room[:0:size], room[size:]
+		groups[class] = room[:0:size]
+		room = room[size:]
 	}
 	for place, class := range classes {
 		groups[class] = append(groups[class], place)

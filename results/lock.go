@@ -56,7 +56,7 @@ func (l *Lock) Encode() []byte {
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(l) // it holds only text and whole numbers
+	_ = encoder.Encode(l) // It holds only text and whole numbers.
 	return text.Bytes()
 }
 
@@ -79,20 +79,22 @@ func DecodeLock(content []byte) (*Lock, error) {
 func (l *Lock) Differences(now *Lock, tolerance float64) (found []string) {
 	note := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
 	found = l.dataDifferences(now)
-	for _, name := range keysOf(l.Spec, now.Spec) {
+	for _, name := range KeysOf(l.Spec, now.Spec) {
 		if was, is := l.Spec[name], now.Spec[name]; was != is {
 			note("spec: %s was %s and is %s", name, cmp.Or(was, "not set"), cmp.Or(is, "not set"))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Rows)) {
-		if rows, exists := now.Rows[name]; !exists {
+		rows, exists := now.Rows[name]
+		if !exists {
 			note("result: the table %s is gone", name)
 		} else if rows != l.Rows[name] {
 			note("result: %s had %d rows and has %d", name, l.Rows[name], rows)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Columns)) {
-		if table, _, _ := strings.Cut(name, ": "); now.Rows[table] != l.Rows[table] {
+		table, _, _ := strings.Cut(name, ": ")
+		if now.Rows[table] != l.Rows[table] { // That is already noted, and changes every column.
 			continue
 		}
 		difference := compareSummary(l.Columns[name], now.Columns[name], now.columns[name], tolerance)
@@ -126,7 +128,7 @@ func (l *Lock) dataDifferences(now *Lock) (found []string) {
 func CompareFiles(before, after map[string]string) (changed, gone, added []string) {
 	digestsBefore := slices.Sorted(maps.Values(before))
 	digestsAfter := slices.Sorted(maps.Values(after))
-	for _, name := range keysOf(before, after) {
+	for _, name := range KeysOf(before, after) {
 		was, is := before[name], after[name]
 		_, stillRead := slices.BinarySearch(digestsAfter, was)
 		_, wasRead := slices.BinarySearch(digestsBefore, is)
@@ -142,6 +144,9 @@ func CompareFiles(before, after map[string]string) (changed, gone, added []strin
 	return changed, gone, added
 }
 
-func keysOf(a, b map[string]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+// KeysOf returns the keys of two maps, sorted.
+func KeysOf[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -49,7 +49,8 @@ func (f Folder) Manifest() (m Manifest, err error) {
 	var owners map[string]string
 	switch {
 	case json.Unmarshal(content, &owners) == nil && owners != nil:
-		m.Format, m.Files = 1, slices.Sorted(maps.Keys(owners))
+		m.Format = 1
+		m.Files = slices.Sorted(maps.Keys(owners))
 		m.Names = slices.Compact(slices.Sorted(maps.Values(owners)))
 	case json.Unmarshal(content, &m) != nil || m.Format < manifestFormat:
 		return m, fmt.Errorf("%s is damaged: remove the folder, or choose another --out", path)
@@ -65,7 +66,9 @@ func IsBookkeeping(name string) bool { return name == manifestName || name == mu
 
 // manifestFile completes a manifest with the folder's spec.
 func (f Folder) manifestFile(m Manifest) File {
-	m.Format, m.Names, m.Spec = manifestFormat, []string{f.Experiment}, f.pathToSpec()
+	m.Format = manifestFormat
+	m.Names = []string{f.Experiment}
+	m.Spec = f.pathToSpec()
 	m.Files = slices.Sorted(slices.Values(m.Files))
 	return File{Name: manifestName, Write: Bytes(func() ([]byte, error) { return json.MarshalIndent(m, "", "  ") })}
 }

@@ -18,8 +18,14 @@ type ordered struct {
 
 func (o ordered) Fields() []parquet.Field { return o.fields }
 
-// groupRows is the number of rows after which a row group ends with its part. A writer holds a group in memory.
-const groupRows = 1 << 18
+const (
+	// groupRows is the number of rows after which a row group ends with its part. A writer holds a group in memory.
+	groupRows = 1 << 18
+	// batchRows is how many values go to the library at once, which keeps them in the processor's cache.
+	batchRows = 4096
+	// pageBytes is the library's own default. It allocates that for each column, so a small table asks for less.
+	pageBytes = 1 << 18
+)
 
 // Parquet encodes the table, with the given entries in its footer.
 func (t *Table) Parquet(footer map[string]string) ([]byte, error) {
@@ -31,7 +37,7 @@ func (t *Table) Parquet(footer map[string]string) ([]byte, error) {
 // WriteParquet encodes the stream, with the given entries in its footer.
 func (s Stream) WriteParquet(w io.Writer, footer map[string]string) error {
 	writer := parquet.NewWriter(w, s.parquetOptions(footer)...)
-	batch := make([]parquet.Value, min(4096, s.Len))
+	batch := make([]parquet.Value, min(batchRows, s.Len))
 	pending := 0
 	for part, err := range s.Parts {
 		if err != nil {
@@ -55,16 +61,21 @@ func (s Stream) WriteParquet(w io.Writer, footer map[string]string) error {
 
 func (s Stream) parquetOptions(footer map[string]string) []parquet.WriterOption {
 	leaves := map[Type]parquet.Node{
-		Int: parquet.Int(64), Float: parquet.Leaf(parquet.DoubleType), Bool: parquet.Leaf(parquet.BooleanType),
-		Text: parquet.Encoded(parquet.String(), &parquet.Plain), // fastparquet cannot read the default
+		Int:   parquet.Int(64),
+		Float: parquet.Leaf(parquet.DoubleType),
+		Bool:  parquet.Leaf(parquet.BooleanType),
+		Text:  parquet.Encoded(parquet.String(), &parquet.Plain), // fastparquet cannot read the default encoding.
 	}
 	var schema ordered
 	for _, c := range s.Head.Columns {
-		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(leaves[c.Type])}.Fields()...)
+		alone := parquet.Group{c.Name: parquet.Optional(leaves[c.Type])}
+		schema.fields = append(schema.fields, alone.Fields()...)
 	}
 	options := []parquet.WriterOption{
-		parquet.NewSchema("boundlab", schema), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
-		parquet.PageBufferSize(min(1<<18, 16*s.Len+256)),
+		parquet.NewSchema("boundlab", schema),
+		parquet.Compression(&parquet.Snappy),
+		parquet.DataPageVersion(1),
+		parquet.PageBufferSize(min(pageBytes, 16*s.Len+256)),
 		parquet.KeyValueMetadata(RolesEntry, s.Head.encodeRoles()),
 	}
 	for _, key := range slices.Sorted(maps.Keys(footer)) {

@@ -19,10 +19,12 @@ type chunkReader struct {
 	page  parquet.Page
 	row   int // the next list's, in the file
 
-	plain  []float64           // the rest of a page that holds doubles as they are
-	values parquet.ValueReader // or else its values,
-	left   int                 // of which so many have not been decoded
-	ready  []parquet.Value     // and these have
+	// A page of plain doubles is copied as it is, and plain has the rest of it.
+	plain []float64
+	// Any other page is decoded from values into ready, a batch at a time.
+	values parquet.ValueReader
+	left   int // not yet decoded
+	ready  []parquet.Value
 
 	batch, list []parquet.Value // buffers
 }
@@ -35,7 +37,7 @@ func (f *ParquetFile) newReader(part int, field *parquetField) *chunkReader {
 
 func (r *chunkReader) close() {
 	parquet.Release(r.page)
-	_ = r.pages.Close() // it only returns buffers to a pool
+	_ = r.pages.Close() // It only returns buffers to a pool.
 }
 
 // read appends so many rows.
@@ -93,7 +95,8 @@ func (r *chunkReader) nextList() ([]parquet.Value, error) {
 		if v.RepetitionLevel() == 0 && len(r.list) > 0 {
 			return r.list, nil
 		}
-		r.list, r.ready = append(r.list, v.Clone()), r.ready[1:]
+		r.list = append(r.list, v.Clone())
+		r.ready = r.ready[1:]
 	}
 }
 
@@ -126,8 +129,10 @@ func (r *chunkReader) turnPage() (err error) {
 	if r.page, err = r.pages.ReadPage(); err != nil {
 		return err
 	}
-	r.left, r.values = int(r.page.NumValues()), r.page.Values()
-	if r.field.list || r.page.Type().Kind() != parquet.Double || r.page.Dictionary() != nil || r.page.NumNulls() > 0 {
+	r.values = r.page.Values()
+	r.left = int(r.page.NumValues())
+	plainDoubles := r.page.Type().Kind() == parquet.Double && r.page.Dictionary() == nil && r.page.NumNulls() == 0
+	if r.field.list || !plainDoubles {
 		return nil
 	}
 	data := r.page.Data()
@@ -138,10 +143,12 @@ func (r *chunkReader) turnPage() (err error) {
 }
 
 func (r *chunkReader) decode() error {
-	size := min(r.left, 256)
+	const batchValues = 256 // A wide file has a batch for each column.
+	size := min(r.left, batchValues)
 	r.batch = slices.Grow(r.batch[:0], size)
 	count, err := r.values.ReadValues(r.batch[:size])
-	r.ready, r.left = r.batch[:count], r.left-count
+	r.ready = r.batch[:count]
+	r.left -= count
 	if count > 0 && (err == nil || errors.Is(err, io.EOF)) {
 		return nil
 	}

@@ -12,7 +12,8 @@ import (
 // MaxCells bounds what is read from a Parquet file.
 const MaxCells = 1 << 29
 
-// A ParquetFile is any writer's file. A column is checked only when it is read, so an unused one cannot refuse the file.
+// A ParquetFile is any writer's file.
+// A column is checked only when it is read, so an unused one cannot refuse the file.
 type ParquetFile struct {
 	Names  []string
 	Footer map[string]string
@@ -148,6 +149,13 @@ func (f *ParquetFile) newColumn(index int) *Column {
 // Parts counts the parts that can be scanned at once.
 func (f *ParquetFile) Parts() int { return len(f.groups) }
 
+// A scan takes about scanValues values at a time, which fit in the processor's cache.
+// It takes at least scanRows rows, so that a wide file is not read row by row.
+const (
+	scanValues = 1 << 15
+	scanRows   = 64
+)
+
 // Scan visits some columns of one part, a few rows at a time, with the number of the first row.
 // The values of a list follow one another in its column. The visit must not keep the columns.
 func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, columns []*Column) error) (err error) {
@@ -156,16 +164,17 @@ func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, column
 	columns := make([]*Column, len(indices))
 	width := 1
 	for i, index := range indices {
-		readers[i], columns[i] = f.newReader(part, &f.fields[index]), f.newColumn(index)
+		columns[i] = f.newColumn(index)
+		readers[i] = f.newReader(part, &f.fields[index])
 		defer readers[i].close()
 		width += max(1, len(f.fields[index].levels))
 	}
 	start := f.starts[part]
 	end := start + int(f.groups[part].NumRows())
-	step := max(64, 1<<15/width)
+	step := max(scanRows, scanValues/width)
 	for first := start; first < end; first += step {
 		for i, c := range columns {
-			c.Null, c.Ints, c.Floats, c.Texts = c.Null[:0], c.Ints[:0], c.Floats[:0], c.Texts[:0]
+			c.empty()
 			if err := readers[i].read(c, min(step, end-first)); err != nil {
 				return f.inColumn(indices[i], err)
 			}

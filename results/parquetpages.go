@@ -22,7 +22,8 @@ type extent struct {
 	pages []byte
 }
 
-// takeExtents notes where the chunks are, and makes the library read each from the start of the bytes that it is handed.
+// takeExtents notes where the chunks are.
+// It makes the library read each from the start of the bytes that it is handed.
 func takeExtents(chunks []format.ColumnChunk) (extents []extent) {
 	for i := range chunks {
 		chunk := &chunks[i].MetaData
@@ -31,7 +32,8 @@ func takeExtents(chunks []format.ColumnChunk) (extents []extent) {
 			start = chunk.DictionaryPageOffset
 		}
 		extents = append(extents, extent{start: start, values: chunk.NumValues, expanded: chunk.TotalUncompressedSize})
-		chunk.DataPageOffset, chunk.DictionaryPageOffset, chunk.TotalCompressedSize = 0, 0, math.MaxInt64
+		chunk.DataPageOffset, chunk.DictionaryPageOffset = 0, 0
+		chunk.TotalCompressedSize = math.MaxInt64
 	}
 	return extents
 }
@@ -68,7 +70,9 @@ func (e *extent) check(content []byte, rows int64, list bool) error {
 		body := rest.Next(int(page.CompressedPageSize))
 		left -= values
 		if header := headerWithoutValues(page); header != nil {
-			repaired = append(append(append(repaired, pending[:before]...), header...), body...)
+			repaired = append(repaired, pending[:before]...)
+			repaired = append(repaired, header...)
+			repaired = append(repaired, body...)
 			pending = rest.Bytes()
 		}
 	}
@@ -88,6 +92,6 @@ func headerWithoutValues(page format.PageHeader) []byte {
 		return nil
 	}
 	v2.IsCompressed = thrift.Null[bool]{Valid: true}
-	header, _ := thrift.Marshal(new(thrift.CompactProtocol), &page) // it was decoded a moment ago
+	header, _ := thrift.Marshal(new(thrift.CompactProtocol), &page) // It was decoded a moment ago.
 	return header
 }

@@ -70,19 +70,21 @@ func asFloat(convert func(parquet.Value) float64) converter {
 
 func asInt(convert func(parquet.Value) int64) converter {
 	return converter{kind: Int, add: func(c *Column, v parquet.Value) {
-		c.Null, c.Ints = append(c.Null, false), append(c.Ints, convert(v))
+		c.Null = append(c.Null, false)
+		c.Ints = append(c.Ints, convert(v))
 	}}
 }
 
 func asText(convert func(parquet.Value) string) converter {
 	return converter{kind: Text, add: func(c *Column, v parquet.Value) {
-		c.Null, c.Texts = append(c.Null, false), append(c.Texts, convert(v))
+		c.Null = append(c.Null, false)
+		c.Texts = append(c.Texts, convert(v))
 	}}
 }
 
 // converterOf goes by the logical type first. Times and UUIDs become the text that DuckDB casts them to.
 func converterOf(t parquet.Type, element format.SchemaElement) converter {
-	if element.LogicalType.String() == "FLOAT16" { // the library's own type does not say so
+	if element.LogicalType.String() == "FLOAT16" { // The library's own type does not say so.
 		return asFloat(halfPrecision)
 	}
 	var logical format.LogicalTypeValue

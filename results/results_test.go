@@ -22,7 +22,15 @@ type row struct {
 
 func sample() *Table {
 	third := 0.1
-	return Rows("", []row{{3 * third, 0, new(0.0), "", false, 0.01}, {1, -7, nil, "=1+é", true, 0.02}, {2, 1, new(math.NaN()), "-5", true, 0}, {3, 1, new(8.0), "x", true, 0}})
+	return Rows(
+		"",
+		[]row{
+			{3 * third, 0, new(0.0), "", false, 0.01},
+			{1, -7, nil, "=1+é", true, 0.02},
+			{2, 1, new(math.NaN()), "-5", true, 0},
+			{3, 1, new(8.0), "x", true, 0},
+		},
+	)
 }
 
 func csvOf(t *Table) string {
@@ -39,14 +47,22 @@ func TestZeroAndNullSurvive(t *testing.T) {
 		if err != nil || unread != nil || footer["spec"] != "{}" {
 			t.Fatal(err, unread, footer)
 		}
-		if got := csvOf(read); got != csvOf(table) || table.Len() > 0 && (got != want || !reflect.DeepEqual(read.Columns[3].Null, table.Columns[3].Null)) {
+		if got := csvOf(
+			read,
+		); got != csvOf(table) ||
+			table.Len() > 0 && (got != want || !reflect.DeepEqual(read.Columns[3].Null, table.Columns[3].Null)) {
 			t.Errorf("got\n%s", got)
 		}
 	}
 }
 
 func lockOf(table *Table) *Lock {
-	lock, _ := NewLock("v0", map[string]string{"solvers.a.time": "1"}, map[string]string{"a.csv": "abc"}, map[string]Stream{"a.parquet": table.Stream()})
+	lock, _ := NewLock(
+		"v0",
+		map[string]string{"solvers.a.time": "1"},
+		map[string]string{"a.csv": "abc"},
+		map[string]Stream{"a.parquet": table.Stream()},
+	)
 	return lock
 }
 
@@ -58,7 +74,11 @@ func TestFormatOne(t *testing.T) {
 	if err != nil || unread != nil {
 		t.Fatal(err, unread)
 	}
-	if differences := locked.Differences(lockOf(sample()), 1e-7); differences != nil || csvOf(table) != csvOf(sample()) {
+	if differences := locked.Differences(
+		lockOf(sample()),
+		1e-7,
+	); differences != nil ||
+		csvOf(table) != csvOf(sample()) {
 		t.Errorf("got %q and\n%s", differences, csvOf(table))
 	}
 }
@@ -74,7 +94,11 @@ func TestLockDifferences(t *testing.T) {
 	} {
 		table := sample()
 		edit(table)
-		if got := strings.Join(lockOf(sample()).Differences(lockOf(table), 1e-3), "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := strings.Join(
+			lockOf(sample()).Differences(lockOf(table), 1e-3),
+			"\n",
+		); !strings.Contains(got, want) ||
+			(got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -140,7 +164,15 @@ func FuzzParquet(f *testing.F) {
 }
 
 func TestGroupsAndMatches(t *testing.T) {
-	ours, theirs := NewTable("", Field{Type: Int}, Field{Type: Text}), NewTable("", Field{Type: Float}, Field{Type: Text})
+	ours, theirs := NewTable(
+		"",
+		Field{Type: Int},
+		Field{Type: Text},
+	), NewTable(
+		"",
+		Field{Type: Float},
+		Field{Type: Text},
+	)
 	for _, row := range [][]any{{1 << 40, "a"}, {0, ""}, {nil, ""}, {0, nil}, {1 << 40, "a"}, {-1, "b"}, {0, ""}} {
 		ours.AppendRow(row...)
 	}
@@ -151,7 +183,10 @@ func TestGroupsAndMatches(t *testing.T) {
 	for row := range ours.Len() {
 		found = append(found, matches(row))
 	}
-	if got := fmt.Sprint(Groups(ours.Columns, ours.Len()), found); got != "[[0 4] [1 6] [2] [3] [5]] [[] [2 4] [3] [] [] [1] [2 4]]" {
+	if got := fmt.Sprint(
+		Groups(ours.Columns, ours.Len()),
+		found,
+	); got != "[[0 4] [1 6] [2] [3] [5]] [[] [2 4] [3] [] [] [1] [2 4]]" {
 		t.Errorf("got %s", got)
 	}
 }

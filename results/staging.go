@@ -37,7 +37,9 @@ func (f Folder) stageAll(staging string, files []File, seals map[string]string) 
 
 // stage writes a file aside, unless the folder has it as it is.
 func (f Folder) stage(file File, aside, oldSeal string) (stagedFile, error) {
-	staged, path, recipe := stagedFile{name: file.Name}, filepath.Join(f.Path, file.Name), ""
+	staged := stagedFile{name: file.Name}
+	path := filepath.Join(f.Path, file.Name)
+	recipe := ""
 	if file.Recipe != nil {
 		recipe = file.Recipe()
 	}

@@ -19,6 +19,7 @@ const (
 
 var statistics = [4]string{"min", "max", "mean", "weighted mean"}
 
+// rowWeight is spread evenly over [0, 2), and the golden ratio keeps it from repeating with any sweep.
 func rowWeight(row int) float64 {
 	_, fraction := math.Modf(float64(row+1) * math.Phi)
 	return 2 * fraction
@@ -41,7 +42,8 @@ func summarize(c *streamedColumn) string {
 	if count == 0 {
 		return "all null"
 	}
-	summary := fmt.Sprintf(eightDigits(linearSummary), c.table.Len-int(count), lowest, highest, sum/count, weighted/count)
+	nulls := c.table.Len - int(count)
+	summary := fmt.Sprintf(eightDigits(linearSummary), nulls, lowest, highest, sum/count, weighted/count)
 	if unit := logUnit(sizes.lowerQuartile(), max(-lowest, highest), c.Noise); unit > 0 {
 		means := logMeans(c, unit)
 		summary += summarySeparator + fmt.Sprintf(eightDigits(logarithmicSummary), unit, means[0], means[1])
@@ -135,31 +137,39 @@ func compareSummary(locked, now string, c *streamedColumn, tolerance float64) st
 	}
 	was, logarithmic, _ := strings.Cut(locked, summarySeparator)
 	is, _, _ := strings.Cut(now, summarySeparator)
-	if difference := compareLinear(was, is, tolerance, c.Noise); difference != "" || logarithmic == "" {
+	difference := compareLinear(was, is, tolerance, c.Noise)
+	if difference != "" || logarithmic == "" {
 		return difference
 	}
 	return compareLogarithmic(logarithmic, c, tolerance)
 }
 
-// compareLinear allows a relative error in each statistic, or in a hundredth of the column's size where a statistic is smaller.
+// Allowance is how far two runs may differ in a number of a column whose largest size is given. The tolerance is
+// relative. A number that happens to be near zero is allowed as much as one of a hundredth of that size.
+func Allowance(number, largest, tolerance, noise float64) float64 {
+	return tolerance*max(math.Abs(number), largest/100) + noise
+}
+
+// parseLinear reads a linear summary. The values are in the order of statistics.
+func parseLinear(summary string) (nulls int, values [4]float64, ok bool) {
+	_, err := fmt.Sscanf(summary, linearSummary, &nulls, &values[0], &values[1], &values[2], &values[3])
+	return nulls, values, err == nil
+}
+
 func compareLinear(was, is string, tolerance, noise float64) string {
 	if was == is {
 		return ""
 	}
-	var nulls [2]int
-	var s [2][4]float64
-	for i, summary := range []string{was, is} {
-		_, err := fmt.Sscanf(summary, linearSummary, &nulls[i], &s[i][0], &s[i][1], &s[i][2], &s[i][3])
-		if err != nil || nulls[i] != nulls[0] {
-			return fmt.Sprintf("it was (%s) and is (%s)", was, is)
-		}
+	oldNulls, old, oldIsNumbers := parseLinear(was)
+	newNulls, now, newIsNumbers := parseLinear(is)
+	if !oldIsNumbers || !newIsNumbers || oldNulls != newNulls {
+		return fmt.Sprintf("it was (%s) and is (%s)", was, is)
 	}
-	size := max(math.Abs(s[0][0]), math.Abs(s[0][1]))
+	largest := max(math.Abs(old[0]), math.Abs(old[1]))
 	for i, name := range statistics {
-		a, b := s[0][i], s[1][i]
-		near := math.Abs(a-b) <= tolerance*max(math.Abs(a), size/100)+noise && !math.IsInf(size, 0)
-		if cmp.Compare(a, b) != 0 && !near {
-			return fmt.Sprintf("its %s was %g and is %g", name, a, b)
+		near := math.Abs(old[i]-now[i]) <= Allowance(old[i], largest, tolerance, noise) && !math.IsInf(largest, 0)
+		if cmp.Compare(old[i], now[i]) != 0 && !near {
+			return fmt.Sprintf("its %s was %g and is %g", name, old[i], now[i])
 		}
 	}
 	return ""
@@ -178,7 +188,8 @@ func compareLogarithmic(locked string, c *streamedColumn, tolerance float64) str
 	for i, is := range means {
 		written := 1e-7 * math.Abs(is) // The lock has eight digits.
 		if !(math.Abs(is-was[i]) <= tolerance+c.Noise/unit+written) {
-			return fmt.Sprintf("its smaller rows differ: their logarithmic %s was %g and is %.8g", statistics[2+i], was[i], is)
+			return fmt.Sprintf("its smaller rows differ: their logarithmic %s was %g and is %.8g",
+				statistics[2+i], was[i], is)
 		}
 	}
 	return ""

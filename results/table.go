@@ -24,8 +24,9 @@ func NewTable(name string, fields ...Field) *Table {
 
 // Add appends an empty column, for the caller to fill.
 func (t *Table) Add(field Field) *Column {
-	t.Columns = append(t.Columns, &Column{Field: field})
-	return t.Columns[len(t.Columns)-1]
+	c := &Column{Field: field}
+	t.Columns = append(t.Columns, c)
+	return c
 }
 
 // Put appends a column, and drops any other of its name.

@@ -19,10 +19,12 @@ func (c *Column) Short(row int) string {
 		return "NULL"
 	case c.Type != Float || c.Key:
 		return c.String(row)
-	case math.Abs(c.Floats[row]) >= 1000 && math.Abs(c.Floats[row]) < 1e7:
-		return strconv.FormatFloat(c.Floats[row], 'f', 1, 64)
 	}
-	return strconv.FormatFloat(c.Floats[row], 'g', 4, 64)
+	x := c.Floats[row]
+	if math.Abs(x) >= 1000 && math.Abs(x) < 1e7 { // Here an exponent would save no room.
+		return strconv.FormatFloat(x, 'f', 1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
 // Print writes up to limit rows, aligned for a terminal.
@@ -57,16 +59,19 @@ func printable(r rune) rune {
 
 // WriteCSV writes every row in full. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 func (t *Table) WriteCSV(w io.Writer) error {
-	out, record := csv.NewWriter(w), make([]string, len(t.Columns))
-	for row := -1; row < t.Len(); row++ {
+	out := csv.NewWriter(w)
+	record := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		record[i] = asSpreadsheetText(c.Name)
+	}
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	for row := range t.Len() {
 		for i, c := range t.Columns {
-			if record[i] = c.Name; row >= 0 {
-				record[i] = c.String(row)
-			}
-			if text := record[i]; (row < 0 || c.Type == Text) && strings.IndexAny(text, "=+-@\t\r") == 0 {
-				if _, notNumber := strconv.ParseFloat(text, 64); notNumber != nil {
-					record[i] = "'" + text
-				}
+			record[i] = c.String(row)
+			if c.Type == Text {
+				record[i] = asSpreadsheetText(record[i])
 			}
 		}
 		if err := out.Write(record); err != nil {
@@ -77,10 +82,20 @@ func (t *Table) WriteCSV(w io.Writer) error {
 	return out.Error()
 }
 
+func asSpreadsheetText(text string) string {
+	if strings.IndexAny(text, "=+-@\t\r") != 0 {
+		return text
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil { // A signed number is no formula.
+		return text
+	}
+	return "'" + text
+}
+
 // Brief keeps the keys and the main columns, if any are marked.
 func (t *Table) Brief() *Table {
 	brief := &Table{Name: t.Name, Columns: t.Columns}
-	if slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.Main }) {
+	if t.HasMain() {
 		brief.Columns = slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return !c.Main && !c.Key })
 	}
 	return brief
@@ -89,11 +104,12 @@ func (t *Table) Brief() *Table {
 // Last keeps the row with the largest key t, among those that agree in the other keys.
 func (t *Table) Last() *Table {
 	time := t.Column("t")
-	if time == nil || !time.Key || time.Group != "" { // an axis named t is no path
+	if time == nil || !time.Key || time.IsAxis() { // An axis named t is no training time.
 		return t
 	}
 	var rows []int
-	for _, group := range Groups(slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c == time }), t.Len()) {
+	others := slices.DeleteFunc(t.Keys(), func(c *Column) bool { return c == time })
+	for _, group := range Groups(others, t.Len()) {
 		rows = append(rows, slices.MaxFunc(group, time.Compare))
 	}
 	return t.Take(rows)

@@ -27,16 +27,17 @@ func (d *decoder) fail(n *node, format string, args ...any) {
 	d.add(n.position, "%s: %s", d.job.Stage.Name+"."+d.param.Name, fmt.Sprintf(format, args...))
 }
 
+// decode fills in a value of any shape, with the job's values in place of the axes.
 func (d *decoder) decode(n *node, to reflect.Value) {
 	shape := registry.ShapeOf(to.Type())
 	if shape == registry.TableName {
 		d.readSource(n, to.Addr().Interface().(*registry.Source))
 		return
 	}
-	if d.inAxis == nil && !d.param.Verbatim && !d.param.Holds(registry.TableName) {
-		if n, d.inAxis = d.substitute(n, d.job.cell); d.inAxis != nil {
-			defer func() { d.inAxis = nil }()
-		}
+	takesAxes := !d.param.Verbatim && !d.param.Holds(registry.TableName)
+	if takesAxes && d.inAxis == nil {
+		n, d.inAxis = d.substitute(n, d.job.cell)
+		defer func() { d.inAxis = nil }()
 	}
 	switch {
 	case n.null() && shape != registry.Anything:
@@ -45,17 +46,9 @@ func (d *decoder) decode(n *node, to reflect.Value) {
 		to.Set(reflect.New(to.Type().Elem()))
 		d.decode(n, to.Elem())
 	case shape == registry.OneOrList:
-		if to.SetZero(); n.kind == list {
-			d.decode(n, to.Field(1))
-		} else {
-			d.decode(n, to.Field(0))
-		}
+		d.decodeEither(n, to)
 	case shape == registry.List:
-		items := n.elements()
-		to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
-		for i, item := range items {
-			d.decode(item, to.Index(i))
-		}
+		d.decodeList(n, to)
 	case shape == registry.Mapping:
 		d.decodeMapping(n, to)
 	case shape == registry.Anything:
@@ -66,6 +59,23 @@ func (d *decoder) decode(n *node, to reflect.Value) {
 		d.fail(n, "expected %s, not %s", expected(shape), n.described())
 	default:
 		d.decodeScalar(n, shape, to)
+	}
+}
+
+func (d *decoder) decodeEither(n *node, to reflect.Value) {
+	to.SetZero()
+	if n.kind == list {
+		d.decode(n, to.FieldByName("List"))
+	} else {
+		d.decode(n, to.FieldByName("One"))
+	}
+}
+
+func (d *decoder) decodeList(n *node, to reflect.Value) {
+	items := n.elements()
+	to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
+	for i, item := range items {
+		d.decode(item, to.Index(i))
 	}
 }
 
@@ -92,38 +102,43 @@ func (d *decoder) decodeMapping(n *node, to reflect.Value) {
 		if !d.param.Verbatim {
 			key, _ = d.substitute(key, d.job.cell)
 		}
-		to.Index(i).Field(0).SetString(key.text)
-		d.decode(item, to.Index(i).Field(1))
+		to.Index(i).FieldByName("Name").SetString(key.text)
+		d.decode(item, to.Index(i).FieldByName("Value"))
 	}
 }
 
+// anything returns a value of no declared shape, as JSON would hold it.
 func (d *decoder) anything(n *node) any {
 	if n.kind == scalar {
 		return n.value
 	}
-	items, entries := make([]any, len(n.items)), map[string]any{}
+	items := make([]any, len(n.items))
 	for i, item := range n.items {
-		if d.decode(item, reflect.ValueOf(&items[i]).Elem()); n.kind == mapping {
-			entries[n.keys[i].text] = items[i]
-		}
+		d.decode(item, reflect.ValueOf(&items[i]).Elem())
 	}
-	if n.kind == mapping {
-		return entries
+	if n.kind == list {
+		return items
 	}
-	return items
+	entries := map[string]any{}
+	for i, key := range n.keys {
+		entries[key.text] = items[i]
+	}
+	return entries
 }
 
 func (d *decoder) decodeScalar(n *node, shape registry.Shape, to reflect.Value) {
 	switch shape {
 	case registry.Boolean:
 		truth, ok := n.value.(bool)
-		if to.SetBool(truth); !ok {
+		to.SetBool(truth)
+		if !ok {
 			d.fail(n, "expected true or false, not %s", n.described())
 		}
 	case registry.Integer, registry.Number:
 		d.decodeNumber(n, shape, to)
 	case registry.Text:
-		if to.SetString(n.text); d.param.Enum != nil && !slices.Contains(d.param.Enum, n.text) {
+		to.SetString(n.text)
+		if d.param.Enum != nil && !slices.Contains(d.param.Enum, n.text) {
 			d.fail(n, "unknown value %q: %s", n.text, registry.Suggest(n.text, d.param.Enum))
 		}
 	case registry.Path:
@@ -145,12 +160,14 @@ func (d *decoder) decodeNumber(n *node, shape registry.Shape, to reflect.Value) 
 			d.fail(n, "must be %s, not %s", limit, n.text)
 		}
 	}
-	kind := results.Float
-	if shape == registry.Number {
+	kind := results.Int
+	switch {
+	case shape == registry.Number:
+		kind = results.Float
 		to.SetFloat(x)
-	} else if kind = results.Int; math.Abs(x) < 1<<53 {
+	case math.Abs(x) < maxExactWhole:
 		to.SetInt(int64(x))
-	} else {
+	default:
 		d.fail(n, "%s is too large", n.text)
 	}
 	if d.inAxis != nil {

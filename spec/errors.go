@@ -15,6 +15,7 @@ type source struct {
 	folders []string
 }
 
+// A position counts lines and columns from 1. Line 0 stands for the whole source.
 type position struct {
 	source       *source
 	line, column int
@@ -31,7 +32,16 @@ type Mistakes struct {
 	seen map[position]bool
 }
 
-const maxMistakes = 50
+const (
+	// maxMistakes keeps the message to a few screens.
+	maxMistakes = 50
+	// snippetReach is how many characters are shown on each side of a mistake. A generated spec can be one long line.
+	snippetReach = 120
+)
+
+func newMistakes() *Mistakes { return &Mistakes{seen: map[position]bool{}} }
+
+func (m *Mistakes) found() bool { return len(m.list) > 0 }
 
 // add keeps the first mistake at each place, since a sweep would repeat it for every cell.
 func (m *Mistakes) add(at position, format string, args ...any) {
@@ -39,6 +49,14 @@ func (m *Mistakes) add(at position, format string, args ...any) {
 		m.seen[at] = true
 		m.list = append(m.list, mistake{at, fmt.Sprintf(format, args...)})
 	}
+}
+
+// isMapping reports whether a node is one, and adds a mistake if it is not.
+func (m *Mistakes) isMapping(n *node, what string) bool {
+	if n.kind != mapping {
+		m.add(n.position, "%s must be a mapping (key: value), not %s", what, n.described())
+	}
+	return n.kind == mapping
 }
 
 func (m *Mistakes) Error() string {
@@ -61,7 +79,8 @@ func (m mistake) String() string {
 	}
 	line := []rune(strings.ReplaceAll(m.source.lines[m.line-1], "\t", " "))
 	caret := min(max(m.column, 1)-1, len(line))
-	start := max(0, caret-120) // generated specs can be one long line
-	return fmt.Sprintf("%s:%d:%d: %s\n%5d | %s\n      | %*s", m.source.name, m.line, caret+1, m.message,
-		m.line, string(line[start:min(len(line), caret+120)]), caret-start+1, "^")
+	start := max(0, caret-snippetReach)
+	end := min(len(line), caret+snippetReach)
+	heading := fmt.Sprintf("%s:%d:%d: %s", m.source.name, m.line, caret+1, m.message)
+	return fmt.Sprintf("%s\n%5d | %s\n      | %*s", heading, m.line, string(line[start:end]), caret-start+1, "^")
 }

@@ -1,8 +1,6 @@
 package spec
 
-import (
-	"slices"
-)
+import "slices"
 
 // An exclusion matches cells in which each of its axes has one of the listed values.
 type exclusion map[*axis][]int
@@ -13,29 +11,37 @@ func (l *loader) readExclusions(n *node) {
 			continue
 		}
 		rule := exclusion{}
-		for i, key := range entry.keys {
+		for key, values := range entry.entries {
 			a := l.find(key.text)
 			if a == nil {
 				l.add(key.position, "unknown axis %q: %s", key.text, l.suggest(key.text))
-				continue
-			}
-			values := entry.items[i].elements()
-			if _, whole := a.known[entry.items[i].String()]; whole {
-				values = entry.items[i : i+1]
-			}
-			for _, value := range values {
-				if index, ok := a.known[value.String()]; ok {
-					rule[a] = append(rule[a], index)
-				} else if a.at.source == value.source && len(a.values) > 0 && a.values[0].source == value.source {
-					// An override may narrow an axis past what the file excludes.
-					l.add(value.position, "the axis %q never has the value %s", a.name, value)
-				}
+			} else if indices := l.excludedValues(a, values); indices != nil {
+				rule[a] = indices
 			}
 		}
-		if len(rule) == len(entry.keys) && len(rule) > 0 {
+		canMatch := len(rule) == len(entry.keys) && len(rule) > 0
+		if canMatch {
 			l.exclusions = append(l.exclusions, rule)
 		}
 	}
+}
+
+// excludedValues returns the indices of the values that an exclusion lists for an axis.
+func (l *loader) excludedValues(a *axis, n *node) (indices []int) {
+	if index, ok := a.known[n.String()]; ok { // A list may itself be one value.
+		return []int{index}
+	}
+	for _, value := range n.elements() {
+		index, ok := a.known[value.String()]
+		// An override may narrow an axis past what the file excludes, which is no mistake.
+		writtenTogether := a.at.source == value.source && len(a.values) > 0 && a.values[0].source == value.source
+		if ok {
+			indices = append(indices, index)
+		} else if writtenTogether {
+			l.add(value.position, "the axis %q never has the value %s", a.name, value)
+		}
+	}
+	return indices
 }
 
 func (s *sweep) excludes(c cell) bool {

@@ -47,36 +47,44 @@ func (l *loader) expand() {
 
 // findAxes finds the axes that a stage's own parameters use. Those in table names do not multiply its jobs.
 func (l *loader) findAxes(stage *Stage) {
-	for i, key := range stage.node.keys {
+	for key, value := range stage.node.entries {
 		at := slices.IndexFunc(stage.Kind.Params, func(p registry.Param) bool { return p.Name == key.text })
 		if at >= 0 && stage.Kind.Params[at].Verbatim {
 			continue
 		}
-		before := l.unknownAxes
-		axes := l.axesIn(stage.node.items[i])
+		unknownBefore := l.unknownAxes
+		axes := l.axesIn(value)
 		switch {
-		case at < 0:
-		case l.unknownAxes > before:
-			stage.values[at], stage.broken = nil, true
+		case at < 0: // The key is use, or a mistake that is already reported.
+		case l.unknownAxes > unknownBefore:
+			stage.values[at] = nil
+			stage.broken = true
 		case stage.Kind.Params[at].Holds(registry.TableName):
-			stage.reads, stage.stacked = true, unite(stage.stacked, axes)
+			stage.reads = true
+			stage.stacked = unite(stage.stacked, axes)
 		default:
 			stage.axes = unite(stage.axes, axes)
 		}
 	}
 }
 
+// maxComparisons bounds the work of applying exclude to one stage, to a few seconds.
+const maxComparisons = 50 * maxJobs
+
 // withinLimit counts jobs without listing them.
 func (l *loader) withinLimit() bool {
 	total := 0.0
 	for _, stage := range l.Stages {
 		own, deciding := l.groupsOf(unite(stage.axes, stage.stacked))
-		if total += combinations(own); total > maxJobs {
+		total += combinations(own)
+		if total > maxJobs {
 			l.add(stage.at, "with %s the sweep has %.0f jobs, over the limit of %d", stage.Name, total, maxJobs)
 			return false
 		}
-		if combinations(own)*combinations(deciding)*float64(len(l.exclusions)) > 50*maxJobs {
-			l.add(stage.at, "exclude would need over %d comparisons for %s, the limit: pair the axes instead", 50*maxJobs, stage.Name)
+		comparisons := combinations(own) * combinations(deciding) * float64(len(l.exclusions))
+		if comparisons > maxComparisons {
+			l.add(stage.at, "exclude would need over %d comparisons for %s, the limit: pair the axes instead",
+				maxComparisons, stage.Name)
 			return false
 		}
 	}
@@ -85,30 +93,37 @@ func (l *loader) withinLimit() bool {
 
 // findNeeds decodes only the parameters that name stages, to learn the edges before the jobs.
 func (l *loader) findNeeds(stage *Stage) {
-	need := func(other *Stage, at position) {
-		if _, known := stage.needAt[other]; !known {
-			stage.needAt[other], stage.Needs = at, append(stage.Needs, other)
-		}
-	}
 	for i, p := range stage.Kind.Params {
-		if stage.values[i] == nil || !p.NamesStages() {
+		value := stage.values[i]
+		if value == nil || !p.NamesStages() {
 			continue
 		}
-		for _, c := range l.cells(l.axesIn(stage.values[i])) {
-			d := decoder{loader: l, param: &p, job: &Job{Stage: stage, cell: c}}
-			d.decode(stage.values[i], p.Field(stage.Kind.NewParams()))
-			for _, link := range d.job.Links {
-				need(link.stage, link.at)
-				stage.inputs = append(stage.inputs, link.stage)
-			}
-			for _, source := range d.job.Sources {
-				for _, part := range source.Parts {
-					need(part.Stage, part.at)
-				}
-			}
-			if p.Holds(registry.TableName) {
+		for _, c := range l.cells(l.axesIn(value)) {
+			job := &Job{Stage: stage, cell: c}
+			d := decoder{loader: l, param: &p, job: job}
+			d.decode(value, p.Field(stage.Kind.NewParams()))
+			stage.addNeeds(job)
+			if p.Holds(registry.TableName) { // One job stacks the tables of all the cells.
 				break
 			}
+		}
+	}
+}
+
+func (s *Stage) addNeeds(job *Job) {
+	need := func(other *Stage, at position) {
+		if _, known := s.needAt[other]; !known {
+			s.needAt[other] = at
+			s.Needs = append(s.Needs, other)
+		}
+	}
+	for _, link := range job.Links {
+		need(link.stage, link.at)
+		s.inputs = append(s.inputs, link.stage)
+	}
+	for _, source := range job.Sources {
+		for _, part := range source.Parts {
+			need(part.Stage, part.at)
 		}
 	}
 }
@@ -119,7 +134,8 @@ func (l *loader) inheritAxes(stage *Stage) {
 	}
 	stage.axes = l.withLabels(stage.axes)
 	if stage.reads && len(stage.axes) > 0 {
-		l.add(stage.at, "%s reads whole tables and runs once, so it cannot vary with the axis %q: use the table's column of that name", stage.Name, stage.axes[0].name)
+		l.add(stage.at, "%s reads whole tables and runs once, so it cannot vary with the axis %q: "+
+			"use the table's column of that name", stage.Name, stage.axes[0].name)
 		stage.broken = true
 	}
 }
@@ -130,12 +146,14 @@ func (l *loader) makeJobs(stage *Stage) {
 		job := &Job{Stage: stage, Params: stage.Kind.NewParams(), Labels: labels(stage.axes, c), cell: c}
 		d := decoder{loader: l, job: job}
 		for i, value := range stage.values {
-			if d.param = &stage.Kind.Params[i]; value != nil {
+			if value != nil {
+				d.param = &stage.Kind.Params[i]
 				d.decode(value, d.param.Field(job.Params))
 			}
 		}
 		stage.broken = stage.broken || d.failed
-		stage.Jobs, stage.byCell[c.project(stage.axes)] = append(stage.Jobs, job), job
+		stage.Jobs = append(stage.Jobs, job)
+		stage.byCell[c.project(stage.axes)] = job
 	}
 	if len(stage.Jobs) == 0 {
 		l.add(l.axes[0].at, "exclude removes every combination of the sweep")
@@ -145,7 +163,10 @@ func (l *loader) makeJobs(stage *Stage) {
 
 // check links a stage's jobs to their inputs, runs their own checks, and declares the stage's tables.
 func (l *loader) check(stage *Stage) {
-	if stage.broken = stage.broken || slices.ContainsFunc(stage.Needs, func(need *Stage) bool { return need.broken }); stage.broken {
+	for _, need := range stage.Needs {
+		stage.broken = stage.broken || need.broken
+	}
+	if stage.broken {
 		return
 	}
 	for _, job := range stage.Jobs {

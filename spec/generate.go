@@ -7,20 +7,59 @@ import (
 	"github.com/boundlab/boundlab/results"
 )
 
-// generate lists the values of range, linspace or logspace.
+// maxExactWhole bounds the whole numbers that a float64 holds exactly.
+const maxExactWhole = 1 << 53
+
+// cancelled is the share of a series' first value below which a later one is only the rounding of a zero.
+const cancelled = 1e-12
+
+// A series is an axis that is written as range, linspace or logspace.
+type series struct {
+	name        string
+	first, last float64
+	step        float64 // of a range
+	count       float64 // which may be no whole number, or none at all
+}
+
+// generate lists the values of a series.
 func (l *loader) generate(n *node) []*node {
-	generators := []string{"range", "linspace", "logspace"}
-	if len(n.keys) != 1 || !slices.Contains(generators, n.keys[0].text) {
-		l.add(n.position, "an axis is a list, or one of {range: n}, {range: [from, to, step]}, {linspace: [first, last, count]} and {logspace: [first, last, count]}")
+	s, ok := l.readSeries(n)
+	if !ok {
 		return nil
 	}
-	name, at := n.keys[0].text, n.items[0].position
+	at := n.items[0].position
+	switch {
+	case s.name == "logspace" && min(s.first, s.last) <= 0:
+		l.add(at, "logspace takes the end values, which must be positive, not their exponents")
+		return nil
+	case !(s.count >= 1) || s.count != math.Trunc(s.count):
+		l.add(at, "this %s does not give a whole, positive number of values", s.name)
+		return nil
+	case s.count > float64(maxJobs-l.generated):
+		l.add(at, "%g values are over the limit of %d jobs", s.count, maxJobs)
+		return nil
+	}
+	values := make([]*node, int(s.count))
+	for i := range values {
+		values[i] = numberNode(at, s.value(i))
+	}
+	l.generated += len(values)
+	return values
+}
+
+func (l *loader) readSeries(n *node) (s series, ok bool) {
+	if len(n.keys) != 1 || !slices.Contains([]string{"range", "linspace", "logspace"}, n.keys[0].text) {
+		l.add(n.position, "an axis is a list, or one of {range: n}, {range: [from, to, step]}, "+
+			"{linspace: [first, last, count]} and {logspace: [first, last, count]}")
+		return s, false
+	}
+	name := n.keys[0].text
 	var args []float64
 	for _, item := range n.items[0].elements() {
 		x, ok := item.number()
 		if !ok {
 			l.add(item.position, "%s takes numbers, not %s", name, item.described())
-			return nil
+			return s, false
 		}
 		args = append(args, x)
 	}
@@ -31,49 +70,37 @@ func (l *loader) generate(n *node) []*node {
 		args = append(args, 1)
 	}
 	if len(args) != 3 {
-		l.add(at, "%s takes three numbers, not %d", name, len(args))
-		return nil
+		l.add(n.items[0].position, "%s takes three numbers, not %d", name, len(args))
+		return s, false
 	}
-	first, last, count := args[0], args[1], args[2]
+	s = series{name: name, first: args[0], last: args[1], count: args[2]}
 	if name == "range" {
-		count = math.Ceil(results.Round((last - first) / args[2]))
+		s.step = args[2]
+		s.count = math.Ceil(results.Round((s.last - s.first) / s.step))
 	}
-	switch {
-	case name == "logspace" && min(first, last) <= 0:
-		l.add(at, "logspace takes the end values, which must be positive, not their exponents")
-	case !(count >= 1) || count != math.Trunc(count):
-		l.add(at, "this %s does not give a whole, positive number of values", name)
-	case count > float64(maxJobs-l.generated):
-		l.add(at, "%g values are over the limit of %d jobs", count, maxJobs)
-	default:
-		l.generated += int(count)
-		return spaced(name, at, first, last, args[2], int(count))
-	}
-	return nil
+	return s, true
 }
 
-func spaced(name string, at position, first, last, step float64, count int) []*node {
-	values := make([]*node, count)
-	for i := range values {
-		share := float64(i) / float64(max(1, count-1))
-		x := first + float64(i)*step
-		switch name {
-		case "linspace":
-			x = first + share*(last-first)
-		case "logspace":
-			x = first * math.Pow(last/first, share)
-		}
-		if name != "logspace" && math.Abs(x) < 1e-12*math.Abs(first) {
-			x = 0
-		}
-		values[i] = numberNode(at, x)
+func (s series) value(i int) float64 {
+	share := float64(i) / max(1, s.count-1)
+	if s.name == "logspace" {
+		return s.first * math.Pow(s.last/s.first, share)
 	}
-	return values
+	x := s.first + float64(i)*s.step
+	if s.name == "linspace" {
+		x = s.first + share*(s.last-s.first)
+	}
+	if math.Abs(x) < cancelled*math.Abs(s.first) {
+		return 0
+	}
+	return x
 }
 
+// numberNode rounds a computed value to what a person would have typed.
 func numberNode(at position, x float64) *node {
-	n := &node{position: at, value: results.Round(x)}
-	if rounded := results.Round(x); rounded == math.Trunc(rounded) && math.Abs(x) < 1<<53 {
+	rounded := results.Round(x)
+	n := &node{position: at, value: rounded}
+	if rounded == math.Trunc(rounded) && math.Abs(x) < maxExactWhole {
 		n.value = int64(math.Round(x))
 	}
 	n.text = results.Format(n.value)

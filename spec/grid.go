@@ -16,7 +16,7 @@ func identify(indices []int) string {
 
 // project identifies a cell by its values on some axes.
 func (c cell) project(axes []*axis) string {
-	indices := make([]int, 0, 8)
+	indices := make([]int, 0, maxAxes)
 	for _, a := range axes {
 		indices = append(indices, c[a.index])
 	}
@@ -47,13 +47,17 @@ func combinations(groups []*group) float64 {
 }
 
 // cells returns the grid, less what is excluded, projected onto the axes, in sweep order.
+// A cell stays if it is part of any combination that is not excluded.
 func (s *sweep) cells(axes []*axis) (cells []cell) {
 	own, deciding := s.groupsOf(axes)
-	current, seen := make(cell, len(s.axes)), map[string]bool{}
+	current := make(cell, len(s.axes))
+	seen := map[string]bool{}
 	current.vary(own, func() bool {
-		survives := !current.vary(deciding, func() bool { return s.excludes(current) })
-		if id := current.project(axes); survives && !seen[id] {
-			seen[id], cells = true, append(cells, slices.Clone(current))
+		allExcluded := current.vary(deciding, func() bool { return s.excludes(current) })
+		id := current.project(axes)
+		if !allExcluded && !seen[id] {
+			seen[id] = true
+			cells = append(cells, slices.Clone(current))
 		}
 		return true
 	})

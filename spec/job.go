@@ -88,7 +88,8 @@ func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table 
 	return stack
 }
 
-// labelled puts a part's labels before its rows. Of a table that is itself swept along a label, it keeps that value's rows.
+// labelled puts the values of the axes that name a part before its rows.
+// Of a table that is itself swept along one of them, it keeps that value's rows.
 func (s SourceUse) labelled(table *results.Table, part TablePart) *results.Table {
 	var added []results.Field
 	var labels []any
@@ -96,7 +97,8 @@ func (s SourceUse) labelled(table *results.Table, part TablePart) *results.Table
 		if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
 			table = table.Take(rowsWith(swept, part.Labels[i]))
 		} else {
-			added, labels = append(added, field), append(labels, part.Labels[i])
+			added = append(added, field)
+			labels = append(labels, part.Labels[i])
 		}
 	}
 	return table.Labelled(added, labels, part.Stage.Name)
@@ -134,7 +136,7 @@ func fields(axes []*axis) (declared []results.Field) {
 func labels(axes []*axis, c cell) []any {
 	values := make([]any, len(axes))
 	for i, a := range axes {
-		values[i] = a.values[c[a.index]].label()
+		values[i] = a.in(c).label()
 	}
 	return values
 }

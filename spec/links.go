@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -27,7 +26,8 @@ func (d *decoder) readLink(n *node, link *registry.Link, wants reflect.Type) {
 	}
 	fits := func(kind *registry.Kind) bool { return kind.Value != nil && kind.Value.AssignableTo(wants) }
 	if !fits(stage.Kind) {
-		d.fail(n, "%q is a %s, and this takes one of: %s", stage.Name, stage.Kind.Name, strings.Join(d.registry.Where(fits).Names(), ", "))
+		choices := strings.Join(d.registry.Where(fits).Names(), ", ")
+		d.fail(n, "%q is a %s, and this takes one of: %s", stage.Name, stage.Kind.Name, choices)
 		return
 	}
 	link.Stage = stage.Name
@@ -65,19 +65,28 @@ func (l *loader) order() (sorted []*Stage) {
 		path = append(path, stage)
 		for _, need := range stage.Needs {
 			if start := slices.Index(path, need); start >= 0 {
-				cycle := ""
-				for _, member := range path[start:] {
-					cycle, member.broken = fmt.Sprint(cycle, member.Name, " -> "), true
-				}
-				l.add(stage.needAt[need], "the stages form a cycle: %s%s", cycle, need.Name)
+				l.reportCycle(path[start:])
 			} else {
 				visit(need)
 			}
 		}
-		path, done[stage], sorted = path[:len(path)-1], true, append(sorted, stage)
+		path = path[:len(path)-1]
+		done[stage] = true
+		sorted = append(sorted, stage)
 	}
 	for _, stage := range l.Stages {
 		visit(stage)
 	}
 	return sorted
+}
+
+// reportCycle takes stages that each need the next, and of which the last needs the first.
+func (l *loader) reportCycle(cycle []*Stage) {
+	var names []string
+	for _, stage := range cycle {
+		stage.broken = true
+		names = append(names, stage.Name)
+	}
+	first, last := cycle[0], cycle[len(cycle)-1]
+	l.add(last.needAt[first], "the stages form a cycle: %s -> %s", strings.Join(names, " -> "), first.Name)
 }

@@ -1,10 +1,11 @@
 package spec
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/boundlab/boundlab/registry"
 )
 
 type nodeKind int
@@ -39,6 +40,29 @@ func (n *node) get(key string) *node {
 	return nil
 }
 
+// entries yields a mapping's keys and values, in order.
+func (n *node) entries(yield func(key, value *node) bool) {
+	for i, key := range n.keys {
+		if !yield(key, n.items[i]) {
+			return
+		}
+	}
+}
+
+func (n *node) appendEntry(key, value *node) {
+	n.keys = append(n.keys, key)
+	n.items = append(n.items, value)
+}
+
+// suggestKey ends a message about a key that a mapping lacks.
+func (n *node) suggestKey(name string) string {
+	var known []string
+	for _, key := range n.keys {
+		known = append(known, key.text)
+	}
+	return registry.Suggest(name, known)
+}
+
 func (n *node) null() bool { return n.kind == scalar && n.value == nil }
 
 // elements lets one value stand for a list of one.
@@ -59,31 +83,43 @@ func (n *node) number() (float64, bool) {
 
 // String writes the value as JSON, keeping the order of keys.
 func (n *node) String() string {
-	if n.kind == scalar {
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(n.value) // scalars are finite, so this cannot fail
-		return strings.TrimSpace(text.String())
-	}
-	parts := make([]string, len(n.items))
-	for i, item := range n.items {
-		if parts[i] = item.String(); n.kind == mapping {
-			parts[i] = (&node{value: n.keys[i].text}).String() + ": " + parts[i]
+	var parts []string
+	switch n.kind {
+	case list:
+		for _, item := range n.items {
+			parts = append(parts, item.String())
 		}
-	}
-	if n.kind == mapping {
+		return "[" + strings.Join(parts, ", ") + "]"
+	case mapping:
+		for key, value := range n.entries {
+			parts = append(parts, scalarJSON(key.text)+": "+value.String())
+		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	return "[" + strings.Join(parts, ", ") + "]"
+	return scalarJSON(n.value)
+}
+
+func scalarJSON(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // Scalars are finite, so this cannot fail.
+	return strings.TrimSpace(text.String())
 }
 
 // described names the value in a message.
 func (n *node) described() string {
-	if n.null() {
+	const mostBytes = 60 // enough to recognize it
+	switch {
+	case n.null():
 		return "nothing"
+	case n.kind == list:
+		return "a list"
+	case n.kind == mapping:
+		return "a mapping"
 	}
-	return []string{n.String()[:min(60, len(n.String()))], "a list", "a mapping"}[n.kind]
+	text := n.String()
+	return text[:min(mostBytes, len(text))]
 }
 
 // label is the value as a result table shows it.

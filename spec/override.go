@@ -16,35 +16,50 @@ func (l *loader) override(root *node, assignment string) {
 		l.add(at, "write it as section.stage.parameter=value")
 		return
 	}
-	before := len(l.list)
+	mistakesBefore := len(l.list)
 	value := parse(l.Mistakes, from, text)
-	if len(l.list) > before {
+	if len(l.list) > mistakesBefore {
 		return
 	}
-	parent, last := root, names[len(names)-1]
-	for depth, name := range names[:len(names)-1] {
-		child := parent.get(name)
-		if child == nil && depth == 1 {
-			l.add(at, "%s has no %q: %s", names[0], name, suggestKey(name, parent))
-			return
-		}
-		if child == nil {
-			child = &node{position: at, kind: mapping}
-			parent.keys, parent.items = append(parent.keys, &node{position: at, text: name}), append(parent.items, child)
-		}
-		if parent = child; parent.kind != mapping {
-			l.add(at, "%s is %s, which has no keys", name, parent.described())
-			return
-		}
+	parent := l.descend(root, names[:len(names)-1], at)
+	if parent == nil {
+		return
 	}
-	switch index := parent.index(last); {
+	name := names[len(names)-1]
+	index := parent.index(name)
+	switch {
 	case value == nil && index < 0:
-		l.add(at, "there is no %q to remove: %s", last, suggestKey(last, parent))
+		l.add(at, "there is no %q to remove: %s", name, parent.suggestKey(name))
 	case value == nil:
-		parent.keys, parent.items = slices.Delete(parent.keys, index, index+1), slices.Delete(parent.items, index, index+1)
+		parent.keys = slices.Delete(parent.keys, index, index+1)
+		parent.items = slices.Delete(parent.items, index, index+1)
 	case index < 0:
-		parent.keys, parent.items = append(parent.keys, &node{position: at, text: last}), append(parent.items, value)
+		parent.appendEntry(&node{position: at, text: name}, value)
 	default:
 		parent.items[index] = value
 	}
+}
+
+// descend returns the mapping at the end of a path, or nil. It makes those that are missing, but never a stage:
+// an unknown one is more likely a slip.
+func (l *loader) descend(root *node, path []string, at position) *node {
+	const stageDepth = 1
+	parent := root
+	for depth, name := range path {
+		child := parent.get(name)
+		if child == nil && depth == stageDepth {
+			l.add(at, "%s has no %q: %s", path[0], name, parent.suggestKey(name))
+			return nil
+		}
+		if child == nil {
+			child = &node{position: at, kind: mapping}
+			parent.appendEntry(&node{position: at, text: name}, child)
+		}
+		if child.kind != mapping {
+			l.add(at, "%s is %s, which has no keys", name, child.described())
+			return nil
+		}
+		parent = child
+	}
+	return parent
 }

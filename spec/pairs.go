@@ -1,22 +1,23 @@
 package spec
 
-// ReadPairs visits the entries of a YAML mapping that is not a spec, and each item of a list apart. It places visit's errors in the file.
+// ReadPairs visits the entries of a YAML mapping that is not a spec, and each item of a list apart.
+// It places visit's errors in the file.
 func ReadPairs(path, text string, visit func(key, value string) error) error {
-	l := &loader{Mistakes: &Mistakes{seen: map[position]bool{}}}
-	root := parse(l.Mistakes, &source{name: path, lines: splitLines(text)}, text)
-	if root != nil && l.isMapping(root, "the file") {
-		for i, key := range root.keys {
-			for _, item := range root.items[i].elements() {
+	mistakes := newMistakes()
+	root := parse(mistakes, &source{name: path, lines: splitLines(text)}, text)
+	if root != nil && mistakes.isMapping(root, "the file") {
+		for key, value := range root.entries {
+			for _, item := range value.elements() {
 				if item.kind != scalar || item.null() {
-					l.add(item.position, "%s must be a value, not %s", key.text, item.described())
+					mistakes.add(item.position, "%s must be a value, not %s", key.text, item.described())
 				} else if err := visit(key.text, item.text); err != nil {
-					l.add(key.position, "%v", err)
+					mistakes.add(key.position, "%v", err)
 				}
 			}
 		}
 	}
-	if len(l.list) > 0 {
-		return l.Mistakes
+	if mistakes.found() {
+		return mistakes
 	}
 	return nil
 }

@@ -16,15 +16,17 @@ import (
 type parser struct {
 	*Mistakes
 	source *source
-	lines  [][]rune // of the text, in which the library counts columns
-	nodes  int
-	open   map[*yaml.Node]bool
+	lines  [][]rune            // of the text, in which the library counts columns
+	nodes  int                 // made so far, with each use of an alias counted anew
+	open   map[*yaml.Node]bool // the aliases that are being expanded
 }
 
 var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 // splitLines cuts a text where the library does.
-func splitLines(text string) []string { return lineBreak.Split(strings.TrimPrefix(text, "\ufeff"), -1) }
+func splitLines(text string) []string {
+	return lineBreak.Split(strings.TrimPrefix(text, "\ufeff"), -1)
+}
 
 // parse returns nil if the text holds no value or cannot be parsed.
 func parse(mistakes *Mistakes, from *source, text string) *node {
@@ -39,19 +41,22 @@ func parse(mistakes *Mistakes, from *source, text string) *node {
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			return root
-		} else if err != nil {
+		}
+		if err != nil {
 			line, cause := explain(err, text)
 			mistakes.add(position{from, line, 1}, "not valid YAML: %s", cause)
 			return nil
 		}
 		p := parser{Mistakes: mistakes, source: from, lines: lines, open: map[*yaml.Node]bool{}}
-		switch value := p.convert(document.Content[0]); {
+		value := p.convert(document.Content[0])
+		switch {
 		case p.nodes > maxNodes:
 			mistakes.add(position{source: from}, "its aliases expand to over %d values, the limit", maxNodes)
 			return nil
 		case value.null():
 		case root != nil:
-			mistakes.add(position{from, document.Line, document.Column}, "a second document starts here: keep one experiment in a file")
+			at := position{from, document.Line, document.Column}
+			mistakes.add(at, "a second document starts here: keep one experiment in a file")
 			return root
 		default:
 			root = value
@@ -88,31 +93,38 @@ func (p *parser) convert(y *yaml.Node) *node {
 	return n
 }
 
+// fillMapping puts a mapping's own entries first, so that they win over those that << merges in.
 func (p *parser) fillMapping(n *node, y *yaml.Node) {
 	n.kind = mapping
-	first := map[string]*node{}
+	taken := map[string]*node{}
+	take := func(key, value *node) {
+		taken[key.text] = key
+		n.appendEntry(key, value)
+	}
 	var merged []*node
 	for entry := range slices.Chunk(y.Content, 2) {
-		switch key, value := p.convert(entry[0]), p.convert(entry[1]); {
+		key := p.convert(entry[0])
+		value := p.convert(entry[1])
+		switch {
 		case p.nodes > maxNodes:
 			return
 		case entry[0].ShortTag() == "!!merge":
 			merged = append(merged, value.elements()...)
 		case key.kind != scalar:
 			p.add(key.position, "a key must be a name, not %s", key.described())
-		case first[key.text] != nil:
-			p.add(key.position, "duplicate key %q: it is already on line %d", key.text, first[key.text].line)
+		case taken[key.text] != nil:
+			p.add(key.position, "duplicate key %q: it is already on line %d", key.text, taken[key.text].line)
 		default:
-			first[key.text], n.keys, n.items = key, append(n.keys, key), append(n.items, value)
+			take(key, value)
 		}
 	}
 	for _, other := range merged {
 		if other.kind != mapping {
 			p.add(other.position, "<< merges mappings, not %s", other.described())
 		}
-		for i, key := range other.keys {
-			if first[key.text] == nil {
-				first[key.text], n.keys, n.items = key, append(n.keys, key), append(n.items, other.items[i])
+		for key, value := range other.entries {
+			if taken[key.text] == nil {
+				take(key, value)
 			}
 		}
 	}

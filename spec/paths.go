@@ -11,10 +11,11 @@ import (
 )
 
 func (d *decoder) readPath(n *node, file *registry.File) {
-	found, ok := d.paths[place{n.source, n.text}]
-	if !ok {
+	written := place{n.source, n.text}
+	found, ok := d.paths[written]
+	if !ok { // Each job of a sweep asks again.
 		found = locate(n.text, n.source.folders)
-		d.paths[place{n.source, n.text}] = found
+		d.paths[written] = found
 	}
 	switch {
 	case found.err != nil:
@@ -38,6 +39,7 @@ type location struct {
 	err    error
 }
 
+// locate looks for a path in each folder in turn. If it is in none, the error is the first folder's.
 func locate(written string, folders []string) (first location) {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(written, "~/") {
 		written = filepath.Join(home, written[2:])

@@ -12,31 +12,46 @@ import (
 func (e *Experiment) Settings() map[string]string {
 	settings := map[string]string{}
 	if sweep := e.root.get("sweep"); sweep != nil {
-		for i, key := range sweep.keys {
-			settings["sweep."+key.text] = sweep.items[i].String()
+		for axis, values := range sweep.entries {
+			settings["sweep."+axis.text] = values.String()
 		}
 	}
 	if exclude := e.root.get("exclude"); exclude != nil && !exclude.null() {
 		settings["exclude"] = exclude.String()
 	}
 	for _, stage := range e.Stages {
-		prefix, defaults := string(stage.Kind.Section)+"."+stage.Name+".", stage.Kind.NewParams()
+		prefix := string(stage.Kind.Section) + "." + stage.Name + "."
 		settings[prefix+"use"] = stage.Kind.Name
 		for i, p := range stage.Kind.Params {
-			written, decoded := stage.values[i], p.Field(stage.Jobs[0].Params)
-			value, _ := json.Marshal(decoded.Interface())
-			switch usual, _ := json.Marshal(p.Field(defaults).Interface()); {
-			case p.Holds(registry.Path):
-			case written != nil && (p.NamesStages() || p.Holds(registry.Anything) || registry.ShapeOf(p.Type) == registry.Mapping || written.swept()):
-				settings[prefix+p.Name] = written.plain()
-			case string(value) != string(usual) && string(value) != string(p.Default):
-				settings[prefix+p.Name] = strings.Trim(string(value), `"`)
+			if value, isSet := stage.setting(&p, stage.values[i]); isSet {
+				settings[prefix+p.Name] = value
 			}
 		}
 	}
 	return settings
 }
 
-func (n *node) swept() bool { return reference.MatchString(n.String()) }
+// setting returns one parameter's entry in Settings, if it has one. Written is nil if the spec leaves it out.
+func (s *Stage) setting(p *registry.Param, written *node) (value string, isSet bool) {
+	if p.Holds(registry.Path) {
+		return "", false
+	}
+	if written != nil && keepsWrittenForm(p, written) {
+		return strings.ReplaceAll(written.String(), `"`, ""), true
+	}
+	decoded := asJSON(p, s.Jobs[0].Params)
+	isDefault := decoded == asJSON(p, s.Kind.NewParams()) || decoded == string(p.Default)
+	return strings.Trim(decoded, `"`), !isDefault
+}
 
-func (n *node) plain() string { return strings.ReplaceAll(n.String(), `"`, "") }
+// keepsWrittenForm reports whether the first job's decoded value would not show what the spec says.
+func keepsWrittenForm(p *registry.Param, written *node) bool {
+	freeForm := p.Holds(registry.Anything) || registry.ShapeOf(p.Type) == registry.Mapping
+	swept := reference.MatchString(written.String())
+	return freeForm || swept || p.NamesStages()
+}
+
+func asJSON(p *registry.Param, params any) string {
+	text, _ := json.Marshal(p.Field(params).Interface()) // A spec holds only what JSON can.
+	return string(text)
+}

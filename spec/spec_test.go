@@ -45,9 +45,21 @@ type (
 )
 
 var kinds = registry.Registry{}.With(
-	registry.DefineValue(registry.About{Section: registry.Datasets, Name: "thing"}, params{N: 1}, func(*registry.Job, *params) (*thing, []row, error) { return nil, nil, nil }),
-	registry.Define(registry.About{Section: registry.Bounds, Name: "sink"}, sinkParams{}, func(*registry.Job, *sinkParams) ([]row, error) { return nil, nil }),
-	registry.DefineReader(registry.About{Section: registry.Analyses, Name: "read"}, readParams{}, func(_ *registry.Job, p *readParams) (*results.Table, error) { return p.From[0].Table, nil }),
+	registry.DefineValue(
+		registry.About{Section: registry.Datasets, Name: "thing"},
+		params{N: 1},
+		func(*registry.Job, *params) (*thing, []row, error) { return nil, nil, nil },
+	),
+	registry.Define(
+		registry.About{Section: registry.Bounds, Name: "sink"},
+		sinkParams{},
+		func(*registry.Job, *sinkParams) ([]row, error) { return nil, nil },
+	),
+	registry.DefineReader(
+		registry.About{Section: registry.Analyses, Name: "read"},
+		readParams{},
+		func(_ *registry.Job, p *readParams) (*results.Table, error) { return p.From[0].Table, nil },
+	),
 )
 
 // Each spec in the archive is followed by what loading it says.
@@ -138,7 +150,9 @@ func TestAxisValuesAndTypes(t *testing.T) {
 	} {
 		e := parse(t, fmt.Sprintf("sweep: {size: %s}\ndatasets: {a: {use: thing, %s: $size}}", c.axis, c.use))
 		table := e.Stages[0].Tables[0]
-		if got := strings.NewReplacer("size=", "", ";", "").Replace(jobs(e, "a")); got != c.want || table.Columns[0].Type != c.kind {
+		if got := strings.NewReplacer("size=", "", ";", "").
+			Replace(jobs(e, "a")); got != c.want ||
+			table.Columns[0].Type != c.kind {
 			t.Errorf("%s: got %s of type %s", c.axis, got, table.Columns[0].Type)
 		}
 		if got := fmt.Sprint(table.Names()); got != "[size a_size]" {
@@ -184,7 +198,12 @@ func TestAnUnreadableSpecIsToldTheCause(t *testing.T) {
 func TestATagIsNeverDropped(t *testing.T) {
 	refused := func(message, text string, overrides ...string) {
 		t.Helper()
-		if _, err := spec.Parse("test.yaml", text, kinds, overrides...); err == nil || !strings.Contains(err.Error(), message) {
+		if _, err := spec.Parse(
+			"test.yaml",
+			text,
+			kinds,
+			overrides...); err == nil ||
+			!strings.Contains(err.Error(), message) {
 			t.Errorf("%q %q: got %v, want %q", text, overrides, err, message)
 		}
 	}
@@ -244,7 +263,9 @@ func FuzzSpec(f *testing.F) {
 	for i := 0; i < len(archive.Files); i += 2 {
 		f.Add(string(archive.Files[i].Data))
 	}
-	f.Add("version: 1\nsweep: {k: [a, b], \"p, q\": [[1, 2]]}\nexclude: [{k: a}]\ndatasets: {a: {use: thing, n: $p}, b: {use: thing, y: $q}}\nanalyses: {r: {use: read, from: $k}}")
+	f.Add(
+		"version: 1\nsweep: {k: [a, b], \"p, q\": [[1, 2]]}\nexclude: [{k: a}]\ndatasets: {a: {use: thing, n: $p}, b: {use: thing, y: $q}}\nanalyses: {r: {use: read, from: $k}}",
+	)
 	f.Add("version: 1\ndatasets:\n  a: &x !!map {use: !!str thing, text: &y ! ok, n: !n 1}")
 	// A sweep just within the limit takes seconds, which the fuzzer would report as a hang.
 	large := regexp.MustCompile(`(?s)(range|space).*(\d[\d_]{2}|[\d.][eE])`)

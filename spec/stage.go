@@ -24,41 +24,51 @@ type Stage struct {
 	node    *node
 	values  []*node // of each of the kind's parameters; nil if not given
 	axes    []*axis
-	stacked []*axis // the axes that name its tables
-	inputs  []*Stage
+	stacked []*axis  // the axes that name its tables
+	inputs  []*Stage // whose values it takes, and whose axes it therefore has
 	needAt  map[*Stage]position
 	byCell  map[string]*Job
-	reads   bool
-	broken  bool
+	reads   bool // whole tables
+	broken  bool // It or a stage before it has a mistake, so further checks would only repeat that.
 }
 
 var stageName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]*$`)
+
+// maxStageNameLength is in characters. The name starts those of the stage's files, which file systems limit.
+const maxStageNameLength = 81
 
 func (l *loader) readSection(section registry.Section, n *node) {
 	if !l.isMapping(n, string(section)) {
 		return
 	}
-	for i, key := range n.keys {
+	for name, entry := range n.entries {
 		if len(l.stages) == maxStages {
 			l.add(n.position, "a spec may have %d stages at most: sweep instead", maxStages)
 			return
 		}
-		for other := range l.stages { // files of names that differ in case alone collide on macOS and Windows
-			if strings.EqualFold(other, key.text) {
-				l.add(key.position, "another stage is already named %q", other)
-			}
-		}
-		if !stageName.MatchString(key.text) || utf8.RuneCountInString(key.text) > 81 {
-			l.add(key.position, "%q cannot name a stage: start with a letter, and use letters, digits, _ and -", key.text)
-		} else if strings.EqualFold(key.text, "jobs") {
-			l.add(key.position, "a stage cannot be named jobs, as jobs.parquet lists the run's jobs")
-		}
-		stage := l.readStage(section, key, n.items[i])
-		if l.stages[key.text] = stage; stage != nil {
+		l.checkStageName(name)
+		stage := l.readStage(section, name, entry)
+		l.stages[name.text] = stage
+		if stage != nil {
 			l.Stages = append(l.Stages, stage)
 		} else if section != registry.Plots { // A plot's dollar signs may be mathematics.
-			l.unusable = append(l.unusable, n.items[i])
+			l.unusable = append(l.unusable, entry)
 		}
+	}
+}
+
+// checkStageName ignores case, since files whose names differ in case alone collide on macOS and Windows.
+func (l *loader) checkStageName(name *node) {
+	for other := range l.stages {
+		if strings.EqualFold(other, name.text) {
+			l.add(name.position, "another stage is already named %q", other)
+		}
+	}
+	if !stageName.MatchString(name.text) || utf8.RuneCountInString(name.text) > maxStageNameLength {
+		l.add(name.position, "%q cannot name a stage: start with a letter, and use letters, digits, _ and -", name.text)
+	}
+	if strings.EqualFold(name.text, "jobs") {
+		l.add(name.position, "a stage cannot be named jobs, as jobs.parquet lists the run's jobs")
 	}
 }
 
@@ -73,8 +83,11 @@ func (l *loader) readStage(section registry.Section, name, n *node) *Stage {
 	stage := &Stage{Name: name.text, Kind: kind, at: name.position, node: n, needAt: map[*Stage]position{}}
 	var known, missing []string
 	for _, p := range kind.Params {
-		known, stage.values = append(known, p.Name), append(stage.values, n.get(p.Name))
-		if given := n.get(p.Name); p.Required && (given == nil || given.kind == list && len(given.items) == 0) {
+		given := n.get(p.Name)
+		known = append(known, p.Name)
+		stage.values = append(stage.values, given)
+		absent := given == nil || given.kind == list && len(given.items) == 0
+		if p.Required && absent {
 			missing = append(missing, p.Name)
 		}
 	}
@@ -85,7 +98,8 @@ func (l *loader) readStage(section registry.Section, name, n *node) *Stage {
 		}
 	}
 	if len(missing) > 0 {
-		l.add(name.position, "%s needs %s: see `boundlab stages %s`", name.text, strings.Join(missing, " and "), kind.Name)
+		l.add(name.position, "%s needs %s: see `boundlab stages %s`",
+			name.text, strings.Join(missing, " and "), kind.Name)
 		stage.broken = true
 	}
 	return stage
@@ -97,9 +111,11 @@ func (l *loader) readKind(section registry.Section, name, use *node) *registry.K
 		l.add(name.position, "%s needs \"use\": %s", name.text, registry.Suggest("", choices))
 		return nil
 	}
-	kind := l.registry.Find(section, use.text)
-	switch elsewhere := l.registry.Where(func(k *registry.Kind) bool { return k.Name == use.text }); {
-	case kind != nil:
+	if kind := l.registry.Find(section, use.text); kind != nil {
+		return kind
+	}
+	elsewhere := l.registry.Where(func(k *registry.Kind) bool { return k.Name == use.text })
+	switch {
 	case strings.HasPrefix(use.text, "$"):
 		l.add(use.position, "use cannot be swept: declare a stage of each kind, and sweep over their names")
 	case len(elsewhere) > 0:
@@ -107,7 +123,7 @@ func (l *loader) readKind(section registry.Section, name, use *node) *registry.K
 	default:
 		l.add(use.position, "unknown kind of stage %s: %s", use.described(), registry.Suggest(use.text, choices))
 	}
-	return kind
+	return nil
 }
 
 // positionOf is where a parameter is written, or else where the stage is.

@@ -7,6 +7,7 @@ import (
 	"github.com/boundlab/boundlab/results"
 )
 
+// reference matches $$, ${axis} and $axis.
 var reference = regexp.MustCompile(`\$(?:\$|\{(\w+)\}|([A-Za-z_]\w*))`)
 
 // axesIn returns the axes that a value mentions, and reports those that do not exist.
@@ -17,30 +18,34 @@ func (l *loader) axesIn(n *node) (axes []*axis) {
 	text, _ := n.value.(string)
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
 		name := match[1] + match[2]
-		switch a := l.find(name); {
-		case name == "":
-		case a == nil:
+		if name == "" { // It is $$.
+			continue
+		}
+		a := l.find(name)
+		if a == nil {
 			l.unknownAxes++
 			l.add(n.position, "unknown axis %q (for a dollar sign, write $$): %s", name, l.suggest(name))
-		default:
-			a.used, axes = true, unite(axes, []*axis{a})
+			continue
 		}
+		a.used = true
+		axes = unite(axes, []*axis{a})
 	}
 	return axes
 }
 
-// substitute puts a cell's values in place of a scalar's references. It also returns the axis that the whole scalar names.
+// substitute puts a cell's values in place of a scalar's references.
+// If the whole scalar is one reference, the value keeps its type, and its axis is returned too.
 func (s *sweep) substitute(n *node, c cell) (*node, *axis) {
 	text, _ := n.value.(string)
 	if n.substituted || !strings.Contains(text, "$") {
 		return n, nil
 	}
 	if a := s.find(strings.Trim(text, "${}")); a != nil && (text == "$"+a.name || text == "${"+a.name+"}") {
-		return a.values[c[a.index]], a
+		return a.in(c), a
 	}
 	text = reference.ReplaceAllStringFunc(text, func(match string) string {
 		if a := s.find(strings.Trim(match, "${}")); a != nil {
-			return results.Format(a.values[c[a.index]].label())
+			return results.Format(a.in(c).label())
 		}
 		return "$"
 	})

@@ -16,7 +16,7 @@ type axis struct {
 	index  int // in a cell
 	group  *group
 	values []*node
-	known  map[string]int
+	known  map[string]int // the index of each value, by its JSON
 	used   bool
 	// usedAs is the type of the number parameters that take it, which its column then has.
 	usedAs results.Type
@@ -61,71 +61,92 @@ func (l *loader) readSweep(n *node) {
 	if !l.isMapping(n, "sweep") {
 		return
 	}
-	for i, key := range n.keys {
+	for key, values := range n.entries {
 		g := &group{name: key.text}
 		for name := range strings.SplitSeq(key.text, ",") {
 			name = strings.TrimSpace(name)
-			if !axisName.MatchString(name) {
+			switch {
+			case !axisName.MatchString(name):
 				l.add(key.position, "%q cannot name an axis: use letters, digits and _", name)
-			} else if l.find(name) != nil {
+			case l.find(name) != nil:
 				l.add(key.position, "the axis %q is declared twice", name)
-			} else if len(l.axes) == maxAxes {
+			case len(l.axes) == maxAxes:
 				l.add(n.position, "a sweep may have %d axes at most", maxAxes)
 				return
 			}
 			a := &axis{name: name, at: key.position, index: len(l.axes), group: g, known: map[string]int{}}
-			g.axes, l.axes = append(g.axes, a), append(l.axes, a)
+			g.axes = append(g.axes, a)
+			l.axes = append(l.axes, a)
 		}
 		l.groups = append(l.groups, g)
-		l.readGroup(g, n.items[i])
+		l.readGroup(g, values)
 	}
 }
 
 func (l *loader) readGroup(g *group, n *node) {
-	rows, seen := n.elements(), map[string]bool{}
+	entries := n.elements()
 	if n.kind == mapping {
-		rows = l.generate(n)
-	} else if len(rows) == 0 {
+		entries = l.generate(n)
+	} else if len(entries) == 0 {
 		l.add(n.position, "the axis %q has no values", g.name)
 	}
-	for _, row := range rows {
-		values := []*node{row}
-		if len(g.axes) > 1 {
-			values = row.elements()
-		}
-		if len(values) != len(g.axes) {
-			l.add(row.position, "the paired axes %q need %d values in each entry, and this has %d", g.name, len(g.axes), len(values))
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		row := l.readRow(g, entry)
+		if row == nil {
 			continue
 		}
-		if slices.ContainsFunc(values, (*node).null) {
-			l.add(row.position, "an axis's value cannot be null")
+		id := identify(row)
+		if seen[id] {
+			l.add(entry.position, "%s repeats an earlier value of %q", entry, g.name)
 			continue
 		}
-		indices := make([]int, len(values))
-		for i, a := range g.axes {
-			indices[i] = a.intern(values[i])
-		}
-		if id := identify(indices); seen[id] {
-			l.add(row.position, "%s repeats an earlier value of %q", row, g.name)
-		} else {
-			seen[id], g.rows = true, append(g.rows, indices)
-		}
+		seen[id] = true
+		g.rows = append(g.rows, row)
 	}
 }
 
+// readRow returns the index of each axis's value in one entry of a group, or nil if the entry is a mistake.
+func (l *loader) readRow(g *group, entry *node) []int {
+	values := []*node{entry}
+	if len(g.axes) > 1 {
+		values = entry.elements()
+	}
+	if len(values) != len(g.axes) {
+		l.add(entry.position, "the paired axes %q need %d values in each entry, and this has %d",
+			g.name, len(g.axes), len(values))
+		return nil
+	}
+	if slices.ContainsFunc(values, (*node).null) {
+		l.add(entry.position, "an axis's value cannot be null")
+		return nil
+	}
+	row := make([]int, len(values))
+	for i, a := range g.axes {
+		row[i] = a.intern(values[i])
+	}
+	return row
+}
+
+// intern returns a value's index, and adds the value if it is new.
 func (a *axis) intern(value *node) int {
 	id := value.String()
 	if _, ok := a.known[id]; !ok {
-		a.known[id], a.values = len(a.values), append(a.values, value)
+		a.known[id] = len(a.values)
+		a.values = append(a.values, value)
 	}
 	return a.known[id]
 }
+
+// in returns the axis's value in a cell.
+func (a *axis) in(c cell) *node { return a.values[c[a.index]] }
 
 // field declares the axis's column.
 func (a *axis) field() results.Field {
 	field := results.Field{Name: a.name, Key: true, Group: a.group.name, Type: a.usedAs}
 	for _, value := range a.values {
-		if kind := results.TypeOf(value.label()); a.usedAs == "" || !kind.Numeric() {
+		kind := results.TypeOf(value.label())
+		if a.usedAs == "" || !kind.Numeric() {
 			field.Type = field.Type.Unite(kind)
 		}
 	}

@@ -17,7 +17,8 @@ var (
 // explain adds the likely cause to one of the library's syntax errors. The line is 0 if it is not known.
 func explain(err error, text string) (line int, cause string) {
 	lines := splitLines(text)
-	for i, text := range lines { // the library reports these at another line, or at none
+	// The library reports these at another line, or at none.
+	for i, text := range lines {
 		switch {
 		case !utf8.ValidString(text):
 			return i + 1, "this line is not UTF-8: save the file as UTF-8"

@@ -13,67 +13,93 @@ import (
 
 // declareTables works out a stage's columns before anything runs, so that a wrong column name is found at once.
 func (l *loader) declareTables(stage *Stage) {
-	var shapes [][]*results.Table
+	var all, previous []*results.Table
 	for _, job := range stage.Jobs {
-		tables, known := stage.Kind.Tables, l.findSources(job)
-		if shaper, ok := job.Params.(registry.Shaper); ok {
-			tables = shaper.Tables(tables)
-		} else if stage.Kind.Rehearses && !stage.broken {
-			tables = l.rehearse(job, known)
+		tables := l.tablesOf(job)
+		if !slices.Equal(tables, previous) { // Most jobs of a sweep share their kind's declaration.
+			all = append(all, tables...)
 		}
-		if len(shapes) == 0 || !slices.Equal(tables, shapes[len(shapes)-1]) {
-			shapes = append(shapes, tables)
-		}
+		previous = tables
 	}
-	for _, table := range stage.Kind.Complete(slices.Concat(shapes...)) {
+	for _, table := range stage.Kind.Complete(all) {
 		if len(table.Columns) == 0 && !table.Open {
 			continue
 		}
 		if stage.Table(table.Name) == nil {
 			stage.Tables = append(stage.Tables, results.NewTable(table.Name))
 		}
-		stage.Table(table.Name).Extend(table.Take(nil).Labelled(stage.Axes, stage.Jobs[0].Labels, stage.Name))
+		withAxes := table.Take(nil).Labelled(stage.Axes, stage.Jobs[0].Labels, stage.Name)
+		stage.Table(table.Name).Extend(withAxes)
 	}
 }
 
-// findSources gives a job's sources their declared tables, and reports whether those have all their columns.
-func (l *loader) findSources(job *Job) (known bool) {
-	known = true
+// tablesOf declares one job's tables.
+func (l *loader) tablesOf(job *Job) []*results.Table {
+	kind := job.Stage.Kind
+	columnsKnown := l.declareSources(job)
+	if shaper, ok := job.Params.(registry.Shaper); ok {
+		return shaper.Tables(kind.Tables)
+	}
+	switch {
+	case !kind.Rehearses || job.Stage.broken:
+		return kind.Tables
+	case columnsKnown:
+		return l.rehearse(job)
+	}
+	return openTables(kind)
+}
+
+// declareSources gives a job's sources their declared tables, and reports whether those have all their columns.
+func (l *loader) declareSources(job *Job) (columnsKnown bool) {
+	declared := func(part TablePart) *results.Table { return part.Stage.Table(part.Table) }
+	columnsKnown = true
 	for _, source := range job.Sources {
 		for _, part := range source.Parts {
-			if part.Stage.Table(part.Table) == nil {
-				var names []string
-				for _, table := range part.Stage.Tables {
-					names = append(names, strings.TrimSuffix(part.Stage.Name+"."+table.Name, "."))
-				}
-				l.add(part.at, "%s has no such table with these parameters: %s", part.Stage.Name, registry.Suggest(part.Stage.Name+"."+part.Table, names))
+			if declared(part) == nil {
+				l.reportNoTable(part)
 				job.Stage.broken = true
 				return false
 			}
 		}
-		source.Table = source.Stack(func(part TablePart) *results.Table { return part.Stage.Table(part.Table) })
-		source.Missing, known = &results.Table{}, known && !source.Table.Open
+		source.Table = source.Stack(declared)
+		source.Missing = &results.Table{}
+		columnsKnown = columnsKnown && !source.Table.Open
 	}
-	return known
+	return columnsKnown
 }
 
-func (l *loader) rehearse(job *Job, known bool) []*results.Table {
-	if known {
-		rehearsal := &registry.Job{Context: context.Background(), Log: hclog.NewNullLogger(), Rehearsal: true}
-		rehearsal.For = func(n int, body func(int)) {
-			for i := range n {
-				body(i)
-			}
-		}
-		_, err := job.Stage.Kind.Run(rehearsal, job.Params)
-		l.report(job, err)
-		return slices.SortedFunc(slices.Values(rehearsal.Output.Tables), func(a, b *results.Table) int { return strings.Compare(a.Name, b.Name) })
+func (l *loader) reportNoTable(part TablePart) {
+	stage := part.Stage
+	var names []string
+	for _, table := range stage.Tables {
+		names = append(names, strings.TrimSuffix(stage.Name+"."+table.Name, "."))
 	}
-	var open []*results.Table
-	for _, table := range job.Stage.Kind.Tables {
-		if job.Stage.Kind.Files == nil { // a stage that draws has no table
-			open = append(open, &results.Table{Name: table.Name, Open: true})
+	advice := registry.Suggest(stage.Name+"."+part.Table, names)
+	l.add(part.at, "%s has no such table with these parameters: %s", stage.Name, advice)
+}
+
+// rehearse runs a reader on tables without rows, which shows its columns and its mistakes.
+func (l *loader) rehearse(job *Job) []*results.Table {
+	rehearsal := &registry.Job{Context: context.Background(), Log: hclog.NewNullLogger(), Rehearsal: true}
+	rehearsal.For = func(n int, body func(int)) {
+		for i := range n {
+			body(i)
 		}
+	}
+	_, err := job.Stage.Kind.Run(rehearsal, job.Params)
+	l.report(job, err)
+	tables := rehearsal.Output.Tables
+	slices.SortFunc(tables, func(a, b *results.Table) int { return strings.Compare(a.Name, b.Name) })
+	return tables
+}
+
+// openTables declares the tables of a reader whose columns depend on the data.
+func openTables(kind *registry.Kind) (open []*results.Table) {
+	if kind.Files != nil { // A stage that draws has no table.
+		return nil
+	}
+	for _, table := range kind.Tables {
+		open = append(open, &results.Table{Name: table.Name, Open: true})
 	}
 	return open
 }

@@ -52,16 +52,21 @@ a,3,8,r,r,30,0.26666666666666666,true,6,2.8284271247461903
 	l.wantTable(result.Table("best"), "part,x,y,name\na,3,8,r\n")
 
 	l.write("names.csv", []byte("id,size\nr,30\n"))
-	l.refuses("no row of names has id = p", rows+"  names: {use: table, path: names.csv}\nanalyses: {m: {use: compute, from: [rows, names], on: {name: id}}}")
+	l.refuses(
+		"no row of names has id = p",
+		rows+"  names: {use: table, path: names.csv}\nanalyses: {m: {use: compute, from: [rows, names], on: {name: id}}}",
+	)
 }
 
 func TestJoinsAndStacks(t *testing.T) {
 	l := newLab(t)
-	result := l.run(network + `  descent: {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 30, checkpoints: 3}
+	result := l.run(
+		network + `  descent: {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 30, checkpoints: 3}
 sweep: {method: [flow, descent]}
 analyses:
   both: {use: compute, from: [flow, descent], columns: {difference: flow.train_loss - descent.train_loss}}
-  stack: {use: compute, from: $method, where: t == 3}`)
+  stack: {use: compute, from: $method, where: t == 3}`,
+	)
 	both, stack := result.Table("both"), result.Table("stack")
 	if both.Len() != 4 || stack.Len() != 2 || stack.Column("method").String(1) != "descent" {
 		t.Fatalf("got\n%s\n%s", csvOf(both), csvOf(stack))
@@ -140,7 +145,11 @@ func TestNoStackedTableIsDroppedSilently(t *testing.T) {
 			t.Errorf("%s keeps %d rows", where, got)
 		}
 	}
-	l.refuses("measure = vc have no t", stack+"plots: {p: {use: line, from: $measure, x: t, y: bound, color: measure}}", relu)
+	l.refuses(
+		"measure = vc have no t",
+		stack+"plots: {p: {use: line, from: $measure, x: t, y: bound, color: measure}}",
+		relu,
+	)
 
 	const disjoint = network + `  brief: {use: gradient_flow, model: net, data: points, loss: logistic, time: 0.5, checkpoints: 1}
 sweep: {method: [flow, brief]}
@@ -154,12 +163,14 @@ analyses:
 
 func TestEpochsFollowTheirOwnRun(t *testing.T) {
 	l := newLab(t)
-	result := l.run(network + `  full: &gd {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 10, checkpoints: 1}
+	result := l.run(
+		network + `  full: &gd {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.1, steps: 10, checkpoints: 1}
   part: {<<: *gd, batch_size: $size}
 sweep: {size: [4, 10]}
 analyses:
   both: {use: compute, from: [full, part], where: t > 0, columns: {ratio: full.epoch / part.epoch}}
-  mean: {use: summarize, from: both, over: [size], columns: [ratio]}`)
+  mean: {use: summarize, from: both, over: [size], columns: [ratio]}`,
+	)
 	l.wantTable(result.Table("mean").Brief(), "t,ratio_mean,ratio_std,count\n1,3.5,2.1213203435596424,2\n")
 }
 
@@ -195,7 +206,11 @@ func TestFailuresAreNeverAveragedQuietly(t *testing.T) {
 func TestPlots(t *testing.T) {
 	l := newLab(t)
 	const swept = network + "sweep: {seed: {range: 3}}\n"
-	l.refuses("differ in seed", swept+"plots: {p: {use: line, from: flow, x: t, y: train_loss}}", "models.net.seed=$seed")
+	l.refuses(
+		"differ in seed",
+		swept+"plots: {p: {use: line, from: flow, x: t, y: train_loss}}",
+		"models.net.seed=$seed",
+	)
 	result := l.run(swept+`plots:
   p: {use: line, from: flow, x: t, y: [train_loss, test_loss], over: [seed], log_x: true, title: "<script>&amp;"}`, "models.net.seed=$seed")
 	files := result.Stages[len(result.Stages)-1].Files
@@ -286,9 +301,13 @@ analyses:
 
 func TestCorrelate(t *testing.T) {
 	l := newLab(t)
-	const text = grid + "  c: {use: correlate, from: grid, over: [a, b], repeats: seed, x: [size, noisy, against], y: gap}"
+	const text = grid +
+		"  c: {use: correlate, from: grid, over: [a, b], repeats: seed, x: [size, noisy, against], y: gap}"
 	table := l.run(text).Table("c")
-	if keys := results.Names(table.Keys()); !slices.Equal(keys, []string{"x"}) || table.Column("x").String(2) != "against" {
+	if keys := results.Names(
+		table.Keys(),
+	); !slices.Equal(keys, []string{"x"}) ||
+		table.Column("x").String(2) != "against" {
 		t.Fatalf("got\n%s", csvOf(table))
 	}
 	// Of 15 pairs, size ties 3 and has 3 in the wrong order. It does not move along b, where against is right.

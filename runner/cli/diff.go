@@ -13,9 +13,9 @@ func (p Program) diffCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "diff FOLDER FOLDER",
 		Short: "Say how two runs differ: their settings, their data, and each column's largest change",
-		Long: "Compare two output folders, from the first to the second. It needs neither their specs nor their data.\n" +
+		Long: "Compare two output folders, from the first to the second. Their specs and data are not needed.\n" +
 			"The exit status is 0 if the runs are equal, 1 if they differ, and 2 if a folder cannot be read.",
-		Example: examples("diff out/lpk-mnist out/short", "diff out/lpk-mnist ../theirs/out/lpk-mnist --tolerance 1e-3"),
+		Example: examples("diff out/lpk-mnist out/short", "diff out/lpk-mnist theirs --tolerance 1e-3"),
 	}
 	tolerance := c.Flags().Float64("tolerance", 0, "relative difference allowed in a number, as between processors")
 	c.Args = func(c *cobra.Command, args []string) error {

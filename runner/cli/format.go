@@ -37,7 +37,8 @@ func (f *formatFlags) declare(c *cobra.Command) {
 	flags.BoolVar(&f.csv, "csv", false, "short for --format csv, which writes every row in full")
 	flags.StringSliceVar(&f.columns, "columns", nil, "print just these `names`, in this order")
 	flags.UintVar(&f.rows, "rows", 0, "most rows to print, except as CSV (default 100 as text, else all)")
-	flags.Float64Var(&f.inches, "width", columnInches, "`inches` past which LaTeX goes on in another tabular; 0 is no limit")
+	flags.Float64Var(&f.inches, "width", columnInches,
+		"`inches` past which LaTeX goes on in another tabular; 0 is no limit")
 	choices := cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)
 	_ = c.RegisterFlagCompletionFunc("format", choices) // It fails only for an unknown flag.
 }
@@ -83,8 +84,8 @@ func (f *formatFlags) print(c *cobra.Command, table *results.Table) error {
 	case "latex":
 		tabulars, err := typeset.LaTeX(w, table.Head(rows), f.inches)
 		if tabulars > 1 {
-			c.PrintErrf("Note: it takes %d tabulars to fit %g inches. --columns chooses fewer, and --width 0 gives one.\n",
-				tabulars, f.inches)
+			c.PrintErrf("Note: it takes %d tabulars to fit %g inches. "+
+				"--columns chooses fewer, and --width 0 gives one.\n", tabulars, f.inches)
 		}
 		return failed(err)
 	}

@@ -34,7 +34,8 @@ func (p *pace) left(now time.Time) (seconds float64, known bool) {
 type stageTally struct {
 	unfinished int
 	cached     bool // whether any job was
-	// Cached jobs before the first that ran are an earlier run's, and say nothing of the rest. Later ones count as free.
+	// Cached jobs before the first that ran are an earlier run's, and say nothing of the rest.
+	// Later ones count as free.
 	counted int
 	seconds float64 // of the counted jobs
 }

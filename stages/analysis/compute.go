@@ -9,8 +9,9 @@ import (
 // Compute adds columns.
 var Compute = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "compute",
-	Doc: "The joined tables with more columns, each an expression of the others. Expressions have arithmetic, comparisons, " +
-		"a ? b : c, a ?? b, abs, min, max, sqrt, exp, log and log10. They see one row at a time, with SQL's logic for NULL. " +
+	Doc: "The joined tables with more columns, each an expression of the others. " +
+		"Expressions have arithmetic, comparisons, a ? b : c, a ?? b, abs, min, max, sqrt, exp, log and log10. " +
+		"They see one row at a time, with SQL's logic for NULL. " +
 		"Columns whose names clash are kept as stage_column.",
 	Example: "from: flow, columns: {gap: test_loss - train_loss}",
 }, computeParams{}, compute)
@@ -37,7 +38,9 @@ func compute(job *registry.Job, p *computeParams) (*results.Table, error) {
 		if err != nil {
 			return nil, registry.Faultf("columns", "%s: %v", definition.Name, err)
 		}
-		c.Name, c.Main, c.Doc = definition.Name, true, definition.Value
+		c.Name = definition.Name
+		c.Doc = definition.Value
+		c.Main = true
 		f.Put(c)
 	}
 	return f.AddMissing(f.Table), nil

@@ -15,8 +15,8 @@ import (
 // Correlate measures how two columns vary together.
 var Correlate = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "correlate",
-	Doc: "Correlations of two columns in each group. It gives kendall (τ-b, which allows for ties), spearman, pearson, " +
-		"and the count of points, which are the rows where neither is NULL. " +
+	Doc: "Correlations of two columns in each group. It gives kendall (τ-b, which allows for ties), " +
+		"spearman, pearson, and the count of points, which are the rows where neither is NULL. " +
 		"kendall_low and kendall_high are a 95% percentile bootstrap interval, NULL for under five points. " +
 		"granulated is the mean, over the keys in over, of the mean τ along that key with the others held fixed. " +
 		"There, τ counts as 0 where x or y does not move.",

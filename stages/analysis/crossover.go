@@ -12,8 +12,9 @@ import (
 // Crossover finds where a curve passes a level.
 var Crossover = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "crossover",
-	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. It gives crossover, which is NULL if there is none, " +
-		"and direction, which is up or down, or else says on which side y stays: above or below, or NULL if it never leaves the level.",
+	Doc: "The x at which y first crosses a level as x rises, interpolated linearly. " +
+		"It gives crossover, which is NULL if there is none, and direction, which is up or down, " +
+		"or else says on which side y stays: above or below, or NULL if it never leaves the level.",
 	Example: "from: flow, over: [t], x: t, y: train_loss, level: 0.5",
 }, crossoverParams{Level: 1}, findCrossovers)
 
@@ -56,12 +57,12 @@ func findCrossovers(job *registry.Job, p *crossoverParams) (*results.Table, erro
 
 // cross finds the first change of sign in excess. Touching the level is not crossing it.
 func cross(x []float64, excess func(i int) float64) crossoverRow {
-	last := -1 // off the level
+	last := -1 // the latest point that is off the level
 	for i := range x {
 		switch {
 		case excess(i) == 0:
 		case last >= 0 && (excess(i) > 0) != (excess(last) > 0):
-			share := 1 / (1 - excess(last+1)/excess(last)) // in this form, one of them may be infinite
+			share := 1 / (1 - excess(last+1)/excess(last)) // In this form, one of them may be infinite.
 			return crossoverRow{x[last] + share*(x[last+1]-x[last]), side(excess(i), "up", "down")}
 		default:
 			last = i

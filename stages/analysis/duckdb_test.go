@@ -178,7 +178,12 @@ func (d dice) summarize() trial {
 		selected += fmt.Sprintf(", avg(%s), stddev_samp(%[1]s), min(%[1]s), median(%[1]s), max(%[1]s)", column)
 	}
 	table, err := summarize(serial, p)
-	return trial{p, table, err, script + "SELECT " + selected + ", count(*) FROM a GROUP BY " + keys + " ORDER BY min(id)"}
+	return trial{
+		p,
+		table,
+		err,
+		script + "SELECT " + selected + ", count(*) FROM a GROUP BY " + keys + " ORDER BY min(id)",
+	}
 }
 
 func (d dice) choose() trial {

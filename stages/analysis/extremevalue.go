@@ -13,9 +13,12 @@ import (
 // ExtremeValue estimates a supremum from maxima, as Appendix A.3 of Chen et al. (2023) does.
 var ExtremeValue = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "extreme_value",
-	Doc: "A supremum estimated from a column of maxima, by a maximum-likelihood fit of the reverse Weibull law exp(−((endpoint − x)/scale)^shape). " +
-		"It gives those three, the largest value as maximum, ks and p_value of a Kolmogorov–Smirnov test, count, and fit. " +
-		"fit is ok, or says why the numbers are NULL: unbounded_likelihood (the shape falls below 1), no_endpoint (it runs off to infinity) or too_few_values. " +
+	Doc: "A supremum estimated from a column of maxima, " +
+		"by a maximum-likelihood fit of the reverse Weibull law exp(−((endpoint − x)/scale)^shape). " +
+		"It gives those three, the largest value as maximum, " +
+		"ks and p_value of a Kolmogorov–Smirnov test, count, and fit. " +
+		"fit is ok, or says why the numbers are NULL: unbounded_likelihood (the shape falls below 1), " +
+		"no_endpoint (it runs off to infinity) or too_few_values. " +
 		"The table density has x, the fitted density, and the observed histogram.",
 	Assumes: "The maxima must be independent. The test uses the fitted parameters, so its p_value is too high.",
 	Example: "from: flow, over: [t], column: train_loss",
@@ -53,7 +56,8 @@ func fitExtremes(job *registry.Job, p *extremeParams) (*results.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, curves := make([]extremeRow, len(g.groups)), make([][]densityRow, len(g.groups))
+	rows := make([]extremeRow, len(g.groups))
+	curves := make([][]densityRow, len(g.groups))
 	job.For(len(rows), func(i int) { rows[i], curves[i] = fitMaxima(knownNumbers(column[0], g.groups[i])) })
 	var owners []int
 	for i, curve := range curves {
@@ -63,9 +67,15 @@ func fitExtremes(job *registry.Job, p *extremeParams) (*results.Table, error) {
 	return g.result(results.Rows("", rows)), nil
 }
 
+// curvePoints is enough for the density to plot as a smooth line.
+const curvePoints = 300
+
 func fitMaxima(maxima []float64) (extremeRow, []densityRow) {
 	law, outcome := statistic.FitReverseWeibull(maxima)
-	row := extremeRow{null, null, null, null, null, null, len(maxima), string(outcome)}
+	row := extremeRow{
+		Endpoint: null, Scale: null, Shape: null, Maximum: null, KS: null, PValue: null,
+		Count: len(maxima), Fit: string(outcome),
+	}
 	if len(maxima) > 0 {
 		row.Maximum = floats.Max(maxima)
 	}
@@ -73,13 +83,16 @@ func fitMaxima(maxima []float64) (extremeRow, []densityRow) {
 		return row, nil
 	}
 	if outcome == statistic.Fitted {
-		row.Endpoint, row.Scale, row.Shape = law.Endpoint, law.Scale, law.Shape
+		row.Endpoint = law.Endpoint
+		row.Scale = law.Scale
+		row.Shape = law.Shape
 		row.KS, row.PValue = statistic.KolmogorovSmirnov(maxima, law.CDF)
 	}
 	histogram := statistic.NewHistogram(floats.Min(maxima), row.Maximum, statistic.Bins(len(maxima)))
-	heights, margin := histogram.Densities(maxima), (histogram.High-histogram.Low)/4
+	heights := histogram.Densities(maxima)
+	margin := (histogram.High - histogram.Low) / 4 // The law's tails reach past the values.
 	var curve []densityRow
-	for _, x := range floats.Span(make([]float64, 300), histogram.Low-margin, histogram.High+margin) {
+	for _, x := range floats.Span(make([]float64, curvePoints), histogram.Low-margin, histogram.High+margin) {
 		point := densityRow{X: x, Density: null}
 		if outcome == statistic.Fitted {
 			point.Density = law.Density(x)

@@ -10,7 +10,8 @@ import (
 // Select keeps the best row of each group.
 var Select = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "select",
-	Doc:     "The row of each group with the smallest or largest value in a column. The first of equals wins, and NULL never does unless the group has nothing else.",
+	Doc: "The row of each group with the smallest or largest value in a column. " +
+		"The first of equals wins, and NULL never does unless the group has nothing else.",
 	Example: "from: flow, over: [t], smallest: test_loss",
 }, selectParams{}, selectRows)
 
@@ -48,11 +49,15 @@ func selectRows(job *registry.Job, p *selectParams) (*results.Table, error) {
 		winners[i] = best
 	}
 	table := g.Take(winners)
-	brief := slices.ContainsFunc(g.Columns, func(c *results.Column) bool { return c.Main })
 	for i, c := range table.Columns {
-		if was := g.Columns[i]; !slices.Contains(g.keys, was) { // what was reduced across is now a result
-			c.Key, c.Group = false, ""
-			c.Main = c.Main || brief && (was.Key || was == by)
+		original := g.Columns[i]
+		if slices.Contains(g.keys, original) {
+			continue
+		}
+		// A key that was chosen across is now a result, and a short printout shows it beside what chose it.
+		c.Key, c.Group = false, ""
+		if g.HasMain() && (original.Key || original == by) {
+			c.Main = true
 		}
 	}
 	return g.AddMissing(table), nil

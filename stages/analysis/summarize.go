@@ -14,7 +14,8 @@ import (
 // Summarize gives descriptive statistics.
 var Summarize = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "summarize",
-	Doc: "Statistics of each group of rows. For each column X it gives X_mean, X_std (of a sample, so NULL for one row), " +
+	Doc: "Statistics of each group of rows. " +
+		"For each column X it gives X_mean, X_std (of a sample, so NULL for one row), " +
 		"X_min, X_median and X_max, leaving out NULLs, and then count.",
 	Example: "from: flow, over: [t], columns: [train_loss]",
 }, summarizeParams{}, summarize)
@@ -36,15 +37,13 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 		return nil, err
 	}
 	if len(columns) == 0 {
-		columns = slices.DeleteFunc(slices.Clone(g.Columns), func(c *results.Column) bool { return c.Key || !c.Type.Numeric() })
-	}
-	table, anyMain := &results.Table{}, slices.ContainsFunc(columns, func(c *results.Column) bool { return c.Main })
-	for _, c := range columns {
-		for i, name := range statistics {
-			main := i < 2 && p.Columns != nil || i == 0 && (c.Main || !anyMain)
-			table.Add(results.Field{Name: c.Name + "_" + name, Type: results.Float, Main: main, Noise: c.Noise})
+		for _, c := range g.Columns {
+			if !c.Key && c.Type.Numeric() {
+				columns = append(columns, c)
+			}
 		}
 	}
+	table := declareSummary(columns, p.Columns != nil)
 	job.For(len(columns), func(c int) {
 		for _, group := range g.groups {
 			for i, x := range describe(knownNumbers(columns[c], group)) {
@@ -59,6 +58,21 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 	return g.result(table), nil
 }
 
+// declareSummary returns the statistics' columns. A short printout has the mean and deviation of columns that
+// were named, or else the means of the main ones.
+func declareSummary(columns []*results.Column, named bool) *results.Table {
+	anyMain := slices.ContainsFunc(columns, func(c *results.Column) bool { return c.Main })
+	table := &results.Table{}
+	for _, c := range columns {
+		shown := map[string]bool{"mean": named || c.Main || !anyMain, "std": named}
+		for _, name := range statistics {
+			table.Add(results.Field{Name: c.Name + "_" + name, Type: results.Float, Main: shown[name], Noise: c.Noise})
+		}
+	}
+	return table
+}
+
+// describe returns the statistics, in their order.
 func describe(values []float64) [5]float64 {
 	if len(values) == 0 {
 		return [5]float64{null, null, null, null, null}

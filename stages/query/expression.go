@@ -57,7 +57,8 @@ func (f *Frame) compile(text string) (*expression, error) {
 	}
 	config := e.config()
 	result, err := checker.Check(tree, config)
-	if err = cmp.Or(findAggregate(tree), err); err != nil {
+	err = cmp.Or(findAggregate(tree), err)
+	if err != nil {
 		return nil, firstLine(err)
 	}
 	e.field.Type = cmp.Or(columnTypes[result.Kind()], results.Float)

@@ -59,13 +59,15 @@ type side struct {
 	rows    []int             // that make the result
 }
 
-// rowBytes is the side's part in a joined row: the row's number, and each cell's value and NULL flag.
+// rowBytes is the side's part in the memory of a joined row.
 func (s *side) rowBytes() int64 {
-	bytes := int64(8)
+	const rowNumber, nullFlag, number, stringHeader = 8, 1, 8, 16
+	bytes := int64(rowNumber)
 	for _, c := range s.Columns {
-		bytes += 9
 		if c.Type == results.Text {
-			bytes += 8
+			bytes += nullFlag + stringHeader
+		} else {
+			bytes += nullFlag + number
 		}
 	}
 	return bytes

@@ -67,7 +67,8 @@ func parse(text string) (tree *parser.Tree, found names, err error) {
 				return
 			}
 			if mathFunctions[name.Value] == nil {
-				err = fmt.Errorf("there is no function %q: for a statistic of a column, use a summarize stage", name.Value)
+				err = fmt.Errorf("there is no function %q: for a statistic of a column, use a summarize stage",
+					name.Value)
 			}
 			name.Value = callee(name.Value)
 			callees[name] = true

@@ -1,4 +1,6 @@
-// Package query is what the stages that read tables have in common: from, where and over.
+// Package query is what the stages that read tables have in common: from, at, where and over.
+//
+// Start at Params.ReadWithin, which chooses checkpoints (last.go), joins (join.go) and filters (expression.go).
 package query
 
 import (
@@ -28,15 +30,11 @@ type Frame struct {
 	params    *Params
 }
 
-// Read joins the tables and filters their rows. Each pair of on is two more columns that must agree.
-func (p *Params) Read(on ...registry.Named[string]) (*Frame, error) {
-	return p.ReadWithin(func(int64, string) error { return nil }, on...)
-}
-
 // A Reserver is a job's Reserve.
 type Reserver = func(bytes int64, lower string) error
 
-// ReadWithin is Read, but refuses a join for which the job cannot get the memory.
+// ReadWithin joins the tables and filters their rows. Each pair of on is two more columns that must agree.
+// It refuses a join for which the job cannot get the memory.
 func (p *Params) ReadWithin(reserve Reserver, on ...registry.Named[string]) (*Frame, error) {
 	f, err := join(reserve, p.Choose(p.From), on)
 	if err != nil {
@@ -75,8 +73,8 @@ func (f *Frame) filter(condition string) error {
 		}
 		for _, in := range e.inputs {
 			if gap := f.Lacking(in.Column, row); gap != "" {
-				return fmt.Errorf("%s: write %s == nil || (%s) to keep them, or %[2]s != nil && (%[3]s) to leave them out",
-					gap, in.name, condition)
+				return fmt.Errorf("%s: write %s == nil || (%s) to keep them, "+
+					"or %[2]s != nil && (%[3]s) to leave them out", gap, in.name, condition)
 			}
 		}
 	}
@@ -101,7 +99,8 @@ func (f *Frame) find(name string) (*results.Column, error) {
 			owners = append(owners, qualified)
 		}
 	}
-	if slices.Sort(owners); owners != nil {
+	if owners != nil {
+		slices.Sort(owners)
 		return nil, fmt.Errorf("several tables have %q: write %s", name, strings.Join(owners, " or "))
 	}
 	return nil, fmt.Errorf("there is no column %q: %s", name, registry.Suggest(name, f.Names()))
@@ -145,7 +144,8 @@ func (f *Frame) Besides(keys []*results.Column, param string, names []string) ([
 			return nil, err
 		}
 		if !c.Key {
-			return nil, registry.Faultf(param, "%s is not a key: %s", name, registry.Suggest("", results.Names(f.Keys())))
+			choices := registry.Suggest("", results.Names(f.Keys()))
+			return nil, registry.Faultf(param, "%s is not a key: %s", name, choices)
 		}
 		keys = slices.DeleteFunc(keys, func(key *results.Column) bool { return key.MovesWith(c.Field) })
 	}
@@ -170,11 +170,11 @@ func (f *Frame) AddMissing(table *results.Table) *results.Table {
 			counts[row] += len(failed(row))
 		}
 	}
-	table.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(c *results.Column) bool { return c.Name == "missing" })
-	brief := slices.ContainsFunc(table.Columns, func(c *results.Column) bool { return c.Main })
-	missing := table.Add(results.Field{Name: "missing", Type: results.Int, Main: brief})
+	missing := &results.Column{Field: results.Field{Name: "missing", Type: results.Int}}
 	for _, count := range counts {
 		missing.Append(count)
 	}
+	table.Put(missing)
+	missing.Main = table.HasMain()
 	return table
 }

@@ -12,8 +12,14 @@ type Histogram struct {
 	Count     int
 }
 
-// Bins is a number of bins that suits n values (Rice's rule).
-func Bins(n int) int { return min(100, max(1, int(math.Ceil(2*math.Cbrt(float64(n)))))) }
+// mostBins is about as many bars as a figure can tell apart.
+const mostBins = 100
+
+// Bins is a number of bins that suits n values, by Rice's rule.
+func Bins(n int) int {
+	rice := int(math.Ceil(2 * math.Cbrt(float64(n))))
+	return min(mostBins, max(1, rice))
+}
 
 // NewHistogram covers [low, high], or a little more if those are equal.
 func NewHistogram(low, high float64, bins int) Histogram {

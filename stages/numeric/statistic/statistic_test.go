@@ -22,14 +22,29 @@ func TestAgainstSciPy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range cases.Pairs {
-		if got := []float64{Kendall(Rank(c.X), Rank(c.Y)), Spearman(Rank(c.X), Rank(c.Y)), Pearson(c.X, c.Y)}; !floats.EqualApprox(got, c.Want, 1e-12) {
+		if got := []float64{
+			Kendall(Rank(c.X), Rank(c.Y)),
+			Spearman(Rank(c.X), Rank(c.Y)),
+			Pearson(c.X, c.Y),
+		}; !floats.EqualApprox(
+			got,
+			c.Want,
+			1e-12,
+		) {
 			t.Errorf("%d pairs: got %v, want %v", len(c.X), got, c.Want)
 		}
 	}
 	for _, c := range cases.Maxima {
 		law, outcome := FitReverseWeibull(c.X)
 		distance, p := KolmogorovSmirnov(c.X, law.CDF)
-		if got := []float64{law.Shape, law.Endpoint, law.Scale, distance, p}; outcome != Fitted || !floats.EqualApprox(got, c.Want, 1e-5) {
+		if got := []float64{
+			law.Shape,
+			law.Endpoint,
+			law.Scale,
+			distance,
+			p,
+		}; outcome != Fitted ||
+			!floats.EqualApprox(got, c.Want, 1e-5) {
 			t.Errorf("%d maxima: got %s %v, want %v", len(c.X), outcome, got, c.Want)
 		}
 	}
@@ -38,7 +53,8 @@ func TestAgainstSciPy(t *testing.T) {
 func TestUndefinedCorrelations(t *testing.T) {
 	for _, x := range [][]float64{{}, {1}, {0.1, 0.1, 0.1}} {
 		y := []float64{1, 2, 3}[:len(x)]
-		if !math.IsNaN(Kendall(Rank(x), Rank(y))) || !math.IsNaN(Spearman(Rank(x), Rank(y))) || !math.IsNaN(Pearson(x, y)) {
+		if !math.IsNaN(Kendall(Rank(x), Rank(y))) || !math.IsNaN(Spearman(Rank(x), Rank(y))) ||
+			!math.IsNaN(Pearson(x, y)) {
 			t.Errorf("%v has a correlation", x)
 		}
 	}

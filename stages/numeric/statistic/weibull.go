@@ -33,68 +33,116 @@ const (
 	NoEndpoint          Outcome = "no_endpoint"
 )
 
+// The endpoint is searched for by the logarithm of its gap above the largest value.
+const (
+	// The grid runs from e⁻¹⁶ to e⁸ times the range of the values. Nearer, the endpoint is the largest value.
+	// Farther, the law is Gumbel's, which has none.
+	nearestLogGap, farthestLogGap = -16, 8
+	// gridPoints puts them about a factor of 1.7 apart, over which the likelihood is smooth.
+	gridPoints = 48
+	// logGapTolerance is about where rounding hides the curvature of the likelihood at its peak.
+	logGapTolerance = 1e-7
+)
+
 // FitReverseWeibull finds the highest local maximum of the likelihood. There is no global
 // one: with a shape below 1 it grows without limit as the endpoint nears the largest value.
 func FitReverseWeibull(x []float64) (ReverseWeibull, Outcome) {
+	const parameters = 3
 	distinct := slices.Compact(Arranged(x, Order(x)))
-	if len(distinct) < 3 || math.IsInf(distinct[len(distinct)-1]-distinct[0], 0) {
+	if len(distinct) < parameters {
 		return ReverseWeibull{}, TooFewValues
 	}
-	p := profile{x: x, top: distinct[len(distinct)-1], logs: make([]float64, len(x)), powers: make([]float64, len(x))}
-	// The endpoint is searched for by the logarithm of its distance from the largest value.
-	span := math.Log(p.top - distinct[0])
-	grid := floats.Span(make([]float64, 48), span-16, span+8)
-	heights, best := make([]float64, len(grid)), 0
-	for i, gap := range grid {
-		_, heights[i] = p.at(gap)
-		if i >= 2 && heights[i-1] > max(heights[i-2], heights[i]) && (best == 0 || heights[i-1] > heights[best]) {
-			best = i - 1
-		}
+	top := distinct[len(distinct)-1]
+	logRange := math.Log(top - distinct[0])
+	if math.IsInf(logRange, 0) {
+		return ReverseWeibull{}, TooFewValues
 	}
-	if last := len(grid) - 1; heights[last] > heights[last-1] && (best == 0 || heights[last] > heights[best]) {
-		return ReverseWeibull{}, NoEndpoint
-	} else if best == 0 {
-		return ReverseWeibull{}, UnboundedLikelihood
+
+	p := profile{x: x, top: top, logs: make([]float64, len(x)), powers: make([]float64, len(x))}
+	grid := floats.Span(make([]float64, gridPoints), logRange+nearestLogGap, logRange+farthestLogGap)
+	heights := make([]float64, len(grid))
+	for i, logGap := range grid {
+		_, heights[i] = p.at(logGap)
 	}
-	gap := grid[best]
-	for step := (grid[1] - grid[0]) / 2; step > 1e-7; step /= 2 {
-		for _, near := range []float64{gap - step, gap + step} {
-			if _, height := p.at(near); height > heights[best] {
-				gap, heights[best] = near, height
-			}
-		}
+	peak, outcome := highestPeak(heights)
+	if outcome != Fitted {
+		return ReverseWeibull{}, outcome
 	}
-	law, _ := p.at(gap)
+	law, _ := p.at(p.climb(grid[peak], heights[peak], (grid[1]-grid[0])/2))
 	return law, Fitted
+}
+
+// highestPeak returns the highest local maximum within the grid, or else says at which end the likelihood rises.
+func highestPeak(heights []float64) (peak int, outcome Outcome) {
+	last := len(heights) - 1
+	beatsPeak := func(i int) bool { return peak == 0 || heights[i] > heights[peak] }
+	for i := 1; i < last; i++ {
+		if heights[i] > max(heights[i-1], heights[i+1]) && beatsPeak(i) {
+			peak = i
+		}
+	}
+	switch {
+	case heights[last] > heights[last-1] && beatsPeak(last):
+		return 0, NoEndpoint
+	case peak == 0:
+		return 0, UnboundedLikelihood
+	}
+	return peak, Fitted
 }
 
 // A profile is the likelihood with the best scale and shape for each endpoint.
 type profile struct {
-	x, logs, powers []float64
-	top             float64
+	x            []float64
+	top          float64   // the largest of them
+	logs, powers []float64 // scratch
+}
+
+// climb refines a peak by ever shorter steps to either side.
+func (p profile) climb(logGap, height, step float64) float64 {
+	for ; step > logGapTolerance; step /= 2 {
+		for _, near := range []float64{logGap - step, logGap + step} {
+			if _, nearHeight := p.at(near); nearHeight > height {
+				logGap, height = near, nearHeight
+			}
+		}
+	}
+	return logGap
 }
 
 func (p profile) at(logGap float64) (law ReverseWeibull, logLikelihood float64) {
-	gap, n := math.Exp(logGap), float64(len(p.x))
+	gap := math.Exp(logGap)
+	n := float64(len(p.x))
 	for i, x := range p.x {
 		p.logs[i] = math.Log1p((p.top - x) / gap)
 	}
 	largest := floats.Max(p.logs)
-	floats.AddConst(-largest, p.logs) // so that no power overflows
+	floats.AddConst(-largest, p.logs) // Then no power overflows.
 	mean, deviation := stat.MeanStdDev(p.logs, nil)
-	shape, total := 1.28/deviation, 0.0 // π/√6, from the moments
-	for range 100 {                     // Newton's method on 1/shape = weighted mean − mean of the logarithms
+	shape, sumOfPowers := p.bestShape(mean, deviation)
+	logScale := math.Log(sumOfPowers/n) / shape
+	law = ReverseWeibull{Endpoint: p.top + gap, Scale: math.Exp(logScale + largest + logGap), Shape: shape}
+	return law, n * (math.Log(shape/law.Scale) + (shape-1)*(mean-logScale) - 1)
+}
+
+// bestShape solves 1/shape = (mean of the logarithms, weighted by the powers) − (their mean), by Newton's method.
+func (p profile) bestShape(mean, deviation float64) (shape, sumOfPowers float64) {
+	const (
+		gumbelDeviation = 1.28 // π/√6: the logarithms have this deviation, over the shape
+		mostSteps       = 100  // a guard only, since the equation is monotone
+		tolerance       = 1e-9
+	)
+	shape = gumbelDeviation / deviation
+	for range mostSteps {
 		linalg.Exponential(p.powers, p.logs, shape)
-		total = floats.Sum(p.powers)
+		sumOfPowers = floats.Sum(p.powers)
 		linalg.Mul(p.powers, p.powers, p.logs)
-		first, second := floats.Sum(p.powers)/total, linalg.Dot(p.powers, p.logs)/total
-		step := (first - mean - 1/shape) / (second - first*first + 1/(shape*shape))
-		if math.Abs(step) < 1e-9*shape {
+		firstMoment := floats.Sum(p.powers) / sumOfPowers
+		secondMoment := linalg.Dot(p.powers, p.logs) / sumOfPowers
+		step := (firstMoment - mean - 1/shape) / (secondMoment - firstMoment*firstMoment + 1/(shape*shape))
+		if math.Abs(step) < tolerance*shape {
 			break
 		}
-		shape = max(shape-step, shape/4)
+		shape = max(shape-step, shape/4) // An overshoot must leave it positive.
 	}
-	logScale := math.Log(total/n) / shape
-	law = ReverseWeibull{p.top + gap, math.Exp(logScale + largest + logGap), shape}
-	return law, n * (math.Log(shape/law.Scale) + (shape-1)*(mean-logScale) - 1)
+	return shape, sumOfPowers
 }

@@ -19,7 +19,7 @@ func (c *comparison) compareSettings() {
 		c.compareValues("sweep.", c.a.sweep, c.b.sweep)
 		c.compareValue("exclude", c.a.exclude, c.b.exclude)
 	}
-	for _, name := range union(c.a.stages, c.b.stages) {
+	for _, name := range results.KeysOf(c.a.stages, c.b.stages) {
 		a, inA := c.a.stages[name]
 		b, inB := c.b.stages[name]
 		switch {
@@ -34,7 +34,7 @@ func (c *comparison) compareSettings() {
 }
 
 func (c *comparison) compareParams(name string, a, b stage) {
-	for _, param := range union(a.params, b.params) {
+	for _, param := range results.KeysOf(a.params, b.params) {
 		if !reflect.DeepEqual(a.meaning(param), b.meaning(param)) {
 			c.compareValue(fmt.Sprintf("%s.%s.%s", b.section, name, param), a.params[param], b.params[param])
 		}
@@ -63,7 +63,7 @@ func (s stage) meaning(name string) any {
 
 // sameSweep reports whether each stage has its jobs at the same values of the same axes in both runs.
 func (c *comparison) sameSweep() bool {
-	for _, name := range union(c.a.stages, c.b.stages) {
+	for _, name := range results.KeysOf(c.a.stages, c.b.stages) {
 		if !maps.EqualFunc(c.a.stages[name].jobs, c.b.stages[name].jobs, func(job, job) bool { return true }) {
 			return false
 		}
@@ -73,11 +73,12 @@ func (c *comparison) sameSweep() bool {
 
 // sameKeys reports whether a stage has the same jobs in both runs, with all that decides their results.
 func sameKeys(a, b stage) bool {
-	return len(a.jobs) > 0 && maps.EqualFunc(a.jobs, b.jobs, func(x, y job) bool { return x.key != "" && x.key == y.key })
+	sameKey := func(x, y job) bool { return x.key != "" && x.key == y.key }
+	return len(a.jobs) > 0 && maps.EqualFunc(a.jobs, b.jobs, sameKey)
 }
 
 func (c *comparison) compareValues(prefix string, a, b map[string]any) {
-	for _, name := range union(a, b) {
+	for _, name := range results.KeysOf(a, b) {
 		c.compareValue(prefix+name, a[name], b[name])
 	}
 }
@@ -181,7 +182,7 @@ func someKeyDiffers(a, b stage) bool {
 
 // compareJobs names the jobs that have a result in just one of the runs.
 func (c *comparison) compareJobs() {
-	for _, name := range union(c.a.stages, c.b.stages) {
+	for _, name := range results.KeysOf(c.a.stages, c.b.stages) {
 		jobsA, jobsB := c.a.stages[name].jobs, c.b.stages[name].jobs
 		for _, axes := range slices.Sorted(maps.Keys(jobsA)) {
 			a := jobsA[axes]

@@ -5,10 +5,9 @@ package diff
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results"
 )
 
 // A Report says how the second of two runs differs from the first. Each entry is a line for people to read.
@@ -50,7 +49,7 @@ func Folders(ctx context.Context, a, b string, tolerance float64, kinds registry
 	c.compareSettings()
 	c.compareData()
 	c.compareJobs()
-	for _, name := range union(first.files, second.files) {
+	for _, name := range results.KeysOf(first.files, second.files) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -73,11 +72,4 @@ func (c *comparison) onlyIn(first bool) string {
 		return "only in " + c.a.folder.Path
 	}
 	return "only in " + c.b.folder.Path
-}
-
-// union returns the keys of both maps, sorted.
-func union[V any](a, b map[string]V) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

@@ -122,10 +122,6 @@ func (p *pairing) largestChange(a, b *results.Column, tolerance float64) string 
 	return strings.Join(examples, "; ")
 }
 
-// smallShare is the part of a column's largest value below which a value counts as that large, as in verify.
-// A relative error means nothing in a difference that happens to be near zero.
-const smallShare = 0.01
-
 // allowance returns the change that each row of a may have. Counts and keys may have none.
 func allowance(a, b *results.Column, tolerance float64) func(row int) float64 {
 	if tolerance == 0 || a.Type != results.Float || a.Key {
@@ -138,8 +134,10 @@ func allowance(a, b *results.Column, tolerance float64) func(row int) float64 {
 			finite[row] = 0
 		}
 	}
-	small := smallShare * slices.Max(append(finite, 0))
-	return func(row int) float64 { return tolerance*max(finite[row], small) + max(a.Noise, b.Noise) }
+	largest := slices.Max(append(finite, 0))
+	return func(row int) float64 {
+		return results.Allowance(finite[row], largest, tolerance, max(a.Noise, b.Noise))
+	}
 }
 
 // describe shows one changed cell, and where it is.

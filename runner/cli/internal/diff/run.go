@@ -52,7 +52,8 @@ func openRun(path string, kinds registry.Registry) (*run, error) {
 	r := &run{folder: results.Folder{Path: path}, files: map[string]bool{}, stages: map[string]stage{}}
 	jobs, footer, err := r.folder.Read(runner.JobsFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not the output folder of a run that has ended: it has no %s", path, runner.JobsFile)
+		return nil, fmt.Errorf("%s is not the output folder of a run that has ended: it has no %s",
+			path, runner.JobsFile)
 	} else if err != nil {
 		return nil, err
 	}
