@@ -37,7 +37,7 @@ type pacBayesParams struct {
 	Model  registry.Input[model.Network]    `param:"model,required" doc:"The network. Its initial weights are the prior's means."`
 	Data   registry.Input[*dataset.Dataset] `param:"data,required" doc:"The dataset. Its test rows give only test_error."`
 	Delta  float64                          `param:"delta" above:"0" below:"1" doc:"The chance that the bound fails."`
-	Epochs *int                             `param:"epochs" min:"1" max:"1e6" doc:"Passes over the rows, in batches of up to 250. Default: 12, or as many as make 2,880 steps."`
+	Epochs *int                             `param:"epochs" min:"1" max:"1e6" doc:"Passes over the rows, in batches of up to 250. Default: 20, or as many as make 3,000 steps."`
 	Seed   int                              `param:"seed" doc:"Chooses the batches and the draws of weights."`
 }
 

@@ -45,16 +45,16 @@ func (d *descent) run(par linalg.Parallel, rng *rand.Rand, steps int, progress f
 	)
 	n, batches, guessing := d.Rows.Len(), d.batches(), guessingError(d.Rows)
 	for step := range steps {
-		batch, done := step%batches, float64(step)/float64(steps)
-		if batch == 0 {
-			order = rng.Perm(n)
+		if step%batches == 0 {
+			order = rng.Perm(batches)
 		}
-		positions := order[batch*n/batches : (batch+1)*n/batches]
+		batch, done := order[step%batches], float64(step)/float64(steps)
+		from, to := batch*n/batches, (batch+1)*n/batches
 		p := newPace(step, math.Pow(1-done, decayPower))
 
-		outputs := d.forward(par, &scratch, rng, positions)
+		outputs := d.forward(par, &scratch, rng, from, to)
 		delta := scratch.Matrix(outputs.Rows, outputs.Cols)
-		d.loss.apply(outputs, d.Rows.Pick(positions).Targets, delta, p)
+		d.loss.apply(outputs, d.Rows.Targets[from:to], delta, p)
 		if step%penaltySteps == 0 {
 			penalty = d.penalty() * warmUp(done, d.loss.meanError/guessing)
 			progress(done)
@@ -80,8 +80,8 @@ func (d *descent) inputsOf(layer int) encoding {
 }
 
 // forward returns one draw of the outputs for some rows.
-func (d *descent) forward(par linalg.Parallel, scratch *linalg.Scratch[float32], rng *rand.Rand, positions []int) matrix {
-	x, squares := gather(scratch, d.inputs.x, positions), gather(scratch, d.inputs.squares, positions)
+func (d *descent) forward(par linalg.Parallel, scratch *linalg.Scratch[float32], rng *rand.Rand, from, to int) matrix {
+	x, squares := d.inputs.x.Band(from, to), d.inputs.squares.Band(from, to)
 	for k, l := range d.layers {
 		if k > 0 {
 			squares = scratch.Matrix(x.Rows, x.Cols)
@@ -90,14 +90,6 @@ func (d *descent) forward(par linalg.Parallel, scratch *linalg.Scratch[float32],
 		x = l.forward(par, scratch, x, squares, d.noise[rng.IntN(len(d.noise)/2):])
 	}
 	return x
-}
-
-func gather(scratch *linalg.Scratch[float32], from matrix, positions []int) matrix {
-	gathered := scratch.Matrix(len(positions), from.Cols)
-	for i, at := range positions {
-		copy(gathered.Row(i), from.Row(at))
-	}
-	return gathered
 }
 
 // penalty is the weight of the KL beside the surrogate loss. It is the bound's slope in the KL over its slope in the

@@ -103,7 +103,7 @@ func read(rows data.Examples, factors []float32, x matrix) {
 
 const (
 	// The prior keeps the means from moving far along weak directions, so it costs little to leave those out.
-	mostDirections = 160
+	mostDirections = 192
 	// That needs the others to hold this share of the inputs' squares, besides the first, which is often their mean.
 	leastKept       = 0.9
 	powerIterations = 3

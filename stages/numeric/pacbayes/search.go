@@ -24,7 +24,7 @@ type Search struct {
 const (
 	batchRows = 250
 	// The default is so many epochs, or more if they make fewer steps than leastSteps.
-	leastEpochs, leastSteps = 12, 2880
+	leastEpochs, leastSteps = 20, 3000
 	// A trial takes this fraction of the steps, up to mostTrialSteps.
 	trialDivisor, mostTrialSteps = 12, 240
 	// handicap multiplies the bound after a trial that keeps a layer near its initial weights, which converges sooner.
@@ -59,7 +59,9 @@ func Bytes(network capacity.Chain, rows, threads int) int64 {
 // Run tries each start briefly, and then trains the best in full. If nothing stays finite, it returns a prior.
 func (s Search) Run(par linalg.Parallel, progress func(share float64)) Posterior {
 	rng := data.Random("pac_bayes", s.Seed, 0)
-	survey := s.Rows.Pick(rng.Perm(s.Rows.Len())[:min(s.Rows.Len(), surveyRows)])
+	// A file may be sorted. After one shuffle, each batch can be a run of rows, which is read where it lies.
+	s.Rows = s.Rows.Pick(rng.Perm(s.Rows.Len()))
+	survey := s.Rows.Slice(0, surveyRows)
 	noise := s.noisePool(rng)
 
 	var chosen *descent

@@ -43,7 +43,7 @@ func TestTheGradientsAreThoseOfTheObjective(t *testing.T) {
 		objective := func() float64 {
 			sameNoise := rand.New(rand.NewPCG(2, 2))
 			loss := surrogate{steps: 1}
-			loss.apply(d.forward(nil, &scratch, sameNoise, d.Rows.Rows), d.Rows.Targets, delta, 0)
+			loss.apply(d.forward(nil, &scratch, sameNoise, 0, d.Rows.Len()), d.Rows.Targets, delta, 0)
 			sum := 2 * loss.meanLoss // the running mean took half of it
 			for _, l := range d.layers {
 				sum += penalty * l.kl()
@@ -80,7 +80,7 @@ func TestThePosteriorIsWhatWasTrained(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	d := newDescent(rng, 3)
 	var scratch linalg.Scratch[float32]
-	d.forward(nil, &scratch, rng, d.Rows.Rows)
+	d.forward(nil, &scratch, rng, 0, d.Rows.Len())
 	for k, l := range d.layers {
 		if got, want := (Posterior{l.gaussian()}).KL(), l.kl(); math.Abs(got/want-1) > 1e-4 {
 			t.Errorf("layer %d has the KL %v, and had %v in training", k, got, want)
