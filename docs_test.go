@@ -48,7 +48,7 @@ func TestThePagesWork(t *testing.T) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			s, output := newShell(t), ""
-			if filepath.Base(page) == "networks.md" {
+			if name := filepath.Base(page); name == "networks.md" || name == "certificates.md" {
 				s = needPython(t)
 			}
 			for _, b := range block.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -23,7 +24,7 @@ func (r Registry) fitsReference() string {
 		}
 		fmt.Fprintf(&page, "\n| With the %s | `%s` |\n", section, strings.Join(givers.Names(), "` | `"))
 		fmt.Fprintf(&page, "|%s\n", strings.Repeat(" --- |", 1+len(givers)))
-		for _, asker := range askers.Where(func(kind *Kind) bool { return kind.Section != section }) {
+		for _, asker := range askers.Where(func(kind *Kind) bool { return r.follows(kind, section) }) {
 			fmt.Fprintf(&page, "| `%s` |", asker.Name)
 			for _, giver := range givers {
 				fmt.Fprintf(&page, " %s |", r.Fit(asker, giver))
@@ -35,6 +36,27 @@ func (r Registry) fitsReference() string {
 		return ""
 	}
 	return "\n## What works with what\n\n`check` refuses a pair that does not fit, and says why.\n" + page.String()
+}
+
+// follows reports whether a kind takes a value from an earlier section, by itself or through its inputs.
+func (r Registry) follows(kind *Kind, section Section) bool {
+	for _, p := range kind.Params {
+		link, isLink := reflect.New(p.Type).Interface().(Linker)
+		if !isLink {
+			continue
+		}
+		_, wanted := link.Target()
+		for _, input := range r {
+			earlier := slices.Index(Sections, input.Section) < slices.Index(Sections, kind.Section)
+			if !earlier || input.Value == nil || !input.Value.AssignableTo(wanted) {
+				continue
+			}
+			if input.Section == section || r.follows(input, section) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Fit says whether one kind has what another asks of its section: "yes", "no", or the conditions.

@@ -24,7 +24,9 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 	}
 	l.run(surroundings, larger...) // training on it is fine
 	for _, kind := range kinds.In(registry.Bounds) {
-		if kind.Name != "command" {
+		if kind.Name == "pac_bayes" {
+			l.refuses("drawn with replacement", surroundings, append(larger, exampleOf(kind))...)
+		} else if kind.Name != "command" {
 			l.refuses("30 rows are drawn from only 20", surroundings, append(larger, exampleOf(kind))...)
 		}
 	}
@@ -36,8 +38,10 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 
 func TestEveryBuiltInBoundDeclaresItsStanding(t *testing.T) {
 	scores := []string{"command", "gene"}
+	guarantees := []string{"holdout", "pac_bayes"}
 	for _, kind := range kinds.In(registry.Bounds) {
-		if (kind.Standing == registry.Score) != slices.Contains(scores, kind.Name) || (kind.Standing == registry.Guarantee) != (kind.Name == "holdout") {
+		isScore, isGuarantee := kind.Standing == registry.Score, kind.Standing == registry.Guarantee
+		if isScore != slices.Contains(scores, kind.Name) || isGuarantee != slices.Contains(guarantees, kind.Name) {
 			t.Errorf("%s is %s", kind.Name, kind.Standing.Claim())
 		}
 	}

@@ -92,9 +92,6 @@ func (p *pacBayesParams) checkData(facts dataset.Facts) error {
 		why = "has numbers to predict, and this bound counts errors in classes"
 	case facts.Classes == 1:
 		why = "has only one class"
-	case facts.Pool > 0 && facts.Rows > facts.Pool:
-		return registry.Faultf("data", "its %d rows are drawn from only %d, and the bound would count each repeat as "+
-			"a new row: lower the sample's n, and leave out replace: true", facts.Rows, facts.Pool)
 	case facts.Replace:
 		why = "is drawn with replacement, and the bound would count each repeat as a new row: leave out replace: true"
 	case facts.Learned:
@@ -123,10 +120,7 @@ func (p *pacBayesParams) open(job *registry.Job) (*dataset.Data, model.Blueprint
 		return nil, model.Blueprint{}, err
 	}
 	classes := len(rows.Classes)
-	facts := dataset.Facts{
-		Rows: rows.Train.Len(), Pool: rows.Pool, Classes: classes, Numbers: classes == 0,
-		Replace: rows.Replace, Learned: rows.Learned,
-	}
+	facts := dataset.Facts{Classes: classes, Numbers: classes == 0, Replace: rows.Replace, Learned: rows.Learned}
 	if err := p.checkData(facts); err != nil {
 		return nil, model.Blueprint{}, err
 	}
