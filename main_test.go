@@ -57,7 +57,7 @@ var mayImport = map[string][]string{
 var confined = map[string]string{
 	"gopkg.in/yaml.v3": "spec", "github.com/parquet-go": "results", "github.com/fxamacker": "runner", "github.com/spf13": "runner/cli",
 	"gonum.org/v1/plot": "stages/plot", "github.com/expr-lang": "stages/query",
-	"github.com/minio": "runner/remote",
+	"github.com/minio": "runner/internal/remote",
 }
 
 func within(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }

@@ -23,7 +23,10 @@ func TestCodeDigestFollowsImports(t *testing.T) {
 			files[edited].Data = append(files[edited].Data, "\n// edited"...)
 		}
 		c := NewCode("lab", files)
-		c.libraries = []*debug.Module{{Path: "example.com", Version: "v0"}, {Path: "example.com/blas", Version: version}}
+		c.libraries = []*debug.Module{
+			{Path: "example.com", Version: "v0"},
+			{Path: "example.com/blas", Version: version},
+		}
 		return [2]string{c.Digest("lab/solver"), c.Digest("lab/plot")}
 	}
 	before := digests("", "v1")

@@ -19,7 +19,8 @@ type File struct {
 
 	// Guessed marks what a FileNamer cannot tell to be an input. The job's own program may write there.
 	Guessed bool
-	// Sources, if a FileNamer sets it, picks a folder's source files, which alone count. A lock file does not list them.
+	// Sources, if a FileNamer sets it, picks a folder's source files, which alone count.
+	// A lock file does not list them.
 	Sources func(path string) bool
 }
 

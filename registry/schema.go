@@ -35,11 +35,13 @@ func (r Registry) Schema() []byte {
 	axis := object{"type": "string", "pattern": `^\$\{?[A-Za-z_]`}
 	definitions := object{"axis": described(axis, "The value of a sweep axis."), "values": axisValuesSchema()}
 	top := object{
-		"version":     described(object{"const": 1}, "The version of the spec language."),
-		"name":        described(ofType("string"), "Names the output folder and the lock file. Default: the file's name."),
+		"version": described(object{"const": 1}, "The version of the spec language."),
+		"name": described(ofType("string"),
+			"Names the output folder and the lock file. Default: the file's name."),
 		"description": described(ofType("string"), "What the experiment asks. The report shows it."),
-		"sweep":       described(mappingTo(ref("values")), "Axes and their values. A key such as `a, b` pairs two axes."),
-		"exclude":     described(listOf(ofType("object")), "Combinations of axis values to leave out."),
+		"sweep": described(mappingTo(ref("values")),
+			"Axes and their values. A key such as `a, b` pairs two axes."),
+		"exclude": described(listOf(ofType("object")), "Combinations of axis values to leave out."),
 	}
 	for _, section := range Sections {
 		doc := "The " + string(section) + ", each under a name that is unique in the file."

@@ -24,6 +24,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%d failed; with gradients the error is %.2f times as large\n", result.Failed, result.Table("verdict").Column("ratio").Number(0))
+	fmt.Printf("%d failed; with gradients the error is %.2f times as large\n",
+		result.Failed, result.Table("verdict").Column("ratio").Number(0))
 	// Output: 0 failed; with gradients the error is 0.23 times as large
 }

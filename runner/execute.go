@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // An attempt is one computation of a job.

@@ -3,7 +3,7 @@ package runner
 import (
 	"encoding/binary"
 
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // A forced job's old entry stays until the new one replaces it. A process that computes the job for this run would

@@ -6,7 +6,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // A stage's further tables, such as a sample's rows, can be far larger than its main one. So a sweep leaves them

@@ -25,7 +25,8 @@ func listedName(seed, row int) string { return fmt.Sprint(seed, "/", row/2) }
 
 // listSweep returns a sweep with a further table, and a stage that calls last when the sweep has finished.
 func listSweep(seeds int, last func()) *spec.Experiment {
-	about := registry.About{Section: registry.Datasets, Name: "list", More: []*results.Table{results.Rows[listedRow]("rows", nil)}}
+	about := registry.About{Section: registry.Datasets, Name: "list"}
+	about.More = []*results.Table{results.Rows[listedRow]("rows", nil)}
 	lister := registry.Define(about, blockParams{}, func(job *registry.Job, p *blockParams) ([]nodeRow, error) {
 		rows := make([]listedRow, listedRows)
 		for i := range rows {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 

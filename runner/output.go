@@ -9,7 +9,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/results/report"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // The files that every run writes.
@@ -81,7 +81,9 @@ func reportFile(page report.Report, others []results.File) results.File {
 	return results.File{Name: ReportFile, Write: results.Bytes(page.HTML), Recipe: recipe}
 }
 
-func tableFile(stage string, table results.Stream, digest func() registry.Digest, footer map[string]string) results.File {
+func tableFile(
+	stage string, table results.Stream, digest func() registry.Digest, footer map[string]string,
+) results.File {
 	return results.File{
 		Name:   results.FileName(stage, table.Head.Name),
 		Write:  func(w io.Writer) error { return table.WriteParquet(w, footer) },
@@ -97,13 +99,15 @@ func (r *Result) report(folder results.Folder) report.Report {
 	}
 	for _, o := range r.Outcomes {
 		if o.Err != nil {
-			page.Failures = append(page.Failures, report.Failure{Job: o.Job.String(), Status: string(o.Status), Cause: o.Err.Error()})
+			failure := report.Failure{Job: o.Job.String(), Status: string(o.Status), Cause: o.Err.Error()}
+			page.Failures = append(page.Failures, failure)
 		}
 	}
 	for _, s := range r.Stages {
 		kind := s.Stage.Kind
 		page.Stages = append(page.Stages, report.Stage{
-			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name, Summary: kind.Summary(), Assumes: kind.Caution(),
+			Name: s.Stage.Name, Section: string(kind.Section), Kind: kind.Name,
+			Summary: kind.Summary(), Assumes: kind.Caution(),
 			Standing: string(kind.Standing), Claim: kind.Standing.Claim(),
 			Tables: s.Tables, Further: s.Further(), Files: s.Files,
 		})

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // pieces is one job's registry.PieceStore.

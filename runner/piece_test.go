@@ -11,7 +11,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -115,7 +115,9 @@ func TestForceKeepsTheOldEntryUntilItIsReplaced(t *testing.T) {
 		}
 		forced := options
 		forced.Force = []string{"a"}
-		status := func(options runner.Options) runner.Status { return compute(t, text, options, hook).Outcomes[0].Status }
+		status := func(options runner.Options) runner.Status {
+			return compute(t, text, options, hook).Outcomes[0].Status
+		}
 		got := fmt.Sprintln(status(options), status(forced), calls)
 		fault = errors.New("bad luck")
 		got += fmt.Sprintln(status(forced), status(options))

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
-	"github.com/boundlab/boundlab/runner/remote"
+	"github.com/boundlab/boundlab/runner/internal/cache"
+	"github.com/boundlab/boundlab/runner/internal/remote"
 	"github.com/boundlab/boundlab/spec"
 )
 

@@ -17,9 +17,9 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/runner/cache"
-	"github.com/boundlab/boundlab/runner/remote"
-	"github.com/boundlab/boundlab/runner/remote/remotetest"
+	"github.com/boundlab/boundlab/runner/internal/cache"
+	"github.com/boundlab/boundlab/runner/internal/remote"
+	"github.com/boundlab/boundlab/runner/internal/remote/remotetest"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -164,7 +164,8 @@ func TestAColleagueFetchesOnlyWhatIsNeeded(t *testing.T) {
 		t.Errorf("%d bytes were fetched for the tables and files", size)
 	}
 	for _, name := range []string{"fit.bin", "score.bin"} {
-		if !bytes.Equal(must(os.ReadFile(filepath.Join(reader.Out, name))), must(os.ReadFile(filepath.Join(author.Out, name)))) {
+		fetched := must(os.ReadFile(filepath.Join(reader.Out, name)))
+		if !bytes.Equal(fetched, must(os.ReadFile(filepath.Join(author.Out, name)))) {
 			t.Errorf("%s differs", name)
 		}
 	}
@@ -236,7 +237,9 @@ func TestDamageIsRecomputedAndRepaired(t *testing.T) {
 			content[len(content)/2] ^= 4
 			return os.WriteFile(path, content, 0o666)
 		},
-		"cut":     func(path string, content []byte) error { return os.WriteFile(path, content[:len(content)/2], 0o666) },
+		"cut": func(path string, content []byte) error {
+			return os.WriteFile(path, content[:len(content)/2], 0o666)
+		},
 		"deleted": func(path string, _ []byte) error { return os.Remove(path) },
 	}
 	author := newColleague(t, t.TempDir())
@@ -319,7 +322,8 @@ func TestMalformedEntriesAreRefused(t *testing.T) {
 			Load: func() (cache.Entry, bool) { return forge.Get(key, true) },
 		}
 		reader := newColleague(t, t.TempDir())
-		must(must(remote.Open(t.Context(), reader.Remote, "test", forge, reader.Log)).Push([]remote.Item{item}, nil, false))
+		destination := must(remote.Open(t.Context(), reader.Remote, "test", forge, reader.Log))
+		must(destination.Push([]remote.Item{item}, nil, false))
 		must(0, os.WriteFile(filepath.Join(reader.Remote, "boundlab-1", "indexes", "..escaped"), nil, 0o666))
 		result := reader.run(one)
 		if refused := result.Ran == 1 && reader.warned(); refused == (name == "sound") {

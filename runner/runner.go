@@ -17,15 +17,15 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/runner/cache"
-	"github.com/boundlab/boundlab/runner/remote"
+	"github.com/boundlab/boundlab/runner/internal/cache"
+	"github.com/boundlab/boundlab/runner/internal/remote"
 	"github.com/boundlab/boundlab/spec"
 )
 
 // Options says how to run an experiment. The zero value is ready to use.
 type Options struct {
 	Out      string   // for the results; default out/NAME
-	Cache    string   // as cache.At takes it
+	Cache    string   // default $BOUNDLAB_CACHE, else boundlab in the user's cache folder
 	Remote   string   // a folder or s3://BUCKET/PREFIX to look in after the cache; default none
 	Jobs     int      // threads; default all
 	Only     []string // compute just these stages, and what they need
@@ -163,7 +163,7 @@ func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, e
 	if r.Remote == "" || r.Afresh {
 		return r, nil
 	}
-	if r.remote, err = remote.Open(ctx, r.Remote, e.Name, r.cache, r.Log); err != nil {
+	if r.remote, err = remote.Open(r.ctx, r.Remote, e.Name, r.cache, r.Log); err != nil {
 		r.abort(nil)
 		return nil, err
 	}

@@ -24,7 +24,8 @@ import (
 	"github.com/boundlab/boundlab/spec"
 )
 
-// A node's value is half the sum of its number and its inputs' values, rounded down, so some edits change nothing downstream.
+// A node's value is half the sum of its number and its inputs' values, rounded down.
+// So some edits change nothing downstream.
 type (
 	nodeParams struct {
 		ID     int                          `param:"id" doc:"."`
@@ -38,8 +39,12 @@ type (
 	}
 )
 
-func kindsWith(hook func(job *registry.Job, p *nodeParams) error) registry.Registry {
-	return registry.Registry{}.With(registry.DefineValue(registry.About{Section: registry.Datasets, Name: "node"}, nodeParams{},
+// A nodeHook is called as a node's job starts.
+type nodeHook func(job *registry.Job, p *nodeParams) error
+
+func kindsWith(hook nodeHook) registry.Registry {
+	about := registry.About{Section: registry.Datasets, Name: "node"}
+	return registry.Registry{}.With(registry.DefineValue(about, nodeParams{},
 		func(job *registry.Job, p *nodeParams) (*nodeValue, []nodeRow, error) {
 			if err := hook(job, p); err != nil {
 				return nil, nil, err
@@ -63,8 +68,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func compute(t *testing.T, text string, options runner.Options, hook func(*registry.Job, *nodeParams) error) *runner.Result {
-	return must(runner.Compute(t.Context(), must(spec.Parse("test.yaml", "version: 1\n"+text, kindsWith(hook))), options))
+func compute(t *testing.T, text string, options runner.Options, hook nodeHook) *runner.Result {
+	e := must(spec.Parse("test.yaml", "version: 1\n"+text, kindsWith(hook)))
+	return must(runner.Compute(t.Context(), e, options))
 }
 
 type node struct {
@@ -86,7 +92,8 @@ func (g graph) spec(order []int) string {
 			inputs = append(inputs, g.nodes[input].name)
 		}
 		number := strings.Replace(fmt.Sprint(g.nodes[id].number), "-1", "$seed", 1)
-		text += fmt.Sprintf("  %s: {use: node, id: %d, number: %s, inputs: [%s]}\n", g.nodes[id].name, id, number, strings.Join(inputs, ", "))
+		text += fmt.Sprintf("  %s: {use: node, id: %d, number: %s, inputs: [%s]}\n",
+			g.nodes[id].name, id, number, strings.Join(inputs, ", "))
 	}
 	return text
 }
@@ -139,7 +146,8 @@ func TestExactlyTheAffectedJobsRerun(t *testing.T) {
 				order[i] = i
 			}
 			text, ran, lock := g.spec(rapid.Permutation(order).Draw(r, "order")), []string{}, sync.Mutex{}
-			warm := compute(t, text, runner.Options{Cache: cache, Jobs: rapid.IntRange(1, 4).Draw(r, "jobs")}, func(job *registry.Job, p *nodeParams) error {
+			options := runner.Options{Cache: cache, Jobs: rapid.IntRange(1, 4).Draw(r, "jobs")}
+			warm := compute(t, text, options, func(job *registry.Job, p *nodeParams) error {
 				name := fmt.Sprint(p.ID, " ", p.Number)
 				for _, input := range p.Inputs {
 					name = fmt.Sprint(name, " ", must(input.Load(job)).Value)
@@ -155,10 +163,12 @@ func TestExactlyTheAffectedJobsRerun(t *testing.T) {
 			if slices.Sort(ran); !slices.Equal(ran, slices.Sorted(maps.Keys(needed))) || warm.Ran != len(ran) {
 				r.Fatalf("ran %q, and needed %v, of\n%s", ran, needed, text)
 			}
-			if cold := compute(t, text, runner.Options{Cache: t.TempDir()}, nothing); !reflect.DeepEqual(warm.Tables(), cold.Tables()) {
+			cold := compute(t, text, runner.Options{Cache: t.TempDir()}, nothing)
+			if !reflect.DeepEqual(warm.Tables(), cold.Tables()) {
 				r.Fatalf("the warm tables differ from the cold ones, of\n%s", text)
 			}
-			if fresh := compute(t, text, runner.Options{Cache: cache, Afresh: true}, nothing); !reflect.DeepEqual(warm.Tables(), fresh.Tables()) || fresh.Ran != len(g.computations()) {
+			fresh := compute(t, text, runner.Options{Cache: cache, Afresh: true}, nothing)
+			if !reflect.DeepEqual(warm.Tables(), fresh.Tables()) || fresh.Ran != len(g.computations()) {
 				r.Fatalf("a run without the cache ran %d jobs, or gave other tables, of\n%s", fresh.Ran, text)
 			}
 		}
@@ -167,7 +177,8 @@ func TestExactlyTheAffectedJobsRerun(t *testing.T) {
 
 func nothing(*registry.Job, *nodeParams) error { return nil }
 
-const tenPairs = "sweep: {k: {range: [0, 20, 2]}}\ndatasets:\n  a: {use: node, number: $k}\n  b: {use: node, id: 1, inputs: a}\n"
+const tenPairs = "sweep: {k: {range: [0, 20, 2]}}\n" +
+	"datasets:\n  a: {use: node, number: $k}\n  b: {use: node, id: 1, inputs: a}\n"
 
 func TestFailuresStopOnlyTheirDependants(t *testing.T) {
 	hook := func(job *registry.Job, p *nodeParams) error {
@@ -188,11 +199,13 @@ func TestFailuresStopOnlyTheirDependants(t *testing.T) {
 			failures = append(failures, fmt.Sprintf("%s: %.17s", o.Job, o.Err))
 		}
 	}
-	if want := (runner.Counts{Jobs: 20, Ran: 16, Failed: 2, Skipped: 2}); result.Counts != want || result.Table("b").Len() != 8 ||
+	want := (runner.Counts{Jobs: 20, Ran: 16, Failed: 2, Skipped: 2})
+	if result.Counts != want || result.Table("b").Len() != 8 ||
 		fmt.Sprint(failures) != "[a (k=4): bad luck a (k=8): panic: worse luck]" {
 		t.Errorf("got %+v and %q", result.Counts, failures)
 	}
-	if got := compute(t, tenPairs, runner.Options{Cache: t.TempDir(), Jobs: 1, FailFast: true}, hook).Counts; got.Ran != 4 || got.Failed != 1 {
+	got := compute(t, tenPairs, runner.Options{Cache: t.TempDir(), Jobs: 1, FailFast: true}, hook).Counts
+	if got.Ran != 4 || got.Failed != 1 {
 		t.Errorf("with FailFast: %+v", got)
 	}
 }
@@ -200,7 +213,8 @@ func TestFailuresStopOnlyTheirDependants(t *testing.T) {
 func TestAValueThatLeavesTheCacheIsRecomputed(t *testing.T) {
 	cache := t.TempDir()
 	compute(t, "datasets: {a: {use: node, number: 12}}", runner.Options{Cache: cache}, nothing)
-	result := compute(t, "datasets: {a: {use: node, number: 12}, b: {use: node, id: 1, inputs: a}}", runner.Options{Cache: cache},
+	result := compute(t, "datasets: {a: {use: node, number: 12}, b: {use: node, id: 1, inputs: a}}",
+		runner.Options{Cache: cache},
 		func(*registry.Job, *nodeParams) error { return os.RemoveAll(cache) })
 	if b := result.Table("b"); b.Len() != 1 || b.Columns[0].Ints[0] != 3 {
 		t.Errorf("got %+v", result.Outcomes)
@@ -214,7 +228,8 @@ func TestAFileEditedDuringAJobStoresNothing(t *testing.T) {
 		want   runner.Counts
 	}{{"new", runner.Counts{Jobs: 1, Failed: 1}}, {"old", runner.Counts{Jobs: 1, Ran: 1}}} {
 		must(0, results.WriteFile(path, []byte("old")))
-		got := compute(t, fmt.Sprintf("datasets: {a: {use: node, path: %q}}", path), options, func(_ *registry.Job, p *nodeParams) error {
+		text := fmt.Sprintf("datasets: {a: {use: node, path: %q}}", path)
+		got := compute(t, text, options, func(_ *registry.Job, p *nodeParams) error {
 			must(0, results.WriteFile(path, []byte(c.during)))
 			_, err := p.Path.Read()
 			return err
@@ -239,7 +254,8 @@ func (g *gauge) pass() {
 func TestLargeJobsTakeTurns(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
 	var large gauge
-	result := compute(t, tenPairs, runner.Options{Cache: t.TempDir(), Jobs: 4}, func(job *registry.Job, _ *nodeParams) error {
+	options := runner.Options{Cache: t.TempDir(), Jobs: 4}
+	result := compute(t, tenPairs, options, func(job *registry.Job, _ *nodeParams) error {
 		err := job.Reserve(600<<20, "nothing")
 		large.pass()
 		return err
@@ -254,7 +270,8 @@ func TestTheJobThatHasRoomGetsTheThreadsOfThoseThatWait(t *testing.T) {
 	var started sync.WaitGroup
 	started.Add(3)
 	text := "sweep: {k: {range: 3}}\ndatasets: {a: {use: node, number: $k}}"
-	result := compute(t, text, runner.Options{Cache: t.TempDir(), Jobs: 3}, func(job *registry.Job, _ *nodeParams) error {
+	options := runner.Options{Cache: t.TempDir(), Jobs: 3}
+	result := compute(t, text, options, func(job *registry.Job, _ *nodeParams) error {
 		started.Done()
 		started.Wait() // Each job now holds a thread.
 		must(0, job.Reserve(600<<20, "nothing"))
@@ -276,7 +293,8 @@ func TestOneJobUsesEveryThreadAndNoMore(t *testing.T) {
 	var busy gauge
 	var all sync.WaitGroup
 	all.Add(3)
-	compute(t, "datasets: {a: {use: node}}", runner.Options{Cache: t.TempDir(), Jobs: 3}, func(job *registry.Job, _ *nodeParams) error {
+	options := runner.Options{Cache: t.TempDir(), Jobs: 3}
+	compute(t, "datasets: {a: {use: node}}", options, func(job *registry.Job, _ *nodeParams) error {
 		job.For(3, func(int) { all.Done(); all.Wait() }) // it returns only if all three run at once
 		job.For(60, func(int) { busy.pass() })
 		return nil

@@ -37,7 +37,8 @@ func (s saving) run(text string) *runner.Result {
 	kind := registry.Define(about, saverParams{}, func(job *registry.Job, p *saverParams) (rows []saverRow, err error) {
 		for _, label := range p.Labels {
 			start := p.Text + label + ";"
-			rows = append(rows, saverRow{start, must(job.SaveAs(label, "bin", append([]byte(start), make([]byte, p.Size)...)))})
+			content := append([]byte(start), make([]byte, p.Size)...)
+			rows = append(rows, saverRow{start, must(job.SaveAs(label, "bin", content))})
 		}
 		if s.after != nil {
 			s.after()
@@ -56,7 +57,8 @@ func (s saving) want(result *runner.Result, stage string, ran int, paths string)
 		s.Fatalf("%d jobs ran, and the paths are %s", result.Ran, got)
 	}
 	for row, path := range table.Column("path").Texts {
-		if content := must(os.ReadFile(filepath.Join(s.dir, "out", path))); string(content) != table.Column("start").Texts[row] {
+		content := must(os.ReadFile(filepath.Join(s.dir, "out", path)))
+		if string(content) != table.Column("start").Texts[row] {
 			s.Errorf("%s holds %q", path, content)
 		}
 	}
@@ -100,7 +102,8 @@ func TestSavedFilesAreNotHeldInMemory(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		heaps = append(heaps, int64(stats.HeapAlloc))
 	}}
-	s.run(fmt.Sprintf("sweep: {k: {range: 10}}\nsolvers: {fit: {use: saver, text: $k, labels: [a, b], size: %d}}", size))
+	s.run(fmt.Sprintf("sweep: {k: {range: 10}}\n"+
+		"solvers: {fit: {use: saver, text: $k, labels: [a, b], size: %d}}", size))
 	if growth := heaps[9] - heaps[0]; growth > size {
 		t.Errorf("the heap grew by %d bytes", growth)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // A queue hands out the jobs whose needs have finished, newest first, so that values are used soon and dropped.

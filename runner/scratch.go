@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 

@@ -57,8 +57,10 @@ func mostAlive(t *testing.T, stages string) (most int) {
 		})
 	reader := registry.Define(registry.About{Section: registry.Analyses, Name: "reader"}, readerParams{},
 		func(*registry.Job, *readerParams) ([]nodeRow, error) { census(); return nil, nil })
-	e := must(spec.Parse("test.yaml", "version: 1\nsweep: {seed: {range: 40}}"+stages, registry.Registry{}.With(maker, reader)))
-	if result := must(runner.Compute(t.Context(), e, runner.Options{Cache: t.TempDir(), Jobs: 1})); result.Ran != result.Jobs {
+	e := must(spec.Parse("test.yaml", "version: 1\nsweep: {seed: {range: 40}}"+stages,
+		registry.Registry{}.With(maker, reader)))
+	result := must(runner.Compute(t.Context(), e, runner.Options{Cache: t.TempDir(), Jobs: 1}))
+	if result.Ran != result.Jobs {
 		t.Fatalf("got %+v", result.Counts)
 	}
 	return most

@@ -14,7 +14,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // everything is the value of the tag match that takes a folder's files at any depth.

@@ -21,7 +21,8 @@ import (
 
 // TestMain puts this binary on the PATH as boundlab.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"boundlab": cli.Program{Stages: stages.All(), Experiments: experiments.Files}.Main})
+	program := cli.Program{Stages: stages.All(), Experiments: experiments.Files}
+	testscript.Main(m, map[string]func(){"boundlab": program.Main})
 }
 
 func TestScripts(t *testing.T) {

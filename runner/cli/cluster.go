@@ -15,8 +15,8 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/runner/cache"
-	"github.com/boundlab/boundlab/runner/slurm"
+	"github.com/boundlab/boundlab/runner/internal/cache"
+	"github.com/boundlab/boundlab/runner/internal/slurm"
 	"github.com/boundlab/boundlab/spec"
 )
 
@@ -30,7 +30,8 @@ type clusterFlags struct {
 func (f *clusterFlags) declare(c *cobra.Command) {
 	c.Flags().StringVar(&f.on, "on", "local", "where jobs run: local or slurm")
 	c.Flags().StringVar(&f.siteFile, "site", "",
-		"Slurm: a YAML `file` of defaults for the Slurm flags (default boundlab/slurm.yaml in your configuration folder)")
+		"Slurm: a YAML `file` of defaults for the Slurm flags "+
+			"(default boundlab/slurm.yaml in your configuration folder)")
 	f.settings = pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.settings.StringVar(&f.site.Clusters, "clusters", "", "Slurm: the cluster, where the site has several")
 	f.settings.StringVar(&f.site.Partition, "partition", "", "Slurm: the partition")

@@ -87,7 +87,8 @@ func TestACommandFollowsWhatItLoadsOrIsHanded(t *testing.T) {
 func TestAnotherProjectGetsItsOwnAnswer(t *testing.T) {
 	shared := "--cache=" + t.TempDir()
 	for i, value := range []string{"1", "2", "2"} {
-		d := withCommand(t, "run_with: [sh, p.sh]", map[string]string{"p.sh": ". ./k.sh\n" + reply, "k.sh": "K=" + value})
+		d := withCommand(t, "run_with: [sh, p.sh]",
+			map[string]string{"p.sh": ". ./k.sh\n" + reply, "k.sh": "K=" + value})
 		if counts := d.run(shared); counts.Cached != i/2 {
 			t.Errorf("project %d: got %+v", i, counts)
 		}
@@ -97,7 +98,8 @@ func TestAnotherProjectGetsItsOwnAnswer(t *testing.T) {
 
 func TestWhatACommandsKeyLeavesOut(t *testing.T) {
 	const script = "K=1; echo $$ >>log.txt; echo $$ >scratch.$$.npy; echo $$ >>log\n" + reply
-	d := withCommand(t, "run_with: [sh, p.sh], params: {a: lib, b: out, c: /, d: .scratch}", map[string]string{"p.sh": script, "lib/k.txt": ""})
+	d := withCommand(t, "run_with: [sh, p.sh], params: {a: lib, b: out, c: /, d: .scratch}",
+		map[string]string{"p.sh": script, "lib/k.txt": ""})
 	d.run()
 	d.call(0, "lock", "test.yaml")
 	d.run("--cache=lib/other-cache", "--out=lib/other-out")
@@ -167,8 +169,10 @@ func TestTwoStagesShareAFolderOfScratch(t *testing.T) {
 
 func TestScratchHidesNoInput(t *testing.T) {
 	// The file meanwhile stands in for someone who changes the folder after the script has read it.
-	const script = "K=$(cat work/*.txt | wc -l); echo $$ >work/scratch.txt; [ -e meanwhile ] && sh meanwhile; rm -f meanwhile\n"
-	d := withCommand(t, "run_with: [sh, p.sh], params: work", map[string]string{"p.sh": script + reply, "work/a.txt": "\n"})
+	const script = "K=$(cat work/*.txt | wc -l); echo $$ >work/scratch.txt; " +
+		"[ -e meanwhile ] && sh meanwhile; rm -f meanwhile\n"
+	d := withCommand(t, "run_with: [sh, p.sh], params: work",
+		map[string]string{"p.sh": script + reply, "work/a.txt": "\n"})
 	want := func(lines string) {
 		t.Helper()
 		d.run()
@@ -191,7 +195,8 @@ func TestScratchHidesNoInput(t *testing.T) {
 // The script stands in for someone who edits an input during every run, at first to no effect.
 func TestAFileThatWasThereBeforeIsNeverScratch(t *testing.T) {
 	for _, name := range []string{"work/k1.txt", "work/k$(wc -l <runs | tr -d ' ')0.txt"} {
-		script := "K=$(grep -l xxx work/* | wc -l); printf x >>runs; echo >>runs; tr -d '\\n' <runs >" + name + "\n" + reply
+		script := "K=$(grep -l xxx work/* | wc -l); printf x >>runs; echo >>runs; " +
+			"tr -d '\\n' <runs >" + name + "\n" + reply
 		d := withCommand(t, "run_with: [sh, p.sh], params: work", map[string]string{"p.sh": script, "work/k1.txt": ""})
 		for _, want := range []string{"0", "0", "0", "1"} {
 			d.wantIn(d.call(0, "run", "test.yaml"), "changed during the run")
@@ -212,8 +217,10 @@ func TestAScriptThatReadsWhatItLeftAlwaysRuns(t *testing.T) {
 func TestAFileEditedUnderACommandIsNeverServed(t *testing.T) {
 	for _, undo := range []string{"", "echo K=1 >$0.k"} {
 		for file, status := range map[string]int{"data/k.txt": 0, "k.sh": 0, "named.txt": 0, "argument.txt": 1} {
-			script := strings.ReplaceAll("[ -e once ] || echo K=2 >$0.k\ntouch once; . ./$0.k\n"+undo+"\n", "$0.k", file) + reply
-			d := withCommand(t, "run_with: [sh, p.sh, argument.txt], params: [data, named.txt]", map[string]string{"p.sh": script, file: "K=1\n"})
+			script := strings.ReplaceAll("[ -e once ] || echo K=2 >$0.k\ntouch once; . ./$0.k\n"+undo+"\n",
+				"$0.k", file) + reply
+			d := withCommand(t, "run_with: [sh, p.sh, argument.txt], params: [data, named.txt]",
+				map[string]string{"p.sh": script, file: "K=1\n"})
 			d.finish(d.start(), status)
 			d.write(file, "K=1\n")
 			d.write("once", "")
@@ -226,12 +233,14 @@ func TestAFileEditedUnderACommandIsNeverServed(t *testing.T) {
 }
 
 func TestASweepMixesNoTwoVersionsOfAModule(t *testing.T) {
-	d := withCommand(t, "run_with: [sh, p.sh, $k]", map[string]string{"p.sh": ". ./k.sh; echo K=2 >k.sh\n" + reply, "k.sh": "K=1"})
+	d := withCommand(t, "run_with: [sh, p.sh, $k]",
+		map[string]string{"p.sh": ". ./k.sh; echo K=2 >k.sh\n" + reply, "k.sh": "K=1"})
 	d.wantIn(d.call(1, "run", "test.yaml", "--set=sweep.k=[1, 2]", "--jobs=1"), "k.sh changed during the run")
 }
 
 func TestForceLosesNothing(t *testing.T) {
-	d := withCommand(t, "run_with: [sh, p.sh]", map[string]string{"p.sh": "K=1; [ -e fail ] && exit 3; [ -e hang ] && touch hung && sleep 600\n" + reply})
+	d := withCommand(t, "run_with: [sh, p.sh]",
+		map[string]string{"p.sh": "K=1; [ -e fail ] && exit 3; [ -e hang ] && touch hung && sleep 600\n" + reply})
 	d.run()
 	d.write("hang", "")
 	forced := d.start("--force=a")
@@ -246,7 +255,8 @@ func TestForceLosesNothing(t *testing.T) {
 }
 
 func TestVerifySeesSmallRows(t *testing.T) {
-	d := withCommand(t, "run_with: [sh, p.sh]", map[string]string{"p.sh": "K=$(echo 1e10; cat rows)\n" + reply, "rows": "1\n2\n3"})
+	d := withCommand(t, "run_with: [sh, p.sh]",
+		map[string]string{"p.sh": "K=$(echo 1e10; cat rows)\n" + reply, "rows": "1\n2\n3"})
 	d.call(0, "lock", "test.yaml")
 	d.call(0, "verify", "test.yaml")
 	d.write("rows", "1\n2.1\n3")

@@ -129,7 +129,8 @@ func TestConcurrentRunsAndGC(t *testing.T) {
 
 func TestInterruptInsideALongJob(t *testing.T) {
 	d := newDesk(t, mixed)
-	command := d.start("--set=sweep.seed=[0]", "--set=solvers.flow={use: gradient_descent, model: net, data: part, loss: squared, rate: 0.01, steps: 1e8}")
+	command := d.start("--set=sweep.seed=[0]",
+		"--set=solvers.flow={use: gradient_descent, model: net, data: part, loss: squared, rate: 0.01, steps: 1e8}")
 	d.await("the long job", func() bool { return len(d.entries()) >= 4 })
 	must(0, command.Process.Signal(os.Interrupt))
 	if _, stderr := d.finish(command, 130); !strings.Contains(stderr, "Interrupted") {
@@ -158,9 +159,11 @@ func TestFullDisk(t *testing.T) {
 	d := newDesk(t, mixed)
 	d.run("--out=out")
 	want := d.tables("out")
-	for change, path := range map[string]string{"--set=sweep.seed=[99]": d.path("cache"), "--set=description=other": "out/"} {
+	written := map[string]string{"--set=sweep.seed=[99]": d.path("cache"), "--set=description=other": "out/"}
+	for change, path := range written {
 		command := d.command("run", "test.yaml", "--out=out", change)
-		command.Path, command.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 1; exec "$0" "$@"`}, command.Args...)
+		command.Path = "/bin/sh"
+		command.Args = append([]string{"sh", "-c", `ulimit -f 1; exec "$0" "$@"`}, command.Args...)
 		must(0, command.Start())
 		if _, stderr := d.finish(command, 1); !strings.Contains(stderr, path) {
 			t.Errorf("the message does not name %s: %s", path, stderr)
@@ -198,7 +201,12 @@ solvers: {fit: {use: kernel_ridge, model: kernel, data: part, lambda: 0.1}}`)
 		content string
 		age     int64
 		ran     int
-	}{{"x,y\n1,2\n3,4\n5,6\n", 1, 4}, {"x,y\n1,2\n3,4\n5,6\n", 2, 0}, {"x,y\n1,2\n3,4\n7,6\n", 2, 3}, {"x;y\n1;2\n3;4\n7;6\n", 2, 1}} {
+	}{
+		{"x,y\n1,2\n3,4\n5,6\n", 1, 4},
+		{"x,y\n1,2\n3,4\n5,6\n", 2, 0},
+		{"x,y\n1,2\n3,4\n7,6\n", 2, 3},
+		{"x;y\n1;2\n3;4\n7;6\n", 2, 1},
+	} {
 		d.write("rows.csv", c.content)
 		must(0, os.Chtimes(d.path("rows.csv"), time.Unix(c.age, 0), time.Unix(c.age, 0)))
 		if counts := d.run(); counts.Ran != c.ran {

@@ -96,12 +96,14 @@ func TestRunsIntoOneFolderLeaveOneRun(t *testing.T) {
 
 // Here the disk has room for the small tables, and not for the large one.
 func TestAFullDiskMixesNothing(t *testing.T) {
-	d := newDesk(t, strings.Replace(twoTables, "table, path: d.csv, target: y", "function, name: booth, n: 5, n_test: 5000", 1))
+	d := newDesk(t, strings.Replace(twoTables,
+		"table, path: d.csv, target: y", "function, name: booth, n: 5, n_test: 5000", 1))
 	d.run("--out=elsewhere", "--set=solvers.fit.lambda=0.5")
 	d.run()
 	want := d.tables("out/test")
 	command := d.command("run", "test.yaml", "--set=solvers.fit.lambda=0.5")
-	command.Path, command.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 60; exec "$0" "$@"`}, command.Args...)
+	command.Path = "/bin/sh"
+	command.Args = append([]string{"sh", "-c", `ulimit -f 60; exec "$0" "$@"`}, command.Args...)
 	must(0, command.Start())
 	_, stderr := d.finish(command, 1)
 	d.wantIn(stderr, "cannot write out/test/fit.predictions.parquet")

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/runner/remote"
+	"github.com/boundlab/boundlab/runner/internal/remote"
 	"github.com/boundlab/boundlab/spec"
 )
 

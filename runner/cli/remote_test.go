@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/boundlab/boundlab/runner/remote/remotetest"
+	"github.com/boundlab/boundlab/runner/internal/remote/remotetest"
 )
 
 // Its datasets are large values, and all else is small.
@@ -128,7 +128,8 @@ func TestAColleagueRunsNothingThroughS3(t *testing.T) {
 	reader.wantNoCredentials(stderr)
 
 	requests = gateway.Requests.Load()
-	if author.colleague().command("verify", reader.path("test.yaml")).Run() != nil || gateway.Requests.Load() != requests {
+	verify := author.colleague().command("verify", reader.path("test.yaml"))
+	if verify.Run() != nil || gateway.Requests.Load() != requests {
 		t.Error("verify failed, or asked the remote")
 	}
 }
@@ -291,7 +292,8 @@ func TestSlurmTasksFetchThroughS3(t *testing.T) {
 
 // The task finds the run damaged and trains it again, under other kernels, so the run may have to start over.
 func TestSlurmTasksRecomputeWhatIsDamaged(t *testing.T) {
-	author := onCluster(t, strings.NewReplacer("range: 3", "range: 1", "[8]", "[90, 90]", "time: 5", "time: 0.1").Replace(shareable))
+	oneLargeRun := strings.NewReplacer("range: 3", "range: 1", "[8]", "[90, 90]", "time: 5", "time: 0.1")
+	author := onCluster(t, oneLargeRun.Replace(shareable))
 	author.env = []string{"BOUNDLAB_REMOTE=" + t.TempDir()}
 	author.run("--out=out")
 	author.push()

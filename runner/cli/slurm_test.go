@@ -32,7 +32,8 @@ func onCluster(t *testing.T, spec string) desk {
 
 // queued lists this desk's tasks in the given states.
 func (d desk) queued(states string) (ids []string) {
-	for line := range strings.Lines(string(must(exec.Command("squeue", "--array", "--noheader", "--states="+states, "--format=%i %Z").Output()))) {
+	squeue := exec.Command("squeue", "--array", "--noheader", "--states="+states, "--format=%i %Z")
+	for line := range strings.Lines(string(must(squeue.Output()))) {
 		if strings.Contains(line, d.dir) {
 			ids = append(ids, strings.Fields(line)[0])
 		}
@@ -65,8 +66,9 @@ analyses: {mean: {use: summarize, from: fit, over: [seed]}}`)
 func TestSlurmSpreadsSlowJobs(t *testing.T) {
 	d := onCluster(t, "")
 	datatest.WriteImages(t, d.dir)
-	d.write("test.yaml", strings.NewReplacer("use: mnist", "use: mnist, path: mnist", "n: 1000", "n: 8", "time: 20000", "time: 20",
-		"0.2, 0.4, 0.6, 0.8, ", "").Replace(string(must(experiments.Files.ReadFile("lpk-label-noise.yaml")))))
+	smaller := strings.NewReplacer("use: mnist", "use: mnist, path: mnist", "n: 1000", "n: 8",
+		"time: 20000", "time: 20", "0.2, 0.4, 0.6, 0.8, ", "")
+	d.write("test.yaml", smaller.Replace(string(must(experiments.Files.ReadFile("lpk-label-noise.yaml")))))
 	_, stderr := d.finish(d.start("--on=slurm", "--memory=500M", "--out=out"), 0)
 	if tasks, jobs := submitted(stderr); tasks != 5 || jobs != 7 {
 		t.Errorf("%d jobs went in %d tasks", jobs, tasks)
@@ -98,7 +100,8 @@ func TestSlurmRetriesAndThenReportsTheLog(t *testing.T) {
 func TestSlurmReportsAFailedJobOnce(t *testing.T) {
 	d := onCluster(t, scripted)
 	d.write("job.sh", "echo >>starts\necho out of ideas >&2\nexit 3\n")
-	if _, stderr := d.finish(d.start("--on=slurm", "--memory=500M"), 1); d.starts() != 1 || !strings.Contains(stderr, "out of ideas") {
+	_, stderr := d.finish(d.start("--on=slurm", "--memory=500M"), 1)
+	if d.starts() != 1 || !strings.Contains(stderr, "out of ideas") {
 		t.Errorf("%d starts: %s", d.starts(), stderr)
 	}
 }
@@ -106,7 +109,8 @@ func TestSlurmReportsAFailedJobOnce(t *testing.T) {
 func TestSlurmShowsItsOwnRefusal(t *testing.T) {
 	d := onCluster(t, scripted)
 	d.write("job.sh", answer)
-	if _, stderr := d.finish(d.start("--on=slurm", "--partition=absent"), 1); !strings.Contains(stderr, "invalid partition specified: absent") {
+	_, stderr := d.finish(d.start("--on=slurm", "--partition=absent"), 1)
+	if !strings.Contains(stderr, "invalid partition specified: absent") {
 		t.Error(stderr)
 	}
 }
@@ -200,7 +204,8 @@ func TestSlurmLogsAreWhereTheMessageSays(t *testing.T) {
 func TestSlurmNamesTheFlagForTooLargeAnArray(t *testing.T) {
 	d := onCluster(t, "sweep: {n: {range: 101}}\n"+strings.Replace(scripted, "columns", "params: $n, columns", 1))
 	d.write("job.sh", answer)
-	if _, stderr := d.finish(d.start("--on=slurm", "--max-queued=101"), 1); !strings.Contains(stderr, "set --max-queued") {
+	_, stderr := d.finish(d.start("--on=slurm", "--max-queued=101"), 1)
+	if !strings.Contains(stderr, "set --max-queued") {
 		t.Error(stderr)
 	}
 }
@@ -227,7 +232,8 @@ func TestSlurmOnAnotherClusterThatTimesOut(t *testing.T) {
 	wrappers := t.TempDir()
 	for _, name := range []string{"sbatch", "squeue", "scancel"} {
 		// A child writes it: a file that this process had open during another test's fork could not be run.
-		install := exec.Command("sh", "-c", `printf %s "$1" >"$2" && chmod +x "$2"`, "sh", farCluster, wrappers+"/"+name)
+		install := exec.Command("sh", "-c", `printf %s "$1" >"$2" && chmod +x "$2"`,
+			"sh", farCluster, wrappers+"/"+name)
 		must(install.Output())
 	}
 	d.write("site.yaml", "sbatch: [--clusters=far]\n")
@@ -248,7 +254,8 @@ func TestSlurmOnAnotherClusterThatTimesOut(t *testing.T) {
 
 func TestSlurmForceRecomputesAndLosesNothing(t *testing.T) {
 	d := onCluster(t, scripted)
-	d.write("job.sh", "echo >>starts\n[ -e die ] && kill -9 $PPID\n"+strings.Replace(answer, `1\n'`, `%s\n' $(wc -l <starts)`, 1))
+	d.write("job.sh", "echo >>starts\n[ -e die ] && kill -9 $PPID\n"+
+		strings.Replace(answer, `1\n'`, `%s\n' $(wc -l <starts)`, 1))
 	force := []string{"--on=slurm", "--memory=500M", "--retries=0", "--force=job"}
 	d.run("--out=first")
 	d.run(append(force, "--out=forced")...)

@@ -45,7 +45,8 @@ func printResult(w io.Writer, result *runner.Result, out string) error {
 		fmt.Fprintln(w)
 	}
 	printStandings(w, result)
-	fmt.Fprintf(w, "%s in %.2f s: %d ran, %d cached", plural(result.Jobs, "job"), result.Seconds, result.Ran, result.Cached)
+	fmt.Fprintf(w, "%s in %.2f s: %d ran, %d cached",
+		plural(result.Jobs, "job"), result.Seconds, result.Ran, result.Cached)
 	if result.Fetched > 0 {
 		fmt.Fprintf(w, " (%d from the remote)", result.Fetched)
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,11 +18,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
-	"github.com/boundlab/boundlab/runner/remote/remotetest"
+	"github.com/boundlab/boundlab/runner/internal/remote/remotetest"
 )
 
 func must[T any](value T, err error) T {
@@ -131,6 +134,23 @@ func TestS3AsksAgainForAnObjectThatBreaksOff(t *testing.T) {
 	}
 }
 
+// The clock here is a simulated one.
+func TestAConnectionMayBeSlowButNotStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		go func() {
+			for range 10 {
+				time.Sleep(stallLimit / 2)
+				must(theirs.Write([]byte{1}))
+			}
+		}()
+		got, err := io.ReadAll(watchedConnection{ours})
+		if len(got) != 10 || !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("got %d bytes, and %v", len(got), err)
+		}
+	})
+}
+
 // mock opens a bucket on a server that gives one answer to everything.
 func mock(t *testing.T, answer http.HandlerFunc) Store {
 	server := httptest.NewServer(answer)
@@ -164,7 +184,8 @@ func TestS3sRefusalsGetAdviceAndQuoteNoKey(t *testing.T) {
 			http.Error(w, "<Error>"+c.fields+"<Message>"+r.Header.Get("Authorization")+"</Message></Error>", c.status)
 		})
 		_, err := store.List(t.Context(), "a")
-		if message := fmt.Sprint(err); !strings.Contains(message, c.want) || strings.Contains(message, remotetest.KeyID) {
+		message := fmt.Sprint(err)
+		if !strings.Contains(message, c.want) || strings.Contains(message, remotetest.KeyID) {
 			t.Errorf("%s gives %s", c.fields, message)
 		}
 	}
@@ -176,7 +197,8 @@ func TestS3TrustsTheCABundle(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	bundle := filepath.Join(t.TempDir(), "ca.pem")
-	must(0, os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o666))
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	must(0, os.WriteFile(bundle, certificate, 0o666))
 	remotetest.Setenv(t, append(remotetest.Env(t, server.URL), "AWS_CA_BUNDLE="+bundle)...)
 	if _, err := must(openStore("s3://bucket")).Get(t.Context(), "a"); !errors.Is(err, errAbsent) {
 		t.Errorf("got %v", err)

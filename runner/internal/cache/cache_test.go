@@ -54,7 +54,9 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 func TestSurplus(t *testing.T) {
 	c := Cache{Dir: t.TempDir()}
 	ages := map[string]time.Duration{
-		"entries/aa/" + strings.Repeat("a", 64): 100 * time.Hour, "downloads/" + strings.Repeat("b", 64): 10 * time.Hour, "entries/cc/" + strings.Repeat("c", 64): 0,
+		"entries/aa/" + strings.Repeat("a", 64):       100 * time.Hour,
+		"downloads/" + strings.Repeat("b", 64):        10 * time.Hour,
+		"entries/cc/" + strings.Repeat("c", 64):       0,
 		"entries/ab/" + key + ".0123456789abcdef.tmp": 0, "entries/ab/" + key + ".fedcba9876543210.tmp": 2 * time.Hour,
 		"thesis.tex": 999 * time.Hour, "entries/ab/notes.txt": 999 * time.Hour, "downloads/paper.pdf": 999 * time.Hour,
 	}
@@ -68,7 +70,8 @@ func TestSurplus(t *testing.T) {
 	if err != nil || len(files) != 5 {
 		t.Fatalf("listed %v, %v", files, err)
 	}
-	if byAge, bySize := Surplus(files, 50*time.Hour, 999), Surplus(files, 999*time.Hour, 35); len(byAge) != 2 || len(bySize) != 3 || !bySize[1].Download {
+	byAge, bySize := Surplus(files, 50*time.Hour, 999), Surplus(files, 999*time.Hour, 35)
+	if len(byAge) != 2 || len(bySize) != 3 || !bySize[1].Download {
 		t.Errorf("by age %v, and by size %v", byAge, bySize)
 	}
 }

@@ -34,7 +34,7 @@ func Locate(location string) (string, error) {
 	}
 	// Without this, a mistyped address would be taken for a folder.
 	if strings.Contains(location, "://") || strings.HasPrefix(strings.ToLower(location), "s3:") {
-		return "", errors.New("a remote is a folder or s3://BUCKET/PREFIX; a server's address goes in $AWS_ENDPOINT_URL")
+		return "", errors.New("a remote is a folder or s3://BUCKET/PREFIX; " + whereServersGo)
 	}
 	if strings.HasPrefix(location, "~") {
 		return "", errors.New("the shell left the ~ in the remote's name as it is: write $HOME instead")

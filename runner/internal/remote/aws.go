@@ -24,7 +24,10 @@ type awsSettings struct {
 
 func (s awsSettings) secure() bool { return s.endpoint.Scheme == "https" }
 
-const whereKeysGo = "set $AWS_ACCESS_KEY_ID and $AWS_SECRET_ACCESS_KEY, or give the profile keys in ~/.aws/credentials"
+const (
+	whereKeysGo    = "set $AWS_ACCESS_KEY_ID and $AWS_SECRET_ACCESS_KEY, or put them in ~/.aws/credentials"
+	whereServersGo = "a server's address goes in $AWS_ENDPOINT_URL"
+)
 
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
@@ -58,6 +61,9 @@ func parseEndpoint(address string) (*url.URL, error) {
 	return endpoint, nil
 }
 
+// keySources are the settings by which a profile has its keys fetched from elsewhere.
+var keySources = []string{"role_arn", "credential_process", "sso_session", "sso_start_url", "login_session"}
+
 // findKeys takes all the credentials from one place.
 func (s *awsSettings) findKeys(name string, profile map[string]string) error {
 	setting := variable
@@ -65,7 +71,7 @@ func (s *awsSettings) findKeys(name string, profile map[string]string) error {
 	if variable("AWS_ACCESS_KEY_ID") == "" && variable("AWS_SECRET_ACCESS_KEY") == "" {
 		setting = func(key string) string { return profile[strings.ToLower(key)] }
 		s.keysFrom = fmt.Sprintf("the profile %q", name)
-		for _, key := range []string{"role_arn", "credential_process", "sso_session", "sso_start_url", "login_session"} {
+		for _, key := range keySources {
 			if profile[key] != "" {
 				return fmt.Errorf("%s gets its keys by %s, which boundlab does not follow: "+
 					`run eval "$(aws configure export-credentials --format env)" first`, s.keysFrom, key)

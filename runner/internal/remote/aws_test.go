@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boundlab/boundlab/runner/remote/remotetest"
+	"github.com/boundlab/boundlab/runner/internal/remote/remotetest"
 )
 
 const sharedConfig = `

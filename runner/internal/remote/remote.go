@@ -22,7 +22,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 // layout is the folder of all that we store. Another layout would take another name.

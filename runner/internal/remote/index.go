@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/runner/cache"
+	"github.com/boundlab/boundlab/runner/internal/cache"
 )
 
 const indexFolder = layout + "/indexes"

@@ -132,7 +132,8 @@ type (
 	}
 )
 
-var kinds = registry.Registry{}.With(registry.Define(registry.About{Section: registry.Bounds, Name: "echo"}, echoParams{},
+var kinds = registry.Registry{}.With(registry.Define(
+	registry.About{Section: registry.Bounds, Name: "echo"}, echoParams{},
 	func(_ *registry.Job, p *echoParams) ([]echoRow, error) { return []echoRow{{p.N}}, nil }))
 
 func (c *cluster) load() *spec.Experiment {
@@ -227,17 +228,20 @@ func TestWhatEndsARun(t *testing.T) {
 }
 
 func TestClustersAreFoundHoweverTheyAreGiven(t *testing.T) {
-	for _, args := range []string{"--clusters=a,b", "--clusters a,b", "--cluster=a,b", "-M a,b", "-Mc -Ma,b --cluster-constraint=x"} {
+	for _, args := range []string{
+		"--clusters=a,b", "--clusters a,b", "--cluster=a,b", "-M a,b", "-Mc -Ma,b --cluster-constraint=x",
+	} {
 		if got := (Site{Sbatch: strings.Fields(args)}).clusters(); got != "a,b" {
 			t.Errorf("%s gives %q", args, got)
 		}
 	}
 	t.Setenv("SBATCH_CLUSTERS", "a,b")
 	var calls []string
-	q := queue{name: "n", clusters: Site{}.clusters(), call: func(_ context.Context, _, _ string, args ...string) (string, error) {
-		calls = append(calls, strings.Join(args, " "))
-		return "", nil
-	}}
+	q := queue{name: "n", clusters: Site{}.clusters(),
+		call: func(_ context.Context, _, _ string, args ...string) (string, error) {
+			calls = append(calls, strings.Join(args, " "))
+			return "", nil
+		}}
 	want := fmt.Sprintf("[--clusters=a --user=%d --name=n --clusters=b --user=%[1]d --name=n]", os.Getuid())
 	if err := q.cancel(); err != nil || fmt.Sprint(calls) != want {
 		t.Errorf("scancel got %q: %v", calls, err)

@@ -46,7 +46,7 @@ func splitS3(location string) (bucket, prefix string, err error) {
 	}
 	bucket, prefix, _ = strings.Cut(strings.TrimPrefix(location, s3Scheme), "/")
 	if s3utils.CheckValidBucketName(bucket) != nil || strings.Contains(bucket, ":") {
-		return "", "", errors.New("s3:// must be followed by a bucket's name; a server's address goes in $AWS_ENDPOINT_URL")
+		return "", "", errors.New("s3:// must be followed by a bucket's name; " + whereServersGo)
 	}
 	return bucket, path.Clean("/" + prefix)[1:], nil
 }

@@ -162,7 +162,8 @@ func (x *Executor) adopt(ctx context.Context) error {
 	return nil
 }
 
-// Close implements runner.Executor. An interrupt cancels the arrays. After an error they stay, for the next run to adopt.
+// Close implements runner.Executor. An interrupt cancels the arrays.
+// After an error they stay, for the next run to adopt.
 func (x *Executor) Close(interrupted bool) error {
 	x.lock.Lock()
 	defer x.lock.Unlock()
