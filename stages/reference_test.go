@@ -40,6 +40,9 @@ func TestReferenceCases(t *testing.T) {
 	}
 }
 
+// looser holds the tolerances of what is found by iterating, and by sampling.
+var looser = map[string]float64{"top_eigenvalue": 1e-5, "hessian_trace": 0.25}
+
 func compare(t *testing.T, name string, got *results.Table, expected [][]string) {
 	header, precision, copies := expected[0], got.Column("precision"), 1
 	if precision != nil {
@@ -66,8 +69,12 @@ func compare(t *testing.T, name string, got *results.Table, expected [][]string)
 			}
 			for i, cell := range want {
 				c := got.Column(header[i])
-				if x, _ := strconv.ParseFloat(cell, 64); !c.Key && (cell == "") != c.Null[row] ||
-					!c.Key && cell != "" && !(math.Abs(c.Number(row)-x) <= tolerance*max(math.Abs(x), largest[i]/100)) {
+				if c.Key {
+					continue
+				}
+				x, _ := strconv.ParseFloat(cell, 64)
+				allowed := max(tolerance, looser[c.Name]) * max(math.Abs(x), largest[i]/100)
+				if (cell == "") != c.Null[row] || cell != "" && !(math.Abs(c.Number(row)-x) <= allowed) {
 					t.Errorf("%s, row %d: %s is %s, want %s", name, row, c.Name, c.Short(row), cell)
 				}
 			}

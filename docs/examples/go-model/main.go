@@ -31,6 +31,23 @@ func (quadratic[T]) Backward(c *graph.Call[T]) {
 	}
 }
 
+// Tangent and Curve are needed only for sharpness. They are the derivatives of the two methods above.
+func (quadratic[T]) Tangent(c *graph.Call[T]) {
+	a, ta := c.Weights[0], c.TWeights[0]
+	for i, x := range c.X.Data {
+		c.TY.Data[i] = (1+2*a*x)*c.TX.Data[i] + ta*x*x
+	}
+}
+
+func (quadratic[T]) Curve(c *graph.Call[T]) {
+	a, ta, da := c.Weights[0], c.TWeights[0], c.DWeights()
+	for i, x := range c.X.Data {
+		dy, tx := c.DY.Data[i], c.TX.Data[i]
+		da[0] += dy * 2 * x * tx
+		c.DX.Data[i] = dy * 2 * (ta*x + a*tx)
+	}
+}
+
 type params struct {
 	Width int `param:"width" min:"1" max:"1e6" doc:"Of the hidden layer."`
 	Seed  int `param:"seed" doc:"Chooses the initial weights."`
@@ -57,7 +74,7 @@ var kind = registry.DefineValue(registry.About{
 	Name:    "quadratic",
 	Doc:     "One hidden layer, whose activation is a parabola that is learned too.",
 	Example: "width: 4",
-	Gives:   model.Gives(registry.Gives{model.Kernels: "", model.OneMode: ""}),
+	Gives:   model.Gives(registry.Gives{model.Kernels: "", model.Hessian: "", model.OneMode: ""}),
 }, params{Width: 16}, func(_ *registry.Job, p *params) (*network, []struct{}, error) {
 	return &network{p.Width, p.Seed}, nil, nil
 })
