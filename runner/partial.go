@@ -10,16 +10,11 @@ import (
 // Finished gathers the tables of the jobs that the cache has, and counts the others as skipped.
 // It computes nothing and writes nothing, so it is safe beside a run.
 func Finished(ctx context.Context, e *spec.Experiment, options Options) (*Result, error) {
-	options.Executor = planner{}
-	r, err := newRun(ctx, e, options)
+	r, err := survey(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}
 	defer r.abort(nil)
-	r.cache.ReadOnly = true
-	if err := r.schedule(ctx); err != nil {
-		return nil, err
-	}
 	for _, j := range r.jobs {
 		if j.Status == Failed { // Its key could not be made, so nothing says whether it has finished.
 			return nil, fmt.Errorf("%s: %w", j.Job, j.Err)

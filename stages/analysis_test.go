@@ -183,7 +183,7 @@ func TestWrongColumnsAreFoundAtCheck(t *testing.T) {
 		"analyses: {a: {use: compute, from: flow, where: t}}":                          "not true or false",
 		"analyses: {a: {use: compute, from: flow, columns: {b: t +}}}":                 "unexpected token",
 		"analyses: {a: {use: compute, from: flow.kernel}}":                             "no such table",
-		"plots: {a: {use: line, from: net, x: depth, y: activation}}":                  "holds text",
+		"plots: {a: {use: histogram, from: net, x: activation}}":                       "holds text",
 	} {
 		if _, err := l.parse(network + stage); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%s: got %v, want %q", stage, err, message)
