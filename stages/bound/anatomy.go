@@ -2,7 +2,6 @@ package bound
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/measure"
@@ -14,7 +13,7 @@ func anatomyOf(b model.Blueprint) (a measure.Anatomy) {
 	for _, tensor := range b.Tensors {
 		span := measure.Span{From: offset, To: offset + tensor.Size()}
 		spans[tensor.Name], offset = span, span.To
-		if isWeightMatrix(tensor) {
+		if tensor.IsMatrix() {
 			array := measure.Array{Span: span, Outputs: tensor.Shape[0], Scale: cmp.Or(tensor.Scale, 1)}
 			a.Arrays = append(a.Arrays, array)
 		}
@@ -32,8 +31,4 @@ func anatomyOf(b model.Blueprint) (a measure.Anatomy) {
 		})
 	}
 	return a
-}
-
-func isWeightMatrix(t model.Tensor) bool {
-	return len(t.Shape) > 1 && t.Size() > 0 && !t.Fixed && !t.Entrywise && !strings.HasSuffix(t.Name, "bias")
 }

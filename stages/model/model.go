@@ -129,10 +129,10 @@ func (b Blueprint) Parameters() (count int) {
 	return count
 }
 
-// Depth counts the arrays of weights that training moves, vectors such as biases aside.
+// Depth counts the arrays of weights that training moves, biases and normalizations aside.
 func (b Blueprint) Depth() (count int) {
 	for _, tensor := range b.Tensors {
-		if !tensor.Fixed && len(tensor.Shape) > 1 {
+		if tensor.IsMatrix() {
 			count++
 		}
 	}

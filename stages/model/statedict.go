@@ -33,6 +33,11 @@ type Tensor struct {
 // Size counts the entries.
 func (t Tensor) Size() int { return nn.Entries(t.Shape) }
 
+// IsMatrix reports whether the array is trained, has several axes, and is neither a bias nor a normalization's scale.
+func (t Tensor) IsMatrix() bool {
+	return len(t.Shape) > 1 && t.Size() > 0 && !t.Fixed && !t.Entrywise && !strings.HasSuffix(t.Name, "bias")
+}
+
 func (t Tensor) names() []string { return append([]string{t.Name}, t.Aliases...) }
 
 // ReadStateDict reads a safetensors file.
