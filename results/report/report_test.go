@@ -62,7 +62,8 @@ var example = Report{
 	Failures: []Failure{{Job: "fit[" + markup + "]", Status: "failed", Cause: strings.Repeat("x", 300)}},
 	Stages: []Stage{
 		{Name: "swept", Section: "bounds", Standing: "estimate", Tables: []*results.Table{sweep()}},
-		{Name: "certified", Section: "bounds", Standing: "guarantee", Tables: oneRow("error_bound test_error", 0.2, 0.1)},
+		{Name: "certified", Section: "bounds", Standing: "guarantee",
+			Tables: oneRow("error_bound test_error", 0.2, 0.1)},
 		{Name: "unchecked", Section: "bounds", Standing: "estimate", Tables: oneRow("gap gap_bound", nil, 0.2)},
 		{Name: "wide", Section: "plots", Files: map[string][]byte{
 			"svg": []byte(`<svg xmlns="http://www.w3.org/2000/svg" width="450pt" height="90pt"/>`),

@@ -95,9 +95,11 @@ class LongTable {
     const oninput = () => this.select();
     const example = this.columns.findLast((column) => column.numeric);
     const placeholder = example ? `Filter: a word, or ${example.name} > 0` : "Filter";
-    this.filter = element("input", { type: "search", ariaLabel: "Filter", autocapitalize: "off", placeholder, oninput });
+    this.filter = element("input", { type: "search", ariaLabel: "Filter", placeholder, oninput });
+    this.filter.autocapitalize = "off";
     this.lastOnly = element("input", { type: "checkbox", checked: this.last !== undefined, oninput });
-    const lastLabel = element("label", { className: "note", hidden: !this.last }, this.lastOnly, " last checkpoint only");
+    const lastLabel = element("label", { className: "note", hidden: !this.last });
+    lastLabel.append(this.lastOnly, " last checkpoint only");
     this.status = element("span", { className: "note", role: "status" });
     this.more = element("button", { onclick: () => this.show(this.body.rows.length + laterPage) }, "Show more");
     table.before(element("p", { className: "tools" }, this.filter, lastLabel));

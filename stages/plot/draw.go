@@ -19,7 +19,8 @@ func (f *figure) draw() (*picture.Picture, error) {
 		return nil, err
 	}
 	p := &picture.Picture{Width: l.width, Height: l.height, Zoom: f.zoom}
-	grid := vg.Rectangle{Min: vg.Point{X: l.left, Y: l.bottom}, Max: vg.Point{X: l.width - l.right, Y: l.height - l.top}}
+	grid := vg.Rectangle{Min: vg.Point{X: l.left, Y: l.bottom}}
+	grid.Max = grid.Min.Add(l.grid())
 	// Text is centred on the panels, as far as the figure's edges allow.
 	centre := func(width vg.Length) vg.Length { return within(l.width, (grid.Min.X+grid.Max.X)/2, width) }
 	top := l.height - margin

@@ -1,7 +1,8 @@
 // Package plot holds the stages that draw tables, as PDF, SVG and PNG.
 //
-// A stage (series.go, heatmap.go, histogram.go) turns rows into a figure: two axes, and panels with layers of marks.
-// Start at figure.go. Then layout.go fits the figure to its size and draws it into a picture, which writes the files.
+// A stage (series.go with chart.go, heatmap.go, histogram.go) turns rows into a figure: two axes, and panels with
+// layers of marks. Start at figure.go. Then layout.go fits the figure to its size, and draw.go makes a picture of it,
+// which writes the files.
 package plot
 
 import (

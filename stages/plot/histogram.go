@@ -108,7 +108,8 @@ func (p *histogramParams) count(figure *figure, x *results.Column, panels, color
 			heights = heights.with(max(floor, floats.Max(counts)))
 			layers = append(layers, bars{edges, counts, colorOf(shade, len(colors))})
 		}
-		figure.panels = append(figure.panels, panel{l.label, append(layers, references{referenceParams: p.referenceParams})})
+		layers = append(layers, references{referenceParams: p.referenceParams})
+		figure.panels = append(figure.panels, panel{l.label, layers})
 	}
 	figure.x.cover(noExtent.with(edges...).with(p.XLine...), p.LogX)
 	figure.y.cover(heights, p.LogY)

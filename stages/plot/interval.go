@@ -46,7 +46,8 @@ func (v interval) check(rows int) error {
 			return registry.Faultf("error", "it is negative in row %d: %s", row, v.radius.Short(row))
 		}
 		if v.low != nil && v.high != nil && v.low.Number(row) > v.high.Number(row) {
-			return registry.Faultf("low", "it is above high in row %d: %s > %s", row, v.low.Short(row), v.high.Short(row))
+			return registry.Faultf("low", "it is above high in row %d: %s > %s",
+				row, v.low.Short(row), v.high.Short(row))
 		}
 	}
 	return nil

@@ -215,7 +215,7 @@ const slack = 0.01
 func (l *layout) check(f *figure) error {
 	centimetres := func(size vg.Length) float64 { return math.Ceil(float64(size*f.zoom/vg.Centimeter)*10) / 10 }
 	if lack := leastPanel - l.panel.X; lack > 0 {
-		return registry.Faultf("width", "the labels leave no room for the data: give about %gcm, or a smaller font_size",
+		return registry.Faultf("width", "the labels leave no room for the data: give %gcm, or a smaller font_size",
 			centimetres(l.width+vg.Length(l.columns)*(lack+leastPanel)))
 	}
 	needed := vg.Length(leastPanel)
@@ -223,7 +223,7 @@ func (l *layout) check(f *figure) error {
 		needed = max(needed, vg.Length(len(f.y.names))*f.y.rowNeeded(0))
 	}
 	if lack := needed - l.panel.Y; lack > slack {
-		return registry.Faultf("height", "the labels and the data need more: give about %gcm, or a smaller font_size",
+		return registry.Faultf("height", "the labels and the data need more: give %gcm, or a smaller font_size",
 			centimetres(l.height+vg.Length(l.rows)*lack))
 	}
 	return nil

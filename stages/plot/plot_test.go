@@ -35,7 +35,8 @@ var kinds = stages.All()
 func try(t *testing.T, csv, plot string) (map[string][]byte, error) {
 	dir := t.TempDir()
 	must(0, os.WriteFile(filepath.Join(dir, "d.csv"), []byte(csv), 0o666))
-	text := "version: 1\nsweep: {n: [d.csv]}\ndatasets: {d: {use: table, path: $n}}\nplots: {p: {from: d, " + plot + "}}"
+	text := "version: 1\nsweep: {n: [d.csv]}\ndatasets: {d: {use: table, path: $n}}\n" +
+		"plots: {p: {from: d, " + plot + "}}"
 	e, err := spec.Parse(filepath.Join(dir, "test.yaml"), text, kinds)
 	if err != nil {
 		return nil, err
@@ -261,8 +262,8 @@ func TestDollars(t *testing.T) {
 	if d.hasMathematics() {
 		t.Error("text was set as mathematics")
 	}
-	for _, label := range []string{"title: rows $n$", "x_label: rows $n$", "y_label: rows $n$", "names: {x: rows $n$}"} {
-		d = draw(t, csv, "use: scatter, x: x, y: x, "+label)
+	for _, label := range []string{"title: %s", "x_label: %s", "y_label: %s", "names: {x: %s}"} {
+		d = draw(t, csv, "use: scatter, x: x, y: x, "+fmt.Sprintf(label, "rows $n$"))
 		d.wantTexts("rows")
 		if !d.hasMathematics() {
 			t.Errorf("%s has no mathematics", label)
@@ -273,14 +274,15 @@ func TestDollars(t *testing.T) {
 func TestNames(t *testing.T) {
 	const csv = "x,a,b,rate,seed,kind\n1,2,3,0.001,0,$5\n2,3,4,0,0,other\n"
 	for plot, want := range map[string][]string{
-		"use: line, x: x, y: [a, b], names: {a: bound, x: time}":                        {"bound", "b", "time"},
-		"use: line, x: x, y: [a, b], names: [bound, gap]":                               {"bound", "gap"},
-		"use: line, x: x, y: a, color: rate, names: [still, slow]":                      {"still", "slow", "rate:"},
-		"use: line, x: x, y: a, color: rate, panel: seed, names: {1e-3: slow, seed: s}": {"slow", "s = 0"},
-		"use: line, x: x, y: a, color: rate, panel: seed, names: {rate=0: still}":       {"still", "seed = 0"},
-		"use: scatter, x: a, y: kind, names: {$5: cheap}":                               {"cheap", "other"},
-		"use: histogram, x: a, color: kind, names: {other: rest, kind: sort}":           {"rest", "sort:"},
-		"use: heatmap, x: x, y: kind, color: a, names: {a: error, other: rest}":         {"error", "rest"},
+		"use: line, x: x, y: [a, b], names: {a: bound, x: time}":                  {"bound", "b", "time"},
+		"use: line, x: x, y: [a, b], names: [bound, gap]":                         {"bound", "gap"},
+		"use: line, x: x, y: a, color: rate, names: [still, slow]":                {"still", "slow", "rate:"},
+		"use: line, x: x, y: a, color: rate, panel: seed, names: {1e-3: slow}":    {"slow"},
+		"use: line, x: x, y: a, panel: seed, names: {seed: s}":                    {"s = 0"},
+		"use: line, x: x, y: a, color: rate, panel: seed, names: {rate=0: still}": {"still", "seed = 0"},
+		"use: scatter, x: a, y: kind, names: {$5: cheap}":                         {"cheap", "other"},
+		"use: histogram, x: a, color: kind, names: {other: rest, kind: sort}":     {"rest", "sort:"},
+		"use: heatmap, x: x, y: kind, color: a, names: {a: error, other: rest}":   {"error", "rest"},
 	} {
 		draw(t, csv, plot).wantTexts(want...)
 	}
@@ -362,7 +364,8 @@ func TestNoTextOverlapsOrLeavesTheFigure(t *testing.T) {
 }
 
 func TestExtremeNumbersAreDrawn(t *testing.T) {
-	for _, rows := range []string{"1e-299,1e299\n1e299,1e-299", "1,1\n1,1", "1,1e-20\n1.0000000000000002,1e-20", "5,5"} {
+	files := []string{"1e-299,1e299\n1e299,1e-299", "1,1\n1,1", "1,1e-20\n1.0000000000000002,1e-20", "5,5"}
+	for _, rows := range files {
 		for _, plot := range []string{"use: scatter, y: y", "use: histogram", "use: heatmap, y: y, color: y, over: n"} {
 			for _, log := range []string{"", ", log_x: true, log_y: true"} {
 				d := draw(t, "x,y\n"+rows+"\n", "x: x, "+plot+log)
@@ -376,7 +379,8 @@ func TestExtremeNumbersAreDrawn(t *testing.T) {
 	}
 }
 
-const publishable = `use: line, x: x, y: [y, hi], error: std, y_line: 2, title: 'Größe (λ) \ $\sqrt{n}$ 日', font_size: 10`
+const publishable = `use: line, x: x, y: [y, hi], error: std, y_line: 2,
+  title: 'Größe (λ) \ $\sqrt{n}$ 日', font_size: 10`
 
 func TestAPlotIsTheSameEachTime(t *testing.T) {
 	first, second := draw(t, measured, publishable), draw(t, measured, publishable)

@@ -11,6 +11,9 @@ import (
 
 // Number reads a finite decimal number, also with Fortran's exponent or a typeset minus sign.
 func Number(text string) (float64, bool) {
+	if x, length := leadingNumber(text); length > 0 && length == len(text) {
+		return x, true
+	}
 	x, err := strconv.ParseFloat(text, 64)
 	if err != nil && mayBeRespelled(text) {
 		x, err = strconv.ParseFloat(respell(text), 64)
@@ -65,28 +68,49 @@ func numberOf(text string) (float64, bool) {
 	return 0, IsBoolean(text)
 }
 
-// typedColumn gives a column the narrowest type that holds all its cells.
-func typedColumn(texts []string) *results.Column {
-	c := &results.Column{}
+// appendTyped adds cells to a column that will have so many rows, and widens it to the narrowest type that holds
+// them all. It stops at text, since the column must then be made anew from the cells as they were written.
+func appendTyped(c *results.Column, texts []string, rows int) {
 	for _, text := range texts {
+		if appendAlike(c, text) {
+			continue
+		}
+		if c.Type == results.Text {
+			return
+		}
 		value := typedValue(strings.TrimSpace(text))
 		c.Widen(results.TypeOf(value))
-		if c.Type == results.Text {
-			break
+		if c.Type != results.Text {
+			c.Grow(rows - c.Len())
+			c.Append(value)
 		}
-		c.Append(value)
 	}
-	if c.Type == results.Text || c.Type == "" {
-		return textColumn(texts)
+}
+
+// appendAlike adds a cell if it is a number of the column's own type, as most are. It spares typedValue's allocation.
+func appendAlike(c *results.Column, text string) bool {
+	switch c.Type {
+	case results.Float:
+		x, ok := Number(text)
+		if ok && x != 0 { // A whole −0 is 0, which typedValue knows.
+			c.AppendFloat(x)
+			return true
+		}
+	case results.Int:
+		whole, err := strconv.ParseInt(text, 10, 64)
+		if err == nil {
+			c.Null, c.Ints = append(c.Null, false), append(c.Ints, whole)
+			return true
+		}
 	}
-	return c
+	return false
 }
 
 func textColumn(texts []string) *results.Column {
 	c := &results.Column{Field: results.Field{Type: results.Text}, Null: make([]bool, len(texts)), Texts: texts}
 	for row, text := range texts {
 		c.Null[row] = text == ""
-		texts[row] = strings.Clone(text) // or it would keep the whole file in memory
+		texts[row] = strings.Clone(text) // A part would keep the whole file in memory.
 	}
 	return c
 }

@@ -41,7 +41,7 @@ func openParquet(s *Sheet, content []byte, hints Hints) (format, error) {
 	var pandas struct {
 		Index []any `json:"index_columns"`
 	}
-	_ = json.Unmarshal([]byte(file.Footer["pandas"]), &pandas) // other writers leave no such entry
+	_ = json.Unmarshal([]byte(file.Footer["pandas"]), &pandas) // Other writers leave no such entry.
 	columns := newColumns(file.Names)
 	for at, name := range file.Names {
 		columns[at].Index = slices.Contains(pandas.Index, any(name))
@@ -66,7 +66,8 @@ func (f columnar) count(columns []int, cells int) (int, error) {
 		return 0, fmt.Errorf("%s: %w", f.Name, err)
 	}
 	if float64(rows)*float64(cells) > results.MaxCells {
-		return 0, fmt.Errorf("%s: %d rows of %d cells are over the limit of %d cells", f.Name, rows, cells, results.MaxCells)
+		return 0, fmt.Errorf("%s: %d rows of %d cells are over the limit of %d cells",
+			f.Name, rows, cells, results.MaxCells)
 	}
 	return rows, nil
 }
@@ -78,10 +79,11 @@ func (f columnar) table(columns []int) ([]*results.Column, error) {
 		}
 	}
 	rows, err := f.count(columns, len(columns))
-	if err == nil {
-		err = f.reserve(9 * rows * len(columns))
-	}
 	if err != nil {
+		return nil, err
+	}
+	const cellBytes = 8 + 1 // a number, and whether it is NULL
+	if err := f.reserve(cellBytes * rows * len(columns)); err != nil {
 		return nil, err
 	}
 	read, failures := make([]*results.Column, len(columns)), make([]error, len(columns))
@@ -121,7 +123,8 @@ func (f columnar) read(p *plan) (*Cells, error) {
 		})
 	})
 	err = cmp.Or(failures...)
-	if _, placed := errors.AsType[*NotANumber](err); err != nil && !placed {
+	_, namesFile := errors.AsType[*NotANumber](err)
+	if err != nil && !namesFile {
 		err = fmt.Errorf("%s: %w", f.Name, err)
 	}
 	return cells, err
@@ -154,8 +157,8 @@ func (f columnar) fill(p *plan, cells *Cells, first int, batch []*results.Column
 	return nil
 }
 
-// numbersOf returns a column's values with NaN for NULL, and the position of the first that is no finite number, or −1.
-// It may overwrite the column.
+// numbersOf returns a column's values with NaN for NULL, and the position of the first that is no finite number,
+// or −1. It may overwrite the column.
 func numbersOf(c *results.Column) (values []float64, bad int) {
 	if c.Type == results.Float {
 		for at, null := range c.Null {
@@ -168,7 +171,7 @@ func numbersOf(c *results.Column) (values []float64, bad int) {
 		return c.Floats, -1
 	}
 	values = slices.Grow(c.Floats[:0], c.Len())[:c.Len()]
-	c.Floats = values[:0] // for the next batch
+	c.Floats = values[:0] // The next batch reuses the array.
 	for at := range values {
 		ok := true
 		if c.Type == results.Text {

@@ -30,26 +30,40 @@ type chunk struct {
 	text       string
 	firstLine  int
 	first, end int // its rows among the cells, which have room for one from each line
+	limit      int // of that room
 	marks      decimalMarks
 	err        error
 }
 
 const chunkBytes = 1 << 20
 
-// chunks cuts the body at ends of lines that are outside quotes.
+// chunks cuts the body at ends of lines that are outside quotes, and returns the rows that they need room for.
 func (f *csvFile) chunks() (chunks []chunk, room int) {
-	for rest, line := f.body, f.firstLine; rest != ""; {
+	// The threads count in blocks of lines. A block that starts within quotes then joins the one before it.
+	var blocks []string
+	for rest := f.body; rest != ""; {
 		end := min(len(rest), chunkBytes)
-		quotes := strings.Count(rest[:end], `"`)
-		for ; end < len(rest) && (rest[end-1] != '\n' || quotes%2 == 1); end++ {
-			if rest[end] == '"' {
-				quotes++
-			}
+		end = min(len(rest), end+lineEnd(rest[end:])+1)
+		blocks = append(blocks, rest[:end])
+		rest = rest[end:]
+	}
+	lines, quotes := make([]int, len(blocks)), make([]int, len(blocks))
+	f.job.For(len(blocks), func(i int) {
+		lines[i] = strings.Count(strings.TrimSuffix(blocks[i], "\n"), "\n") + 1
+		quotes[i] = strings.Count(blocks[i], `"`)
+	})
+	start, end, line, inQuotes := 0, 0, f.firstLine, false
+	for i, block := range blocks {
+		if !inQuotes {
+			chunks = append(chunks, chunk{firstLine: line, first: room, end: room})
+			start = end
 		}
-		chunks = append(chunks, chunk{text: rest[:end], firstLine: line, first: room, end: room})
-		lines := strings.Count(rest[:end-1], "\n") + 1
-		room += min(lines, end/max(1, f.named)+1) // a row has a byte for each cell
-		rest, line = rest[end:], line+lines
+		end += len(block)
+		chunks[len(chunks)-1].text = f.body[start:end]
+		room += min(lines[i], len(block)/max(1, f.named)+1) // A row has a byte for each cell.
+		chunks[len(chunks)-1].limit = room
+		line += lines[i]
+		inQuotes = inQuotes != (quotes[i]%2 == 1)
 	}
 	return chunks, room
 }
@@ -61,7 +75,7 @@ func (f *csvFile) read(p *plan) (*Cells, error) {
 	}
 	for _, texts := range cells.Texts {
 		for row, text := range texts {
-			texts[row] = strings.Clone(text) // or it would keep the whole file in memory
+			texts[row] = strings.Clone(text) // A part would keep the whole file in memory.
 		}
 	}
 	return cells, nil
@@ -73,11 +87,23 @@ func (f *csvFile) table(columns []int) ([]*results.Column, error) {
 		return nil, err
 	}
 	typed := make([]*results.Column, len(columns))
+	for i, column := range columns {
+		typed[i] = &results.Column{}
+		if f.verbatim[column] {
+			typed[i].Type = results.Text
+		}
+	}
+	// All columns go through the same rows before any goes on, so that their text is in the processor's cache.
+	const cellsAtOnce, fewestRows = 100_000, 64
+	rows := len(cells.Lines)
+	step := max(fewestRows, cellsAtOnce/len(columns))
+	for first := 0; first < rows; first += step {
+		end := min(rows, first+step)
+		f.job.For(len(columns), func(i int) { appendTyped(typed[i], cells.Texts[i][first:end], rows) })
+	}
 	f.job.For(len(columns), func(i int) {
-		if f.verbatim[columns[i]] {
+		if typed[i].Type == results.Text || typed[i].Type == "" {
 			typed[i] = textColumn(cells.Texts[i])
-		} else {
-			typed[i] = typedColumn(cells.Texts[i])
 		}
 	})
 	return typed, nil
@@ -90,7 +116,8 @@ func (f *csvFile) readCells(p *plan) (*Cells, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.job.For(len(chunks), func(i int) { chunks[i].err = f.readChunk(&chunks[i], p, cells) })
+	plain := f.newPlainReader(p, cells)
+	f.job.For(len(chunks), func(i int) { chunks[i].err = f.readChunk(&chunks[i], p, cells, &plain) })
 	var marks decimalMarks
 	for _, c := range chunks {
 		if c.err != nil {
@@ -101,7 +128,8 @@ func (f *csvFile) readCells(p *plan) (*Cells, error) {
 	for matrix, width := range p.widths {
 		cells.Numbers[matrix] = closeGaps(cells.Numbers[matrix], width, chunks)
 	}
-	if cells.Lines = closeGaps(cells.Lines, 1, chunks); len(cells.Lines) == 0 {
+	cells.Lines = closeGaps(cells.Lines, 1, chunks)
+	if len(cells.Lines) == 0 {
 		return nil, fmt.Errorf("%s has no rows below its header", f.Name)
 	}
 	for i, column := range p.texts {
@@ -122,10 +150,20 @@ func closeGaps[T any](values []T, width int, chunks []chunk) []T {
 	return closed
 }
 
-func (f *csvFile) readChunk(c *chunk, p *plan, cells *Cells) error {
+func (f *csvFile) readChunk(c *chunk, p *plan, cells *Cells, plain *plainReader) error {
 	s := scanner{rest: c.text, separator: f.separator, line: c.firstLine, comments: f.comments}
 	buffer := make([]string, 0, len(f.Columns))
 	for s.rest != "" {
+		// Where a comma could be the decimal mark, points must be noted until one has settled the question.
+		settled := f.separator == ',' || p.slots == nil || c.marks.point.certain
+		line, rest, _ := strings.Cut(s.rest, "\n")
+		if settled && c.end < c.limit && plain.read(line, c.end) {
+			cells.Lines[c.end] = s.line
+			c.end++
+			s.line++
+			s.rest = rest
+			continue
+		}
 		r, err := s.next(buffer)
 		if err == nil && f.skips(r) {
 			continue
@@ -136,24 +174,31 @@ func (f *csvFile) readChunk(c *chunk, p *plan, cells *Cells) error {
 		if err != nil {
 			return fmt.Errorf("%s, row %d: %w", f.Name, r.line, err)
 		}
-		for _, to := range p.slots {
-			cell := r.cells[to.column]
-			text := cell
-			if f.separator != ',' {
-				text = c.marks.withPoint(cell, r.line, to.column)
-			}
-			x, ok := numberOf(text)
-			if !ok {
-				return f.notANumber(r.line, to.column, cell)
-			}
-			cells.Numbers[to.matrix][c.end*p.widths[to.matrix]+to.offset] = x
+		if err := f.addRow(c, r, p, cells); err != nil {
+			return err
 		}
-		for i, column := range p.texts {
-			cells.Texts[i][c.end] = r.cells[column]
-		}
-		cells.Lines[c.end] = r.line
-		c.end++
 	}
+	return nil
+}
+
+func (f *csvFile) addRow(c *chunk, r record, p *plan, cells *Cells) error {
+	for _, to := range p.slots {
+		cell := r.cells[to.column]
+		text := cell
+		if f.separator != ',' {
+			text = c.marks.withPoint(cell, r.line, to.column)
+		}
+		x, ok := numberOf(text)
+		if !ok {
+			return f.notANumber(r.line, to.column, cell)
+		}
+		cells.Numbers[to.matrix][c.end*p.widths[to.matrix]+to.offset] = x
+	}
+	for i, column := range p.texts {
+		cells.Texts[i][c.end] = r.cells[column]
+	}
+	cells.Lines[c.end] = r.line
+	c.end++
 	return nil
 }
 

@@ -20,8 +20,9 @@ const maxLine = 16 << 20
 // decode returns a file's text, with lines that end in LF or CRLF.
 func decode(content []byte) (text string, err error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	if len(content) > 0 && content[0] >= 0xfe { // where UTF-16's byte-order mark starts
-		if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+	if len(content) > 0 && content[0] >= 0xfe { // UTF-16's byte-order mark starts with 0xfe or 0xff.
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -32,7 +33,7 @@ func decode(content []byte) (text string, err error) {
 		line := 1 + bytes.Count(content[:at], []byte("\n"))
 		return "", fmt.Errorf("line %d has a NUL byte, so it is not UTF-8 text: save it as CSV UTF-8", line)
 	}
-	text = unsafe.String(unsafe.SliceData(content), len(content)) // a copy would double the memory
+	text = unsafe.String(unsafe.SliceData(content), len(content)) // A copy would double the memory.
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -58,7 +59,8 @@ func openCSV(s *Sheet, content []byte, hints Hints) (format, error) {
 	header, names := g.records[at], g.names(at)
 	looksLikeData := allNumbers(names) && !countsFromZero(names) && !strings.Contains(header.text, `"`)
 	if looksLikeData && g.hintedHeader(hints.Column) < 0 {
-		return nil, fmt.Errorf("it has no header: row %d holds only numbers, so put the columns' names above it", header.line)
+		return nil, fmt.Errorf("it has no header: row %d holds only numbers, so put the columns' names above it",
+			header.line)
 	}
 	f := &csvFile{Sheet: s, text: text, separator: g.separator, comments: !hints.Bare}
 	f.startBelow(header)
@@ -73,7 +75,8 @@ func openCSV(s *Sheet, content []byte, hints Hints) (format, error) {
 		return nil, err
 	}
 	if f.comments && f.holdsUnits(rows) {
-		s.job.Log.Warn("skipped a row of units", "file", s.Name, "row", rows[0].line, "text", fmt.Sprintf("%.100s", rows[0].text))
+		s.job.Log.Warn("skipped a row of units",
+			"file", s.Name, "row", rows[0].line, "text", fmt.Sprintf("%.100s", rows[0].text))
 		f.startBelow(rows[0])
 		rows = rows[1:]
 	}
@@ -89,7 +92,8 @@ func (f *csvFile) startBelow(r record) {
 // describe notes which cells a row must have, and which must be empty. Only an index, which comes first, needs no name.
 func (f *csvFile) describe(names []string) {
 	f.named = used(names)
-	for at := slices.IndexFunc(names, func(name string) bool { return name != "" }) + 1; at < f.named; at++ {
+	firstNamed := slices.IndexFunc(names, func(name string) bool { return name != "" })
+	for at := firstNamed + 1; at < f.named; at++ {
 		if names[at] == "" {
 			f.nameless = append(f.nameless, at)
 		}
@@ -122,7 +126,8 @@ func (f *csvFile) holdsUnits(rows []record) (found bool) {
 		if unit == "" {
 			continue
 		}
-		if slices.ContainsFunc(rows[1:], func(r record) bool { return column < len(r.cells) && r.cells[column] == unit }) {
+		repeats := func(r record) bool { return column < len(r.cells) && r.cells[column] == unit }
+		if slices.ContainsFunc(rows[1:], repeats) {
 			return false
 		}
 		found = found || !f.verbatim[column] && holdsNumbers(rows[1:], column)

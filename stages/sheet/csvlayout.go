@@ -22,13 +22,17 @@ type glance struct {
 const (
 	glanceRows  = 60
 	glanceBytes = 1 << 20
+	fewRows     = 3
 )
 
 func glanceAt(text string, separator byte) glance {
 	g := glance{separator: separator}
 	var lengths, fills []int
 	s := scanner{rest: text, separator: separator, line: 1, comments: true}
-	for s.rest != "" && len(lengths) < glanceRows && (len(text)-len(s.rest) < glanceBytes || len(g.records) < 3) {
+	for s.rest != "" && len(lengths) < glanceRows {
+		if len(text)-len(s.rest) >= glanceBytes && len(g.records) >= fewRows {
+			break
+		}
 		r, err := s.next(nil)
 		if err != nil {
 			g.err = fmt.Errorf("row %d: %w", r.line, err)
@@ -39,7 +43,8 @@ func glanceAt(text string, separator byte) glance {
 		}
 		g.records = append(g.records, r)
 		if !r.hashed {
-			lengths, fills = append(lengths, len(r.cells)), append(fills, used(r.cells))
+			lengths = append(lengths, len(r.cells))
+			fills = append(fills, used(r.cells))
 		}
 	}
 	g.cells, g.agreeing = commonest(lengths)
@@ -113,7 +118,7 @@ func (g glance) names(at int) []string {
 		return r.cells
 	}
 	if r.cells[0] == "#" && g.separator != aligned && len(r.cells) == g.cells {
-		return r.cells // here # names a column
+		return r.cells // Here # names a column.
 	}
 	text := strings.TrimLeft(r.text, "#")
 	if g.separator == aligned && strings.Count(text, ",") == g.cells-1 { // as from numpy.savetxt(header="a,b")

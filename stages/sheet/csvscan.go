@@ -56,7 +56,8 @@ func (s *scanner) split(text string, cells []string) (_ []string, after string, 
 		var cell string
 		var length int
 		if strings.HasPrefix(text, `"`) {
-			if cell, length, err = s.quoted(text); err != nil {
+			cell, length, err = s.quoted(text)
+			if err != nil {
 				return cells, "", err
 			}
 		} else {
@@ -76,8 +77,10 @@ func (s *scanner) split(text string, cells []string) (_ []string, after string, 
 	}
 }
 
-func lineEnd(text string) int {
-	if end := strings.IndexByte(text, '\n'); end >= 0 {
+func lineEnd(text string) int { return indexOrEnd(text, '\n') }
+
+func indexOrEnd(text string, b byte) int {
+	if end := strings.IndexByte(text, b); end >= 0 {
 		return end
 	}
 	return len(text)
@@ -95,15 +98,12 @@ func (s *scanner) skipPadding(text string) (count int) {
 
 // cellEnd finds the end of an unquoted cell in a line.
 func (s *scanner) cellEnd(line string) int {
-	end := 0
-	if s.separator == aligned {
-		for end < len(line) && !isSpace(line[end]) {
-			end++
-		}
-		return end
+	if s.separator != aligned {
+		return indexOrEnd(line, s.separator)
 	}
-	if end = strings.IndexByte(line, s.separator); end < 0 {
-		return len(line)
+	end := 0
+	for end < len(line) && !isSpace(line[end]) {
+		end++
 	}
 	return end
 }

@@ -100,7 +100,8 @@ func (h Header) Match(other Header, column int) int {
 func (s *Sheet) Find(names ...string) ([]int, error) {
 	found := make([]int, len(names))
 	for i, name := range names {
-		if found[i] = s.Lookup(name); found[i] < 0 {
+		found[i] = s.Lookup(name)
+		if found[i] < 0 {
 			return nil, s.Lacks(name)
 		}
 	}

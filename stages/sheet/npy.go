@@ -43,7 +43,8 @@ func parseArray(content []byte) (*array, error) {
 	}
 	dtype := typePattern.FindStringSubmatch(header)
 	if dtype == nil {
-		return nil, errors.New("it holds objects, records, times or complex numbers: save it with astype(float) or astype(str)")
+		return nil, errors.New("it holds objects, records, times or complex numbers: " +
+			"save it with astype(float) or astype(str)")
 	}
 	a := &array{kind: dtype[2][0], order: binary.LittleEndian, data: data}
 	a.fortran = strings.Contains(header, "'fortran_order': True")
@@ -87,7 +88,8 @@ func (a *array) readShape(header string) error {
 		if err != nil || length > len(a.data)/a.size/values {
 			return errCutOff
 		}
-		a.shape, values = append(a.shape, length), values*length
+		a.shape = append(a.shape, length)
+		values *= length
 	}
 	if a.shape == nil {
 		return errors.New("it is one value, not a column")
@@ -96,7 +98,8 @@ func (a *array) readShape(header string) error {
 	return nil
 }
 
-// offsets returns where each value of the first row lies, with the last axis varying fastest, and the step between rows.
+// offsets returns where each value of the first row lies, with the last axis varying fastest,
+// and the step between rows.
 func (a *array) offsets() (offsets []int, step int) {
 	offsets = make([]int, a.width)
 	for k := range offsets {
@@ -168,7 +171,7 @@ func (a *array) whole(bits uint64) int64 {
 		return int64(bits)
 	}
 	spare := 64 - 8*a.size
-	return int64(bits<<spare) >> spare // which extends the sign
+	return int64(bits<<spare) >> spare // The shifts extend the sign.
 }
 
 func (a *array) float(bits uint64) float64 {

@@ -25,7 +25,8 @@ func openNPZ(s *Sheet, content []byte, hints Hints) (format, error) {
 	z := &npz{Sheet: s}
 	for _, member := range archive.File {
 		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok {
-			names, z.members = append(names, name), append(z.members, member)
+			names = append(names, name)
+			z.members = append(z.members, member)
 		}
 	}
 	if names == nil {
@@ -36,12 +37,14 @@ func openNPZ(s *Sheet, content []byte, hints Hints) (format, error) {
 }
 
 // Width loads an array.
-func (z *npz) Width(column int) (_ int, err error) {
+func (z *npz) Width(column int) (int, error) {
 	if z.arrays[column] == nil {
-		if z.arrays[column], err = z.load(z.members[column]); err != nil {
+		a, err := z.load(z.members[column])
+		if err != nil {
 			return 0, fmt.Errorf("array %q: %w", z.Columns[column].Name, err)
 		}
-		z.arrays[column].keepDigits = z.verbatim[column]
+		a.keepDigits = z.verbatim[column]
+		z.arrays[column] = a
 	}
 	return z.arrays[column].width, nil
 }
@@ -64,7 +67,7 @@ func (z *npz) load(member *zip.File) (*array, error) {
 	}
 	defer func() { _ = stream.Close() }()
 	content := make([]byte, size)
-	if _, err := z.drain(stream, content); err != nil { // the library holds the stream to its size and checksum
+	if _, err := z.drain(stream, content); err != nil { // The library holds the stream to its size and checksum.
 		return nil, err
 	}
 	return parseArray(content)
@@ -89,7 +92,7 @@ func (z *npz) Column(column int) (*results.Column, error) {
 func (z *npz) Parts() int { return 1 }
 
 func (z *npz) Scan(_ int, columns []int, visit func(int, []*results.Column) error) error {
-	const step = 256
+	const step = 256 // So few rows of all the columns stay in the processor's cache.
 	rows := z.arrays[columns[0]].rows
 	batch := make([]*results.Column, len(columns))
 	for first := 0; first < rows; first += step {

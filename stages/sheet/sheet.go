@@ -1,5 +1,9 @@
 // Package sheet reads files of rows under a header: CSV and its relatives, Parquet, and NumPy's .npz.
 // docs/data.md states its rules.
+//
+// Start at Open, in sheet.go. A text file's separator and header are found in csvlayout.go and csvheader.go, and its
+// rows are read by csv.go: with the scanner of csvscan.go or, for a plain row, the shortcut of csvplain.go.
+// columnar.go reads the formats whose columns have types.
 package sheet
 
 import (
@@ -56,7 +60,8 @@ func (s *Sheet) open(content []byte, hints Hints) (err error) {
 		return err
 	}
 	if IsGzip(content) {
-		if content, err = s.gunzip(content); err != nil {
+		content, err = s.gunzip(content)
+		if err != nil {
 			return err
 		}
 	}
@@ -193,7 +198,8 @@ func (s *Sheet) plan(numeric [][]int, textual []int) (*plan, error) {
 func (s *Sheet) RequireSingle(column int) error {
 	width, err := s.Width(column)
 	if err == nil && width != 1 {
-		return fmt.Errorf("%s: column %q: its cells are lists, which can only be features", s.Name, s.Columns[column].Name)
+		return fmt.Errorf("%s: column %q: its cells are lists, which can only be features",
+			s.Name, s.Columns[column].Name)
 	}
 	return err
 }

@@ -85,7 +85,8 @@ func (p *pdfPage) draw(s Shape) {
 
 func (p *pdfPage) write(l Label) {
 	along := turned(vg.Point{X: 1}, l.Degrees)
-	p.RawWriteStr(fmt.Sprintf("q %.4f %.4f %.4f %.4f %.2f %.2f cm", along.X, along.Y, -along.Y, along.X, l.At.X, l.At.Y))
+	p.RawWriteStr(fmt.Sprintf("q %.4f %.4f %.4f %.4f %.2f %.2f cm",
+		along.X, along.Y, -along.Y, along.X, l.At.X, l.At.Y))
 	p.SetFontSize(float64(l.Size))
 	_, height := p.GetPageSize()
 	p.Text(0, height, l.Drawable()) // The library measures from the top, so this is the origin.

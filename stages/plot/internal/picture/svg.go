@@ -26,9 +26,9 @@ func (p *Picture) SVG() ([]byte, error) {
 	svg = appendPaint(svg, "fill", Ink)
 	svg = append(svg, ">\n"...)
 	for _, l := range p.Labels {
-		svg = fmt.Appendf(svg, `<text transform="translate(%.2f %.2f) rotate(%g)" font-size="%.2f" xml:space="preserve"`,
+		svg = fmt.Appendf(svg, `<text transform="translate(%.2f %.2f) rotate(%g)" font-size="%.2f"`,
 			l.At.X, p.Height-l.At.Y, 0-l.Degrees, l.Size)
-		svg = fmt.Appendf(svg, ` textLength="%.2f" lengthAdjust="spacingAndGlyphs">%s</text>`+"\n",
+		svg = fmt.Appendf(svg, ` textLength="%.2f" lengthAdjust="spacingAndGlyphs" xml:space="preserve">%s</text>`+"\n",
 			l.Width(), html.EscapeString(l.Text))
 	}
 	return append(svg, "</g>\n</svg>\n"...), nil

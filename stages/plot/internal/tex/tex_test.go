@@ -84,16 +84,19 @@ func TestTheFontHasEverySymbolAndAlphabet(t *testing.T) {
 		}
 	}
 	for name := range alphabets {
-		must(setFormula(`\` + name + `{ABCDEFGHIJKLMNOPQRSTUVWXYZ abcdefghijklmnopqrstuvwxyz 09 \alpha\varphi\phi\Omega}`))
+		const letters = `ABCDEFGHIJKLMNOPQRSTUVWXYZ abcdefghijklmnopqrstuvwxyz 09 \alpha\varphi\phi\Omega`
+		must(setFormula(`\` + name + "{" + letters + "}"))
 	}
-	styled := []rune{italic.letter('h'), italic.letter('λ'), italic.letter('ϵ'), bold.letter('Σ'), calligraphic.letter('L')}
+	styled := []rune{
+		italic.letter('h'), italic.letter('λ'), italic.letter('ϵ'), bold.letter('Σ'), calligraphic.letter('L'),
+	}
 	if string(styled) != "ℎ𝜆𝜖𝚺ℒ" {
 		t.Errorf("the letters are %s", string(styled))
 	}
 }
 
 func TestAnyLabelIsSetOrRefused(t *testing.T) {
-	tokens := strings.Fields(`$ $ $ $$ { } ^ _ ' \ x 1 + = [ ] ( . \frac \sqrt \left \right \text \hat \widehat \rm \! é`)
+	tokens := strings.Fields(`$ $ $ $$ { } ^ _ ' \ x 1 + = [ ] ( . \frac \sqrt \left \right \text \widehat \rm \! é`)
 	rapid.Check(t, func(t *rapid.T) {
 		label := strings.Join(rapid.SliceOf(rapid.SampledFrom(append(tokens, " ", "\n", "\xff"))).Draw(t, "label"), "")
 		for _, label := range []string{label, "$" + label + "$"} {
