@@ -85,9 +85,9 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
-func parse(t *testing.T, text string, overrides ...string) *spec.Experiment {
+func parse(t *testing.T, text string) *spec.Experiment {
 	t.Helper()
-	e, err := spec.Parse("test.yaml", "version: 1\n"+text, kinds, overrides...)
+	e, err := spec.Parse("test.yaml", "version: 1\n"+text, kinds)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/boundlab/boundlab/runner/cli/internal/diff"
+	"github.com/boundlab/boundlab/runner/internal/diff"
 )
 
 func (p Program) diffCommand() *cobra.Command {
