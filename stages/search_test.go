@@ -2,13 +2,18 @@ package stages_test
 
 import (
 	"math"
+	"os"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/nasbench"
+	"github.com/boundlab/boundlab/stages/torch/torchtest"
 )
 
 const search = `
@@ -120,4 +125,62 @@ func TestAPoolIsReadAsPeopleSaveIt(t *testing.T) {
 	l.refuses("and not arch", text, "models.net.draw=null", `models.net.arch="`+first+`"`)
 	l.write("pool.txt", []byte(first+"\n\n"+strings.Replace(second, "_", "-", 1)))
 	l.refuses("pool.txt, line 3: unknown operation", text)
+}
+
+// With 300 rows, a score takes them in two pieces, and the probe in one.
+func TestThePyTorchCellGetsTheSameGene(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts PyTorch several times")
+	}
+	t.Parallel()
+	l := newLab(t)
+	for name, content := range datatest.Images(300) {
+		l.write(name, content)
+	}
+	const arch = "|nor_conv_3x3~0|+|nor_conv_1x1~0|avg_pool_3x3~1|+|skip_connect~0|none~1|nor_conv_3x3~2|"
+	g := must(nasbench.Architecture{
+		Cell: must(nasbench.ParseCell(arch)), Repeats: 1, Channels: 2, Planes: 1, Side: 8, Outputs: 10,
+	}.Graph())
+	l.write("start.safetensors", stateDictOf(g).Safetensors(nasbench.Draw(g, data.Random("test", 0, 0)), true))
+	l.write("pool.txt", []byte(arch))
+	l.write("cell/nas_cell.py", must(os.ReadFile("../experiments/nas-paper/nas_cell.py")))
+	result := l.run(`
+sweep: {model: [net, gpu]}
+datasets:
+  images: {use: mnist, path: mnist, normalize: standard}
+models:
+  net: {use: nas_bench_201, pool: pool.txt, draw: 0, cells: 1, channels: 2, weights: start.safetensors}
+  gpu: {use: torch, file: cell/nas_cell.py, build: from_pool, weights: start.safetensors, threads: 1,
+    args: {pool: pool.txt, draw: 0, cells: 1, channels: 2, planes: 1}}
+solvers:
+  sgd: {use: gradient_descent, model: $model, data: images, loss: cross_entropy, rate: 0.1, steps: 3, checkpoints: 1,
+    batch_size: 50, momentum: 0.9, nesterov: true, weight_decay: 5e-4, augment: true, precision: float64}
+bounds:
+  score: {use: gene, run: sgd, estimator: probe, every: 2}`, "models.gpu.python="+torchtest.Python(t))
+	for table, columns := range map[string][]string{"sgd": {"train_loss", "test_loss"}, "score": {"u_sgd", "loss"}} {
+		for _, column := range columns {
+			values := result.Table(table).Column(column).Floats
+			l.wantClose(column, values[len(values)-1], values[len(values)/2-1], 1e-8)
+		}
+	}
+}
+
+// stateDictOf has only what is needed to save a list of the graph's weights.
+func stateDictOf(g *graph.Graph) (b model.Blueprint) {
+	for _, array := range g.Arrays() {
+		b.Tensors = append(b.Tensors, model.Tensor{Name: array.Name, Shape: array.Shape})
+	}
+	return b
+}
+
+func TestRanksAreCombinedByTheirWeights(t *testing.T) {
+	const text = `
+datasets: {d: {use: table, path: d.csv}}
+analyses: {c: {use: combine_ranks, from: d, largest: [a, b], smallest: c, weights: {a: 3, c: 0.5}}}`
+	l := newLab(t)
+	l.write("d.csv", []byte("a,b,c\n9,9,1\n1,5,2\n5,1,3\n"))
+	want := 3*math.Log(2./3) + math.Log(1./3) + 0.5*math.Log(1./3)
+	l.wantClose("the last row's score", last(l.run(text).Table("c"), "score"), want, 1e-9)
+	l.refuses("e is in neither largest nor smallest", text, "analyses.c.weights={e: 2}")
+	l.refuses("weights", text, "analyses.c.weights={a: -1}")
 }

@@ -16,7 +16,7 @@ import (
 var CombineRanks = registry.DefineReader(registry.About{
 	Section: registry.Analyses, Name: "combine_ranks",
 	Doc: "The joined tables with the column score, which combines several columns by their ranks. Larger is better. " +
-		"It is Σ ln(rank/N) over the columns, within a group of N rows. " +
+		"It is Σ weight·ln(rank/N) over the columns, within a group of N rows. " +
 		"The best row has rank N, ties have their mean rank, and NULL is worst.",
 	Example: "from: flow, over: [t], smallest: [train_loss, test_loss]",
 }, combineParams{}, combineRanks)
@@ -25,11 +25,29 @@ type combineParams struct {
 	reduceParams
 	Largest  []string `param:"largest" doc:"The columns in which the largest value is best."`
 	Smallest []string `param:"smallest" doc:"The columns in which the smallest value is best."`
+
+	Weights []registry.Named[float64] `param:"weights" above:"0" max:"1e6" doc:"The weights of some of those columns, by name. The others have 1."`
+}
+
+func (p *combineParams) weight(column string) float64 {
+	for _, weight := range p.Weights {
+		if weight.Name == column {
+			return weight.Value
+		}
+	}
+	return 1
 }
 
 func combineRanks(job *registry.Job, p *combineParams) (*results.Table, error) {
 	if len(p.Largest)+len(p.Smallest) == 0 {
 		return nil, registry.Faultf("largest", "name the columns to combine, in largest or smallest")
+	}
+	names := slices.Concat(p.Largest, p.Smallest)
+	for _, weight := range p.Weights {
+		if !slices.Contains(names, weight.Name) {
+			const format = "%s is in neither largest nor smallest: %s"
+			return nil, registry.Faultf("weights", format, weight.Name, registry.Suggest(weight.Name, names))
+		}
 	}
 	g, err := p.group(job)
 	if err != nil {
@@ -56,11 +74,11 @@ func combineRanks(job *registry.Job, p *combineParams) (*results.Table, error) {
 	job.For(len(g.groups), func(i int) {
 		group := g.groups[i]
 		sums := make([]float64, len(group))
-		for _, c := range largest {
-			floats.Add(sums, logRanks(numbers(c, group), 1))
+		for i, c := range largest {
+			floats.AddScaled(sums, p.weight(p.Largest[i]), logRanks(numbers(c, group), 1))
 		}
-		for _, c := range smallest {
-			floats.Add(sums, logRanks(numbers(c, group), -1))
+		for i, c := range smallest {
+			floats.AddScaled(sums, p.weight(p.Smallest[i]), logRanks(numbers(c, group), -1))
 		}
 		for place, row := range group {
 			// Rounding lets ranks with one product, such as 2 × 6 and 3 × 4, tie.

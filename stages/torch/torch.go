@@ -24,9 +24,11 @@ var Model = registry.DefineValue(registry.About{
 		"Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
 	Gives: model.Gives(registry.Gives{
-		model.Kernels: "", model.Hessian: "", model.OneMode: "without batch norm or dropout",
+		model.Kernels: ownScores, model.Hessian: ownScores, model.OneMode: "without batch norm or dropout",
 	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
+
+const ownScores = "if any batch norm keeps running statistics"
 
 type params struct {
 	File    *registry.File  `param:"file,required" doc:"A Python file. The key covers the source files in its folder and below, and PyTorch's version."`

@@ -76,7 +76,7 @@ func (v kernelView[T]) Kernel(par linalg.Parallel, state []T, other nn.View[T], 
 	compute := func(memory *linalg.Scratch[T], examples data.Examples) tangents[T] {
 		all := tangents[T]{&layout, memory.Matrix(examples.Len(), layout.width)}
 		fit := nn.NewFit(examples.Len())
-		evenPieces(par, examples.Len(), v.pieceRows(), func(from, to int) {
+		nn.EvenPieces(par, examples.Len(), v.pieceRows(), func(from, to int) {
 			watched := p.newPass(nil, nil)
 			watched.watcher = all.band(from, to)
 			watched.run(examples.Slice(from, to), fit.From(from))
@@ -86,14 +86,14 @@ func (v kernelView[T]) Kernel(par linalg.Parallel, state []T, other nn.View[T], 
 	columns := other.(interface{ rows() data.Examples }).rows()
 	symmetric := other == nn.View[T](v) || other == nn.View[T](stepView[T]{v})
 	var leftMemory, rightMemory linalg.Scratch[T]
-	evenPieces(nil, kernel.Rows, layout.blockRows, func(top, bottom int) {
+	nn.EvenPieces(nil, kernel.Rows, layout.blockRows, func(top, bottom int) {
 		defer leftMemory.Release()
 		left, end := compute(&leftMemory, v.examples.Slice(top, bottom)), kernel.Cols
 		if symmetric {
 			p.products(par, left, left, true, kernel.Block(top, bottom, top, bottom))
 			end = top
 		}
-		evenPieces(nil, end, layout.blockRows, func(from, to int) {
+		nn.EvenPieces(nil, end, layout.blockRows, func(from, to int) {
 			defer rightMemory.Release()
 			right := compute(&rightMemory, columns.Slice(from, to))
 			p.products(par, left, right, false, kernel.Block(top, bottom, from, to))

@@ -81,7 +81,7 @@ func (n *network[T]) Footprint(rows int) nn.Footprint {
 	step := batch*n.training.peak + groups*(2*n.training.rowPeak+largestSum)
 	pieces := shares * (min(rows/shares+1, n.pieceRows())*n.differentiating.peak + 2*n.differentiating.rowPeak)
 	if !n.HasKernels() {
-		pieces = scoringBatch * n.scoring.peak
+		pieces = nn.ScoringBatch * n.scoring.peak
 	}
 	size := nn.Footprint{State: linalg.Bytes[T](n.size), Gradient: linalg.Bytes[T](max(step, pieces) + (shares+4)*n.size)}
 	if n.HasKernels() {

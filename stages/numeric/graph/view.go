@@ -13,20 +13,11 @@ type view[T linalg.Float] struct {
 	examples data.Examples
 }
 
-// scoringBatch is the most rows that are normalized together in a score, where batch norm keeps no running statistics.
-const scoringBatch = 256
-
-// evenPieces cuts n rows into the fewest pieces of at most so many, with nearly equal sizes.
-func evenPieces(par linalg.Parallel, n, most int, visit func(from, to int)) {
-	pieces := (n + most - 1) / most
-	par.For(pieces, func(i int) { visit(i*n/pieces, (i+1)*n/pieces) })
-}
-
 // sharing says how scores use threads. They take a piece of the rows each or, where batch norm needs large pieces,
 // work on one together.
 func (n *network[T]) sharing(par linalg.Parallel) (across, within linalg.Parallel, pieceRows int) {
 	if !n.HasKernels() {
-		return nil, par, scoringBatch
+		return nil, par, nn.ScoringBatch
 	}
 	return par, nil, n.pieceRows()
 }
@@ -36,7 +27,7 @@ func (v *view[T]) score(par linalg.Parallel, state []T, visit func(p *pass[T], f
 	p := v.prepare(par, v.scoring, state)
 	defer p.release()
 	across, within, most := v.sharing(par)
-	evenPieces(across, v.examples.Len(), most, func(from, to int) { visit(p.newPass(within, nil), from, to) })
+	nn.EvenPieces(across, v.examples.Len(), most, func(from, to int) { visit(p.newPass(within, nil), from, to) })
 }
 
 func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
@@ -114,7 +105,7 @@ func (v *view[T]) Norms(par linalg.Parallel, state []T, withMean bool) nn.Norms 
 		clear(sums[share])
 		first, end := share*n/shares, (share+1)*n/shares
 		watched := p.newPass(nil, sums[share])
-		evenPieces(nil, end-first, most, func(from, to int) {
+		nn.EvenPieces(nil, end-first, most, func(from, to int) {
 			watched.watcher = squaredNorms[T](norms.Rows[first+from:])
 			watched.run(v.examples.Slice(first+from, first+to), fit.From(first+from))
 		})

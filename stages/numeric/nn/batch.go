@@ -10,3 +10,12 @@ type BatchView[T linalg.Float] interface {
 	// BatchBytes estimates the memory that it takes.
 	BatchBytes() int64
 }
+
+// ScoringBatch is the most rows that such a network normalizes together in any other score.
+const ScoringBatch = 256
+
+// EvenPieces cuts n rows into the fewest pieces of at most so many, with nearly equal sizes.
+func EvenPieces(par linalg.Parallel, n, most int, visit func(from, to int)) {
+	pieces := (n + most - 1) / most
+	par.For(pieces, func(i int) { visit(i*n/pieces, (i+1)*n/pieces) })
+}

@@ -13,6 +13,8 @@ type Module struct {
 	Tensors  []Tensor
 	Kinked   bool
 	TwoModes bool `json:"two_modes"`
+	// ScoresBatches says that it has batch norm without running statistics, so that rows see each other in scores too.
+	ScoresBatches bool `json:"scores_batches"`
 	// BatchNorms lists those that eval mode runs.
 	BatchNorms []nn.BatchNorm `json:"batch_norms"`
 	// Activations counts the numbers that a backward pass keeps for each row.

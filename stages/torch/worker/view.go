@@ -22,13 +22,43 @@ func (v *view[T]) fetch(p *process, method string, state []T, given arguments, a
 }
 
 func (v *view[T]) Outputs(_ linalg.Parallel, state []T) linalg.Matrix[T] {
+	if v.ScoresBatches {
+		return v.outputsInPieces(state, nn.ScoringBatch)
+	}
+	return v.outputsInPieces(state, v.examples.Len())
+}
+
+// outputsInPieces asks about at most so many rows at a time. Those see each other, if the module scores batches.
+func (v *view[T]) outputsInPieces(state []T, most int) linalg.Matrix[T] {
 	outputs := linalg.New[T](v.examples.Len(), v.outputs())
-	v.with(func(p *process) error { return v.fetch(p, "outputs", state, arguments{}, outputs.Data) })
+	nn.EvenPieces(nil, outputs.Rows, max(1, most), func(from, to int) {
+		piece := &view[T]{v.network, v.examples.Slice(from, to)}
+		v.with(func(p *process) error {
+			return piece.fetch(p, "outputs", state, arguments{}, outputs.Band(from, to).Data)
+		})
+	})
 	return outputs
 }
 
 func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
-	outputs, fit := v.Outputs(par, state), nn.NewFit(v.examples.Len())
+	return v.fit(v.Outputs(par, state))
+}
+
+// BatchLoss implements nn.BatchView.
+func (v *view[T]) BatchLoss(_ linalg.Parallel, state []T) float64 {
+	return stat.Mean(v.fit(v.outputsInPieces(state, v.examples.Len())).Losses, nil)
+}
+
+// BatchBytes implements nn.BatchView. A pass forwards keeps no more than one that goes back.
+func (v *view[T]) BatchBytes() int64 {
+	if !v.ScoresBatches || v.pool.Recipe.Device != "cpu" {
+		return 0
+	}
+	return linalg.Bytes[T](v.examples.Len() * v.Activations)
+}
+
+func (v *view[T]) fit(outputs linalg.Matrix[T]) nn.Fit {
+	fit := nn.NewFit(outputs.Rows)
 	nn.Apply(v.loss, v.examples, outputs, linalg.New[T](outputs.Rows, outputs.Cols), fit)
 	return fit
 }
@@ -45,9 +75,9 @@ func (v *view[T]) Gradient(_ linalg.Parallel, state []T, scale T, gradient []T) 
 	clear(gradient[v.trainable:])
 }
 
-func (v *view[T]) SquaredGradientNorm(par linalg.Parallel, state []T) float64 {
+func (v *view[T]) SquaredGradientNorm(_ linalg.Parallel, state []T) float64 {
 	gradient := make([]T, v.trainable)
-	v.Gradient(par, state, 1, gradient)
+	v.with(func(p *process) error { return v.fetch(p, "mean_of_gradients", state, arguments{}, gradient) })
 	return linalg.Dot(gradient, gradient)
 }
 

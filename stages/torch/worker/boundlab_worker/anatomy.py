@@ -138,6 +138,8 @@ def sum_of_paths(network: Network) -> float:
     module = network.module
     if any(isinstance(layer, torch.jit.ScriptModule) for layer in module.modules()):
         return math.nan  # Its calls cannot be watched.
+    if network.untracked:
+        return math.nan  # Such a batch norm is no linear map.
     with torch.no_grad():
         for weight in module.parameters():
             weight.square_()

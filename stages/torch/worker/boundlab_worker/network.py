@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -136,6 +138,10 @@ class Network:
         # A forward pass may change the module's arrays, so each question starts from this copy.
         self.state = self.empty(sum(tensor.numel() for _, tensor in arrays))
         self.recurrent = any(isinstance(layer, nn.RNNBase) for layer in module.modules())
+        # These normalize over their batch in eval mode too.
+        self.untracked = [
+            layer for layer in module.modules() if type(layer) is nn.BatchNorm2d and layer.running_mean is None
+        ]
         self.training = False
 
     def empty(self, *shape: int) -> Tensor:
@@ -174,6 +180,21 @@ class Network:
             self.training = training
         if self.recurrent:  # cuDNN differentiates a recurrent layer only in train mode.
             torch.backends.cudnn.enabled = training
+
+    def scored_together(self, rows: int) -> int:
+        """Returns how many of some rows go through a pass in eval mode."""
+        return rows if self.untracked else self.chunk
+
+    @contextmanager
+    def rows_apart(self) -> Iterator[None]:
+        """Has batch norm without running statistics normalize each row by itself, as it would in a batch of one."""
+        for layer in self.untracked:
+            layer.forward = partial(F.instance_norm, weight=layer.weight, bias=layer.bias, eps=layer.eps)
+        try:
+            yield
+        finally:
+            for layer in self.untracked:
+                del layer.forward
 
     def forward(self, x: Tensor) -> Tensor:
         return self.task.shaped(self.module(x), len(x))

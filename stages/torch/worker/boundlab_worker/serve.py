@@ -106,15 +106,22 @@ class Worker:
 
     def outputs(self, rows: Picked) -> None:
         self.network.set_mode(False)
-        self.wire.answer(
-            torch.cat([self.network.outputs(x) for x, _ in self.store.pick(**rows).chunks(self.network.chunk)])
-        )
+        examples = self.store.pick(**rows)
+        chunks = examples.chunks(self.network.scored_together(len(examples)))
+        self.wire.answer(torch.cat([self.network.outputs(x) for x, _ in chunks]))
 
     def gradient(self, rows: Picked) -> None:
         self.network.set_mode(False)
-        self.wire.answer(
-            flatten(mean_gradient(self.network, self.store.pick(**rows), self.network.chunk), self.network.dtype)
-        )
+        examples = self.store.pick(**rows)
+        gradient = mean_gradient(self.network, examples, self.network.scored_together(len(examples)))
+        self.wire.answer(flatten(gradient, self.network.dtype))
+
+    def mean_of_gradients(self, rows: Picked) -> None:
+        """Averages the rows' own gradients. It differs from gradient only where rows see each other."""
+        self.network.set_mode(False)
+        with self.network.rows_apart():
+            gradient = mean_gradient(self.network, self.store.pick(**rows), self.network.chunk)
+        self.wire.answer(flatten(gradient, self.network.dtype))
 
     def step_gradient(self, rows: Picked, seed: int) -> None:
         gradient = self.training_gradient(rows, seed)

@@ -167,10 +167,14 @@ def survey(network: Network) -> dict[str, Any]:
     network.wake()
     network.set_mode(False)
     activations = count_activations(network)
-    require_function_of_row(network)
+    with network.rows_apart():
+        require_function_of_row(network)
+    scores_batches = bool(network.untracked)
     return dict(
         activations=activations,
         batch_norms=find_batch_norms(network),
         kinked=is_kinked(network),
-        two_modes=has_two_modes(network),  # This comes last, since it leaves the module in train mode.
+        scores_batches=scores_batches,
+        # This comes last, since it leaves the module in train mode.
+        two_modes=scores_batches or has_two_modes(network),
     )
