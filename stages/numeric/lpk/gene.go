@@ -25,7 +25,8 @@ type Probe struct {
 	// StandsIn says that they also take the place of the batch and of the training loss.
 	StandsIn bool
 	// Every, if above 1, has a descent measure them only at the start, at every so many steps and at checkpoints.
-	// Their norms are interpolated linearly in between.
+	// Their norms are interpolated linearly in between, and measured more often wherever they change steeply.
+	// The states since the last measurement are kept for that.
 	Every int
 }
 
@@ -62,6 +63,8 @@ type gene[T linalg.Float] struct {
 	// waiting holds the panels that need a later measurement, and measured covers them from their start.
 	waiting  []waitingPanel
 	measured []probeNorms
+	skipped  []skippedStep[T] // since the latest measurement
+	memory   linalg.Scratch[T]
 
 	energy      train.Energy[T]
 	trace, mean train.Integral
@@ -74,6 +77,20 @@ type probeNorms struct {
 	time   float64
 	ofRows float64 // the mean of the rows' own
 	ofMean float64 // that of their mean gradient
+}
+
+// steepRatio is the factor by which a norm may change between two measurements. A line then overstates
+// an exponential decay by 1.4% at most. A deep network's norms can fall a hundredfold in its first few steps.
+const steepRatio = 1.5
+
+func (a probeNorms) isNear(b probeNorms) bool {
+	near := func(x, y float64) bool { return max(x, y) <= steepRatio*min(x, y) }
+	return near(a.ofRows, b.ofRows) && near(a.ofMean, b.ofMean)
+}
+
+type skippedStep[T linalg.Float] struct {
+	time  float64
+	state []T
 }
 
 // A waitingPanel keeps what can be known only while the path is at the panel. Each list has an entry for each stop.
@@ -92,11 +109,8 @@ func (g *gene[T]) pilot(state []T) []float64 {
 	return []float64{norms.ofRows, norms.ofMean}
 }
 
-// isDue reports whether the probe is to be measured at a node. One step's end is the next one's start.
+// isDue reports whether the probe must be measured at a node.
 func (g *gene[T]) isDue(t float64, panel train.Panel) bool {
-	if len(g.measured) > 0 && t == g.latest().time {
-		return false
-	}
 	end := panel.Stops[len(panel.Stops)-1]
 	if g.Every <= 1 || t == end.Time && end.Checkpoint >= 0 {
 		return true
@@ -105,13 +119,44 @@ func (g *gene[T]) isDue(t float64, panel train.Panel) bool {
 	return step%g.Every == 0
 }
 
+// hasSeen reports whether the last node was at the same time, as one step's end is the next one's start.
+func (g *gene[T]) hasSeen(t float64) bool {
+	if len(g.skipped) > 0 {
+		return t == g.skipped[len(g.skipped)-1].time
+	}
+	return len(g.measured) > 0 && t == g.latest().time
+}
+
+func (g *gene[T]) skip(t float64, state []T) {
+	kept := g.memory.Vector(len(state))
+	copy(kept, state)
+	g.skipped = append(g.skipped, skippedStep[T]{t, kept})
+}
+
+// advanceTo adds a measurement, after as many of the skipped steps as it takes for no norm to change steeply.
+func (g *gene[T]) advanceTo(next probeNorms, skipped []skippedStep[T]) {
+	if len(skipped) == 0 || g.latest().isNear(next) {
+		g.measured = append(g.measured, next)
+		return
+	}
+	half := len(skipped) / 2
+	g.advanceTo(g.measure(skipped[half].time, skipped[half].state), skipped[:half])
+	g.advanceTo(next, skipped[half+1:])
+}
+
 func (g *gene[T]) latest() probeNorms { return g.measured[len(g.measured)-1] }
 
 // visit takes what it needs from the path, and integrates all the waiting panels once a measurement covers them.
 func (g *gene[T]) visit(segment *train.Segment[T], panel train.Panel) error {
 	for _, t := range panel.Nodes {
-		if g.isDue(t, panel) {
-			g.measured = append(g.measured, g.measure(t, segment.State(t)))
+		switch {
+		case g.hasSeen(t):
+		case g.isDue(t, panel):
+			g.advanceTo(g.measure(t, segment.State(t)), g.skipped)
+			g.skipped = g.skipped[:0]
+			g.memory.Release()
+		default:
+			g.skip(t, segment.State(t))
 		}
 	}
 	own := waitingPanel{Panel: panel, probeLosses: make([]float64, len(panel.Stops))}
@@ -124,7 +169,7 @@ func (g *gene[T]) visit(segment *train.Segment[T], panel train.Panel) error {
 		}
 	}
 	g.waiting = append(g.waiting, own)
-	if panel.Nodes[len(panel.Nodes)-1] != g.latest().time {
+	if len(g.skipped) > 0 {
 		return nil
 	}
 	for _, covered := range g.waiting {

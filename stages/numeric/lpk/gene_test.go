@@ -18,10 +18,11 @@ type clock struct {
 	nn.Network[float64]
 	nn.View[float64]
 	measuredAt []float64
+	burst      float64 // multiplies the norms at the start, and soon dies away
 }
 
-func rowNorm(t float64) float64   { return 1 + t*t }
-func probeMean(t float64) float64 { return math.Exp(-t) }
+func rowNorm(t float64) float64   { return 10 + t*t/2 }
+func probeMean(t float64) float64 { return math.Exp(-t / 5) }
 func batchMean(t float64) float64 { return 2 + math.Sin(5*t) }
 
 func (*clock) Start() []float64                                     { return []float64{0} }
@@ -39,11 +40,38 @@ func (*clock) SquaredGradientNorm(_ linalg.Parallel, state []float64) float64 {
 
 func (c *clock) Norms(_ linalg.Parallel, state []float64, _ bool) nn.Norms {
 	c.measuredAt = append(c.measuredAt, state[0])
-	return nn.Norms{Rows: []float64{rowNorm(state[0])}, OfMean: probeMean(state[0])}
+	factor := 1 + c.burst/(1+16*state[0]*state[0])
+	return nn.Norms{Rows: []float64{factor * rowNorm(state[0])}, OfMean: factor * probeMean(state[0])}
+}
+
+func (c *clock) gene(t *testing.T, schedule train.Schedule, probe Probe) []GeneTerm {
+	examples := data.Examples{Rows: make([]int, clockRows), Targets: make([]float64, clockRows)}
+	schedule.Time, schedule.Stride, schedule.Optimizer = schedule.End(), clockRate, train.SGD{}
+	probe.Rows = examples.Slice(0, 1)
+	run := train.Run[float64]{Network: c, Examples: examples, Schedule: schedule}
+	terms, err := Gene(nil, run, probe, func(float64) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return terms
+}
+
+const clockRate, clockRows = 0.25, 4
+
+// A line from the start to the twentieth step would give several times the true u_sgd.
+func TestGeneFollowsASteepFall(t *testing.T) {
+	for _, batchSize := range []int{0, 2} {
+		schedule := train.Schedule{Checkpoints: []float64{15}, BatchSize: batchSize}
+		dense, sparse := &clock{burst: 100}, &clock{burst: 100}
+		want := dense.gene(t, schedule, Probe{StandsIn: true, Every: 1})[0].USGD
+		got := sparse.gene(t, schedule, Probe{StandsIn: true, Every: 20})[0].USGD
+		if math.Abs(got/want-1) > 0.02 || len(sparse.measuredAt) > len(dense.measuredAt)/2 {
+			t.Errorf("u_sgd is %v, want %v; it measured at %v", got, want, sparse.measuredAt)
+		}
+	}
 }
 
 func TestGeneInterpolatesBetweenItsMeasurements(t *testing.T) {
-	const rate, n = 0.25, 4
 	checkpoints := []float64{1.25, 1.5, 2.75}
 	for every, times := range map[int][]float64{
 		1:   {0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.75},
@@ -65,21 +93,17 @@ func TestGeneInterpolatesBetweenItsMeasurements(t *testing.T) {
 		for _, batchSize := range []int{0, 2} {
 			for _, standsIn := range []bool{false, true} {
 				network := &clock{}
-				examples := data.Examples{Rows: make([]int, n), Targets: make([]float64, n)}
-				run := train.Run[float64]{Network: network, Examples: examples, Schedule: train.Schedule{
-					Time: 2.75, Checkpoints: checkpoints, Stride: rate, BatchSize: batchSize, Optimizer: train.SGD{},
-				}}
-				probe := Probe{Rows: examples.Slice(0, 1), StandsIn: standsIn, Every: every}
-				terms, err := Gene(nil, run, probe, func(float64) {})
-				if err != nil || !slices.Equal(network.measuredAt, times) {
-					t.Fatalf("every %d: it measured at %v, and gave the error %v", every, network.measuredAt, err)
+				schedule := train.Schedule{Checkpoints: checkpoints, BatchSize: batchSize}
+				terms := network.gene(t, schedule, Probe{StandsIn: standsIn, Every: every})
+				if !slices.Equal(network.measuredAt, times) {
+					t.Fatalf("every %d: it measured at %v", every, network.measuredAt)
 				}
 				mean := batchMean
 				if standsIn {
 					mean = through(probeMean)
 				}
 				for i, end := range checkpoints {
-					want := plainUSGD(mean, through(rowNorm), rate, end, n, batchSize > 0)
+					want := plainUSGD(mean, through(rowNorm), clockRate, end, clockRows, batchSize > 0)
 					if got := terms[i].USGD; math.Abs(got-want) > 1e-12 {
 						t.Errorf("every %d, batch %d, %v: u_sgd(%v) is %v, want %v", every, batchSize, standsIn, end, got, want)
 					}
