@@ -13,8 +13,9 @@ import (
 // Holdout computes the bound of Clopper and Pearson (1934).
 var Holdout = define(registry.About{
 	Name: "holdout", Standing: registry.Guarantee, Quick: true,
-	Doc: "A bound on the error from the test rows (Clopper and Pearson, 1934). With k errors on m rows and K checkpoints, " +
-		"it is the 1 − δ/K quantile of Beta(k + 1, m − k). It holds for all the checkpoints at once.",
+	Doc: "A bound on the error from the test rows (Clopper and Pearson, 1934). " +
+		"With k errors on m rows and K checkpoints, it is the 1 − δ/K quantile of Beta(k + 1, m − k). " +
+		"It holds for all the checkpoints at once.",
 	Assumes: "The test rows must be independent draws that chose nothing: no setting, seed or time to stop. " +
 		"For weights that were trained elsewhere, that is taken on trust. To pick the best of J jobs, give each δ/J. " +
 		"nas_bench_201 normalizes test rows in groups, so its errors are not quite independent.",

@@ -14,7 +14,8 @@ import (
 var PACBayes = checked(registry.Define(registry.About{
 	Section: registry.Bounds, Name: "pac_bayes", Standing: registry.Guarantee,
 	Doc: "A bound on the error of a network with random weights, from the training rows alone (Maurer, 2004). " +
-		"It trains a normal distribution of the weights on the bound itself, from a prior around the model's initial weights. " +
+		"It trains a normal distribution of the weights on the bound itself, " +
+		"from a prior around the model's initial weights. " +
 		"Its safetensors file has NAME.mean, NAME.std, NAME.prior_mean and NAME.prior_std for each array of weights. " +
 		"Two classes have one output, which is positive for the second.",
 	Assumes: "The rows must be independent draws, and equal rows of a file count as such. " +

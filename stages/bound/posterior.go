@@ -1,8 +1,6 @@
 package bound
 
 import (
-	"slices"
-
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/pacbayes"
@@ -44,10 +42,8 @@ func posteriorFile(b model.Blueprint, posterior pacbayes.Posterior) []byte {
 	}
 	for k, g := range posterior {
 		l := b.Chain.Layers[k]
-		prior := g.Start
-		prior.Data = slices.Repeat([]float64{g.PriorDeviation()}, len(prior.Data))
 		suffixes := []string{".mean", ".std", ".prior_mean", ".prior_std"}
-		for i, matrix := range []linalg.Matrix[float64]{g.Mean, g.Deviation, g.Start, prior} {
+		for i, matrix := range []linalg.Matrix[float64]{g.Mean, g.Deviation, g.Start, g.PriorDeviations()} {
 			add(l.Offset, suffixes[i], matrix.Band(0, l.Inputs))
 			if l.Bias {
 				add(l.Offset+l.Inputs*l.Outputs, suffixes[i], matrix.Band(l.Inputs, l.Inputs+1))

@@ -21,9 +21,11 @@ func ClopperPearson(k, m int, delta float64) float64 {
 	return bisect(0, func(rate float64) bool { return mathext.RegIncBeta(float64(m-k), float64(k+1), 1-rate) > delta })
 }
 
-// Leaked counts the test rows that equal a training row, if there are more of them than chance explains. Otherwise it is zero.
+// Leaked counts the test rows that equal a training row, if there are more of them than chance explains.
+// Otherwise it is zero.
 //
-// Independent rows of coarse features are often equal. A test row then has a twin among the training rows about as often as a training row has.
+// Independent rows of coarse features are often equal. A test row then has a twin among the training rows
+// about as often as a training row has.
 func Leaked(train, test data.Examples) int {
 	train, _ = train.Distinct()
 	trained, tested := contents(train), contents(test)

@@ -9,7 +9,11 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-type matrix = linalg.Matrix[float32]
+// The search works in float32.
+type (
+	matrix = linalg.Matrix[float32]
+	memory = linalg.Scratch[float32]
+)
 
 // A descent trains a posterior on its own bound, by Adam, from the prior at some points of the grid.
 type descent struct {
@@ -41,7 +45,7 @@ func (d *descent) run(par linalg.Parallel, rng *rand.Rand, steps int, progress f
 	var (
 		order   []int
 		penalty float64
-		scratch linalg.Scratch[float32]
+		scratch memory
 	)
 	n, batches, guessing := d.Rows.Len(), d.batches(), guessingError(d.Rows)
 	for step := range steps {
@@ -80,7 +84,7 @@ func (d *descent) inputsOf(layer int) encoding {
 }
 
 // forward returns one draw of the outputs for some rows.
-func (d *descent) forward(par linalg.Parallel, scratch *linalg.Scratch[float32], rng *rand.Rand, from, to int) matrix {
+func (d *descent) forward(par linalg.Parallel, scratch *memory, rng *rand.Rand, from, to int) matrix {
 	x, squares := d.inputs.x.Band(from, to), d.inputs.squares.Band(from, to)
 	for k, l := range d.layers {
 		if k > 0 {

@@ -62,8 +62,7 @@ func newFeatures(par linalg.Parallel, rng *rand.Rand, shrink []float64, survey, 
 	var shares []float64
 	f.directions, shares = leadingDirections(par, rng, sample)
 	for _, share := range shares {
-		// A weak direction has little to learn, and Adam's jitter along it would only add to the KL.
-		f.rates = append(f.rates, min(2*meanRate, 1.2*math.Cbrt(share)))
+		f.rates = append(f.rates, rateAlong(share))
 	}
 
 	indicators := linalg.New[float32](len(shrink), len(f.members))
@@ -86,6 +85,13 @@ func newFeatures(par linalg.Parallel, rng *rand.Rand, shrink []float64, survey, 
 		linalg.Gemm(nil, 1, x, indicators, 0, f.squares.Band(from, to))
 	})
 	return f
+}
+
+// rateAlong is Adam's rate along a direction that has some share of the inputs' squares.
+// A weak one has little to learn, and jitter along it would only add to the KL.
+func rateAlong(share float64) float64 {
+	const factor, fastest = 1.2, 2 * meanRate
+	return min(fastest, factor*math.Cbrt(share))
 }
 
 // read writes each row's inputs, and then a 1 if x has a column for the bias, times the factors.

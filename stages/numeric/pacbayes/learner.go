@@ -24,6 +24,7 @@ type learner struct {
 	activationSlopes [][]float32
 }
 
+// These are Adam's rates at the first step.
 const meanRate, spreadRate, pointRate = 0.14, 0.1, 0.15
 
 // newLearner starts at the prior.
@@ -44,7 +45,7 @@ func newLearner(l Layer, e encoding, point float64) *learner {
 func (t *learner) scale() float32 { return float32(t.deviationAt(t.point.value)) }
 
 // forward returns a draw of the activations. Squares holds the sums of the squared inputs over each group.
-func (t *learner) forward(par linalg.Parallel, scratch *linalg.Scratch[float32], x, squares matrix, noise []float32) matrix {
+func (t *learner) forward(par linalg.Parallel, scratch *memory, x, squares matrix, noise []float32) matrix {
 	s, cols := t.scale(), t.start.Cols
 	t.x, t.squares = x, squares
 	t.h, t.varianceSlope = scratch.Matrix(x.Rows, cols), scratch.Matrix(x.Rows, cols)
@@ -66,7 +67,7 @@ func (t *learner) forward(par linalg.Parallel, scratch *linalg.Scratch[float32],
 
 // backward sets the gradients of loss + penalty·KL, from the loss's gradient in the activations, which it overwrites.
 // If asked, it returns the loss's gradient in the inputs, which must each be a direction and a group.
-func (t *learner) backward(par linalg.Parallel, scratch *linalg.Scratch[float32], delta matrix, penalty float32, wantsDX bool) (dx matrix) {
+func (t *learner) backward(par linalg.Parallel, scratch *memory, delta matrix, penalty float32, wantsDX bool) matrix {
 	s := t.scale()
 	for _, slope := range t.activationSlopes {
 		linalg.Mul(delta.Data, delta.Data, slope)
@@ -92,12 +93,13 @@ func (t *learner) backward(par linalg.Parallel, scratch *linalg.Scratch[float32]
 		linalg.Shift(row, row, -pull)
 	}
 
-	if wantsDX {
-		dx = scratch.Matrix(t.x.Rows, t.x.Cols)
-		linalg.Gemm(par, 2*s*s, dVariance, t.ratio.Band(0, t.x.Cols).T(), 0, dx)
-		linalg.Mul(dx.Data, dx.Data, t.x.Data)
-		linalg.Gemm(par, s, delta, t.mean.value.Band(0, t.x.Cols).T(), 1, dx)
+	if !wantsDX {
+		return matrix{}
 	}
+	dx := scratch.Matrix(t.x.Rows, t.x.Cols)
+	linalg.Gemm(par, 2*s*s, dVariance, t.ratio.Band(0, t.x.Cols).T(), 0, dx)
+	linalg.Mul(dx.Data, dx.Data, t.x.Data)
+	linalg.Gemm(par, s, delta, t.mean.value.Band(0, t.x.Cols).T(), 1, dx)
 	return dx
 }
 

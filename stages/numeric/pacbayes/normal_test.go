@@ -49,7 +49,7 @@ func TestNormalsAreNormalAndIndependent(t *testing.T) {
 	wantUniform(t, "single numbers", singles)
 
 	const side, buffer = 16, 512
-	partners := map[string][]float64{"the next": x[1:], "that of the next buffer": x[buffer:], "another stream's": other}
+	partners := map[string][]float64{"the next": x[1:], "the next buffer's": x[buffer:], "another stream's": other}
 	for name, partner := range partners {
 		pairs := make([]float64, side*side)
 		for i := 0; i < len(partner); i += 7 { // so that no number is in two pairs

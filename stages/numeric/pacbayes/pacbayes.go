@@ -2,10 +2,12 @@
 //
 // Start at Certify. It takes a Posterior, and is all that the guarantee rests on, with sample.go and normal.go.
 // A Search only looks for a good posterior: a fault there can loosen a certificate, but cannot void it.
+// It runs trials (search.go) of a descent (descent.go) on layers (learner.go) that see the rows encoded (features.go).
 package pacbayes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/certificate"
 	"github.com/boundlab/boundlab/stages/numeric/data"
@@ -43,8 +45,12 @@ type Gaussian struct {
 	point int
 }
 
-// PriorDeviation is that of each of the layer's weights under the prior.
-func (g Gaussian) PriorDeviation() float64 { return g.deviationAt(float64(g.point)) }
+func (g Gaussian) priorDeviation() float64 { return g.deviationAt(float64(g.point)) }
+
+// PriorDeviations is laid out as Start is. They are all the same.
+func (g Gaussian) PriorDeviations() linalg.Matrix[float64] {
+	return linalg.Shape(slices.Repeat([]float64{g.priorDeviation()}, len(g.Start.Data)), g.Start.Rows, g.Start.Cols)
+}
 
 // A Posterior is a network with random weights. With one output, it gives the second class where that is positive.
 type Posterior []Gaussian
@@ -52,7 +58,7 @@ type Posterior []Gaussian
 // KL is the posterior's divergence from the prior.
 func (p Posterior) KL() (sum float64) {
 	for _, g := range p {
-		prior := g.PriorDeviation()
+		prior := g.priorDeviation()
 		for i, mean := range g.Mean.Data {
 			shift := (mean - g.Start.Data[i]) / prior
 			ratio := g.Deviation.Data[i] / prior

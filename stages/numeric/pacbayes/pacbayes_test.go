@@ -52,7 +52,8 @@ func line(mean, deviation float64) Posterior {
 // positives are rows of one input, all in the second class.
 func positives(x ...float64) data.Examples {
 	inputs := &data.Inputs{Width: 1, Numbers: x}
-	return data.Examples{Inputs: inputs, Rows: data.Range(0, len(x)), Targets: slices.Repeat([]float64{1}, len(x)), Classes: 2}
+	targets := slices.Repeat([]float64{1}, len(x))
+	return data.Examples{Inputs: inputs, Rows: data.Range(0, len(x)), Targets: targets, Classes: 2}
 }
 
 // Over many seeds, the errors must scatter as a binomial's do. Draws that shared any noise would scatter more.

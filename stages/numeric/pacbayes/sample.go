@@ -24,6 +24,8 @@ type Sampled struct {
 	Draws int
 }
 
+type doubles = linalg.Matrix[float64]
+
 // blockRows go through the network together, which keeps their pre-activations in the cache.
 const blockRows = 96
 
@@ -36,7 +38,7 @@ func (p Posterior) Sample(par linalg.Parallel, rows data.Examples, draws Draws) 
 		rows = rows.Pick(slices.Repeat(data.Range(0, rows.Len()), copies))
 	}
 	passes := (draws.AtLeast + rows.Len() - 1) / rows.Len()
-	variances := make([]linalg.Matrix[float64], len(p))
+	variances := make([]doubles, len(p))
 	for k, g := range p {
 		variances[k] = g.Deviation.Clone()
 		linalg.Mul(variances[k].Data, g.Deviation.Data, g.Deviation.Data)
@@ -46,7 +48,7 @@ func (p Posterior) Sample(par linalg.Parallel, rows data.Examples, draws Draws) 
 		var scratch linalg.Scratch[float64]
 		defer scratch.Release()
 		noise := newNormals(data.Random(draws.Purpose, draws.Seed, from))
-		b := newBlock(&scratch, p, variances, rows.Slice(from, to))
+		b := p.newBlock(&scratch, variances, rows.Slice(from, to))
 		for range passes {
 			par.For(1, func(int) { errors.Add(int64(b.errors(noise))) }) // par abandons an interrupted job
 		}
@@ -63,20 +65,23 @@ type block struct {
 
 type drawnLayer struct {
 	Gaussian
-	weightVariance linalg.Matrix[float64]
+	weightVariance doubles
 	// These have a row for each of the block's. The first two are the moments of the pre-activations.
-	mean, variance, output linalg.Matrix[float64]
+	mean, variance, output doubles
 	unusedSlope            []float64
 	// overflowed makes every row an error, since an activation could turn an infinity or a NaN into a number.
 	overflowed bool
 }
 
 // newBlock also takes the first layer's moments, which serve every pass.
-func newBlock(scratch *linalg.Scratch[float64], p Posterior, variances []linalg.Matrix[float64], rows data.Examples) block {
+func (p Posterior) newBlock(scratch *linalg.Scratch[float64], variances []doubles, rows data.Examples) block {
 	b := block{targets: rows.Targets}
 	for k, g := range p {
-		matrix := func() linalg.Matrix[float64] { return scratch.Matrix(rows.Len(), g.Mean.Cols) }
-		b.layers = append(b.layers, drawnLayer{g, variances[k], matrix(), matrix(), matrix(), matrix().Data, false})
+		matrix := func() doubles { return scratch.Matrix(rows.Len(), g.Mean.Cols) }
+		b.layers = append(b.layers, drawnLayer{
+			Gaussian: g, weightVariance: variances[k],
+			mean: matrix(), variance: matrix(), output: matrix(), unusedSlope: matrix().Data,
+		})
 	}
 	x := scratch.Matrix(rows.Len(), p[0].Inputs)
 	b.layers[0].takeMoments(data.ReadBlock(rows, 1, 0, 0, x.Cols, x))
@@ -84,7 +89,7 @@ func newBlock(scratch *linalg.Scratch[float64], p Posterior, variances []linalg.
 }
 
 // takeMoments overwrites the input with its squares.
-func (l *drawnLayer) takeMoments(input linalg.Matrix[float64]) {
+func (l *drawnLayer) takeMoments(input doubles) {
 	affine(nil, 1, input, l.Mean, l.mean)
 	linalg.Mul(input.Data, input.Data, input.Data)
 	affine(nil, 1, input, l.weightVariance, l.variance)
@@ -93,7 +98,7 @@ func (l *drawnLayer) takeMoments(input linalg.Matrix[float64]) {
 
 // errors counts those of one pass.
 func (b block) errors(noise *normals) (count int) {
-	var output linalg.Matrix[float64]
+	var output doubles
 	for k := range b.layers {
 		l := &b.layers[k]
 		if k > 0 {

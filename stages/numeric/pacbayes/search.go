@@ -128,8 +128,9 @@ func (s Search) noisePool(rng *rand.Rand) []float32 {
 
 func prior(network []Layer) (p Posterior) {
 	for _, l := range network {
-		deviations := slices.Repeat([]float64{l.deviationAt(0)}, len(l.Start.Data))
-		p = append(p, Gaussian{Layer: l, Mean: l.Start, Deviation: linalg.Shape(deviations, l.Start.Rows, l.Start.Cols)})
+		g := Gaussian{Layer: l, Mean: l.Start}
+		g.Deviation = g.PriorDeviations()
+		p = append(p, g)
 	}
 	return p
 }

@@ -18,7 +18,8 @@ func certify(network []Layer, rows data.Examples, epochs int) Certificate {
 // newDescent has layers away from the prior, and an encoding with fewer groups than inputs.
 func newDescent(rng *rand.Rand, outputs int) *descent {
 	const inputs = mostGroups + 8
-	s := Search{Network: randomNetwork(rng, mlp.Tanh, inputs, 4, 3, outputs), Rows: randomRows(rng, 50, inputs, max(2, outputs), 1)}
+	s := Search{Network: randomNetwork(rng, mlp.Tanh, inputs, 4, 3, outputs)}
+	s.Rows = randomRows(rng, 50, inputs, max(2, outputs), 1)
 	shrink := shrinkings(s.Network[0], s.Rows, 0)[0]
 	d := &descent{Search: s, inputs: newFeatures(nil, rng, shrink, s.Rows, s.Rows), noise: s.noisePool(rng)}
 	for k, layer := range s.Network {

@@ -8,7 +8,7 @@ import (
 )
 
 // surrogate is the smooth loss that stands in for the error: 4·(1 − p^¼), where p is the softmax of the true class.
-// It is bounded, so a hopeless row costs little. Its temperature is learned, since the error ignores the outputs' scale.
+// It is bounded, so a hopeless row costs little. Its temperature is learned, since errors ignore the outputs' scale.
 type surrogate struct {
 	logTemperature scalar
 	// meanLoss and meanError are running means, over about the last memorySteps batches.
