@@ -42,13 +42,22 @@ func pairShares(x, y Ranking) []pairCounts {
 		for point := start; point < end; point++ {
 			seen.add(levels[point])
 		}
+		if len(tied) == 1 { // A point adds nothing to its own balance.
+			shares[start].excess *= 2
+			continue
+		}
 		for point := start; point < end; point++ {
 			shares[point].excess += seen.balance(levels[point])
 		}
 	}
 	for point, level := range levels {
-		shares[point].excess -= seen.balance(level)
-		shares[point].untiedY = float64(n - int(seen.at[level]))
+		below := 0
+		if level > 0 {
+			below = y.ends[level-1]
+		}
+		above := n - y.ends[level]
+		shares[point].excess -= float64(below - above)
+		shares[point].untiedY = float64(below + above)
 	}
 	return shares
 }
