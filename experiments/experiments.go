@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds each spec as NAME.yaml, and the files that it reads in NAME/.
 //
-//go:embed *.yaml */*.csv */*.py
+//go:embed *.yaml */*.csv */*.py */*.txt
 var Files embed.FS

@@ -47,7 +47,7 @@ func TestTheSchemaAcceptsEverySpec(t *testing.T) {
 
 // tiny shrinks whichever of these settings a spec has.
 var tiny = map[string]string{
-	"sweep.seed": "[0, 1]", "sweep.family": "{range: 4}", "sweep.width": "[3, 5]", "sweep.pool": "[0]", "sweep.draw": "{range: 3}", "sweep.n": "[5, 9]",
+	"sweep.seed": "[0, 1]", "sweep.family": "{range: 4}", "sweep.width": "[3, 5]", "sweep.pool": "[1]", "sweep.draw": "{range: 3}", "sweep.n": "[5, 9]",
 	"datasets.train.n": "8", "datasets.train.n_test": "4", "models.net.cells": "1", "bounds.maxima.resamples": "2", "bounds.score.probe": "4",
 	"sweep.depth": "[1, 3]", "sweep.rate": "[0.1]", "sweep.batch": "[5]", "solvers.whole.time": "2", "solvers.whole.checkpoints": "2",
 	"solvers.descent.until_loss": "100", "datasets.drawn.n_test": "4",

@@ -23,6 +23,7 @@ datasets:
   curve: {use: function, name: booth, n: 12}
 models:
   net: {use: mlp, hidden: [6], activation: tanh}
+  cnn: {use: network, layers: [{conv: 4, size: 3}, relu, {conv: 4, size: 1}, relu, global_pool, flatten, dense]}
   kernel: {use: gaussian}
 solvers:
   flow: {use: gradient_flow, model: net, data: points, loss: logistic, time: 4, checkpoints: 4}
@@ -104,7 +105,7 @@ func TestEveryParameterIsInTheKey(t *testing.T) {
 	l.write("model.py", nil)
 	l.writeLaterWeights()
 	data := []string{"datasets.points.features=[x1]", "datasets.curve.seed=1"}
-	elsewhere := map[string][]string{"from": data, "data": data, "run": data, "model": {"models.net.seed=1", "models.kernel.length=2"}}
+	elsewhere := map[string][]string{"from": data, "data": data, "run": data, "model": {"models.net.seed=1", "models.cnn.seed=1", "models.kernel.length=2"}}
 	for _, kind := range kinds {
 		// key skips the checks, by changing a parameter after them.
 		key := func(change func(params any), overrides ...string) string {
