@@ -14,6 +14,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/plot"
 	"github.com/boundlab/boundlab/stages/solver"
+	"github.com/boundlab/boundlab/stages/surrogate"
 	"github.com/boundlab/boundlab/stages/torch"
 )
 
@@ -33,6 +34,7 @@ var All = sync.OnceValue(func() registry.Registry {
 		torch.Model,
 		model.Gaussian,
 		model.Matern52,
+		model.Matern72,
 
 		solver.GradientFlow,
 		solver.StochasticGradientFlow,
@@ -40,6 +42,7 @@ var All = sync.OnceValue(func() registry.Registry {
 		solver.Adam,
 		solver.TrainedElsewhere,
 		solver.KernelRidge,
+		surrogate.GaussianProcess,
 
 		bound.LossPathKernel,
 		bound.Gene,

@@ -63,10 +63,7 @@ func (h *handover) input(input registry.Input[any]) any {
 }
 
 func kernel(k rkhs.Kernel) object {
-	if k.Matern {
-		return object{"use": "matern52", "length": k.Lengths}
-	}
-	return object{"use": "gaussian", "length": k.Lengths}
+	return object{"use": k.Family, "length": k.Lengths}
 }
 
 func (h *handover) dataset(input registry.Input[*dataset.Dataset]) object {

@@ -10,14 +10,20 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
-// Conform returns the training examples of other as if they were d's. Columns are matched by name,
-// classes and categories keep their meaning, and the scales and means are those that d learned.
+// Conform is Adopt for a set that must have as many rows as d.
 func (d *Data) Conform(other *Data) (data.Examples, error) {
+	if other.Train.Len() != d.Train.Len() {
+		return data.Examples{}, fmt.Errorf("it has %d rows, and the run's data has %d", other.Train.Len(), d.Train.Len())
+	}
+	return d.Adopt(other)
+}
+
+// Adopt returns the training examples of other as if they were d's. Columns are matched by name,
+// classes and categories keep their meaning, and the scales and means are those that d learned.
+func (d *Data) Adopt(other *Data) (data.Examples, error) {
 	examples := other.Train.Pick(data.Range(0, other.Train.Len()))
 	examples.Inputs = other.stored
 	switch width := d.stored.Width; {
-	case examples.Len() != d.Train.Len():
-		return examples, fmt.Errorf("it has %d rows, and the run's data has %d", examples.Len(), d.Train.Len())
 	case examples.Inputs.Width != width:
 		return examples, fmt.Errorf("it has %d features, and the run's data has %d", examples.Inputs.Width, width)
 	case (len(other.Classes) == 0) != (len(d.Classes) == 0):

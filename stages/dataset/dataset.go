@@ -13,6 +13,7 @@ type Dataset struct {
 	Train, Test Split
 	Classes     []string // in sorted order; none if the targets are numbers
 	Features    []string // the names of the stored columns, if they have any
+	Header      Header
 	Preparation Preparation
 	// Learned says that the stored inputs themselves hold something learned from the rows, as standardized images do.
 	Learned bool
@@ -23,6 +24,15 @@ type Dataset struct {
 	LabelNoise float64
 	Replace    bool
 	Generator  *Generator // of a function
+}
+
+// A Header says how a table's file names what is stored, so that messages and further files can use those names.
+type Header struct {
+	// Features holds the file's input columns. One of lists stands for several stored columns.
+	Features []string
+	// Gradients pairs each stored column that has derivatives with the file's column of them.
+	Gradients []registry.Named[string]
+	ID        string
 }
 
 // Bulk implements registry.Bulky.

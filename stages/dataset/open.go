@@ -13,6 +13,7 @@ type Data struct {
 	Classes     []string
 	// Features names the inputs, if they have names. A category's are COLUMN=CATEGORY.
 	Features []string
+	Header   Header
 	// Pool is the fewest rows that Train was drawn through: its own, or those of a smaller source.
 	Pool int
 	// Learned says that scales, means or categories come from the rows.
@@ -40,27 +41,57 @@ func Open(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
 // Open learns what the dataset's table asks for from its training rows, and reads all its examples through that.
 func (d *Dataset) Open(job *registry.Job) (*Data, error) {
 	opened, err := d.Stored(job)
-	if err != nil || !opened.preparation.learns() {
-		return opened, err
-	}
-	encoding, names, err := opened.preparation.learn(opened.Train, opened.columns)
 	if err != nil {
 		return nil, err
 	}
-	inputs, resample := opened.stored.Encoded(encoding), opened.Resample
-	opened.Train.Inputs, opened.Test.Inputs, opened.Features = inputs, inputs, names
-	opened.Resample = func(rng *rand.Rand, n int) data.Examples {
+	return opened, opened.learn()
+}
+
+// OpenUnscaled is Open with the numbers left in the file's units, for a stage that scales them itself.
+func OpenUnscaled(job *registry.Job, input registry.Input[*Dataset]) (*Data, error) {
+	opened, err := OpenStored(job, input)
+	if err != nil {
+		return nil, err
+	}
+	opened.preparation.Standardize = false
+	return opened, opened.learn()
+}
+
+func (d *Data) learn() error {
+	if !d.preparation.learns() {
+		return nil
+	}
+	encoding, names, err := d.preparation.learn(d.Train, d.columns)
+	if err != nil {
+		return err
+	}
+	inputs, resample := d.stored.Encoded(encoding), d.Resample
+	d.Train.Inputs, d.Test.Inputs, d.Features = inputs, inputs, names
+	d.Resample = func(rng *rand.Rand, n int) data.Examples {
 		drawn := resample(rng, n)
 		drawn.Inputs = inputs
 		return drawn
 	}
-	return opened, nil
+	return nil
 }
+
+// Categorical lists the features that are categories.
+func (d *Data) Categorical() (names []string) {
+	for column, name := range d.columns {
+		if d.preparation.categoriesOf(column) != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// FillsGaps reports whether an empty cell reads as its column's mean.
+func (d *Data) FillsGaps() bool { return d.preparation.Fill }
 
 // Stored is Open without the learning, for a stage that only chooses rows.
 func (d *Dataset) Stored(job *registry.Job) (*Data, error) {
 	opened := &Data{
-		Classes: d.Classes, Features: d.Features, Pool: len(d.Train.Rows),
+		Classes: d.Classes, Features: d.Features, Header: d.Header, Pool: len(d.Train.Rows),
 		Learned: d.Learned || d.Preparation.learns(), Replace: d.Replace,
 		stored: d.Inputs, columns: d.Features, preparation: d.Preparation,
 	}
@@ -100,6 +131,7 @@ func OpenStored(job *registry.Job, input registry.Input[*Dataset]) (*Data, error
 
 func (d *Data) inherit(source *Data) {
 	d.stored, d.preparation, d.Learned = source.stored, source.preparation, source.Learned
+	d.Header = source.Header
 	d.Pool = min(d.Pool, source.Pool)
 	d.Replace = d.Replace || source.Replace
 }

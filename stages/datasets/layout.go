@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/sheet"
 )
 
 // A layout says which column of a file has which role.
 type layout struct {
 	file     *sheet.Sheet
-	outcome  int
+	outcome  int // or absent
 	id       int // or absent
 	features []feature
 }
@@ -135,6 +136,9 @@ func (l *layout) measure() (err error) {
 				l.file.Name, f.name, f.width, width)
 		}
 	}
+	if l.outcome == absent {
+		return nil
+	}
 	return l.file.RequireSingle(l.outcome)
 }
 
@@ -180,6 +184,24 @@ func (l *layout) in(file *sheet.Sheet) (*layout, error) {
 
 func (l *layout) hasGradients() bool {
 	return slices.ContainsFunc(l.features, func(f feature) bool { return f.gradient != absent })
+}
+
+// header returns the file's names for what is stored.
+func (l *layout) header() (h dataset.Header) {
+	names, _ := l.inputs()
+	for _, f := range l.features {
+		h.Features = append(h.Features, f.name)
+		for _, name := range names[:f.width] {
+			if f.gradient != absent {
+				h.Gradients = append(h.Gradients, registry.Named[string]{Name: name, Value: l.file.Columns[f.gradient].Name})
+			}
+		}
+		names = names[f.width:]
+	}
+	if l.id != absent {
+		h.ID = l.file.Columns[l.id].Name
+	}
+	return h
 }
 
 // inputs returns the name of each number that is stored for a row, and the file's column that it comes from.

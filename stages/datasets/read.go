@@ -102,6 +102,7 @@ func (p *Roles) assemble(files []*fileRows) (d *dataset.Dataset, err error) {
 			size, train.file.Name, train.width)
 	}
 	d.Features, _ = train.inputs()
+	d.Header = train.header()
 	d.Preparation = dataset.Preparation{Fill: p.Missing == "mean", Standardize: p.Normalize == "standard"}
 	if d.Preparation.Categories, err = encodeCategories(files); err != nil {
 		return nil, err

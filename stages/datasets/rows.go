@@ -43,7 +43,7 @@ func (p *Roles) readRows(l *layout) (*fileRows, error) {
 	}
 	if p.Label != "" {
 		texts = append(texts, l.outcome)
-	} else {
+	} else if p.Target != "" {
 		target = []int{l.outcome}
 	}
 	if l.id != absent {
@@ -171,13 +171,19 @@ func (r *fileRows) settleGaps(job *registry.Job, missing string) error {
 			return fmt.Errorf("%s: the cell is empty or marked as missing, and it is what is predicted: "+
 				"fill it in, or set missing: drop", r.place(row, r.outcome))
 		}
-		if missing == "mean" {
-			continue
-		}
+	}
+	if missing == "mean" {
+		return nil
+	}
+	return r.refuseGaps("fill it in, or set missing to mean or drop")
+}
+
+// refuseGaps names the first feature that is missing, if any is.
+func (r *fileRows) refuseGaps(advice string) error {
+	for row := range r.lines {
 		if position := r.firstGap(row); position != absent {
 			_, columns := r.inputs()
-			return fmt.Errorf("%s: the cell is empty or marked as missing: fill it in, or set missing to mean or drop",
-				r.place(row, columns[position]))
+			return fmt.Errorf("%s: the cell is empty or marked as missing: %s", r.place(row, columns[position]), advice)
 		}
 	}
 	return nil

@@ -8,10 +8,13 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/rkhs"
 )
 
-// Gaussian and Matern52 declare kernels for kernel_ridge.
+// The kernels for kernel_ridge.
 var (
-	Gaussian = defineKernel("gaussian", "The kernel exp(−r²/2), for r = ‖(x − x′)/length‖.", false)
-	Matern52 = defineKernel("matern52", "The kernel (1 + √5r + 5r²/3)·exp(−√5r), for r = ‖(x − x′)/length‖. It suits rougher functions than the Gaussian.", true)
+	Gaussian = defineKernel(rkhs.Gaussian, "The kernel exp(−r²/2), for r = ‖(x − x′)/length‖.")
+	Matern52 = defineKernel(rkhs.Matern52, "The kernel (1 + √5r + 5r²/3)·exp(−√5r), for r = ‖(x − x′)/length‖. "+
+		"It suits rougher functions than the Gaussian.")
+	Matern72 = defineKernel(rkhs.Matern72, "The kernel (1 + a + 2a²/5 + a³/15)·exp(−a), for a = √7·‖(x − x′)/length‖. "+
+		"In smoothness it lies between matern52 and the Gaussian.")
 )
 
 // KernelParams are the parameters of a kernel.
@@ -38,10 +41,10 @@ type kernelRow struct {
 	Length string `column:"length" doc:"As given."`
 }
 
-func defineKernel(name, doc string, matern bool) *registry.Kind {
-	about := registry.About{Section: registry.Models, Name: name, Quick: true, Doc: doc, Example: "length: 0.7"}
+func defineKernel(family rkhs.Family, doc string) *registry.Kind {
+	about := registry.About{Section: registry.Models, Name: string(family), Quick: true, Doc: doc, Example: "length: 0.7"}
 	return registry.DefineValue(about, KernelParams{}, func(_ *registry.Job, p *KernelParams) (*Kernel, []kernelRow, error) {
-		kernel := &Kernel{Kernel: rkhs.Kernel{Matern: matern, Lengths: p.Length}}
+		kernel := &Kernel{Kernel: rkhs.Kernel{Family: family, Lengths: p.Length}}
 		if p.Length == nil {
 			kernel.Lengths, kernel.DefaultLength = []float64{1}, true
 		}

@@ -15,7 +15,8 @@ import (
 func TestKernelRidge(t *testing.T) {
 	forEachInput(t, func(t *trial) {
 		size := shape{t.between(1, 40), oneOf(t.source, 1, 2, 3, 4, 12), 1, 0}
-		ridge := oracle.Ridge{Matern: t.chance(0.5), Length: 1, Lambda: t.magnitude(1e-9, 0.1), Beta: oneOf(t.source, 0, 1.)}
+		kernel := oneOf(t.source, "gaussian", "matern52", "matern72")
+		ridge := oracle.Ridge{Kernel: kernel, Length: 1, Lambda: t.magnitude(1e-9, 0.1), Beta: oneOf(t.source, 0, 1.)}
 		if t.seed%12 == 11 { // so many unknowns that the default is to iterate
 			size.features = t.between(2, 4)
 			size.rows = 1510/(1+int(ridge.Beta)*size.features) + 1
@@ -32,7 +33,7 @@ func TestKernelRidge(t *testing.T) {
 			}
 		}
 		notes := t.spoil(rows, size.rows, true)
-		kernel, roles := map[bool]string{true: "matern52", false: "gaussian"}[ridge.Matern], "target: y"
+		roles := "target: y"
 		if t.chance(0.7) {
 			ridge.Length = rounded(t.magnitude(0.3, 10) * oneOf(t.source, 1, floats.Distance(rows[0].X, rows[size.rows].X, 2)+1e-9))
 			kernel += fmt.Sprint(", length: ", ridge.Length)

@@ -139,7 +139,7 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 	predicted, truth := fit.Predict(data.Matrix[float64](job.For, d.Test, 1)), d.Test.Observations()
 	toFileUnits(predicted, d.Train.Inputs)
 	toFileUnits(truth, d.Train.Inputs)
-	row.RMSE, row.GradientRMSE = rmse(predicted, truth, 0, 1), rmse(predicted, truth, 1, truth.Cols)
+	row.RMSE, row.GradientRMSE = rkhs.RMSE(predicted, truth, 0, 1), rkhs.RMSE(predicted, truth, 1, truth.Cols)
 	if p.Predictions {
 		job.Emit(predictionsTable(predicted))
 	}
@@ -161,27 +161,6 @@ func toFileUnits(rows linalg.Matrix[float64], inputs *data.Inputs) {
 	for i := range rows.Rows {
 		floats.Div(rows.Row(i)[1:], scales)
 	}
-}
-
-// rmse is the root of the sum of some columns' mean squared errors, each over the rows in which it was observed.
-// It is nil if none was.
-func rmse(predicted, truth linalg.Matrix[float64], left, right int) *float64 {
-	var each []float64
-	for m := left; m < right; m++ {
-		var misses []float64
-		for i := range truth.Rows {
-			if observed := truth.Row(i)[m]; !math.IsNaN(observed) {
-				misses = append(misses, predicted.Row(i)[m]-observed)
-			}
-		}
-		if misses != nil {
-			each = append(each, floats.Norm(misses, 2)/math.Sqrt(float64(len(misses))))
-		}
-	}
-	if each == nil {
-		return nil
-	}
-	return new(floats.Norm(each, 2))
 }
 
 func predictionsTable(predicted linalg.Matrix[float64]) *results.Table {

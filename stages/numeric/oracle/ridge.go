@@ -9,7 +9,7 @@ import (
 
 // Ridge minimizes mean[(y − f(x))² + β‖g − ∇f(x)‖²] + λ‖f‖², in the space of a kernel.
 type Ridge struct {
-	Matern       bool // or else Gaussian
+	Kernel       string // gaussian, matern52 or matern72
 	Length       float64
 	Lambda, Beta float64
 }
@@ -22,7 +22,12 @@ func (r Ridge) covariance(x, y []float64) *mat.Dense {
 	// k0 is the kernel. k1 and k2 are its first two derivatives in −distance²/2.
 	k0 := math.Exp(-distance * distance / 2)
 	k1, k2 := k0, k0
-	if r.Matern {
+	switch r.Kernel {
+	case "matern72":
+		s := math.Sqrt(7) * distance
+		k0 = (1 + s + 2*s*s/5 + s*s*s/15) * math.Exp(-s)
+		k1, k2 = 7./15*(3+3*s+s*s)*math.Exp(-s), 49./15*(1+s)*math.Exp(-s)
+	case "matern52":
 		s := math.Sqrt(5) * distance
 		k0, k1, k2 = (1+s+s*s/3)*math.Exp(-s), 5./3*(1+s)*math.Exp(-s), 25./3*math.Exp(-s)
 	}

@@ -1,64 +1,38 @@
 package rkhs
 
 import (
+	"slices"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// factor solves the system by Cholesky's method, with no jitter.
+// Factor writes the Cholesky factor of a design's Gram matrix, with a ridge added to each entry of its diagonal,
+// to the lower triangle of out. It adds no jitter, and reports whether that matrix is positive definite.
+func (f Family) Factor(par linalg.Parallel, d Design, ridge []float64, out matrix) bool {
+	f.Gram(par, d, out)
+	for q := range ridge {
+		out.Row(q)[q] += ridge[q]
+	}
+	return linalg.Cholesky(par, out)
+}
+
+// factor solves the system by Cholesky's method.
 func (s *system) factor() (*Fit, error) {
 	var memory scratch
 	defer memory.Release()
-	n, width := s.targets.Rows, s.targets.Cols
-	gram := memory.Matrix(n*width, n*width)
-	s.par.Chunks(n, 64, func(from, to int) {
-		for i := from; i < to; i++ {
-			s.fillRows(i, gram.Band(i*width, (i+1)*width))
+	design, ridge := Design{Points: s.rows.coordinates()}, []float64(nil)
+	for at := range s.targets.Data {
+		if _, isGap := slices.BinarySearch(s.unobserved, at); !isGap {
+			o := Observation{at / s.targets.Cols, at % s.targets.Cols}
+			design.Observed, ridge = append(design.Observed, o), append(ridge, s.ridge[o.Entry])
 		}
-	})
-	s.detach(gram)
-	if !linalg.Cholesky(s.par, gram) {
+	}
+	lower := memory.Matrix(len(ridge), len(ridge))
+	if !s.Factor(s.par, design, ridge, lower) {
 		return nil, errConditioning
 	}
-	alpha := s.targets.Clone()
-	linalg.CholeskySolve(gram, alpha.Data)
+	solution, alpha := design.Gather(s.targets), linalg.New[float64](s.targets.Rows, s.targets.Cols)
+	linalg.CholeskySolve(lower, solution)
+	design.Scatter(solution, alpha)
 	return s.finish(alpha, 0, 0)
-}
-
-// detach gives each unobserved entry the equation α = 0, and takes it out of the others.
-func (s *system) detach(gram matrix) {
-	for i := 0; i < gram.Rows && s.unobserved != nil; i++ {
-		for _, at := range s.unobserved {
-			gram.Row(i)[at] = 0
-		}
-	}
-	for _, at := range s.unobserved {
-		clear(gram.Row(at))
-		gram.Row(at)[at] = 1
-	}
-}
-
-// fillRows writes point i's rows of the system's matrix, as far as the diagonal.
-func (s *system) fillRows(i int, rows matrix) {
-	var memory scratch
-	defer memory.Release()
-	u, width := s.rows.coordinates(), rows.Rows
-	k, differences := s.newProfile(1, i+1, memory.Matrix), memory.Matrix(i+1, u.Cols)
-	s.rows.subtract(u.Row(i), differences, k[0].Data)
-	s.fill(k)
-	for j := range i + 1 {
-		r, k1, k2 := differences.Row(j)[:width-1], k[1].Data[j], k[2].Data[j]
-		first := rows.Data[j*width:][:width]
-		first[0] = k[0].Data[j]
-		for m, rm := range r {
-			row := rows.Data[(1+m)*rows.Stride+j*width:][:width]
-			first[1+m], row[0] = k1*rm, -k1*rm
-			for l, rl := range r {
-				row[1+l] = -k2 * rm * rl
-			}
-			row[1+m] += k1
-		}
-	}
-	for m, ridge := range s.ridge {
-		rows.Row(m)[i*width+m] += ridge
-	}
 }

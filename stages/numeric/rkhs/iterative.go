@@ -31,7 +31,7 @@ func (s *system) iterativeBytes() int64 {
 
 // iterate solves the system by preconditioned conjugate gradients.
 func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
-	n, width := s.targets.Rows, s.targets.Cols
+	n := s.targets.Rows
 	if s.ridge[0] == 0 {
 		return nil, errors.New("the iterative method needs lambda above 0")
 	}
@@ -43,27 +43,21 @@ func (s *system) iterate(tolerance float64, limit int) (*Fit, error) {
 	if s.storedBytes(n, n) <= storeLimit {
 		s.store()
 	}
-	vector := func() matrix { return linalg.New[float64](n, width) }
-	alpha, residual, direction, work := vector(), s.targets.Clone(), vector(), vector()
-	start, energy := s.size(s.targets), 1.0
+	multiply := func(v, out matrix) {
+		s.apply(v, out)
+		s.addRidge(v, out)
+	}
+	c, start := newConjugate(multiply, precondition, s.targets), s.size(s.targets)
 	for iteration := 0; ; iteration++ {
-		left := s.size(residual)
-		if left <= tolerance*start && s.settled(alpha, residual, tolerance) {
-			return s.finish(alpha, iteration, tolerance)
+		left := s.size(c.residual)
+		if left <= tolerance*start && s.settled(c.alpha, c.residual, tolerance) {
+			return s.finish(c.alpha, iteration, tolerance)
 		}
 		if iteration == limit || math.IsNaN(left) {
-			return nil, fmt.Errorf("conjugate gradients did not converge in %d iterations (the residual is %.1e): %w", iteration, left/start, errConditioning)
+			return nil, fmt.Errorf("conjugate gradients did not converge in %d iterations (the residual is %.1e): %w",
+				iteration, left/start, errConditioning)
 		}
-		precondition(residual, work)
-		previous := energy
-		energy = linalg.Dot(residual.Data, work.Data)
-		linalg.Scale(direction.Data, direction.Data, energy/previous)
-		linalg.Add(direction.Data, direction.Data, work.Data)
-		s.apply(direction, work)
-		s.addRidge(direction, work)
-		step := energy / linalg.Dot(direction.Data, work.Data)
-		linalg.Axpy(alpha.Data, direction.Data, step)
-		linalg.Axpy(residual.Data, work.Data, -step)
+		c.step()
 	}
 }
 
@@ -89,7 +83,7 @@ func (s *system) settled(alpha, residual matrix, tolerance float64) bool {
 func (s *system) nystrom() (func(residual, out matrix), error) {
 	n, rank := s.rows.Rows, s.landmarks()
 	chosen := data.Random("landmarks", 0, 0).Perm(n)[:rank]
-	toAll := operator{Kernel: s.Kernel, par: s.par, rows: s.rows, cols: s.rows.pick(chosen)}
+	toAll := operator{Family: s.Family, par: s.par, rows: s.rows, cols: s.rows.pick(chosen)}
 	toAll.store()
 	core := s.core(toAll, chosen)
 	// Rounding limits how small an eigenvalue of the core can be trusted. A shift there only weakens the preconditioner.
@@ -143,7 +137,7 @@ func (s *system) core(toAll operator, chosen []int) matrix {
 		v := newPoints(s.rows.coordinates(), make([]float64, len(weights)), weights)
 		q, products := linalg.New[float64](n, rank), core.Clone()
 		distances(s.par, v, v.pick(chosen), q)
-		if s.Matern {
+		if s.Family != Gaussian {
 			linalg.Syrk(s.par, 1, k[1].T(), 0, products)
 		}
 		for a, i := range chosen {

@@ -56,6 +56,11 @@ func newPoints(x matrix, centre, factors []float64) points {
 	return p
 }
 
+// asPoints takes coordinates that are already scaled.
+func asPoints(u matrix) points {
+	return newPoints(u, make([]float64, u.Cols), slices.Repeat([]float64{1}, u.Cols))
+}
+
 // centreOf returns the mean of each column whose rows all lie near it, and zero for any other.
 // Subtracting a mean that one huge cell has dragged away would wipe out the other cells.
 func centreOf(x matrix, factors []float64) []float64 {

@@ -4,7 +4,7 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 
 // An operator multiplies by the Gram matrix between two sets of points without forming it: in O(n²d), not O(n²d²).
 type operator struct {
-	Kernel
+	Family
 	par        linalg.Parallel
 	rows, cols points
 	stored     profile // or empty, to compute each tile when it is needed
@@ -18,8 +18,8 @@ const (
 	storeLimit = 400 << 20
 )
 
-func (k Kernel) storedBytes(rows, cols int) int64 {
-	return linalg.Bytes[float64](k.matrices() * rows * cols)
+func (f Family) storedBytes(rows, cols int) int64 {
+	return linalg.Bytes[float64](f.matrices() * rows * cols)
 }
 
 func (o operator) compute(top, bottom int, p profile, left int) {
@@ -41,6 +41,14 @@ func (o operator) transposed() operator {
 		o.store()
 	}
 	return o
+}
+
+// Evaluate returns the value and the gradient, at each row of at, of Σ coefficients·kernel over the centres.
+// The coefficients have a row for each centre: one for its value and, optionally, one for each derivative.
+func (f Family) Evaluate(par linalg.Parallel, centres, coefficients, at matrix) matrix {
+	out := linalg.New[float64](at.Rows, at.Cols+1)
+	operator{Family: f, par: par, rows: asPoints(at), cols: asPoints(centres)}.apply(coefficients, out)
+	return out
 }
 
 // A panel is one block of columns, packed for the three products.

@@ -122,7 +122,7 @@ func (r Ridge) newSystem(par linalg.Parallel, x, targets matrix) *system {
 	}
 	s.mask(s.targets)
 	u := newPoints(x, s.centre, s.factors)
-	s.operator = operator{Kernel: r.Kernel, par: par, rows: u, cols: u}
+	s.operator = operator{Family: r.Family, par: par, rows: u, cols: u}
 	return s
 }
 
@@ -186,7 +186,7 @@ func norm(alpha, image []float64) float64 {
 // Predict returns the value and the gradient at each row of x.
 func (f *Fit) Predict(x matrix) matrix {
 	s, out := f.system, linalg.New[float64](x.Rows, x.Cols+1)
-	operator{Kernel: s.Kernel, par: s.par, rows: newPoints(x, s.centre, s.factors), cols: s.cols}.apply(f.coefficients, out)
+	operator{Family: s.Family, par: s.par, rows: newPoints(x, s.centre, s.factors), cols: s.cols}.apply(f.coefficients, out)
 	for i := range out.Rows {
 		floats.Mul(out.Row(i)[1:], s.factors)
 	}

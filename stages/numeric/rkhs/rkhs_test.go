@@ -21,17 +21,22 @@ func random(rng *rand.Rand, rows, cols int) matrix {
 	return m
 }
 
+var families = []Family{Gaussian, Matern72, Matern52}
+
 func unlimited(int64) error { return nil }
 
 // Each column of the Gram matrix, from the product and from the direct method, is a derivative of the kernel's formula.
 func TestKernelDerivatives(t *testing.T) {
 	x := random(rand.New(rand.NewPCG(1, 2)), 2, 3)
-	for _, matern := range []bool{false, true} {
-		s := Ridge{Kernel: Kernel{matern, []float64{1}}, Beta: 1}.newSystem(nil, x, linalg.New[float64](2, 4))
+	for _, family := range families {
+		s := Ridge{Kernel: Kernel{family, []float64{1}}, Beta: 1}.newSystem(nil, x, linalg.New[float64](2, 4))
 		kernel := func(both []float64) float64 {
 			r := floats.Distance(both[:3], both[3:], 2)
-			if matern {
+			switch family {
+			case Matern52:
 				return (1 + math.Sqrt(5)*r + 5*r*r/3) * math.Exp(-math.Sqrt(5)*r)
+			case Matern72:
+				return (1 + math.Sqrt(7)*r + 14*r*r/5 + 7*math.Sqrt(7)*r*r*r/15) * math.Exp(-math.Sqrt(7)*r)
 			}
 			return math.Exp(-r * r / 2)
 		}
@@ -44,8 +49,9 @@ func TestKernelDerivatives(t *testing.T) {
 				return fd.Gradient(nil, f, both, &fd.Settings{Formula: fd.Central, Step: 1e-4})[offset+which-1]
 			}
 		}
-		rows := linalg.New[float64](4, 8)
-		s.fillRows(1, rows)
+		gram := linalg.New[float64](8, 8)
+		family.Gram(nil, Design{x, Observe(s.targets)}, gram)
+		rows := gram.Band(4, 8)
 		for column := range 4 {
 			unit, image := linalg.New[float64](2, 4), linalg.New[float64](2, 4)
 			unit.Data[column] = 1
@@ -53,7 +59,7 @@ func TestKernelDerivatives(t *testing.T) {
 			for row := range 4 {
 				want := derivative(derivative(kernel, column, 0), row, 3)(x.Data)
 				if math.Abs(image.Row(1)[row]-want) > 1e-6 || math.Abs(rows.Row(row)[column]-want) > 1e-6 {
-					t.Errorf("Matérn %v, entry (%d, %d): got %g and %g, want %g", matern, row, column, image.Row(1)[row], rows.Row(row)[column], want)
+					t.Errorf("%s, entry (%d, %d): got %g and %g, want %g", family, row, column, image.Row(1)[row], rows.Row(row)[column], want)
 				}
 			}
 		}
@@ -68,10 +74,10 @@ func TestMethodsAgree(t *testing.T) {
 			x, targets, elsewhere := random(rng, n, d), random(rng, n, d+1), random(rng, 5, d)
 			copy(x.Row(0), x.Row(n-1))
 			lengths := []float64{2, 0.7, 3, 2, 2, 2, 2, 2, 2}[:d]
-			for _, matern := range []bool{false, true} {
+			for _, family := range families {
 				var predictions [][]float64
 				for _, method := range []Method{Direct, Iterative} {
-					fit, err := Ridge{Kernel{matern, lengths}, 1e-4, beta, method, 1e-11}.Solve(nil, x, targets, unlimited)
+					fit, err := Ridge{Kernel{family, lengths}, 1e-4, beta, method, 1e-11}.Solve(nil, x, targets, unlimited)
 					if err != nil || (fit.Iterations > 0) != (method == Iterative) {
 						t.Fatalf("%v, %s: %v", shape, method, err)
 					}
@@ -83,7 +89,7 @@ func TestMethodsAgree(t *testing.T) {
 					}
 				}
 				if !floats.EqualApprox(predictions[0], predictions[1], 1e-7) {
-					t.Errorf("%v, β = %g, Matérn %v: the methods disagree", shape, beta, matern)
+					t.Errorf("%v, β = %g, %s: the methods disagree", shape, beta, family)
 				}
 			}
 		}
@@ -94,7 +100,7 @@ func TestHopelessSystemsNameTheConditioning(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	x, targets := random(rng, 50, 1), random(rng, 50, 2)
 	for _, r := range []Ridge{{Lambda: 0, Method: Auto}, {Lambda: 1e-16, Method: Direct}, {Lambda: 1e-16, Method: Iterative}} {
-		r.Lengths, r.Beta, r.Tolerance = []float64{1}, 1, 1e-9
+		r.Kernel, r.Beta, r.Tolerance = Kernel{Gaussian, []float64{1}}, 1, 1e-9
 		if _, err := r.Solve(nil, x, targets, unlimited); !errors.Is(err, errConditioning) {
 			t.Errorf("%+v: got %v", r, err)
 		}

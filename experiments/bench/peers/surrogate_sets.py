@@ -1,0 +1,177 @@
+"""Writes train.csv and test.csv of a standard formula, with exact gradients: surrogate_sets.py FORMULA ROWS SEED FOLDER.
+
+The training rows are a Latin hypercube, and the 300 test rows are uniform.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy import cos, exp, log, pi, sin, sqrt
+
+TEST_ROWS = 300
+COMPLEX_STEP = 1e-30
+
+
+def borehole(x: np.ndarray) -> np.ndarray:
+    well, reach, upper, upper_head, lower, lower_head, length, conductivity = x
+    ratio = log(reach / well)
+    resistance = 1 + 2 * length * upper / (ratio * well**2 * conductivity) + upper / lower
+    return 2 * pi * upper * (upper_head - lower_head) / (ratio * resistance)
+
+
+def robot_arm(x: np.ndarray) -> np.ndarray:
+    lengths, angles = x[0::2], np.cumsum(x[1::2], axis=0)
+    return sqrt((lengths * cos(angles)).sum(0) ** 2 + (lengths * sin(angles)).sum(0) ** 2)
+
+
+def branin(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return (b - 5.1 * a**2 / (4 * pi**2) + 5 * a / pi - 6) ** 2 + 10 * (1 - 1 / (8 * pi)) * cos(a) + 10
+
+
+def franke(x: np.ndarray) -> np.ndarray:
+    a, b = 9 * x
+    peaks = 0.75 * exp(-((a - 2) ** 2 + (b - 2) ** 2) / 4) + 0.5 * exp(-((a - 7) ** 2 + (b - 3) ** 2) / 4)
+    return peaks + 0.75 * exp(-((a + 1) ** 2) / 49 - (b + 1) / 10) - 0.2 * exp(-((a - 4) ** 2) - (b - 7) ** 2)
+
+
+def friedman(x: np.ndarray) -> np.ndarray:
+    return 10 * sin(pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+
+
+def cantilever(x: np.ndarray) -> np.ndarray:
+    """The deflection of a beam 100 long under two loads."""
+    width, thickness, modulus, across, down = x
+    return 4e6 / (modulus * width * thickness) * sqrt((down / thickness**2) ** 2 + (across / width**2) ** 2)
+
+
+def piston(x: np.ndarray) -> np.ndarray:
+    mass, area, volume, spring, pressure, ambient, gas = x
+    force = pressure * area + 19.62 * mass - spring * volume / area
+    charge = pressure * volume * ambient / gas
+    filled = area / (2 * spring) * (sqrt(force**2 + 4 * spring * charge) - force)
+    return 2 * pi * sqrt(mass / (spring + area**2 * charge / filled**2))
+
+
+def circuit(x: np.ndarray) -> np.ndarray:
+    """The midpoint voltage of an output-transformerless push-pull circuit."""
+    base1, base2, feedback, collector1, collector2, gain = x
+    load = gain * (collector2 + 9)
+    bias = 12 * base2 / (base1 + base2) + 0.74
+    return (bias * load + 11.35 * feedback + 0.74 * feedback * load / collector1) / (load + feedback)
+
+
+def wing_weight(x: np.ndarray) -> np.ndarray:
+    area, fuel, aspect, sweep, pressure, taper, thickness, load, gross, paint = x
+    swept = cos(sweep * pi / 180)
+    shape = (aspect / swept**2) ** 0.6 * taper**0.04 * (100 * thickness / swept) ** -0.3
+    return 0.036 * area**0.758 * fuel**0.0035 * pressure**0.006 * shape * (load * gross) ** 0.49 + area * paint
+
+
+def ishigami(x: np.ndarray) -> np.ndarray:
+    return sin(x[0]) + 7 * sin(x[1]) ** 2 + 0.1 * x[2] ** 4 * sin(x[0])
+
+
+def hartmann(x: np.ndarray) -> np.ndarray:
+    depths = np.array([1, 1.2, 3, 3.2])
+    rates = np.array([[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]])
+    centres = 1e-4 * np.array([[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]])
+    return -depths @ exp(-(rates[:, :, None] * (x - centres[:, :, None]) ** 2).sum(1))
+
+
+def oscillator(x: np.ndarray) -> np.ndarray:
+    """The safety margin of an undamped oscillator under a pulse."""
+    mass, spring1, spring2, limit, force, duration = x
+    frequency = sqrt((spring1 + spring2) / mass)
+    return 3 * limit - 2 * force / (mass * frequency**2) * sin(frequency * duration / 2)
+
+
+def currin(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return (1 - exp(-1 / (2 * b))) * np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
+
+
+def lim(x: np.ndarray) -> np.ndarray:
+    return ((30 + 5 * x[0] * sin(5 * x[0])) * (4 + exp(-5 * x[1])) - 100) / 6
+
+
+def park(x: np.ndarray) -> np.ndarray:
+    a, b, c, d = x
+    return (sqrt(a**2 + (b + c**2) * d) - a) / 2 + (a + 3 * d) * exp(1 + sin(c))
+
+
+def welded_beam(x: np.ndarray) -> np.ndarray:
+    """The shear stress in the weld of a beam 14 long, under a load of 6000."""
+    weld, length, height = x
+    radius = sqrt(length**2 + (weld + height) ** 2) / 2
+    direct = 6000 / (sqrt(2) * weld * length)
+    twist = 6000 * (14 + length / 2) * radius / (sqrt(2) * weld * length * (length**2 / 12 + (weld + height) ** 2 / 4))
+    return sqrt(direct**2 + twist**2 + direct * twist * length / radius)
+
+
+def short_column(x: np.ndarray) -> np.ndarray:
+    """The safety margin of a column under a moment and an axial force."""
+    width, depth, strength, moment, force = x
+    return 1 - 4 * moment / (width * depth**2 * strength) - (force / (width * depth * strength)) ** 2
+
+
+def dette(x: np.ndarray) -> np.ndarray:
+    """Dette and Pepelyshev's function of eight inputs."""
+    curved = 4 * (x[0] - 2 + 8 * x[1] - 8 * x[1] ** 2) ** 2 + (3 - 4 * x[1]) ** 2 + 16 * sqrt(x[2] + 1) * (2 * x[2] - 1) ** 2
+    return curved + np.arange(4, 9) @ log(1 + np.cumsum(x[2:], axis=0)[1:])
+
+
+# Each formula, with the lowest and highest value of each input.
+FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
+    "borehole": (
+        borehole,
+        [0.05, 100, 63070, 990, 63.1, 700, 1120, 9855],
+        [0.15, 50000, 115600, 1110, 116, 820, 1680, 12045],
+    ),
+    "robot_arm": (robot_arm, [0, 0] * 4, [1, 2 * pi] * 4),
+    "branin": (branin, [-5, 0], [10, 15]),
+    "franke": (franke, [0, 0], [1, 1]),
+    "friedman": (friedman, [0] * 5, [1] * 5),
+    "cantilever": (cantilever, [1, 1, 2.5e7, 300, 800], [4, 4, 3.3e7, 700, 1200]),
+    "piston": (piston, [30, 0.005, 0.002, 1000, 90000, 290, 340], [60, 0.02, 0.01, 5000, 110000, 296, 360]),
+    "circuit": (circuit, [50, 25, 0.5, 1.2, 0.25, 50], [150, 70, 3, 2.5, 1.2, 300]),
+    "wing_weight": (
+        wing_weight,
+        [150, 220, 6, -10, 16, 0.5, 0.08, 2.5, 1700, 0.025],
+        [200, 300, 10, 10, 45, 1, 0.18, 6, 2500, 0.08],
+    ),
+    "ishigami": (ishigami, [-pi] * 3, [pi] * 3),
+    "hartmann": (hartmann, [0] * 3, [1] * 3),
+    "oscillator": (oscillator, [0.75, 0.5, 0.05, 0.25, 0.2, 0.2], [1.25, 1.5, 0.15, 0.75, 1.8, 1.8]),
+    "currin": (currin, [0, 0], [1, 1]),
+    "lim": (lim, [0, 0], [1, 1]),
+    "park": (park, [0] * 4, [1] * 4),
+    "welded_beam": (welded_beam, [0.125, 5, 5], [1, 10, 10]),
+    "short_column": (short_column, [5, 15, 3, 1200, 300], [15, 25, 8, 2800, 700]),
+    "dette": (dette, [0] * 8, [1] * 8),
+}
+
+
+def write(path: Path, name: str, unit: np.ndarray) -> None:
+    """Evaluates a formula at points of the unit cube, stretched to its ranges."""
+    formula, low, high = FORMULAS[name]
+    x = low + unit * np.subtract(high, low)
+    gradients = [formula((x + 1j * step).T).imag / COMPLEX_STEP for step in COMPLEX_STEP * np.eye(len(low))]
+    inputs = [f"x{i + 1}" for i in range(len(low))]
+    header = ",".join([*inputs, "y", *(f"d_{each}" for each in inputs)])
+    np.savetxt(path, np.column_stack([x, formula(x.T), *gradients]), "%.12g", ",", header=header, comments="")
+
+
+def main() -> None:
+    name, rows, seed, folder = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4])
+    random, inputs = np.random.default_rng(seed), len(FORMULAS[name][1])
+    strata = np.column_stack([random.permutation(rows) for _ in range(inputs)])
+    folder.mkdir(parents=True, exist_ok=True)
+    write(folder / "train.csv", name, (strata + random.random((rows, inputs))) / rows)
+    write(folder / "test.csv", name, random.random((TEST_ROWS, inputs)))
+
+
+if __name__ == "__main__":
+    main()

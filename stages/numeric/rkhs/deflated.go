@@ -1,0 +1,109 @@
+package rkhs
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// A Deflated solver extends the Cholesky factor of a part of a system (G + diag(ridge))·α = targets to the whole, by
+// conjugate gradients that never form G. Each iterate solves the part's equations exactly (A-DEF2 of Tang, Nabben,
+// Vuik and Erlangga, 2009). It suits ridges near rounding, where Woodbury's identity has no digits left.
+type Deflated struct {
+	part          []int // among the whole's observations
+	lower         matrix
+	whole, toPart func(v []float64) []float64
+}
+
+// deflatedStore is the most memory that the stored profile of each of the two products may take.
+const deflatedStore = storeLimit / 2
+
+// DeflatedBytes bounds the memory of a Deflated solver's products, for so many points.
+func DeflatedBytes(points int) int64 {
+	return 2 * min(deflatedStore, Matern52.storedBytes(points, points))
+}
+
+// Deflate takes the positions of the part's observations in the design, and their system's factor.
+func (f Family) Deflate(par linalg.Parallel, d Design, part []int, lower matrix) *Deflated {
+	rows, points := Design{}, []float64(nil)
+	for at, q := range part {
+		o := d.Observed[q]
+		if at == 0 || o.Point != d.Observed[part[at-1]].Point {
+			points = append(points, d.Points.Row(o.Point)...)
+			rows.Points = linalg.Shape(points, rows.Points.Rows+1, d.Points.Cols)
+		}
+		rows.Observed = append(rows.Observed, Observation{rows.Points.Rows - 1, o.Entry})
+	}
+	return &Deflated{part, lower, f.product(par, d, d), f.product(par, rows, d)}
+}
+
+// product returns the product with the Gram matrix between two designs.
+func (f Family) product(par linalg.Parallel, rows, cols Design) func(v []float64) []float64 {
+	o := operator{Family: f, par: par, rows: asPoints(rows.Points), cols: asPoints(cols.Points)}
+	if f.storedBytes(o.rows.Rows, o.cols.Rows) <= deflatedStore {
+		o.store()
+	}
+	width := 1
+	if slices.ContainsFunc(cols.Observed, func(o Observation) bool { return o.Entry > 0 }) {
+		width += cols.Points.Cols
+	}
+	in, out := linalg.New[float64](o.cols.Rows, width), linalg.New[float64](o.rows.Rows, width)
+	return func(v []float64) []float64 {
+		cols.Scatter(v, in)
+		o.apply(in, out)
+		return rows.Gather(out)
+	}
+}
+
+// complete sets the part's entries of alpha, which must be zero, so that the part's equations hold.
+func (s *Deflated) complete(alpha, targets []float64) {
+	left := s.toPart(alpha)
+	for at, q := range s.part {
+		left[at] = targets[q] - left[at]
+	}
+	linalg.CholeskySolve(s.lower, left)
+	for at, q := range s.part {
+		alpha[q] = left[at]
+	}
+}
+
+// Solve returns α, or nil if limit iterations do not bring the residual below a share of what the part's own
+// solution leaves. The ridge must be the factor's on the part. Each equation is weighed by its entry of variances,
+// which should be near what the part leaves unknown of it, with its ridge.
+func (s *Deflated) Solve(ridge, variances, targets []float64, tolerance float64, limit int) []float64 {
+	multiply := func(v, out matrix) {
+		copy(out.Data, s.whole(v.Data))
+		linalg.MulAdd(out.Data, ridge, v.Data, 0)
+	}
+	weights := floats.DivTo(make([]float64, len(ridge)), slices.Repeat([]float64{1}, len(ridge)), variances)
+	for _, q := range s.part {
+		weights[q] = 0
+	}
+	precondition := func(v, out matrix) {
+		linalg.Mul(out.Data, v.Data, weights)
+		s.complete(out.Data, v.Data)
+	}
+	c := newConjugate(multiply, precondition, linalg.Shape(targets, 1, len(targets)))
+	size := func() float64 {
+		linalg.Mul(c.work.Data, c.residual.Data, weights)
+		return math.Sqrt(linalg.Dot(c.work.Data, c.residual.Data))
+	}
+	measureAfresh := func() float64 {
+		multiply(c.alpha, c.work)
+		floats.SubTo(c.residual.Data, targets, c.work.Data)
+		return size()
+	}
+	s.complete(c.alpha.Data, targets)
+	goal := tolerance * measureAfresh()
+	for range limit {
+		// The residual that the steps keep drifts from the true one by rounding.
+		if size() <= goal && measureAfresh() <= goal {
+			return c.alpha.Data
+		}
+		c.step()
+	}
+	return nil
+}
