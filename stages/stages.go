@@ -54,6 +54,8 @@ var All = sync.OnceValue(func() registry.Registry {
 		bound.NormConstrained,
 		bound.Stability,
 		bound.Holdout,
+		bound.Measures,
+		bound.Sharpness,
 		bound.Sobolev,
 
 		analysis.KernelMachine,

@@ -7,3 +7,4 @@ solvers:
   flow: {use: gradient_flow, model: net, data: curve, loss: squared, time: 1, checkpoints: 2}
 bounds:
   lpk: {use: loss_path_kernel, run: flow, resamples: 3}
+  sharp: {use: sharpness, run: flow}
