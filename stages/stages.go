@@ -54,6 +54,7 @@ var All = sync.OnceValue(func() registry.Registry {
 		bound.NormConstrained,
 		bound.Stability,
 		bound.Holdout,
+		bound.PACBayes,
 		bound.Measures,
 		bound.Sharpness,
 		bound.Sobolev,
