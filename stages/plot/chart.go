@@ -228,7 +228,7 @@ func (c *chart) series(points [][]int, style look) series {
 			continue
 		}
 		low, high := c.intervals[style.form].ends(rows, value, deviation, values.log)
-		s.marks = append(s.marks, mark{place, value, low, high})
+		s.marks = append(s.marks, mark{place, value, low, high, rows[0]})
 	}
 	return s
 }

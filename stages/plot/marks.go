@@ -1,6 +1,8 @@
 package plot
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -10,7 +12,10 @@ import (
 )
 
 // A mark is a value at its place, with the ends of its bar or band. An infinite end runs to the panel's edge.
-type mark struct{ place, value, low, high float64 }
+type mark struct {
+	place, value, low, high float64
+	row                     int // the first behind it
+}
 
 type series struct {
 	look
@@ -100,37 +105,56 @@ func (s series) draw(v view) {
 // markers draws the series of a scatter, with all their bars under all their markers.
 type markers []series
 
-// draw cuts the panel into small squares. Of the markers of one form in a square, it keeps the topmost, which hides
-// the others. It does the same for the bars that join two squares.
+// draw stacks the marks in the order of their rows, as the order of their colours would let one colour hide the rest.
 func (all markers) draw(v view) {
-	var bars, glyphs []picture.Shape
-	joined, marked := map[[2]uint64]bool{}, map[uint64]bool{}
-	for _, s := range slices.Backward(all) {
+	bars, glyphs := pile{}, pile{}
+	for _, s := range all {
 		radius, side := vg.Length(markerRadius), vg.Length(0.2)
 		if s.crowded {
-			radius, side = 1.1, 1.5
+			radius, side = 1.3, 1.5
 		}
-		square := func(p vg.Point) uint64 { return uint64(p.X/side)<<40 | uint64(p.Y/side)<<16 }
+		square := func(p vg.Point) uint64 { return uint64(p.X/side)<<32 | uint64(p.Y/side) }
 		pen, glyph := s.glyph(radius)
-		for _, m := range s.marks {
+		for _, m := range slices.Backward(s.marks) {
 			point := s.at(v, m.place, m.value)
-			if spot := square(point) | uint64(s.form); !marked[spot] {
-				marked[spot] = true
-				glyphs = append(glyphs, picture.Shape{Path: glyph, At: point, Pen: pen})
+			// A marker does not hide one of another form.
+			if at := (spot{square(point), uint64(s.form)}); glyphs.shows(at, m.row) {
+				glyphs[at] = piled{picture.Shape{Path: glyph, At: point, Pen: pen}, m.row, s.form}
 			}
 			if m.low == m.high {
 				continue
 			}
 			low, high := s.at(v, m.place, m.low), s.at(v, m.place, m.high)
-			if ends := [2]uint64{square(low), square(high)}; !joined[ends] {
-				joined[ends] = true
-				bars = append(bars, picture.Shape{Path: picture.Through(low, high), Pen: s.bar()})
+			if at := (spot{square(low), square(high)}); bars.shows(at, m.row) {
+				bars[at] = piled{picture.Shape{Path: picture.Through(low, high), Pen: s.bar()}, m.row, s.form}
 			}
 		}
 	}
-	slices.Reverse(bars)
-	slices.Reverse(glyphs)
-	v.Shapes = append(append(v.Shapes, bars...), glyphs...)
+	bars.draw(v)
+	glyphs.draw(v)
+}
+
+// A pile keeps only the topmost of the shapes at each spot, since it hides the others.
+type pile map[spot]piled
+
+// A spot is a small square of the panel with a marker's form, or the two squares that a bar joins.
+type spot [2]uint64
+
+type piled struct {
+	picture.Shape
+	row, form int
+}
+
+func (p pile) shows(at spot, row int) bool {
+	top, taken := p[at]
+	return !taken || row >= top.row
+}
+
+func (p pile) draw(v view) {
+	bottomUp := func(a, b piled) int { return cmp.Or(a.row-b.row, a.form-b.form) }
+	for _, top := range slices.SortedFunc(maps.Values(p), bottomUp) {
+		v.Shapes = append(v.Shapes, top.Shape)
+	}
 }
 
 // thinned keeps, of the marks within each third of a point, those that reach furthest down and up: by their values,

@@ -435,11 +435,11 @@ func TestHiddenMarkersAreLeftOut(t *testing.T) {
 	for i := range 300 {
 		csv = fmt.Appendf(csv, "10,0,c%d\n", i)
 	}
-	d := draw(t, string(csv), "use: scatter, x: x, y: y, color: c")
+	d := draw(t, string(csv)+"10,0,lone\n", "use: scatter, x: x, y: y, color: c")
 	isDisc := func(p path) bool { return strings.Count(p.Data, "C") == 4 }
 	discs := slices.DeleteFunc(d.Paths, func(p path) bool { return !isDisc(p) })
-	// The legend's ten come first, and run from the first colour to the last.
-	if len(discs) != 12 || discs[10].Fill != discs[0].Fill || discs[11].Fill != discs[9].Fill {
-		t.Errorf("there are %d discs, or the last colour is not on top", len(discs))
+	// The legend's ten come first, and start with the colour of the first row and the last.
+	if len(discs) != 12 || discs[10].Fill != discs[0].Fill || discs[11].Fill != discs[0].Fill {
+		t.Errorf("there are %d discs, or the last row is not on top", len(discs))
 	}
 }
