@@ -109,6 +109,8 @@ func shrink(t *testing.T, e *spec.Experiment, dir string) (overrides []string) {
 			overrides = append(overrides, fmt.Sprintf("%s=%q", path, filepath.Join(dir, stage.Kind.Name)))
 		} else if stage.Kind.Name == "nas_bench_201" {
 			overrides = append(overrides, "models."+stage.Name+".channels=2")
+		} else if stage.Kind.Name == "pac_bayes" {
+			overrides = append(overrides, "bounds."+stage.Name+".epochs=2", "models.net.hidden=[]")
 		} else if stage.Kind.Name == "torch" {
 			overrides = append(overrides, "models."+stage.Name+".python="+torchtest.Python(t))
 		}
