@@ -101,12 +101,21 @@ func TestTorchAndNetworkAndAPlainLoopAgree(t *testing.T) {
 				", relu, {residual: [{conv: 4, size: 3, padding: 1}, tanh]}, {max_pool: 2}, flatten, dense]}"
 			asTorch := fmt.Sprintf("{use: torch, file: twins.py, build: twin, args: {norm: %s}, python: %q}", norm, python)
 			const descent = "gradient_descent, rate: 0.125, steps: 6, batch_size: 4, checkpoints: 2, save_weights: true"
-			const bounds = "bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 2}, gene: {use: gene, run: run}}"
+			const bounds = `
+bounds:
+  lpk: {use: loss_path_kernel, run: run, resamples: 2}
+  gene: {use: gene, run: run}
+  measures: {use: measures, run: run, draws: 2}
+  sharp: {use: sharpness, run: run, vectors: 2}`
 
 			want, saved := l.runInto("layers", fmt.Sprintf(twins, asLayers, descent)+bounds)
 			got, alsoSaved := l.runInto("torch", fmt.Sprintf(twins, asTorch, descent)+bounds, "models.net.weights="+saved[0])
-			for _, name := range []string{"run", "lpk", "gene"} {
+			for _, name := range []string{"run", "lpk", "gene", "measures"} {
 				l.wantSameNumbers(name, got.Table(name), want.Table(name))
+			}
+			l.wantClose("the eigenvalue", last(got.Table("sharp"), "top_eigenvalue"), last(want.Table("sharp"), "top_eigenvalue"), 1e-4)
+			if got.Table("measures").Column("path_norm").Null[0] != (norm == "group") {
+				t.Error("path_norm must be NULL with group norm, and only then")
 			}
 			if got.Table("lpk").Column("u1").Null[0] != (norm == "batch") {
 				t.Error("u1 must be NULL with batch norm, and only then")

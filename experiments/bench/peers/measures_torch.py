@@ -186,7 +186,7 @@ def main() -> None:
     save(start, folder / "start.safetensors", is_mlp)
     save(net, folder / "end.safetensors", is_mlp)
 
-    chunk = args.chunk or (1000 if is_mlp else 125)  # These were the quickest of those tried.
+    chunk = args.chunk or (1000 if is_mlp else 40 if args.work == "measures" else 125)  # These were the quickest of those tried.
 
     def work(rows: int, repeats: int) -> dict[str, float]:
         if args.work == "measures":
