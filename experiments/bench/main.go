@@ -35,7 +35,7 @@ type lap struct {
 }
 
 type bench struct {
-	dir, binary, python, cifar string
+	dir, binary, python, cifar, surrogates string
 }
 
 func main() {
@@ -43,6 +43,7 @@ func main() {
 	must(0, os.Unsetenv("BOUNDLAB_REMOTE")) // A cold run must compute.
 	b := &bench{}
 	flag.StringVar(&b.cifar, "cifar", "", "an `archive` of CIFAR-10's binary version, for the races that need it")
+	flag.StringVar(&b.surrogates, "surrogates", "", "a `folder` of further sets for the surrogates' race, each a folder")
 	counting := flag.Bool("operations", false, "take the arguments as boundlab's, and count the operations in its products")
 	flag.Parse()
 	if *counting {

@@ -25,6 +25,7 @@ func races() []race {
 		nasRaces(),
 		measureRaces(),
 		certificateRaces(),
+		surrogateRaces(),
 		[]race{
 			{"sobolev n=3000 d=2", sobolev(3000, 2)}, {"sobolev n=1000 d=8", sobolev(1000, 8)},
 			{"sobolev n=2000 d=50", sobolev(2000, 50)}, {"sobolev n=5000 d=100", sobolev(5000, 100)},

@@ -22,6 +22,8 @@ type timing struct {
 	seconds float64
 	peak    int64 // resident bytes
 	output  string
+	// processor is the seconds that a whole process spent on any core.
+	processor float64
 	// operations counts those in its products, if they were counted. One in float64 counts twice, as it takes two lanes.
 	operations float64
 }
@@ -78,8 +80,11 @@ func execute(name string, args ...string) timing {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
+	processor := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	//nolint:unconvert // Maxrss is 32 bits on some systems
-	return timing{seconds: time.Since(started).Seconds(), peak: int64(peak), output: string(output)}
+	return timing{
+		seconds: time.Since(started).Seconds(), peak: int64(peak), output: string(output), processor: processor.Seconds(),
+	}
 }
 
 // script runs a peer, and takes the seconds that it reports, which leave out its start-up.

@@ -154,23 +154,27 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
 }
 
 
-def write(path: Path, name: str, unit: np.ndarray) -> None:
-    """Evaluates a formula at points of the unit cube, stretched to its ranges."""
+def evaluate(name: str, unit: np.ndarray) -> np.ndarray:
+    """Rows of inputs, value and gradient, at points of the unit cube that are stretched to the formula's ranges."""
     formula, low, high = FORMULAS[name]
     x = low + unit * np.subtract(high, low)
     gradients = [formula((x + 1j * step).T).imag / COMPLEX_STEP for step in COMPLEX_STEP * np.eye(len(low))]
-    inputs = [f"x{i + 1}" for i in range(len(low))]
-    header = ",".join([*inputs, "y", *(f"d_{each}" for each in inputs)])
-    np.savetxt(path, np.column_stack([x, formula(x.T), *gradients]), "%.12g", ",", header=header, comments="")
+    return np.column_stack([x, formula(x.T), *gradients])
+
+
+def latin_hypercube(random: np.random.Generator, rows: int, width: int) -> np.ndarray:
+    strata = np.column_stack([random.permutation(rows) for _ in range(width)])
+    return (strata + random.random((rows, width))) / rows
 
 
 def main() -> None:
     name, rows, seed, folder = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4])
-    random, inputs = np.random.default_rng(seed), len(FORMULAS[name][1])
-    strata = np.column_stack([random.permutation(rows) for _ in range(inputs)])
+    random, width = np.random.default_rng(seed), len(FORMULAS[name][1])
+    inputs = [f"x{i + 1}" for i in range(width)]
+    header = ",".join([*inputs, "y", *(f"d_{each}" for each in inputs)])
     folder.mkdir(parents=True, exist_ok=True)
-    write(folder / "train.csv", name, (strata + random.random((rows, inputs))) / rows)
-    write(folder / "test.csv", name, random.random((TEST_ROWS, inputs)))
+    for file, unit in ("train.csv", latin_hypercube(random, rows, width)), ("test.csv", random.random((TEST_ROWS, width))):
+        np.savetxt(folder / file, evaluate(name, unit), "%.12g", ",", header=header, comments="")
 
 
 if __name__ == "__main__":
