@@ -5,6 +5,9 @@ description: >
   They helped if the ratios in verdict are below 1. The files here are made up, from the standard formula for
   the cycle time of a piston. It takes about a second.
 
+sweep:
+  gradients: [true, false]
+
 datasets:
   runs:
     use: table
@@ -17,7 +20,7 @@ solvers:
   fit: {use: gaussian_process, data: runs, predict: surrogate/candidates.csv}
   values_only: {use: gaussian_process, data: runs, use_gradients: false}
   # This file moves one input through its range, and holds the others at the middle of theirs.
-  along_area: {use: gaussian_process, data: runs, predict: surrogate/slice.csv}
+  along_area: {use: gaussian_process, data: runs, use_gradients: $gradients, predict: surrogate/slice.csv}
 analyses:
   verdict:
     use: compute
@@ -27,13 +30,12 @@ analyses:
       without: values_only.loo_rmse
       ratio: with / without
       test_ratio: fit.rmse / values_only.rmse
-  known: {use: compute, from: fit.predictions, where: split != "predict"}
-  candidates: {use: compute, from: fit.predictions, where: split == "predict"}
-  slice: {use: compute, from: along_area.predictions, where: split == "predict"}
+  quickest: {use: select, from: fit.predictions, where: split == "predict", over: [row], smallest: prediction}
 plots:
   predicted:
     use: scatter
-    from: known
+    from: fit.predictions
+    where: split != "predict"
     x: truth
     y: prediction
     error: 1.96 * std
@@ -42,12 +44,13 @@ plots:
     names: {train: left out}
     x_label: simulated cycle time (s)
     y_label: predicted, with 95% interval
-  band:
+  slice:
     use: line
-    from: slice
+    from: along_area.predictions
+    where: split == "predict"
     x: area
     y: prediction
     error: 1.96 * std
-    over: [row]
+    color: gradients
     x_label: piston area (m²)
     y_label: cycle time (s), with 95% band

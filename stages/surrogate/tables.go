@@ -75,7 +75,7 @@ func featuresTable(names []string, x matrix, report gp.Report) *results.Table {
 type predictionRow struct {
 	Split      string   `column:"split,key" doc:"train, where each row is predicted from the others; test; or predict."`
 	Row        int      `column:"row,key" doc:"Its place in that split, from 0."`
-	ID         *string  `column:"id" doc:"Its name, if its file has the dataset's id."`
+	ID         *string  `column:"id,main" doc:"Its name, if its file has the dataset's id."`
 	Truth      *float64 `column:"truth,main" doc:"Its target, unless the split is predict."`
 	Prediction float64  `column:"prediction,main" doc:"The predicted target."`
 	Std        float64  `column:"std,main" doc:"The standard deviation of a new value there, noise included."`
