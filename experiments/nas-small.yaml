@@ -7,6 +7,7 @@ description: >
 
 sweep:
   draw: {range: 50}
+  method: [gene, u_sgd, loss, parameters, combined]
 
 datasets:
   images: {use: cifar10, normalize: standard}
@@ -34,30 +35,43 @@ solvers:
     augment: true
 bounds:
   score: {use: gene, run: sgd, estimator: probe, probe: 200}
+  untrained: {use: zero_cost, model: net}
 analyses:
   scored:
     use: compute
-    from: [score, net, accuracies]
+    from: [score, untrained, net, accuracies]
     on: {arch: ArchitectureString}
     columns:
       accuracy: CIFAR10TestAccuracy200Epochs
       test_error: 100 - accuracy
-  tau: {use: correlate, from: scored, over: [draw], x: gene, y: test_error}
-  size_tau: {use: correlate, from: scored, over: [draw], x: parameters, y: accuracy}
-  by_gene: {use: select, from: scored, over: [draw], smallest: gene}
-  by_size: {use: select, from: scored, over: [draw], largest: parameters}
+
+  # Each method ranks the cells in the column score, where larger is better.
+  # Gene is loss + 2·u_sgd, so the loss alone is the control for whether the kernel adds anything.
+  gene: {use: combine_ranks, from: scored, over: [draw], smallest: gene}
+  u_sgd: {use: combine_ranks, from: scored, over: [draw], smallest: u_sgd}
+  loss: {use: combine_ranks, from: scored, over: [draw], smallest: loss}
+  parameters: {use: combine_ranks, from: scored, over: [draw], largest: parameters}
+  combined:
+    use: combine_ranks
+    from: scored
+    over: [draw]
+    largest: [expressivity, synflow, flops]
+    smallest: shortest_path
+    weights: {expressivity: 3, synflow: 3, shortest_path: 2}
+
+  tau: {use: correlate, from: $method, over: [draw], x: score, y: accuracy}
+  pick: {use: select, from: $method, over: [draw], largest: score}
   best: {use: select, from: scored, over: [draw], largest: accuracy}
   picks:
     use: compute
-    from: [by_gene, by_size, best, tau, size_tau]
+    from: [pick, tau, best]
     columns:
-      epoch: by_gene.epoch
-      gene_tau: tau.kendall
-      size_tau: size_tau.kendall
-      gene_pick: by_gene.accuracy
-      gene_short_by: best.accuracy - gene_pick
-      size_pick: by_size.accuracy
-      size_short_by: best.accuracy - size_pick
-      cell: by_gene.arch
+      epoch: pick.epoch
+      tau: kendall
+      tau_low: kendall_low
+      tau_high: kendall_high
+      accuracy: pick.accuracy
+      short_by: best.accuracy - pick.accuracy
+      cell: pick.arch
 plots:
-  gene: {use: scatter, from: scored, x: gene, y: test_error, panel: epoch, log_x: true, log_y: true, y_label: final test error (%)}
+  figure: {use: scatter, from: scored, x: gene, y: test_error, panel: epoch, log_x: true, log_y: true, y_label: final test error (%)}

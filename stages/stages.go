@@ -46,6 +46,7 @@ var All = sync.OnceValue(func() registry.Registry {
 
 		bound.LossPathKernel,
 		bound.Gene,
+		bound.ZeroCost,
 		bound.InfiniteWidth,
 		bound.NTKCaoGu,
 		bound.NTKArora,
