@@ -111,7 +111,8 @@ func TestACertificateFollowsFromItsFile(t *testing.T) {
 		mean, std := file.list(c.layers, ".mean"), file.list(c.layers, ".std")
 		priorMean, priorStd := file.list(c.layers, ".prior_mean"), file.list(c.layers, ".prior_std")
 		for i, s := range priorStd {
-			kl += math.Log(s/std[i]) + (std[i]*std[i]+math.Pow(mean[i]-priorMean[i], 2))/(2*s*s) - 0.5
+			shift := mean[i] - priorMean[i]
+			kl += math.Log(s/std[i]) + (std[i]*std[i]+shift*shift)/(2*s*s) - 0.5
 		}
 		l.wantClose("kl", last(table, "kl"), kl, 1e-10)
 		for k, layer := range c.layers {

@@ -26,7 +26,7 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 	for _, kind := range kinds.In(registry.Bounds) {
 		if kind.Name == "pac_bayes" {
 			l.refuses("drawn with replacement", surroundings, append(larger, exampleOf(kind))...)
-		} else if kind.Name != "command" {
+		} else if kind.Name != "command" && kind.Name != "zero_cost" { // which takes no data
 			l.refuses("30 rows are drawn from only 20", surroundings, append(larger, exampleOf(kind))...)
 		}
 	}
@@ -37,7 +37,7 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 }
 
 func TestEveryBuiltInBoundDeclaresItsStanding(t *testing.T) {
-	scores := []string{"command", "gene"}
+	scores := []string{"command", "gene", "measures", "sharpness", "zero_cost"}
 	guarantees := []string{"holdout", "pac_bayes"}
 	for _, kind := range kinds.In(registry.Bounds) {
 		isScore, isGuarantee := kind.Standing == registry.Score, kind.Standing == registry.Guarantee
