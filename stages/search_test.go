@@ -156,8 +156,15 @@ solvers:
   sgd: {use: gradient_descent, model: $model, data: images, loss: cross_entropy, rate: 0.1, steps: 3, checkpoints: 1,
     batch_size: 50, momentum: 0.9, nesterov: true, weight_decay: 5e-4, augment: true, precision: float64}
 bounds:
-  score: {use: gene, run: sgd, estimator: probe, every: 2}`, "models.gpu.python="+torchtest.Python(t))
-	for table, columns := range map[string][]string{"sgd": {"train_loss", "test_loss"}, "score": {"u_sgd", "loss"}} {
+  score: {use: gene, run: sgd, estimator: probe, every: 2}
+  measures: {use: measures, run: sgd}
+  sharp: {use: sharpness, run: sgd, rows: 257, vectors: 2}`, "models.gpu.python="+torchtest.Python(t))
+	if !result.Table("measures").Column("param_norm").Null[1] {
+		t.Error("weights before a batch norm that cannot be folded have a norm")
+	}
+	for table, columns := range map[string][]string{
+		"sgd": {"train_loss", "test_loss"}, "score": {"u_sgd", "loss"}, "sharp": {"hessian_trace", "top_eigenvalue"},
+	} {
 		for _, column := range columns {
 			values := result.Table(table).Column(column).Floats
 			l.wantClose(column, values[len(values)-1], values[len(values)/2-1], 1e-8)

@@ -24,7 +24,7 @@ var Model = registry.DefineValue(registry.About{
 		"Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
 	Gives: model.Gives(registry.Gives{
-		model.Kernels: ownScores, model.Hessian: ownScores, model.OneMode: "without batch norm or dropout",
+		model.Kernels: ownScores, model.Hessian: "", model.OneMode: "without batch norm or dropout",
 	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
 

@@ -15,8 +15,12 @@ func (v *view[T]) Hessian(_ linalg.Parallel, state []T) nn.Hessian[T] { return h
 
 // HessianBytes implements nn.CurvedView. The gradient's own graph about doubles what a pass holds.
 func (v *view[T]) HessianBytes(directions int) int64 {
-	size := v.Footprint(min(v.examples.Len(), v.chunk()))
-	return 2*size.Gradient + 3*int64(directions)*size.State
+	rows := v.chunk()
+	if v.ScoresBatches {
+		rows = nn.ScoringBatch
+	}
+	size := v.Footprint(min(v.examples.Len(), rows))
+	return 2*size.Gradient + 4*int64(directions)*size.State
 }
 
 // multiply writes the product with each direction's trainable part, one after another.
@@ -25,9 +29,20 @@ func (h hessian[T]) multiply(directions [][]T, products []T) {
 	for _, direction := range directions {
 		parts = append(parts, bytesOf(direction[:h.trainable]))
 	}
-	h.with(func(p *process) error {
-		p.tell("set_directions", arguments{"count": len(directions)}, parts...)
-		return h.fetch(p, "hessian_times", h.state, arguments{}, products)
+	// Where rows see each other, they go in the pieces that they are scored in.
+	n, most := h.examples.Len(), h.examples.Len()
+	if h.ScoresBatches {
+		most = nn.ScoringBatch
+	}
+	clear(products)
+	part := make([]T, len(products))
+	nn.EvenPieces(nil, n, most, func(from, to int) {
+		piece := &view[T]{h.network, h.examples.Slice(from, to)}
+		h.with(func(p *process) error {
+			p.tell("set_directions", arguments{"count": len(directions)}, parts...)
+			return piece.fetch(p, "hessian_times", h.state, arguments{}, part)
+		})
+		linalg.Axpy(products, part, T(to-from)/T(n))
 	})
 }
 

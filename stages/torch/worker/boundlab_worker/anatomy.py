@@ -38,6 +38,8 @@ def find_batch_norms(network: Network) -> list[dict[str, Any]]:
     module = network.module
     names = [key.removesuffix(".running_var") for key in module.state_dict() if key.endswith(".running_var")]
     layers = dict(module.named_modules())
+    if network.untracked:  # No other fold matters then.
+        return [dict(name=name, after="") for name, layer in layers.items() if layer in network.untracked]
     if not names:
         return []
     inputs: dict[nn.Module, list[Node | None]] = defaultdict(list)  # of each batch norm, at each call
@@ -138,8 +140,6 @@ def sum_of_paths(network: Network) -> float:
     module = network.module
     if any(isinstance(layer, torch.jit.ScriptModule) for layer in module.modules()):
         return math.nan  # Its calls cannot be watched.
-    if network.untracked:
-        return math.nan  # Such a batch norm is no linear map.
     with torch.no_grad():
         for weight in module.parameters():
             weight.square_()
