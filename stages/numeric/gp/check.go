@@ -44,8 +44,9 @@ func check(par linalg.Parallel, s *sample, scaling Scaling) error {
 	if overfit >= 1 {
 		return nil
 	}
-	tuned := explore(par, values, rkhs.Matern52)
-	fit, err := newMember(par, prior{family: rkhs.Matern52, parameters: tuned.x}, values)
+	// Clipped values draw a bend so steep that the slopes beside them are wild.
+	t := tuner{par: par, sample: values, family: rkhs.Matern52, straight: values.isClipped()}
+	fit, err := t.member(t.explore())
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ const (
 	// So the share starts at floorPerPart for each part's worth of numbers, and grows tenfold until they do.
 	floorPerPart = 0.025
 	floorRaises  = 6
-	// Predictions have settled when the residual is this share of the part's.
+	// Predictions have settled when the residual is this share of the deviations that the part leaves.
 	residualShare = 0.01
 	maxIterations = 150
 	// probes is how many numbers measure what the part leaves unknown, and leastProbes the fewest for an entry.
@@ -34,6 +34,7 @@ func (m *member) extend(par linalg.Parallel, whole *sample, rows []int) error {
 		left[entry] = m.meanVariance(par, s.design, positions, max(leastProbes, probes/len(outside)))
 	}
 	share := floorPerPart * float64(len(s.ridge)) / float64(len(part))
+	goal := residualShare * residualShare * m.amplitude
 	for range floorRaises {
 		ridge, variances := slices.Clone(s.ridge), slices.Clone(s.ridge)
 		for entry, positions := range outside {
@@ -42,7 +43,7 @@ func (m *member) extend(par linalg.Parallel, whole *sample, rows []int) error {
 				variances[q] = ridge[q] + left[entry]
 			}
 		}
-		alpha := solver.Solve(ridge, variances, s.centred(m.mean), residualShare, maxIterations)
+		alpha := solver.Solve(ridge, variances, s.centred(m.mean), goal, maxIterations)
 		if alpha != nil {
 			m.fitted, m.valueFloor = s.surface(m.mean, alpha), max(m.floor, share*left[0])
 			return nil

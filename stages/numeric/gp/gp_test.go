@@ -226,6 +226,39 @@ func TestRightGradientsRaiseNoAlarm(t *testing.T) {
 	}
 }
 
+func TestAClippedTargetIsFitted(t *testing.T) {
+	rng := rand.New(rand.NewPCG(25, 26))
+	ramp := func(n int) (x, targets matrix) {
+		x, targets = linalg.New[float64](n, 2), linalg.New[float64](n, 3)
+		for i := range n {
+			a, b := rng.Float64(), 1+rng.Float64()
+			over := max(0, a-0.7)
+			copy(x.Row(i), []float64{a, b})
+			copy(targets.Row(i), []float64{over * over * b, 2 * over * b, over * over})
+		}
+		return x, targets
+	}
+	x, targets := ramp(25)
+	p := mustFit(t, x, targets, Defaults)
+	x, targets = ramp(100)
+	if got := *rkhs.RMSE(p.Predict(x).Means, targets, 0, 1); got > 1e-3 {
+		t.Errorf("the error is %g", got)
+	}
+}
+
+// What the part leaves is then only rounding, which no iteration can reduce.
+func TestTheMatrixFreeSolverEndsIfThePartKnowsAll(t *testing.T) {
+	x, targets := linalg.New[float64](100, 1), linalg.New[float64](100, 2)
+	for i := range x.Data {
+		x.Data[i] = float64(i) / 50
+		targets.Row(i)[0], targets.Row(i)[1] = math.Sincos(x.Data[i])
+	}
+	p := mustFit(t, x, targets, Options{Tuned: 30, Factored: 80})
+	if got := p.Predict(linalg.Shape([]float64{0.777}, 1, 1)).Means.Data[0]; math.Abs(got-math.Sin(0.777)) > 1e-6 {
+		t.Errorf("got %g", got)
+	}
+}
+
 func TestTheMatrixFreeSolverUsesAllTheRows(t *testing.T) {
 	x, targets := beam(rand.New(rand.NewPCG(23, 24)), 60)
 	for i := range 20 {

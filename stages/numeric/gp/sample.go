@@ -112,6 +112,13 @@ func (s *sample) pick(rows []int) *sample {
 
 func (s *sample) hasDerivatives() bool { return len(s.observed) > s.z.Rows }
 
+// isClipped reports whether three rows or more tie for the least or for the greatest value.
+func (s *sample) isClipped() bool {
+	values := slices.Sorted(slices.Values(column(s.targets, 0)))
+	last := len(values) - 1
+	return min(values[2]-values[0], values[last]-values[last-2]) < sameCell
+}
+
 // floor is the least noise that stands clear of rounding, which grows with the values since their kernels are alike.
 func (s *sample) floor() float64 { return 1e-16 * float64(max(100, s.z.Rows)) }
 

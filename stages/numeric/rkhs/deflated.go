@@ -1,7 +1,6 @@
 package rkhs
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -70,10 +69,10 @@ func (s *Deflated) complete(alpha, targets []float64) {
 	}
 }
 
-// Solve returns α, or nil if limit iterations do not bring the residual below a share of what the part's own
-// solution leaves. The ridge must be the factor's on the part. Each equation is weighed by its entry of variances,
-// which should be near what the part leaves unknown of it, with its ridge.
-func (s *Deflated) Solve(ridge, variances, targets []float64, tolerance float64, limit int) []float64 {
+// Solve returns α, or nil if limit iterations do not bring the mean of residual²/variances below a goal.
+// An equation's variance should be near what the part leaves unknown of it, with its ridge, since it also preconditions.
+// On the part, the ridge must be the factor's.
+func (s *Deflated) Solve(ridge, variances, targets []float64, goal float64, limit int) []float64 {
 	multiply := func(v, out matrix) {
 		copy(out.Data, s.whole(v.Data))
 		linalg.MulAdd(out.Data, ridge, v.Data, 0)
@@ -89,7 +88,7 @@ func (s *Deflated) Solve(ridge, variances, targets []float64, tolerance float64,
 	c := newConjugate(multiply, precondition, linalg.Shape(targets, 1, len(targets)))
 	size := func() float64 {
 		linalg.Mul(c.work.Data, c.residual.Data, weights)
-		return math.Sqrt(linalg.Dot(c.work.Data, c.residual.Data))
+		return linalg.Dot(c.work.Data, c.residual.Data) / float64(len(targets)-len(s.part))
 	}
 	measureAfresh := func() float64 {
 		multiply(c.alpha, c.work)
@@ -97,7 +96,7 @@ func (s *Deflated) Solve(ridge, variances, targets []float64, tolerance float64,
 		return size()
 	}
 	s.complete(c.alpha.Data, targets)
-	goal := tolerance * measureAfresh()
+	measureAfresh()
 	for range limit {
 		// The residual that the steps keep drifts from the true one by rounding.
 		if size() <= goal && measureAfresh() <= goal {

@@ -57,10 +57,10 @@ func TestDeflatedSolverAgreesWithCholesky(t *testing.T) {
 		}
 		solver, want := family.Deflate(nil, whole, positions, ofPart), slices.Clone(targets)
 		linalg.CholeskySolve(ofWhole, want)
-		if got := solver.Solve(ridge, ridge, targets, 1e-10, 1000); !floats.EqualApprox(got, want, 1e-6) {
+		if got := solver.Solve(ridge, ridge, targets, 1e-18, 1000); !floats.EqualApprox(got, want, 1e-6) {
 			t.Errorf("%s: got %v, want %v", family, got, want)
 		}
-		if solver.Solve(ridge, ridge, targets, 1e-10, 3) != nil {
+		if solver.Solve(ridge, ridge, targets, 1e-18, 3) != nil {
 			t.Errorf("%s: it gave an answer that had not converged", family)
 		}
 	}
