@@ -233,7 +233,7 @@ func TestPACBayesRefusesAsItRunsToo(t *testing.T) {
 	}
 }
 
-func TestHoldoutRefusesImagesThatWereScaledByTheirFold(t *testing.T) {
+func TestHoldoutRefusesImagesThatWereScaledTogether(t *testing.T) {
 	l := newLab(t)
 	const text = `
 datasets:
@@ -246,6 +246,7 @@ bounds: {held: {use: holdout, run: run}}`
 	fold := []string{"datasets.rows.folds=2", "datasets.rows.fold=0"}
 	l.refuses("set normalize: unit", text, fold...)
 	l.run(text, append(fold, "datasets.images.normalize=unit")...)
+	l.refuses("normalizes over its batch", text, "models.net={use: nas_bench_201, draw: 1, cells: 1, channels: 2}")
 }
 
 var problems = flag.Int("problems", 20, "problems on which to count how often each guarantee fails")

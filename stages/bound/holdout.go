@@ -17,10 +17,9 @@ var Holdout = define(registry.About{
 		"With k errors on m rows and K checkpoints, it is the 1 − δ/K quantile of Beta(k + 1, m − k). " +
 		"It holds for all the checkpoints at once.",
 	Assumes: "The test rows must be independent draws that chose nothing: no setting, seed or time to stop. " +
-		"For weights that were trained elsewhere, that is taken on trust. To pick the best of J jobs, give each δ/J. " +
-		"nas_bench_201 normalizes test rows in groups, so its errors are not quite independent.",
+		"For weights that were trained elsewhere, that is taken on trust. To pick the best of J jobs, give each δ/J.",
 	Example: "run: flow, delta: 0.01",
-	Asks:    []registry.Ability{model.Outputs},
+	Asks:    []registry.Ability{model.Outputs, model.OwnScores},
 }, holdoutParams{Delta: 0.05}, boundByTestRows)
 
 type holdoutParams struct {

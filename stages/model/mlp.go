@@ -18,6 +18,7 @@ var MLP = registry.DefineValue(registry.About{
 	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
 	Gives: Gives(registry.Gives{
+		OwnScores:   "",
 		DenseLayers: "", RandomStart: "without `weights`",
 		Kernels: "", Hessian: "", OneMode: "", Chain: "",
 		Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",

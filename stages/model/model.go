@@ -52,6 +52,7 @@ const (
 	Kernels       registry.Ability = "tangent kernels"
 	Hessian       registry.Ability = "exact products with the Hessian"
 	OneMode       registry.Ability = "a network that trains as it is scored"
+	OwnScores     registry.Ability = "a network that scores each row by itself"
 	Limit         registry.Ability = "a limit at infinite width"
 	Chain         registry.Ability = "a chain of linear layers"
 	PlainChain    registry.Ability = "dense layers without biases, between tanh or relu"
@@ -82,6 +83,8 @@ type Blueprint struct {
 	Kinked bool
 	// TwoModes says that a step of training sees another function than scores do, as with batch norm or dropout.
 	TwoModes bool
+	// ScoresBatches says that a row's score depends on the other rows of its batch.
+	ScoresBatches bool
 	// NoKernels says that its views are neither nn.KernelView nor nn.FactoredView.
 	NoKernels bool
 	// NoHessian says that its views must not be asked for one, since a plugin's layer has no second derivatives.
@@ -100,13 +103,18 @@ type Blueprint struct {
 	BatchNorms []nn.BatchNorm
 }
 
-const hasGivenWeights = "has weights from a file, which may have seen the rows"
+const (
+	hasGivenWeights   = "has weights from a file, which may have seen the rows"
+	normalizesBatches = "normalizes over its batch"
+)
 
 // Lacks implements Lacker.
 func (b Blueprint) Lacks(ability registry.Ability) string {
 	switch {
 	case ability == OneMode && b.TwoModes:
 		return "trains in another mode than it is scored in, as with batch norm or dropout"
+	case ability == OwnScores && b.ScoresBatches:
+		return normalizesBatches
 	case ability == RandomStart && b.Given:
 		return hasGivenWeights
 	case ability == Kernels && b.NoKernels,

@@ -37,8 +37,8 @@ type nasParams struct {
 
 func (*nasParams) Lacks(ability registry.Ability) string {
 	switch ability {
-	case OneMode:
-		return "normalizes over its batch"
+	case OneMode, OwnScores:
+		return normalizesBatches
 	case Kernels, Limit, Chain, PlainChain, DenseLayers:
 		return "is a nas_bench_201, which does not have that"
 	}
@@ -169,6 +169,8 @@ func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
 	b.Description = map[string]any{
 		"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs,
 	}
-	b.Candidate, b.Disconnected = true, !a.Cell.Connected()
+	b.Candidate = true
+	b.ScoresBatches = true
+	b.Disconnected = !a.Cell.Connected()
 	return b, err
 }

@@ -19,7 +19,8 @@ var Layers = registry.DefineValue(registry.About{
 		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel.",
 	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
 	Gives: Gives(registry.Gives{
-		Blocks: "", Kernels: "", Hessian: "",
+		OwnScores: "",
+		Blocks:    "", Kernels: "", Hessian: "",
 		OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
 		PlainChain:  "with dense layers without biases, and tanh or relu",
 		DenseLayers: "with only dense layers and activations", RandomStart: "without `weights`",

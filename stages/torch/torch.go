@@ -24,7 +24,12 @@ var Model = registry.DefineValue(registry.About{
 		"Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
 	Gives: model.Gives(registry.Gives{
+<<<<<<< ours
 		model.Kernels: ownScores, model.Hessian: "", model.OneMode: "without batch norm or dropout",
+=======
+model.OwnScores: ownScores,
+		model.Kernels: ownScores, model.Hessian: ownScores, model.OneMode: "without batch norm or dropout",
+>>>>>>> theirs
 	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
 

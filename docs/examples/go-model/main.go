@@ -74,7 +74,7 @@ var kind = registry.DefineValue(registry.About{
 	Name:    "quadratic",
 	Doc:     "One hidden layer, whose activation is a parabola that is learned too.",
 	Example: "width: 4",
-	Gives:   model.Gives(registry.Gives{model.Kernels: "", model.Hessian: "", model.OneMode: ""}),
+	Gives:   model.Gives(registry.Gives{model.Kernels: "", model.Hessian: "", model.OneMode: "", model.OwnScores: ""}),
 }, params{Width: 16}, func(_ *registry.Job, p *params) (*network, []struct{}, error) {
 	return &network{p.Width, p.Seed}, nil, nil
 })
