@@ -27,7 +27,8 @@ func newShell(t *testing.T) shell { return shell{t, t.TempDir(), t.TempDir()} }
 func (s shell) run(name string, args ...string) string {
 	s.Helper()
 	command := exec.Command(name, args...)
-	command.Dir, command.Env = s.dir, append(os.Environ(), "BOUNDLAB_CACHE="+s.home, "BOUNDLAB_REMOTE=", "GORACE=atexit_sleep_ms=0")
+	command.Dir, command.Env = s.dir, append(os.Environ(), "BOUNDLAB_CACHE="+s.home,
+		"BOUNDLAB_REMOTE=", "GORACE=atexit_sleep_ms=0")
 	if python != "" {
 		command.Env = append(command.Env, "PATH="+filepath.Dir(must(exec.LookPath("boundlab")))+":"+filepath.Dir(python)+":"+os.Getenv("PATH"))
 	}
@@ -41,8 +42,8 @@ func (s shell) run(name string, args ...string) string {
 // A block is fenced code, with the file name that the line before it ends in, if any.
 var block = regexp.MustCompile("(?s)(?:`([\\w.-]+)`:\n\n)?```(\\w+)\n(.*?)```")
 
-// The pages' named blocks are saved, and their sh, python and sql blocks are run in order. Each line of
-// a text block must be in the output of the block before. Console blocks, which need a network or take long, are not run.
+// The pages' named blocks are saved, and their sh, python and sql blocks are run in order. Each line of a text block
+// must be in the output of the block before. Console blocks, which need a network or take long, are not run.
 func TestThePagesWork(t *testing.T) {
 	for _, page := range must(filepath.Glob("docs/*.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -98,7 +99,8 @@ func withGoModule(t *testing.T, folder string) (s shell, root string) {
 	s, root = newShell(t), must(os.Getwd())
 	must(0, os.CopyFS(s.dir, os.DirFS(folder)))
 	s.run("cp", root+"/go.mod", root+"/go.sum", ".") // so that no version needs looking up
-	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0", "-replace="+module[:len(module)-1]+"="+root)
+	s.run("go", "mod", "edit", "-module=example.com/mylab", "-require="+module[:len(module)-1]+"@v0.0.0",
+		"-replace="+module[:len(module)-1]+"="+root)
 	return s, root
 }
 
@@ -137,11 +139,14 @@ func TestTheGoPlugin(t *testing.T) {
 		{"./mylab run distance.yaml", "moved (distance)"},
 		{"./mylab run distance.yaml", "moved is a score"},
 		{"./mylab run distance.yaml --json", `"ran":0`},
-		{`go run -C "$0" . run "$PWD/distance.yaml" --out "$PWD/plain" --set bounds=null --json`, `"ran":0`}, // built-in stages share the cache across programs
+		// built-in stages share the cache across programs
+		{`go run -C "$0" . run "$PWD/distance.yaml" --out "$PWD/plain" --set bounds=null --json`, `"ran":0`},
 		{"! ./mylab check distance.yaml --set bounds.moved.power=0.5", "must be at least 1"},
 		{"./mylab schema", "The p of the p-norm."},
 		{"./mylab stages distance", "default 2"},
-		{`sed -i.old 's/Section:/Standing: registry.Estimate, &/' main.go && go build -o mylab . && ./mylab run distance.yaml`, "moved is an estimate"},
+		{
+			`sed -i.old 's/Section:/Standing: registry.Estimate, &/' main.go && go build -o mylab . && ./mylab run distance.yaml`, "moved is an estimate",
+		},
 		{"./mylab show distance.yaml jobs --csv | grep ,ran, | cut -d, -f1 | xargs echo only", "only moved\n"},
 	} {
 		if output := s.run("sh", "-c", c[0], root); !strings.Contains(output, c[1]) {
@@ -158,7 +163,8 @@ func TestThePluginsThatAddAModelAndAnOptimizer(t *testing.T) {
 		spec := filepath.Base(must(filepath.Glob(folder + "/*.yaml"))[0])
 		s.run("./mylab", "run", spec, "--set", "bounds=null")
 		warm := s.run("sh", "-c", "./mylab run $0 --log-level off >/dev/null && ./mylab show $0 lpk --csv", spec)
-		cold := s.run("sh", "-c", "./mylab run $0 --log-level off --cache other >/dev/null && ./mylab show $0 lpk --csv", spec)
+		cold := s.run("sh", "-c", "./mylab run $0 --log-level off --cache other >/dev/null && ./mylab show $0 lpk --csv",
+			spec)
 		if warm != cold || !strings.Contains(warm, "gap_bound") {
 			t.Errorf("%s gave\n%s\nand from an empty cache\n%s", folder, warm, cold)
 		}
@@ -179,7 +185,8 @@ func TestThePythonPlugin(t *testing.T) {
 	if rows := s.run("boundlab", "show", "path-norm.yaml", "agreement", "--csv"); strings.Count(rows, ",true\n") != 5 {
 		t.Errorf("the rebuilt network has other losses:\n%s", rows)
 	}
-	if output := s.run("sh", "-c", "! boundlab run path-norm.yaml --set models.net.activation=tanh"); !strings.Contains(output, "needs a relu network") {
+	if output := s.run("sh", "-c", "! boundlab run path-norm.yaml --set "+
+		"models.net.activation=tanh"); !strings.Contains(output, "needs a relu network") {
 		t.Errorf("got %s", output)
 	}
 }
@@ -197,21 +204,26 @@ func TestTheReportInABrowser(t *testing.T) {
 	s.run("boundlab", "run", "sobolev-own-csv.yaml", "--set", "description=<img src=x>")
 	s.run("mv", "out/sobolev-own-csv/report.html", s.home) // it must stand alone
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + s.dir + "/profile", "--screenshot=page.png", "--dump-dom", "file://" + s.home + "/report.html",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + s.dir + "/profile", "--screenshot=page.png",
+		"--dump-dom", "file://" + s.home + "/report.html",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
 	page := s.run("chromium", args...)
-	for _, want := range []string{"<p>&lt;img src=x&gt;</p>", "<td>0.2333</td>", "pandas.read_parquet(", "use: kernel_ridge"} {
+	for _, want := range []string{
+		"<p>&lt;img src=x&gt;</p>", "<td>0.2333</td>", "pandas.read_parquet(", "use: kernel_ridge",
+	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
 		}
 	}
 	picture, blue := must(png.Decode(bytes.NewReader(must(os.ReadFile(s.dir+"/page.png"))))), 0
 	for at := range picture.Bounds().Dx() * picture.Bounds().Dy() {
-		if r, g, b, _ := picture.At(at%picture.Bounds().Dx(), at/picture.Bounds().Dx()).RGBA(); r>>8 == 0 && g>>8 == 0x72 && b>>8 == 0xb2 {
+		if r, g, b, _ := picture.At(at%picture.Bounds().Dx(), at/picture.Bounds().Dx()).RGBA(); r>>8 == 0 &&
+			g>>8 == 0x72 && b>>8 == 0xb2 {
 			blue++
 		}
 	}

@@ -29,7 +29,9 @@ func must[T any](value T, err error) T {
 var update = flag.Bool("update", false, "rewrite the generated files")
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for name, want := range map[string]string{"schema.json": string(stages.All().Schema()), "docs/stages.md": stages.All().Reference()} {
+	for name, want := range map[string]string{
+		"schema.json": string(stages.All().Schema()), "docs/stages.md": stages.All().Reference(),
+	} {
 		if *update {
 			must(0, os.WriteFile(name, []byte(want), 0o666))
 		} else if string(must(os.ReadFile(name))) != want {
@@ -55,7 +57,8 @@ var mayImport = map[string][]string{
 
 // confined lists the libraries that only one folder may use.
 var confined = map[string]string{
-	"gopkg.in/yaml.v3": "spec", "github.com/parquet-go": "results", "github.com/fxamacker": "runner", "github.com/spf13": "runner/cli",
+	"gopkg.in/yaml.v3": "spec", "github.com/parquet-go": "results",
+	"github.com/fxamacker": "runner", "github.com/spf13": "runner/cli",
 	"gonum.org/v1/plot": "stages/plot", "github.com/expr-lang": "stages/query",
 	"github.com/minio": "runner/internal/remote",
 }

@@ -33,12 +33,16 @@ func TestTheSchemaAcceptsEverySpec(t *testing.T) {
 	validate := func(text string) error {
 		return schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text))))
 	}
-	for _, path := range append(must(filepath.Glob("*.yaml")), must(filepath.Glob("../stages/testdata/reference/*/spec.yaml"))...) {
+	for _, path := range append(must(filepath.Glob("*.yaml")),
+		must(filepath.Glob("../stages/testdata/reference/*/spec.yaml"))...) {
 		if err := validate(must(spec.Load(path, stages.All())).Resolved); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	for _, stage := range []string{`{"use": "mpl"}`, `{"use": "mlp", "hiden": 3}`, `{"use": "mlp", "activation": "sine"}`, `{"use": "mlp", "hidden": [0]}`} {
+	for _, stage := range []string{
+		`{"use": "mpl"}`, `{"use": "mlp", "hiden": 3}`, `{"use": "mlp", "activation": "sine"}`,
+		`{"use": "mlp", "hidden": [0]}`,
+	} {
 		if validate(`{"version": 1, "models": {"net": `+stage+`}}`) == nil {
 			t.Errorf("the schema accepts %s", stage)
 		}
@@ -47,9 +51,12 @@ func TestTheSchemaAcceptsEverySpec(t *testing.T) {
 
 // tiny shrinks whichever of these settings a spec has.
 var tiny = map[string]string{
-	"sweep.seed": "[0, 1]", "sweep.family": "{range: 4}", "sweep.width": "[3, 5]", "sweep.pool": "[1]", "sweep.draw": "{range: 3}", "sweep.n": "[5, 9]",
-	"datasets.train.n": "8", "datasets.train.n_test": "4", "models.net.cells": "1", "bounds.maxima.resamples": "2", "bounds.score.probe": "4",
-	"sweep.depth": "[1, 3]", "sweep.rate": "[0.1]", "sweep.batch": "[5]", "solvers.whole.time": "2", "solvers.whole.checkpoints": "2",
+	"sweep.seed": "[0, 1]", "sweep.family": "{range: 4}", "sweep.width": "[3, 5]", "sweep.pool": "[1]",
+	"sweep.draw": "{range: 3}", "sweep.n": "[5, 9]",
+	"datasets.train.n": "8", "datasets.train.n_test": "4", "models.net.cells": "1",
+	"bounds.maxima.resamples": "2", "bounds.score.probe": "4",
+	"sweep.depth": "[1, 3]", "sweep.rate": "[0.1]", "sweep.batch": "[5]",
+	"solvers.whole.time": "2", "solvers.whole.checkpoints": "2",
 	"solvers.descent.until_loss": "100", "datasets.drawn.n_test": "4",
 	"solvers.flow.time": "20", "solvers.descent.time": "20", "solvers.flow.batch_size": "5", "solvers.sgd.batch_size": "8",
 }
@@ -78,7 +85,8 @@ func TestEverySpecRunsAtATinySize(t *testing.T) {
 			}
 			for _, stage := range e.Stages {
 				for _, file := range stage.Files() {
-					if table := result.Tables()[file]; must(os.Stat(filepath.Join(out, file))).Size() == 0 || table != nil && table.Len() == 0 {
+					if table := result.Tables()[file]; must(os.Stat(filepath.Join(out, file))).Size() == 0 ||
+						table != nil && table.Len() == 0 {
 						t.Errorf("%s is empty", file)
 					}
 				}

@@ -163,7 +163,8 @@ func TestAxisValuesAndTypes(t *testing.T) {
 
 func TestSpecsAsPeopleWriteThem(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "mes données")
-	text := "\ufeff---\nversion: 1\ndatasets:\n  a: &base {use: thing, n: 1e4, y: 1e-3, sizes: [010], path: été 1.csv}\n  b:\n    <<: *base\n    y: 2\n---\n"
+	text := "\ufeff---\nversion: 1\ndatasets:\n  a: &base {use: thing, n: 1e4, y: 1e-3, sizes: [010], path: " +
+		"été 1.csv}\n  b:\n    <<: *base\n    y: 2\n---\n"
 	path := filepath.Join(dir, "my spec.yaml")
 	if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, "été 1.csv"), nil, 0o666),
 		os.WriteFile(path, []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o666)); err != nil {

@@ -46,7 +46,9 @@ a,2,,q,q,20,,true,4,2.449489742783178
 a,3,8,r,r,30,0.26666666666666666,true,6,2.8284271247461903
 `)
 	stats := result.Table("stats")
-	for name, want := range map[string]float64{"y_mean": 11. / 3, "y_std": 3.7859388972001824, "y_min": 1, "y_median": 2, "y_max": 8, "count": 4} {
+	for name, want := range map[string]float64{
+		"y_mean": 11. / 3, "y_std": 3.7859388972001824, "y_min": 1, "y_median": 2, "y_max": 8, "count": 4,
+	} {
 		l.wantClose(name, last(stats, name), want, 1e-12)
 	}
 	l.wantTable(result.Table("best"), "part,x,y,name\na,3,8,r\n")

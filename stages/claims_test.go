@@ -30,7 +30,8 @@ func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
 			l.refuses("30 rows are drawn from only 20", surroundings, append(larger, exampleOf(kind))...)
 		}
 	}
-	_, err := l.parse(network+"bounds: {b: {use: gene, run: flow}}", "solvers.flow.loss=squared", larger[3], "datasets.points={use: sample, from: few, n: 21, replace: true}")
+	_, err := l.parse(network+"bounds: {b: {use: gene, run: flow}}", "solvers.flow.loss=squared", larger[3],
+		"datasets.points={use: sample, from: few, n: 21, replace: true}")
 	if err == nil {
 		t.Error("check knows both sizes, and passed them")
 	}
@@ -59,11 +60,13 @@ func TestGivenWeights(t *testing.T) {
 	l.writeRows("train.csv", rows[:60])
 	l.writeRows("test.csv", rows[60:])
 	save := func(weights []float64) {
-		l.write("w.safetensors", model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{1, 100}}}}.Safetensors(weights, true))
+		l.write("w.safetensors", model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight",
+			Shape: []int{1, 100}}}}.Safetensors(weights, true))
 	}
 	save(normalRows(rand.New(rand.NewPCG(2, 2)), 1, 100, nil)[0].X)
 	l.run(pretrained)
-	l.refuses("parameterization: standard uses them as they are", strings.Replace(pretrained, ", parameterization: standard", "", 1))
+	l.refuses("parameterization: standard uses them as they are",
+		strings.Replace(pretrained, ", parameterization: standard", "", 1))
 
 	fitted := make([]float64, 100) // Hebb's rule, which fits nine in ten of the training rows
 	for _, row := range rows[:60] {
@@ -74,7 +77,8 @@ func TestGivenWeights(t *testing.T) {
 	save(fitted)
 	l.refuses("weights have seen the training rows", pretrained)
 	l.run(pretrained, "datasets.rows.test=null")
-	if caution := kinds.Find(registry.Bounds, "loss_path_kernel").Caution(); !strings.Contains(caution, "must not have seen") {
+	if caution := kinds.Find(registry.Bounds, "loss_path_kernel").Caution(); !strings.Contains(caution,
+		"must not have seen") {
 		t.Errorf("the report does not state the assumption: %s", caution)
 	}
 }
@@ -125,8 +129,10 @@ solvers: {descent: {use: gradient_descent, model: net, data: curve, loss: square
 	// The first row's step is far too long, and the second row's puts the weight right.
 	l.write("two.csv", []byte("x,y\n30,0\n0.25,0\n"))
 	spike := l.run(text, "datasets.curve={use: table, path: two.csv, target: y}",
-		"solvers.descent={use: gradient_descent, model: net, data: curve, loss: squared, rate: 16, steps: 2, batch_size: 1, batches: in_order}")
-	if losses := spike.Table("descent").Column("train_loss").Floats; losses[1] < 1e6*losses[0] || math.Abs(losses[2]) > losses[0] {
+		"solvers.descent={use: gradient_descent, model: net, data: curve, loss: squared, rate: 16, steps: 2, batch_size: "+
+			"1, batches: in_order}")
+	if losses := spike.Table("descent").Column("train_loss").Floats; losses[1] < 1e6*losses[0] ||
+		math.Abs(losses[2]) > losses[0] {
 		t.Errorf("the losses are %v", losses)
 	}
 }

@@ -64,7 +64,8 @@ func TestAPluginsValueOfABuiltInTypeHasThatTypesCode(t *testing.T) {
 	plugin := &registry.Kind{About: registry.About{Section: registry.Models, Name: "same"}, Value: builtIn.Value}
 	other := &registry.Kind{About: registry.About{Section: registry.Models, Name: "own"}, Value: reflect.TypeFor[*here]()}
 	all := All().With(plugin, other)
-	if all.Find(registry.Models, "same").ValueCode() != builtIn.ValueCode() || all.Find(registry.Models, "own").ValueCode != nil {
+	if all.Find(registry.Models, "same").ValueCode() != builtIn.ValueCode() ||
+		all.Find(registry.Models, "own").ValueCode != nil {
 		t.Error("a value has the code of another type")
 	}
 }

@@ -120,7 +120,8 @@ func TestResamplesAreReadAsTheRunsRowsAre(t *testing.T) {
 	l.write("prepared.csv", preparedFile(rows, rows))
 	var bounds []float64
 	for _, table := range []string{"raw.csv, " + rawRoles, "prepared.csv, target: y"} {
-		result := l.run("datasets: {d: {use: table, path: "+table+"}}"+boundOnData, "bounds.lpk={use: loss_path_kernel, run: flow, resamples: 3}")
+		result := l.run("datasets: {d: {use: table, path: "+table+"}}"+boundOnData,
+			"bounds.lpk={use: loss_path_kernel, run: flow, resamples: 3}")
 		bounds = append(bounds, last(result.Table("lpk"), "u2"))
 	}
 	l.wantClose("u2", bounds[0], bounds[1], 1e-8)
@@ -218,7 +219,8 @@ func TestATestFileKeepsNamesThatDifferInCaseApart(t *testing.T) {
 	l := newLab(t)
 	l.write("d.csv", []byte("alpha,y,Y\n0,0.2,7\n2,0.4,8\n"))
 	l.write("test.csv", []byte("alpha,Y\n1,7.5\n"))
-	l.refuses(`test.csv: there is no column "y"`, "datasets: {d: {use: table, path: d.csv, test: test.csv, target: y, features: alpha}}")
+	l.refuses(`test.csv: there is no column "y"`, "datasets: {d: {use: table, path: d.csv, test: test.csv, target: y, "+
+		"features: alpha}}")
 }
 
 func TestACommandsTextStaysAsWritten(t *testing.T) {
@@ -228,13 +230,15 @@ func TestACommandsTextStaysAsWritten(t *testing.T) {
 	l, want := newLab(t), []string{"first", "007", "1.10", "1e3", "# 5", "NA", "a;b", "12345678901234567891"}
 	l.write("v.csv", []byte("v\n"+strings.Join(want, "\n")))
 	l.write("give.py", []byte(`import json, shutil, sys; shutil.copy("v.csv", json.load(sys.stdin)["output"])`))
-	got := l.run("analyses: {a: {use: command, run_with: [python3, give.py], columns: {v: string}}}").Table("a").Column("v").Texts
+	got := l.run("analyses: {a: {use: command, run_with: [python3, give.py], columns: {v: " +
+		"string}}}").Table("a").Column("v").Texts
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
 
-// A key holds the code of all that a stage imports. So if the same rows give the same value, a reader's change retrains nothing.
+// A key holds the code of all that a stage imports.
+// So if the same rows give the same value, a reader's change retrains nothing.
 func TestTheSameRowsRetrainNothing(t *testing.T) {
 	var visit func(folder string)
 	visit = func(folder string) {
@@ -257,7 +261,8 @@ func TestTheSameRowsRetrainNothing(t *testing.T) {
 }
 
 func TestALargeSampleListsItsRows(t *testing.T) {
-	const text = "datasets: {all: {use: function, name: booth, n: 300001, n_test: 0}, part: {use: sample, from: all, n: 5}}"
+	const text = "datasets: {all: {use: function, name: booth, n: 300001, n_test: 0}, part: {use: sample, from: all, " +
+		"n: 5}}"
 	rows := newLab(t).run(text).Table("part.rows").Column("source_row").Ints
 	if distinct := slices.Compact(slices.Sorted(slices.Values(rows))); len(rows) != 300001 || len(distinct) != len(rows) {
 		t.Errorf("it lists %d rows, of which %d differ", len(rows), len(distinct))
@@ -267,8 +272,10 @@ func TestALargeSampleListsItsRows(t *testing.T) {
 func TestInfluenceNamesRowsByTheirIDs(t *testing.T) {
 	l := newLab(t)
 	l.write("raw.csv", rawFile(specimens(20)))
-	result := l.run("datasets: {all: {use: table, path: raw.csv, "+rawRoles+"}, d: {use: sample, from: all, n: 12}}"+boundOnData,
-		"bounds.lpk={use: loss_path_kernel, run: flow, resamples: 1}", "analyses.machine={use: kernel_machine, run: flow, rows: 3}")
+	result := l.run("datasets: {all: {use: table, path: raw.csv, "+rawRoles+"}, d: {use: sample, from: all, n: "+
+		"12}}"+boundOnData,
+		"bounds.lpk={use: loss_path_kernel, run: flow, resamples: 1}",
+		"analyses.machine={use: kernel_machine, run: flow, rows: 3}")
 	rows, ids := result.Table("d.rows"), map[string][]string{}
 	for i, split := range rows.Column("split").Texts {
 		ids[split] = append(ids[split], fmt.Sprintf("%03d", rows.Column("source_row").Ints[i]))

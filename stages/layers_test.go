@@ -37,7 +37,8 @@ func TestANetworksColumnsFollowItsAxes(t *testing.T) {
 	// Each channel of the first layer has 10 weights, and 36 + 4 in the residual. The rest are 8 + 4 + 50.
 	declared := []string{"models.net.shape=[1, 8, 8]", "models.net.outputs=10"}
 	l.wantTable(l.run(convolutional, declared...).Table("net"), "width,parameters,depth,net_width\n3,212,4,4\n5,312,4,5\n")
-	l.refuses("its shape is [3, 8, 8], but the rows are [1, 8, 8]", convolutional, "models.net.shape=[3, 8, 8]", declared[1])
+	l.refuses("its shape is [3, 8, 8], but the rows are [1, 8, 8]", convolutional,
+		"models.net.shape=[3, 8, 8]", declared[1])
 	l.refuses("it has outputs: 2, but the loss needs 10", convolutional, declared[0], "models.net.outputs=2")
 	l.refuses("give both", convolutional, declared[0])
 }
@@ -48,8 +49,12 @@ func TestADenseNetworkIsAnMLP(t *testing.T) {
 	for i := range weights {
 		weights[i] = math.Sin(float64(i * i))
 	}
-	for file, names := range map[string][2]string{"mlp": {"layers.0.weight", "layers.1.weight"}, "network": {"0.weight", "2.weight"}} {
-		b := model.Blueprint{Tensors: []model.Tensor{{Name: names[0], Shape: []int{6, 2}}, {Name: names[1], Shape: []int{1, 6}}}}
+	for file, names := range map[string][2]string{
+		"mlp": {"layers.0.weight", "layers.1.weight"}, "network": {"0.weight", "2.weight"},
+	} {
+		b := model.Blueprint{
+			Tensors: []model.Tensor{{Name: names[0], Shape: []int{6, 2}}, {Name: names[1], Shape: []int{1, 6}}},
+		}
 		l.write(file, b.Safetensors(weights, true))
 	}
 	const text = network + `bounds:
@@ -58,8 +63,11 @@ func TestADenseNetworkIsAnMLP(t *testing.T) {
   lpk: {use: loss_path_kernel, run: flow, resamples: 2}
 `
 	want := l.run(text, "models.net.weights=mlp", "models.net.parameterization=standard")
-	got := l.run(text, "models.net={use: network, weights: network, layers: [{dense: 6, bias: false}, tanh, {dense: null, bias: false}]}")
-	for table, column := range map[string]string{"flow": "test_loss", "norm": "bound", "constrained": "bound", "lpk": "u1"} {
+	got := l.run(text, "models.net={use: network, weights: network, layers: [{dense: 6, bias: false}, tanh, {dense: "+
+		"null, bias: false}]}")
+	for table, column := range map[string]string{
+		"flow": "test_loss", "norm": "bound", "constrained": "bound", "lpk": "u1",
+	} {
 		l.wantClose(table, last(got.Table(table), column), last(want.Table(table), column), 1e-5)
 	}
 	l.wantClose("parameters", last(got.Table("net"), "parameters"), float64(len(weights)), 0)
@@ -90,7 +98,8 @@ func TestLayersThatDoNotFitAreRefusedAtCheck(t *testing.T) {
 		"[flatten, {dense: 3}]":                  "after layer 1, the last, it gives [3], but the loss needs [10]",
 		"[{max_pool: 30}, flatten, dense]":       "layer 0 (max_pool): it needs at least [1, 30, 30], but gets [1, 28, 28]",
 		"[{residual: [relu, {conv: 1, sz: 3}]}]": "layer 0.main.1 (conv)",
-		"[{residual: {conv: 2, size: 3}}, flatten, dense]": "layer 0 (residual): its layers give [2, 26, 26], but its shortcut gives [1, 28, 28]",
+		"[{residual: {conv: 2, size: 3}}, flatten, dense]": "layer 0 (residual): its layers give [2, 26, 26], " +
+			"but its shortcut gives [1, 28, 28]",
 	} {
 		_, err := l.parse(convolutional, "sweep=null", "datasets.images={use: mnist}", "models.net.layers="+layers)
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -120,7 +129,8 @@ func TestACommandIsToldHowToRebuildANetwork(t *testing.T) {
 	l.write("script/keep.sh", []byte(`tee "$1" | sed 's/.*"output":"\([^"]*\)".*/\1/' | { read -r out; printf 'v\n1\n' >"$out"; }`))
 	kept := filepath.Join(t.TempDir(), "request.json")
 	l.run(network, "models.net={use: network, layers: [{dense: 3}, relu, dense]}",
-		fmt.Sprintf("bounds={b: {use: command, run_with: [sh, script/keep.sh, %q], inputs: [flow], columns: {v: int}}}", kept))
+		fmt.Sprintf("bounds={b: {use: command, run_with: [sh, script/keep.sh, %q], inputs: [flow], columns: {v: int}}}",
+			kept))
 	const want = `{"layers":[{"dense":3},"relu","dense"],"outputs":1,"shape":[2],"use":"network"}`
 	if request := string(must(os.ReadFile(kept))); !strings.Contains(request, want) {
 		t.Errorf("got %s", request)

@@ -11,7 +11,10 @@ import (
 
 func TestResampleCountsNest(t *testing.T) {
 	l := newLab(t)
-	for _, solver := range []string{"solvers.flow.time=4", "solvers.flow={use: stochastic_gradient_flow, model: net, data: points, loss: logistic, time: 4, batch_size: 5}"} {
+	for _, solver := range []string{
+		"solvers.flow.time=4", "solvers.flow={use: stochastic_gradient_flow, model: net, data: points, loss: logistic, " +
+			"time: 4, batch_size: 5}",
+	} {
 		result := l.run(network+`bounds:
   both: {use: loss_path_kernel, run: flow, resamples: [5, 2]}
   two: {use: loss_path_kernel, run: flow, resamples: 2}
@@ -32,7 +35,8 @@ func TestTermsAgree(t *testing.T) {
   norms: {use: norm_constrained, run: flow}
 analyses:
   machine: {use: kernel_machine, run: flow, rows: 2, matrix: true}`)
-	all, cheap, own, kernel := result.Table("all"), result.Table("cheap"), result.Table("own"), result.Table("machine.kernel").Column("kernel")
+	all, cheap, own, kernel := result.Table("all"), result.Table("cheap"), result.Table("own"),
+		result.Table("machine.kernel").Column("kernel")
 	l.wantClose("u2 alone", last(cheap, "rademacher"), last(all, "u2"), 0)
 	if !math.IsNaN(last(cheap, "u1")) {
 		t.Error("u1 has a value without its term")
@@ -111,7 +115,8 @@ func TestRepeatedRowsInNTKBounds(t *testing.T) {
 
 func TestBrokenAssumptionsAreRefusedAtCheck(t *testing.T) {
 	l := newLab(t)
-	const descent = "solvers.flow={use: gradient_descent, model: net, data: points, loss: logistic, rate: 1, steps: 2, momentum: 0.5}"
+	const descent = "solvers.flow={use: gradient_descent, model: net, data: points, loss: logistic, rate: 1, steps: 2, " +
+		"momentum: 0.5}"
 	for _, c := range []struct{ bound, override, message string }{
 		{"ntk_arora", "datasets.points={use: mnist, path: mnist, classes: [1, 2, 3]}", "has 3 classes"},
 		{"norm_constrained", "models.net.activation=softplus", "tanh or relu, and the model of flow uses softplus"},
@@ -126,22 +131,27 @@ func TestBrokenAssumptionsAreRefusedAtCheck(t *testing.T) {
 		if c.bound == "ntk_arora" {
 			overrides = append(overrides, "solvers.flow.loss=cross_entropy")
 		}
-		if _, err := l.parse(network+fmt.Sprintf("bounds: {b: {use: %s, run: flow}}", c.bound), overrides...); err == nil || !strings.Contains(err.Error(), c.message) {
+		if _, err := l.parse(network+fmt.Sprintf("bounds: {b: {use: %s, run: flow}}", c.bound), overrides...); err == nil ||
+			!strings.Contains(err.Error(), c.message) {
 			t.Errorf("%s with %s: got %v, want %q", c.bound, c.override, err, c.message)
 		}
 	}
-	l.refuses("has 3 classes", network+"bounds: {b: {use: ntk_arora, run: flow}}", "datasets.points.label=trio", "solvers.flow.loss=cross_entropy")
-	if u1 := last(l.run(network+"bounds: {b: {use: loss_path_kernel, run: flow}}", descent).Table("b"), "u1"); !math.IsNaN(u1) {
+	l.refuses("has 3 classes", network+"bounds: {b: {use: ntk_arora, run: flow}}",
+		"datasets.points.label=trio", "solvers.flow.loss=cross_entropy")
+	if u1 := last(l.run(network+"bounds: {b: {use: loss_path_kernel, run: flow}}", descent).Table("b"),
+		"u1"); !math.IsNaN(u1) {
 		t.Errorf("u1 is %g with momentum", u1)
 	}
 }
 
 func TestOverflowAndStiffness(t *testing.T) {
 	l := newLab(t)
-	l.refuses("diverged at t = ", network, "solvers.flow={use: gradient_descent, model: net, data: points, loss: squared, rate: 1e4, steps: 500}")
+	l.refuses("diverged at t = ", network, "solvers.flow={use: gradient_descent, model: net, data: points, loss: "+
+		"squared, rate: 1e4, steps: 500}")
 	const regression = "datasets.points={use: table, path: rows.csv, target: y}"
 	l.write("rows.csv", []byte("x,y\n1e25,1\n2,1e30\n"))
-	l.refuses("standardize", network, regression, "solvers.flow.loss=squared", "solvers.flow.precision=float32", "models.net.hidden=[]")
+	l.refuses("standardize", network, regression, "solvers.flow.loss=squared",
+		"solvers.flow.precision=float32", "models.net.hidden=[]")
 	l.write("rows.csv", []byte("x,y\n1e200,1\n2,3\n"))
 	l.refuses("diverged at t = 0", network, regression, "solvers.flow.loss=squared", "models.net.hidden=[]")
 	l.write("rows.csv", []byte("x1,x2,y\n1e4,0,1\n0,0.01,5\n1,1,2\n"))
@@ -159,20 +169,25 @@ func TestAJobThatCannotFitIsRefused(t *testing.T) {
 func TestCheckpointsMayShareNodes(t *testing.T) {
 	l := newLab(t)
 	text := network + "bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: 2}}"
-	many, one := l.run(text, "solvers.flow.checkpoints=200").Table("lpk"), l.run(text, "solvers.flow.checkpoints=[1.3]").Table("lpk")
+	many, one := l.run(text, "solvers.flow.checkpoints=200").Table("lpk"),
+		l.run(text, "solvers.flow.checkpoints=[1.3]").Table("lpk")
 	for _, name := range []string{"b", "trace", "spread", "u2"} {
 		l.wantClose(name, many.Column(name).Number(64), last(one, name), 1e-6)
 	}
 }
 
-// The kernel has one row for a row that is drawn twice, and a trail spares a replay. A file of the same rows takes neither shortcut.
+// The kernel has one row for a row that is drawn twice, and a trail spares a replay.
+// A file of the same rows takes neither shortcut.
 func TestRepeatedRowsCountTwice(t *testing.T) {
 	l := newLab(t)
 	const n = 170 // several strips and tiles
 	row := func(i int) string {
 		return fmt.Sprintf("%v,%v,%v\n", math.Sin(float64(i)), math.Cos(float64(i*i)), i%2)
 	}
-	files := map[string][]int{"all.csv": data.Range(0, n), "other.csv": data.Range(n, 2*n), "drawn.csv": data.WithReplacement(data.Random("sample", 0, 0), n, n)}
+	files := map[string][]int{
+		"all.csv": data.Range(0, n), "other.csv": data.Range(n, 2*n),
+		"drawn.csv": data.WithReplacement(data.Random("sample", 0, 0), n, n),
+	}
 	for name, rows := range files {
 		text := "x1,x2,kind\n"
 		for _, i := range rows {
@@ -182,7 +197,8 @@ func TestRepeatedRowsCountTwice(t *testing.T) {
 	}
 	text := network + "bounds: {lpk: {use: loss_path_kernel, run: flow, sets: [other]}}"
 	const other = "datasets.other={use: table, path: other.csv, label: kind}"
-	sampled := l.run(text, other, "datasets.all={use: table, path: all.csv, label: kind}", "datasets.points={use: sample, from: all, replace: true}")
+	sampled := l.run(text, other, "datasets.all={use: table, path: all.csv, label: kind}",
+		"datasets.points={use: sample, from: all, replace: true}")
 	const spelled = "datasets.points={use: table, path: drawn.csv, label: kind}"
 	l.run(network, spelled)
 	replayed := l.run(text, other, spelled)
@@ -208,7 +224,8 @@ func TestDefaultToleranceHoldsOnAwkwardRuns(t *testing.T) {
 		for table, names := range map[string][]string{"lpk": {"u1", "u2", "trace", "spread"}, "gene": {"u_sgd"}} {
 			for _, name := range names {
 				for row, want := range tight.Table(table).Column(name).Floats {
-					l.wantClose(fmt.Sprint(overrides[0], ": ", name, " ", row), usual.Table(table).Column(name).Number(row), want, 1e-3)
+					l.wantClose(fmt.Sprint(overrides[0], ": ", name, " ", row),
+						usual.Table(table).Column(name).Number(row), want, 1e-3)
 				}
 			}
 		}

@@ -126,10 +126,12 @@ bounds: {score: {use: gene, run: flow}}`)
 		Problem: oracle.Problem{Network: net, Loss: "logistic", Classes: 2},
 		Start:   drawn(net, 0), Checkpoints: []float64{10}, Tolerance: 1e-8, Budget: 1e5,
 	}
-	l.wantClose("u_sgd", last(result.Table("score"), "u_sgd"), training.USGD(must(training.Train(rows, rows)), 10, 10), 1e-3)
+	l.wantClose("u_sgd", last(result.Table("score"), "u_sgd"),
+		training.USGD(must(training.Train(rows, rows)), 10, 10), 1e-3)
 }
 
-// The outlier is in the run's rows alone. Along the other set's path it sweeps through each unit in a millionth of the time.
+// The outlier is in the run's rows alone.
+// Along the other set's path it sweeps through each unit in a millionth of the time.
 func TestAnOutlierThatAResampleLacks(t *testing.T) {
 	l, rng := newLab(t), rand.New(rand.NewPCG(4, 4))
 	rows := normalRows(rng, 6, 2, nil)
@@ -147,7 +149,9 @@ bounds: {lpk: {use: loss_path_kernel, run: flow, sets: [other]}}`)
 		Problem: oracle.Problem{Network: net, Loss: "logistic", Classes: 2},
 		Start:   drawn(net, 1), Checkpoints: []float64{3}, Tolerance: 1e-8, Budget: 1e5,
 	}
-	want := training.LossPathKernel([][]oracle.Stretch{must(training.Train(rows, rows)), must(training.Train(other, rows))}, rows, 3)
+	want := training.LossPathKernel([][]oracle.Stretch{
+		must(training.Train(rows, rows)), must(training.Train(other, rows)),
+	}, rows, 3)
 	if want.Trace < 1000 {
 		t.Fatalf("the trace is only %g, so the outlier crossed no unit", want.Trace)
 	}
@@ -189,12 +193,15 @@ solvers: {fit: {use: kernel_ridge, model: kernel, data: rows, lambda: 1e-4}}`)
 
 func TestADefaultLengthThatIsolatesEveryRow(t *testing.T) {
 	l := newLab(t)
-	l.writeRows("rows.csv", normalRows(rand.New(rand.NewPCG(6, 6)), 20, 1, func(row *oracle.Row) { row.X[0], row.Y = 1e6*row.X[0], row.X[0] }))
+	l.writeRows("rows.csv", normalRows(rand.New(rand.NewPCG(6, 6)), 20, 1, func(row *oracle.Row) {
+		row.X[0], row.Y = 1e6*row.X[0], row.X[0]
+	}))
 	const text = `
 datasets: {rows: {use: table, path: rows.csv, target: y}}
 models: {kernel: {use: gaussian}}
 solvers: {fit: {use: kernel_ridge, model: kernel, data: rows, lambda: 1e-6}}`
-	l.run(text, "models.kernel.length=1") // an explicit length is taken as meant, and its result is not served for the default
+	// an explicit length is taken as meant, and its result is not served for the default
+	l.run(text, "models.kernel.length=1")
 	_, err := l.try(text)
 	_, advice, found := strings.Cut(fmt.Sprint(err), "length: ")
 	if !found {
@@ -227,7 +234,8 @@ datasets: {all: {use: table, path: rows.csv, target: y}, some: {use: sample, fro
 models: {net: {use: mlp, hidden: []}}
 solvers: {flow: {use: gradient_flow, model: net, data: some, loss: squared, time: 0.05, checkpoints: 1}}
 bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: 4}}`
-	usual, tight := l.run(text).Table("lpk"), l.run(text, "solvers.flow.precision=float64", "solvers.flow.tolerance=1e-9").Table("lpk")
+	usual, tight := l.run(text).Table("lpk"), l.run(text, "solvers.flow.precision=float64",
+		"solvers.flow.tolerance=1e-9").Table("lpk")
 	for _, name := range []string{"u1", "u2", "spread"} {
 		l.wantClose(name, last(usual, name), last(tight, name), 1e-3)
 	}

@@ -30,7 +30,8 @@ func TestReferenceCases(t *testing.T) {
 				if method != "" {
 					overrides = []string{"solvers.fit.method=" + method}
 				}
-				result := must(runner.Compute(t.Context(), must(spec.Load(path, kinds, overrides...)), runner.Options{Cache: t.TempDir()}))
+				result := must(runner.Compute(t.Context(), must(spec.Load(path, kinds, overrides...)),
+					runner.Options{Cache: t.TempDir()}))
 				for _, expected := range must(filepath.Glob(folder + "/expected/*.csv")) {
 					name := strings.TrimSuffix(filepath.Base(expected), ".csv")
 					compare(t, name, result.Table(name), must(csv.NewReader(bytes.NewReader(must(os.ReadFile(expected)))).ReadAll()))

@@ -34,7 +34,9 @@ analyses:
 
 // writeLaterWeights saves a checkpoint of the surroundings' net.
 func (l lab) writeLaterWeights() {
-	net := model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{6, 2}}, {Name: "layers.1.weight", Shape: []int{1, 6}}}}
+	net := model.Blueprint{
+		Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{6, 2}}, {Name: "layers.1.weight", Shape: []int{1, 6}}},
+	}
 	l.write("later.safetensors", net.Safetensors(slices.Repeat([]float64{0.5, -1, 2}, 6), true))
 }
 
@@ -63,7 +65,9 @@ func TestEveryExample(t *testing.T) {
 				threads int
 				warm    bool
 			}{{"a", 1, false}, {"a", 1, true}, {"b", 8, false}} {
-				result := must(runner.Compute(t.Context(), e, runner.Options{Cache: filepath.Join(l.dir, run.cache), Jobs: run.threads}))
+				result := must(runner.Compute(t.Context(), e, runner.Options{
+					Cache: filepath.Join(l.dir, run.cache), Jobs: run.threads,
+				}))
 				if result.Failed > 0 || run.warm != (result.Ran == 0) {
 					t.Fatalf("%+v: %+v", run, result.Outcomes)
 				}
@@ -105,13 +109,19 @@ func TestEveryParameterIsInTheKey(t *testing.T) {
 	l.write("model.py", nil)
 	l.writeLaterWeights()
 	data := []string{"datasets.points.features=[x1]", "datasets.curve.seed=1"}
-	elsewhere := map[string][]string{"from": data, "data": data, "run": data, "model": {"models.net.seed=1", "models.cnn.seed=1", "models.kernel.length=2"}}
+	elsewhere := map[string][]string{
+		"from": data, "data": data, "run": data, "model": {
+			"models.net.seed=1", "models.cnn.seed=1", "models.kernel.length=2",
+		},
+	}
 	for _, kind := range kinds {
 		// key skips the checks, by changing a parameter after them.
 		key := func(change func(params any), overrides ...string) string {
 			e, executor := must(l.parse(surroundings, append(overrides, exampleOf(kind))...)), &keyOnly{}
 			change(must(e.Stage("example")).Jobs[0].Params)
-			must(runner.Compute(t.Context(), e, runner.Options{Cache: filepath.Join(l.dir, "cache"), Executor: executor, Only: []string{"example"}}))
+			must(runner.Compute(t.Context(), e, runner.Options{
+				Cache: filepath.Join(l.dir, "cache"), Executor: executor, Only: []string{"example"},
+			}))
 			return executor.key
 		}
 		usual := key(func(any) {})

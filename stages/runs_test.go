@@ -68,7 +68,9 @@ func TestAdamTakesThePapersSteps(t *testing.T) {
 			w[i] -= 0.5 * (0.1*w[i] + m[i]/(1-math.Pow(0.8, step))/(math.Sqrt(v[i]/(1-math.Pow(0.9, step)))+1e-3))
 		}
 	}
-	adam := []string{"solvers.run.use=adam", "solvers.run.betas=[0.8, 0.9]", "solvers.run.epsilon=1e-3", "solvers.run.weight_decay=0.1"}
+	adam := []string{
+		"solvers.run.use=adam", "solvers.run.betas=[0.8, 0.9]", "solvers.run.epsilon=1e-3", "solvers.run.weight_decay=0.1",
+	}
 	l.run(descent, append(adam, "bounds=null")...) // so that the bounds find the optimizer in the cache
 	result := l.run(descent, adam...)
 	l.wantClose("train_loss", last(result.Table("run"), "train_loss"), training.MeanLoss(w, rows), 1e-9)
@@ -86,14 +88,16 @@ func TestUntilLoss(t *testing.T) {
 	epoch := slices.IndexFunc(losses, func(loss float64) bool { return loss <= goal })
 	stopped := l.run(descent, append(batches, fmt.Sprint("solvers.run.until_loss=", goal))...)
 	run := stopped.Table("run")
-	if epoch < 11 || !slices.Equal(run.Column("epoch").Floats, []float64{0, 10, float64(epoch)}) || run.Column("outcome").String(0) != "trained" {
+	if epoch < 11 || !slices.Equal(run.Column("epoch").Floats, []float64{0, 10, float64(epoch)}) ||
+		run.Column("outcome").String(0) != "trained" {
 		t.Fatalf("want an end after epoch %d in\n%s", epoch, csvOf(run))
 	}
 	for _, name := range []string{"u1", "u2"} { // the resample takes as many steps
 		l.wantClose(name, last(stopped.Table("lpk"), name), epochs.Table("lpk").Column(name).Number(epoch-1), 1e-12)
 	}
 	never := l.run(descent, append(batches, "solvers.run.until_loss=0")...)
-	if score := never.Table("score"); score.Column("outcome").String(1) != "unconverged" || !(last(score, "gene") > 0) || last(score, "t") != 30 {
+	if score := never.Table("score"); score.Column("outcome").String(1) != "unconverged" ||
+		!(last(score, "gene") > 0) || last(score, "t") != 30 {
 		t.Errorf("got\n%s", csvOf(score))
 	}
 }
@@ -101,25 +105,32 @@ func TestUntilLoss(t *testing.T) {
 // Every step is saved, so the trapezoid rule between the checkpoints is the descent's own.
 func TestSavedWeightsComeBackAsARun(t *testing.T) {
 	l, _, _, _ := newDescentLab(t)
-	text := descent + "  held: {use: holdout, run: run}\n  norm: {use: spectral_norm, run: run}\nanalyses: {machine: {use: kernel_machine, run: run}}"
+	text := descent + "  held: {use: holdout, run: run}\n  norm: {use: spectral_norm, run: run}\nanalyses: {machine: " +
+		"{use: kernel_machine, run: run}}"
 	e := must(l.parse(text, "solvers.run.checkpoints=12", "solvers.run.save_weights=true"))
-	own := must(runner.Run(t.Context(), e, runner.Options{Cache: filepath.Join(l.dir, "cache"), Out: filepath.Join(l.dir, "out")}))
+	own := must(runner.Run(t.Context(), e, runner.Options{
+		Cache: filepath.Join(l.dir, "cache"), Out: filepath.Join(l.dir, "out"),
+	}))
 	var files []string
 	for _, path := range own.Table("run").Column("weights").Texts {
 		files = append(files, fmt.Sprintf("%q", filepath.Join(l.dir, "out", path)))
 	}
-	trained := fmt.Sprintf("solvers.run={use: trained, model: net, data: rows, loss: logistic, precision: float64, weights: [%s], times: %s}",
+	trained := fmt.Sprintf("solvers.run={use: trained, model: net, data: rows, loss: logistic, precision: float64, "+
+		"weights: [%s], times: %s}",
 		strings.Join(files[1:], ", "), strings.ReplaceAll(fmt.Sprint(own.Table("score").Column("t").Floats), " ", ", "))
 	start := []string{"models.net.weights=" + files[0], "models.net.parameterization=ntk"}
 	back, startless := l.run(text, append(start, trained, "bounds.lpk=null")...), l.run(text, trained, "bounds.lpk=null")
-	for table, column := range map[string]string{"run": "test_loss", "score": "u_sgd", "held": "error_bound", "norm": "bound", "machine": "kernel_machine"} {
+	for table, column := range map[string]string{
+		"run": "test_loss", "score": "u_sgd", "held": "error_bound", "norm": "bound", "machine": "kernel_machine",
+	} {
 		want, needsStart := last(own.Table(table), column), table == "score" || table == "machine"
 		l.wantClose(column, last(back.Table(table), column), want, 1e-9)
 		if got := last(startless.Table(table), column); needsStart != math.IsNaN(got) || math.Abs(got-want) > 1e-9 {
 			t.Errorf("without the start, %s is %v, and with it %v", column, got, want)
 		}
 	}
-	if back.Table("run").Len() != 13 || startless.Table("run").Len() != 12 || startless.Table("run").Column("weights") != nil {
+	if back.Table("run").Len() != 13 || startless.Table("run").Len() != 12 ||
+		startless.Table("run").Column("weights") != nil {
 		t.Errorf("got\n%s", csvOf(startless.Table("run")))
 	}
 	l.refuses("training again on other rows, and run was trained elsewhere", text, trained)
@@ -146,20 +157,25 @@ func TestHoldout(t *testing.T) {
 	l.write("all.csv", append(must(os.ReadFile(filepath.Join(l.dir, "test.csv"))), more...))
 	l.refuses("own training rows", descent, holdout, "datasets.rows.path=all.csv")
 	l.refuses("drawn with replacement", descent, holdout, "datasets.all={use: table, path: all.csv, label: y}",
-		"datasets.many={use: sample, from: all, replace: true, n: 30, n_test: 0}", "datasets.rows={use: sample, from: many, n: 3}")
-	l.refuses("counts errors in classes", descent, holdout, "datasets.rows={use: function, name: ackley}", "solvers.run.loss=squared")
+		"datasets.many={use: sample, from: all, replace: true, n: 30, n_test: 0}",
+		"datasets.rows={use: sample, from: many, n: 3}")
+	l.refuses("counts errors in classes", descent, holdout, "datasets.rows={use: function, name: ackley}",
+		"solvers.run.loss=squared")
 }
 
 // The reference's table comes from declarations, and check from the parameters. At their examples, the two must agree.
 func TestTheTableOfWhatFitsIsTrue(t *testing.T) {
 	l := newLab(t)
 	l.writeLaterWeights()
-	for _, asker := range kinds.Where(func(k *registry.Kind) bool { return k.Asks != nil && k.Section != registry.Solvers }) {
+	for _, asker := range kinds.Where(func(k *registry.Kind) bool {
+		return k.Asks != nil && k.Section != registry.Solvers
+	}) {
 		for _, giver := range kinds.Where(func(k *registry.Kind) bool { return k.Gives != nil && k.Name != "torch" }) {
 			overrides := []string{"analyses=null", "solvers.flow=" + giver.ExampleStage()}
 			if giver.Section == registry.Models {
 				overrides = []string{
-					"analyses=null", "models.net=" + giver.ExampleStage(), "datasets.points={use: mnist, path: mnist, classes: [1, 7]}",
+					"analyses=null", "models.net=" + giver.ExampleStage(),
+					"datasets.points={use: mnist, path: mnist, classes: [1, 7]}",
 					"solvers.flow={use: gradient_descent, model: net, data: points, loss: logistic, rate: 1, steps: 1}",
 				}
 			}

@@ -41,7 +41,8 @@ func TestASearchSurvivesBadCells(t *testing.T) {
 	result := l.run(search)
 	score, u2 := result.Table("score"), result.Table("spread").Column("u2")
 	for row, want := range []string{"trained", "diverged", "disconnected"} {
-		if got := score.Column("outcome").String(row); got != want || score.Column("gene").Null[row] != (row > 0) || u2.Null[row] != (row > 0) {
+		if got := score.Column("outcome").String(row); got != want ||
+			score.Column("gene").Null[row] != (row > 0) || u2.Null[row] != (row > 0) {
 			t.Errorf("row %d: want %s in\n%s", row, want, csvOf(score))
 		}
 	}
@@ -58,7 +59,8 @@ func TestASearchSurvivesBadCells(t *testing.T) {
 func TestTheEstimatorsAgreeOnAWholeProbe(t *testing.T) {
 	l := newLab(t)
 	score := func(estimator string) float64 {
-		return l.run(search, "solvers.sgd.batch_size=null", "solvers.sgd.augment=false", "bounds.score.probe=40", "bounds.score.estimator="+estimator).
+		return l.run(search, "solvers.sgd.batch_size=null", "solvers.sgd.augment=false",
+			"bounds.score.probe=40", "bounds.score.estimator="+estimator).
 			Table("score").Column("gene").Number(0)
 	}
 	l.wantClose("gene", score("probe"), score("paper"), 1e-6)
@@ -98,9 +100,11 @@ func TestStagesThatNeedMoreOfANetworkSaySoAtCheck(t *testing.T) {
 	l := newLab(t)
 	for _, override := range []string{
 		"bounds.spread.terms=[u1]", "bounds.b={use: spectral_norm, run: sgd}", "bounds.b={use: ntk_cao_gu, run: sgd}",
-		"analyses.a={use: kernel_machine, run: sgd}", "solvers.f={use: gradient_flow, model: net, data: images, loss: cross_entropy, time: 1}",
+		"analyses.a={use: kernel_machine, run: sgd}",
+		"solvers.f={use: gradient_flow, model: net, data: images, loss: cross_entropy, time: 1}",
 	} {
-		if _, err := l.parse(search, override); err == nil || !strings.Contains(err.Error(), "this needs") && !strings.Contains(err.Error(), "use gradient_descent") {
+		if _, err := l.parse(search, override); err == nil || !strings.Contains(err.Error(), "this needs") &&
+			!strings.Contains(err.Error(), "use gradient_descent") {
 			t.Errorf("%s: got %v", override, err)
 		}
 	}

@@ -56,11 +56,13 @@ func TestASurrogatePredictsAFileByItsNames(t *testing.T) {
 	l.writeRuns()
 	tables := l.surrogateTables()
 	predictions := tables["predictions"]
-	const names = "split row id truth prediction std a b metal=iron metal=steel input_row d_a d_b d_metal=iron d_metal=steel d_row"
+	const names = "split row id truth prediction std a b metal=iron metal=steel input_row d_a d_b d_metal=iron " +
+		"d_metal=steel d_row"
 	if got := strings.Join(predictions.Names(), " "); got != names {
 		t.Fatalf("the columns are %s", got)
 	}
-	if id := predictions.Column("id").Value(predictions.Len() - 1); id != "008" || !math.IsNaN(last(predictions, "truth")) {
+	if id := predictions.Column("id").Value(predictions.Len() - 1); id != "008" ||
+		!math.IsNaN(last(predictions, "truth")) {
 		t.Errorf("the last row is %v, with the truth %v", id, last(predictions, "truth"))
 	}
 	l.wantClose("prediction", last(predictions, "prediction"), math.Sin(2)+0.0625, 0.01)

@@ -113,7 +113,8 @@ bounds:
 			for _, name := range []string{"run", "lpk", "gene", "measures"} {
 				l.wantSameNumbers(name, got.Table(name), want.Table(name))
 			}
-			l.wantClose("the eigenvalue", last(got.Table("sharp"), "top_eigenvalue"), last(want.Table("sharp"), "top_eigenvalue"), 1e-4)
+			l.wantClose("the eigenvalue", last(got.Table("sharp"), "top_eigenvalue"),
+				last(want.Table("sharp"), "top_eigenvalue"), 1e-4)
 			if got.Table("measures").Column("path_norm").Null[0] != (norm == "group") {
 				t.Error("path_norm must be NULL with group norm, and only then")
 			}
@@ -233,7 +234,8 @@ class build(nn.Sequential):
 		rows = fmt.Appendf(rows, "%d,%d,%d\n", 200*i, 4999-i%5, i%2)
 	}
 	l.write("points.csv", rows)
-	text = strings.Replace(text, "test: points-test.csv, ", "", 1) + "bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}"
+	text = strings.Replace(text, "test: points-test.csv, ", "", 1) +
+		"bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}"
 	var tables []string
 	for _, jobs := range []int{1, 4} {
 		result := must(runner.Compute(t.Context(), must(l.parse(text)), runner.Options{Cache: t.TempDir(), Jobs: jobs}))
@@ -245,13 +247,15 @@ class build(nn.Sequential):
 	if tables[0] != tables[1] {
 		t.Errorf("one job gives\n%sand four give\n%s", tables[0], tables[1])
 	}
-	l.refuses("no flow to integrate", text, "solvers.run={use: gradient_flow, model: net, data: points, loss: logistic, time: 1}")
+	l.refuses("no flow to integrate", text, "solvers.run={use: gradient_flow, model: net, data: points, loss: "+
+		"logistic, time: 1}")
 }
 
 func TestTorchMistakesThatNeedNoPython(t *testing.T) {
 	l := newLab(t)
 	l.write("model.py", nil)
-	text := strings.Replace(network, "use: mlp, hidden: [6], activation: tanh", "use: torch, file: model.py, build: Net", 1)
+	text := strings.Replace(network, "use: mlp, hidden: [6], activation: tanh",
+		"use: torch, file: model.py, build: Net", 1)
 	l.refuses("absent-python was not found", text, "models.net.python=absent-python")
 	l.refuses("absent was not found", text, "models.net.python=./absent")
 	l.refuses("mapping of keyword arguments", text, "models.net.args=[1]")

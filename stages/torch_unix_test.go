@@ -18,7 +18,8 @@ import (
 	"github.com/boundlab/boundlab/stages/torch/torchtest"
 )
 
-// leashed is a model whose worker holds a named pipe open, and so does a child that it starts. With hang, it never answers.
+// leashed is a model whose worker holds a named pipe open, and so does a child that it starts.
+// With hang, it never answers.
 const leashed = `
 import subprocess, time, torch
 pipe = open("pipe", "w")
@@ -33,7 +34,9 @@ func TestTorchWorkersEndWithTheirJob(t *testing.T) {
 	if path := os.Getenv("BOUNDLAB_TEST_SPEC"); path != "" { // This is the process that the test starts.
 		ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 		defer stop()
-		_, _ = runner.Compute(ctx, must(spec.Load(path, kinds)), runner.Options{Cache: filepath.Join(filepath.Dir(path), "cache")})
+		_, _ = runner.Compute(ctx, must(spec.Load(path, kinds)), runner.Options{
+			Cache: filepath.Join(filepath.Dir(path), "cache"),
+		})
 		_, _ = io.Copy(io.Discard, os.Stdin) // It outlives its job.
 		return
 	}

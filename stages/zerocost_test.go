@@ -191,5 +191,6 @@ bounds: {scores: {use: zero_cost, model: net, shape: [1, 8, 8]}}`
 			t.Errorf("%v: check gave %v, want %q", overrides, err, message)
 		}
 	}
-	l.refuses("batch, shape or the model's size", text, "bounds.scores.shape=[1, 20000, 20000]", "bounds.scores.batch=10000")
+	l.refuses("batch, shape or the model's size", text, "bounds.scores.shape=[1, 20000, 20000]",
+		"bounds.scores.batch=10000")
 }

@@ -24,8 +24,10 @@ solvers:
   gradient_flow: &flow {use: gradient_flow, model: net, data: sample, loss: logistic, time: 1000, checkpoints: 20}
   tanh_flow: {<<: *flow, model: tanh}
   stochastic_gradient_flow: {<<: *flow, use: stochastic_gradient_flow, batch_size: 100, interval: 10}
-  gradient_descent: {use: gradient_descent, model: net, data: sample, loss: logistic, rate: 10, steps: 100, checkpoints: 1}
-  descent_on_batches: &batches {use: gradient_descent, model: net, data: sample, loss: logistic, rate: 1, epochs: 10, batch_size: 50, checkpoints: 1}
+  gradient_descent: {use: gradient_descent, model: net, data: sample, loss: logistic,
+    rate: 10, steps: 100, checkpoints: 1}
+  descent_on_batches: &batches {use: gradient_descent, model: net, data: sample, loss: logistic,
+    rate: 1, epochs: 10, batch_size: 50, checkpoints: 1}
   descent_on_dense_batches: {<<: *batches, data: dense}
   kernel_ridge: {use: kernel_ridge, model: kernel, data: function, lambda: 1e-4}
 bounds:
@@ -45,7 +47,9 @@ analyses:
 // smallBatches is two of stageGrowth's races, with the share of the peak.
 func smallBatches(b *bench) (laps []lap) {
 	spec := b.spec(everyStage, 10_000)
-	for _, s := range []struct{ inputs, stage string }{{"sparse", "descent_on_batches"}, {"dense", "descent_on_dense_batches"}} {
+	for _, s := range []struct{ inputs, stage string }{
+		{"sparse", "descent_on_batches"}, {"dense", "descent_on_dense_batches"},
+	} {
 		ours := b.alone(spec, s.stage).doing(b.operations(spec, "--only="+s.stage))
 		laps = append(laps, lap{s.inputs + ", n=10000", torch, ours, b.script("stages.py", s.stage, "10000")})
 	}
@@ -56,7 +60,8 @@ func smallBatches(b *bench) (laps []lap) {
 func stageGrowth(b *bench) (laps []lap) {
 	for _, s := range []struct{ stage, work, peer string }{
 		{"sample", "n", ""}, {"function", "n", ""}, {"gradient_flow", "n", ""}, {"stochastic_gradient_flow", "n", ""},
-		{"gradient_descent", "n", torch}, {"descent_on_batches", "n", torch}, {"descent_on_dense_batches", "n", torch}, {"kernel_ridge", "n²", ""},
+		{"gradient_descent", "n", torch}, {"descent_on_batches", "n", torch},
+		{"descent_on_dense_batches", "n", torch}, {"kernel_ridge", "n²", ""},
 		{"u2_alone", "n", ""}, {"gene", "n", ""}, {"kernel_machine", "n", ""},
 		{"infinite_width", "n²", ""}, {"ntk_cao_gu", "n³", ""}, {"ntk_arora", "n³", "SciPy"}, {"spectral_norm", "n", "SciPy"},
 		{"norm_constrained", "n", ""}, {"vc_dimension", "1", ""}, {"stability", "1", ""}, {"sobolev", "n", ""},
@@ -73,11 +78,15 @@ func stageGrowth(b *bench) (laps []lap) {
 
 // commandGrowth times each command on a cached sweep of 10,000 jobs, and on one of ten times as many.
 func commandGrowth(b *bench) (laps []lap) {
-	commands := []string{"check SPEC", "plan SPEC CACHE OUT", "show SPEC fit --csv OUT", "lock SPEC CACHE", "verify SPEC CACHE",
+	commands := []string{"check SPEC", "plan SPEC CACHE OUT", "show SPEC fit --csv OUT",
+		"lock SPEC CACHE", "verify SPEC CACHE",
 		"cache stats CACHE", "cache check CACHE", "cache gc --max-size=0 CACHE"}
 	var times [2][]timing
 	for size, jobs := range []int{10_000, 100_000} {
-		words := map[string]string{"SPEC": b.spec(smallFits, jobs/2), "CACHE": "--cache=" + filepath.Join(b.dir, "cache"), "OUT": "--out=" + filepath.Join(b.dir, "out")}
+		words := map[string]string{
+			"SPEC": b.spec(smallFits, jobs/2), "CACHE": "--cache=" + filepath.Join(b.dir, "cache"),
+			"OUT": "--out=" + filepath.Join(b.dir, "out"),
+		}
 		b.cold(words["SPEC"])
 		for _, command := range commands {
 			args := strings.Fields(command)

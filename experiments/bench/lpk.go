@@ -25,7 +25,9 @@ func mainExperiment(b *bench) []lap {
 	return append(laps,
 		lap{"again, from the cache", "", b.warm(spec), timing{}},
 		lap{"on two cores", "itself on one", b.cold(spec, "--jobs=2"), b.cold(spec, "--jobs=1")},
-		lap{"with 100 resamples", torch, b.cold(spec, "bounds.lpk.resamples=100"), b.script("lpk_torch.py", "--resamples=100")},
+		lap{
+			"with 100 resamples", torch, b.cold(spec, "bounds.lpk.resamples=100"), b.script("lpk_torch.py", "--resamples=100"),
+		},
 	)
 }
 
@@ -48,7 +50,9 @@ func lpkRaces() []race {
 		{"shape n=3000, 5 resamples", shape{n: 3000, resamples: 5}.race},
 		{"shape n=10000, 5 checkpoints", shape{n: 10000, checkpoints: 5}.race},
 		{"shape n=10000, 5 checkpoints, no row repeated", func(b *bench) []lap {
-			return []lap{{ours: b.cold(experiment("lpk-mnist"), "datasets.train.n=10000", "datasets.train.replace=false", "solvers.flow.checkpoints=5")}}
+			ours := b.cold(experiment("lpk-mnist"), "datasets.train.n=10000",
+				"datasets.train.replace=false", "solvers.flow.checkpoints=5")
+			return []lap{{ours: ours}}
 		}},
 		{"shape width 10", shape{hidden: "[10]"}.race},
 		{"shape width 333, 5 resamples", shape{hidden: "[333]", resamples: 5}.race},
@@ -57,9 +61,15 @@ func lpkRaces() []race {
 		{"shape five layers of 77, 5 resamples", shape{hidden: "[77,77,77,77]", resamples: 5}.race},
 		{"shape ten classes", shape{classes: ten}.race},
 		{"shape dense inputs, n=500, 5 resamples", shape{cifar: true, classes: "[3,5]", n: 500, resamples: 5}.race},
-		{"shape dense inputs, n=4000, 3 resamples", shape{cifar: true, classes: "[3,5]", n: 4000, resamples: 3, checkpoints: 5}.race},
+		{
+			"shape dense inputs, n=4000, 3 resamples",
+			shape{cifar: true, classes: "[3,5]", n: 4000, resamples: 3, checkpoints: 5}.race,
+		},
 		{"shape dense inputs of 40,000, n=2000", shape{cifar: true, pool: true, classes: "[3,5]", n: 2000}.race},
-		{"shape dense inputs of 40,000, n=6000, 3 resamples", shape{cifar: true, pool: true, classes: "[3,5]", n: 6000, resamples: 3, checkpoints: 5}.race},
+		{
+			"shape dense inputs of 40,000, n=6000, 3 resamples",
+			shape{cifar: true, pool: true, classes: "[3,5]", n: 6000, resamples: 3, checkpoints: 5}.race,
+		},
 		{"shape float64", shape{precision: "float64"}.race},
 		{"shape 1 checkpoint", shape{checkpoints: 1}.race},
 		{"shape 100 checkpoints", shape{checkpoints: 100}.race},
@@ -67,9 +77,13 @@ func lpkRaces() []race {
 }
 
 func (s shape) race(b *bench) []lap {
-	n, resamples, checkpoints, time := cmp.Or(s.n, 1000), cmp.Or(s.resamples, 20), cmp.Or(s.checkpoints, 20), cmp.Or(s.time, 1000)
+	n := cmp.Or(s.n, 1000)
+	resamples := cmp.Or(s.resamples, 20)
+	checkpoints := cmp.Or(s.checkpoints, 20)
+	time := cmp.Or(s.time, 1000)
 	hidden, classes, precision := cmp.Or(s.hidden, "[100]"), cmp.Or(s.classes, "[1,7]"), cmp.Or(s.precision, "float32")
-	args := strings.Fields(fmt.Sprintf("--n=%d --resamples=%d --checkpoints=%d --time=%v --noise=%v --hidden=%s --classes=%s --precision=%s",
+	args := strings.Fields(fmt.Sprintf("--n=%d --resamples=%d --checkpoints=%d --time=%v --noise=%v --hidden=%s "+
+		"--classes=%s --precision=%s",
 		n, resamples, checkpoints, time, s.noise, hidden, classes, precision))
 	source, loss := "mnist", "logistic"
 	if s.cifar && b.cifar == "" {
@@ -91,6 +105,7 @@ func (s shape) race(b *bench) []lap {
   train: {use: sample, from: images, n: %d, replace: true, label_noise: %v}
 models: {net: {use: mlp, hidden: %s}}
 solvers: {flow: {use: gradient_flow, model: net, data: train, loss: %s, time: %v, checkpoints: %d, precision: %s}}
-bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: %d}}`, source, classes, n, s.noise, hidden, loss, time, checkpoints, precision, resamples))
+bounds: {lpk: {use: loss_path_kernel, run: flow, resamples: %d}}`,
+		source, classes, n, s.noise, hidden, loss, time, checkpoints, precision, resamples))
 	return []lap{{"", torch, ours, b.script("lpk_torch.py", args...)}}
 }

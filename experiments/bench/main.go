@@ -44,7 +44,8 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.cifar, "cifar", "", "an `archive` of CIFAR-10's binary version, for the races that need it")
 	flag.StringVar(&b.surrogates, "surrogates", "", "a `folder` of further sets for the surrogates' race, each a folder")
-	counting := flag.Bool("operations", false, "take the arguments as boundlab's, and count the operations in its products")
+	counting := flag.Bool("operations", false, "take the arguments as boundlab's, "+
+		"and count the operations in its products")
 	flag.Parse()
 	if *counting {
 		printOperations(flag.Args())

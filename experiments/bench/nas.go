@@ -47,7 +47,8 @@ bounds: {score: {use: gene, run: sgd, estimator: probe}}`, must(filepath.Abs(b.c
 				continue
 			}
 			arch := b.result("net", "arch").String(0)
-			its := execute(b.python, "-B", peer("nas_torch.py"), "--arch="+arch, fmt.Sprint("--cells=", cells), fmt.Sprint("--channels=", channels))
+			its := execute(b.python, "-B", peer("nas_torch.py"), "--arch="+arch,
+				fmt.Sprint("--cells=", cells), fmt.Sprint("--channels=", channels))
 			its.seconds = steps * (its.field("train_seconds") + its.field("probe_seconds"))
 			log.Printf("%s: %s, and the peer %s", arch, ours.time(), its.time())
 			for total, one := range map[*timing]timing{&mean.ours: ours, &mean.its: its} {

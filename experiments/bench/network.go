@@ -49,7 +49,8 @@ bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
 	return func(b *bench) []lap { return b.network(width, "mnist", 500, work, "--work=kernel") }
 }
 
-// network runs the peer, and then the same layers on n rows of a source. Those may repeat, so that a small archive will do.
+// network runs the peer, and then the same layers on n rows of a source.
+// Those may repeat, so that a small archive will do.
 func (b *bench) network(width int, source string, n int, work string, args ...string) []lap {
 	its := b.countedScript("network_torch.py", append(args, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))...)
 	var printed struct{ Layers json.RawMessage }

@@ -51,7 +51,9 @@ func gemm[T linalg.Float](libraries ...string) func(*bench) []lap {
 		ours.operations = 2 * n * n * n * float64(linalg.Bytes[T](1)/4)
 		for _, library := range libraries {
 			its := b.script("gemm_torch.py", fmt.Sprintf("%T", T(0)), library)
-			laps = append(laps, lap{"", "PyTorch (" + library + ")", ours, timing{seconds: its.seconds, operations: ours.operations}})
+			laps = append(laps, lap{
+				"", "PyTorch (" + library + ")", ours, timing{seconds: its.seconds, operations: ours.operations},
+			})
 		}
 		return laps
 	}
@@ -69,14 +71,16 @@ func allCores(n int, body func(int)) {
 // sobolev races the peer's iterative style, its fastest at these sizes.
 func sobolev(n, d int) func(*bench) []lap {
 	return func(b *bench) []lap {
-		its := b.script("sobolev_peers.py", fmt.Sprint("--n=", n), fmt.Sprint("--d=", d), "--style=iterative", "--save="+b.dir)
+		its := b.script("sobolev_peers.py", fmt.Sprint("--n=", n), fmt.Sprint("--d=", d),
+			"--style=iterative", "--save="+b.dir)
 		gradients := make([]string, d)
 		for i := range gradients {
 			gradients[i] = fmt.Sprint("g", i+1)
 		}
 		ours := b.cold(b.spec(`datasets: {data: {use: table, path: train.csv, test: test.csv, target: y, gradients: [%s]}}
 models: {kernel: {use: gaussian, length: %v}}
-solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-6}}`, strings.Join(gradients, ", "), math.Sqrt(float64(d))))
+solvers: {fit: {use: kernel_ridge, model: kernel, data: data, lambda: 1e-6}}`,
+			strings.Join(gradients, ", "), math.Sqrt(float64(d))))
 		if rmse := b.result("fit", "rmse").Number(0); math.Abs(rmse/its.field("rmse")-1) > 1e-3 {
 			log.Fatalf("our rmse is %g, and the peer's %g", rmse, its.field("rmse"))
 		}
@@ -98,7 +102,9 @@ func sweep(jobs int, tool string) func(*bench) []lap {
 		spec := b.spec(smallFits, jobs/2)
 		cold, warm := b.cold(spec), b.warm(spec)
 		its := execute(b.python, "-B", peer("runners.py"), fmt.Sprint(jobs), tool)
-		return []lap{{"cold", tool, cold, timing{seconds: its.field("cold")}}, {"warm", tool, warm, timing{seconds: its.field("warm")}}}
+		return []lap{
+			{"cold", tool, cold, timing{seconds: its.field("cold")}}, {"warm", tool, warm, timing{seconds: its.field("warm")}},
+		}
 	}
 }
 

@@ -44,7 +44,9 @@ func sharing(b *bench) []lap {
 	if fetch.field("ran") > 0 || b.warm(spec).field("ran") > 0 || !strings.Contains(again.output, "nothing") {
 		log.Fatal("a copy of the cache was not whole")
 	}
-	return []lap{{"push", "rclone", push, upload}, {"fetch", "rclone", fetch, download}, {"push again", "", again, timing{}}}
+	return []lap{
+		{"push", "rclone", push, upload}, {"fetch", "rclone", fetch, download}, {"push again", "", again, timing{}},
+	}
 }
 
 // startS3 runs the tests' server, and points the AWS_* variables at it alone.

@@ -35,16 +35,23 @@ plots:
   heatmap: {use: heatmap, from: rows, x: a, y: b, color: x}
   histogram: {use: histogram, from: rows, x: x}`
 
-// millionRows times each job on a table in memory, as the peers are timed, and then the whole run with its tables and report.
+// millionRows times each job on a table in memory, as the peers are timed, and then the whole
+// run with its tables and report.
 func millionRows(b *bench) (laps []lap) {
 	b.script("tables.py", b.dir, "make")
 	spec := b.spec(longTable)
-	for peer, stages := range []string{"compute join summarize select correlate crossover extreme_value", "line scatter heatmap histogram"} {
+	for peer, stages := range []string{
+		"compute join summarize select correlate crossover extreme_value", "line scatter heatmap histogram",
+	} {
 		for stage := range strings.FieldsSeq(stages) {
 			ours, its := b.alone(spec, stage), b.script("tables.py", b.dir, stage)
-			laps = append(laps, lap{stage, []string{"pandas, SciPy", "Matplotlib"}[peer], timing{seconds: ours.seconds}, timing{seconds: its.seconds}})
+			laps = append(laps, lap{
+				stage, []string{"pandas, SciPy", "Matplotlib"}[peer], timing{seconds: ours.seconds}, timing{seconds: its.seconds},
+			})
 		}
 	}
 	tenth := b.cold(spec, "datasets.rows.path=short.parquet")
-	return append(laps, lap{"all eleven on a tenth of them, with tables and report", "itself on the million", tenth, b.cold(spec)})
+	return append(laps, lap{
+		"all eleven on a tenth of them, with tables and report", "itself on the million", tenth, b.cold(spec),
+	})
 }

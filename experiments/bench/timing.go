@@ -117,7 +117,9 @@ func (b *bench) warm(spec string, args ...string) timing {
 
 // runLine is the arguments of a run that keeps its cache and results in a folder.
 func runLine(folder, spec string, args []string) []string {
-	line := []string{"run", spec, "--json", "--cache", filepath.Join(folder, "cache"), "--out", filepath.Join(folder, "out")}
+	line := []string{
+		"run", spec, "--json", "--cache", filepath.Join(folder, "cache"), "--out", filepath.Join(folder, "out"),
+	}
 	for _, arg := range args {
 		if !strings.HasPrefix(arg, "--") {
 			arg = "--set=" + arg

@@ -51,20 +51,38 @@ func TestACommandFollowsWhatItLoadsOrIsHanded(t *testing.T) {
 		settings, edited string
 		files            files
 	}{
-		"a module":              {"run_with: [sh, p.sh]", "helper.sh", files{"p.sh": loads("helper.sh")}},
-		"a module below":        {"run_with: [sh, bin/p.sh]", "bin/a/b/k.py", files{"bin/p.sh": loads("bin/a/b/k.py")}},
-		"a script by itself":    {"run_with: [./bin/p]", "bin/k.sh", files{"bin/p": loads("bin/k.sh")}},
-		"a linked script":       {"run_with: [sh, bin/p.sh]", "real/k.sh", files{"bin/p.sh": "->../real/p.sh", "real/p.sh": loads("real/k.sh")}},
-		"a linked module":       {"run_with: [sh, bin/p.sh]", "real/k.sh", files{"bin/p.sh": loads("bin/lib/k.sh"), "bin/lib": "->../real"}},
-		"a folder in params":    {"run_with: [sh, p.sh], params: {a: [data]}", "data/a/k.txt", files{"p.sh": loads("data/a/k.txt")}},
-		"the spec's folder":     {"run_with: [sh, p.sh], params: {a: .}", "k.yaml", files{"p.sh": loads("k.yaml")}},
-		"a pattern in params":   {"run_with: [sh, p.sh], params: {a: 'data/*.txt'}", "data/k.txt", files{"p.sh": loads("data/k.txt")}},
-		"a folder after =":      {"run_with: [sh, p.sh, --data=data]", "data/k.txt", files{"p.sh": loads("data/k.txt")}},
-		"a link among files":    {"run_with: [sh, p.sh], files: [lib]", "real/k.txt", files{"p.sh": loads("lib/to/k.txt"), "lib/to": "->../real", "lib/loop": "->.", "lib/nowhere": "->none"}},
-		"a script of sh -c":     {`run_with: [sh, -c, "sh 'a b/p.sh' 2>err.log"]`, "a b/k.sh", files{"a b/p.sh": loads("'a b/k.sh'")}},
-		"a hidden one of sh -c": {`run_with: [sh, -ec, "true; sh .ci/p.sh"]`, ".ci/k.sh", files{".ci/p.sh": loads(".ci/k.sh")}},
-		"data of sh -c":         {`run_with: [sh, -c, "cd sub && sh p.sh k.txt"]`, "sub/k.txt", files{"sub/p.sh": loads("k.txt")}},
-		"a name made by sh -c":  {`run_with: [sh, -c, "sh $(echo p).sh"]`, "k.sh", files{"p.sh": loads("k.sh")}},
+		"a module":           {"run_with: [sh, p.sh]", "helper.sh", files{"p.sh": loads("helper.sh")}},
+		"a module below":     {"run_with: [sh, bin/p.sh]", "bin/a/b/k.py", files{"bin/p.sh": loads("bin/a/b/k.py")}},
+		"a script by itself": {"run_with: [./bin/p]", "bin/k.sh", files{"bin/p": loads("bin/k.sh")}},
+		"a linked script": {
+			"run_with: [sh, bin/p.sh]", "real/k.sh", files{"bin/p.sh": "->../real/p.sh", "real/p.sh": loads("real/k.sh")},
+		},
+		"a linked module": {
+			"run_with: [sh, bin/p.sh]", "real/k.sh", files{"bin/p.sh": loads("bin/lib/k.sh"), "bin/lib": "->../real"},
+		},
+		"a folder in params": {
+			"run_with: [sh, p.sh], params: {a: [data]}", "data/a/k.txt", files{"p.sh": loads("data/a/k.txt")},
+		},
+		"the spec's folder": {"run_with: [sh, p.sh], params: {a: .}", "k.yaml", files{"p.sh": loads("k.yaml")}},
+		"a pattern in params": {
+			"run_with: [sh, p.sh], params: {a: 'data/*.txt'}", "data/k.txt", files{"p.sh": loads("data/k.txt")},
+		},
+		"a folder after =": {"run_with: [sh, p.sh, --data=data]", "data/k.txt", files{"p.sh": loads("data/k.txt")}},
+		"a link among files": {
+			"run_with: [sh, p.sh], files: [lib]", "real/k.txt", files{
+				"p.sh": loads("lib/to/k.txt"), "lib/to": "->../real", "lib/loop": "->.", "lib/nowhere": "->none",
+			},
+		},
+		"a script of sh -c": {
+			`run_with: [sh, -c, "sh 'a b/p.sh' 2>err.log"]`, "a b/k.sh", files{"a b/p.sh": loads("'a b/k.sh'")},
+		},
+		"a hidden one of sh -c": {
+			`run_with: [sh, -ec, "true; sh .ci/p.sh"]`, ".ci/k.sh", files{".ci/p.sh": loads(".ci/k.sh")},
+		},
+		"data of sh -c": {
+			`run_with: [sh, -c, "cd sub && sh p.sh k.txt"]`, "sub/k.txt", files{"sub/p.sh": loads("k.txt")},
+		},
+		"a name made by sh -c": {`run_with: [sh, -c, "sh $(echo p).sh"]`, "k.sh", files{"p.sh": loads("k.sh")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := withCommand(t, c.settings, c.files)

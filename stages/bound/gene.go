@@ -16,7 +16,8 @@ import (
 // Gene computes Equation 5 of Chen et al. (2023).
 var Gene = define(registry.About{
 	Name: "gene", Standing: registry.Score,
-	Doc:     "A cheap score of generalization from one run, for ranking architectures (Chen et al., 2023, Equation 5). Smaller is better.",
+	Doc: "A cheap score of generalization from one run, for ranking architectures (Chen et al., 2023, Equation 5). " +
+		"Smaller is better.",
 	Assumes: "It keeps the run's own kernel and drops the variation between training sets.",
 	Example: "run: flow, probe: 6",
 	Asks:    []registry.Ability{model.GradientNorms, solver.Path},

@@ -71,7 +71,9 @@ func (h *handover) dataset(input registry.Input[*dataset.Dataset]) object {
 	if h.failed(err) {
 		return nil
 	}
-	described := object{"train": h.examples(d.Train), "test": h.examples(d.Test), "classes": d.Classes, "features": d.Features}
+	described := object{
+		"train": h.examples(d.Train), "test": h.examples(d.Test), "classes": d.Classes, "features": d.Features,
+	}
 	if shape := d.Train.Inputs.Shape(); shape.Size() > 0 {
 		described["image"] = []int{shape.Planes, shape.Height, shape.Width}
 	}
@@ -120,7 +122,8 @@ func (h *handover) run(input registry.Input[*solver.Run]) object {
 			time = results.Round(t.Schedule.Checkpoints[at-1])
 		}
 		checkpoints = append(checkpoints, object{
-			"t": time, "train_loss": score.Loss, "test_loss": t.TestLoss(at), "weights": h.file(".safetensors", t.Safetensors(t.Weights(at), true)),
+			"t": time, "train_loss": score.Loss, "test_loss": t.TestLoss(at),
+			"weights": h.file(".safetensors", t.Safetensors(t.Weights(at), true)),
 		})
 	}
 	return object{

@@ -42,9 +42,11 @@ func unpack(content []byte, name, pattern string) (map[string][]byte, error) {
 			return nil
 		}
 		var buffer bytes.Buffer
-		buffer.Grow(int(max(0, min(size, 4*int64(len(content))))) + bytes.MinRead) // no more than is likely, whatever a header claims
+		// A header may claim any size, so this takes no more than is likely.
+		buffer.Grow(int(max(0, min(size, 4*int64(len(content))))) + bytes.MinRead)
 		_, err := buffer.ReadFrom(sheet.Limit(r))
-		if total += buffer.Len(); total > sheet.MaxBytes || found[base] != nil {
+		total += buffer.Len()
+		if total > sheet.MaxBytes || found[base] != nil {
 			return fmt.Errorf("it holds %s twice, or over 2 GiB in all", base)
 		}
 		found[base] = buffer.Bytes()

@@ -44,7 +44,8 @@ type cifarParams struct {
 func (c cifar) define(example string) *registry.Kind {
 	return registry.DefineValue(registry.About{
 		Section: registry.Datasets, Name: fmt.Sprint("cifar", c.classes), Downloads: true, Example: example,
-		Doc: fmt.Sprintf("Small colour images in %d classes (Krizhevsky, 2009). Without a path it downloads about 170 MB, once, and checks the digest.", c.classes),
+		Doc: fmt.Sprintf("Small colour images in %d classes (Krizhevsky, 2009). Without a path it downloads about 170 MB, "+
+			"once, and checks the digest.", c.classes),
 	}, cifarParams{imageParams: imageDefaults, layout: c}, c.read)
 }
 
@@ -87,9 +88,12 @@ func (c cifar) files(job *registry.Job, own *registry.File) (origin string, file
 }
 
 func (c cifar) split(files map[string][]byte, prefix string, classOf [256]int) (kept images, err error) {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool {
+		return !strings.HasPrefix(name, prefix)
+	})
 	if len(names) == 0 {
-		return kept, fmt.Errorf("%s* is missing: this needs the binary version of CIFAR-%d, not the Python one", prefix, c.classes)
+		return kept, fmt.Errorf("%s* is missing: this needs the binary version of CIFAR-%d, not the Python one",
+			prefix, c.classes)
 	}
 	size := c.labels + 3*cifarSide*cifarSide
 	room := 0 // for the test images too, which will join these

@@ -27,7 +27,9 @@ func replace[T any](t *testing.T, variable *T, value T) {
 func serve(t *testing.T, content []byte, script string) (url string, requests *atomic.Int64) {
 	replace(t, &pauses, make([]time.Duration, len(pauses)))
 	answers, requests := strings.Fields(script), new(atomic.Int64)
-	statuses := map[string]int{"busy": http.StatusTooManyRequests, "broken": http.StatusBadGateway, "absent": http.StatusNotFound}
+	statuses := map[string]int{
+		"busy": http.StatusTooManyRequests, "broken": http.StatusBadGateway, "absent": http.StatusNotFound,
+	}
 	bodies := map[string][]byte{"whole": content, "cut": content[:100], "other": bytes.ToUpper(content)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		answer := answers[min(int(requests.Add(1)), len(answers))-1]
@@ -75,7 +77,8 @@ func TestMNISTFallsBackOnItsMirror(t *testing.T) {
 		t.Skip("the failing go command is a shell script")
 	}
 	bin := t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho '{\"Error\": \"no proxy\"}'; exit 1"), 0o777); err != nil {
+	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho '{\"Error\": \"no proxy\"}'; exit 1"),
+		0o777); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin)

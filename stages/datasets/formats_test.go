@@ -47,7 +47,10 @@ func TestArraysAndLists(t *testing.T) {
 		{"rows.npz", Roles{Target: "image"}, "its cells are lists"},
 		{"types.npz", Roles{Target: "column", Features: []string{"fortran"}, ID: "name"}, images + " [] [7 8 9] [x yy ]"},
 		{"types.npz", Roles{Label: "flag", Features: []string{"half", "byte"}}, "[0.5 255 1 0 -2 1] [false true] [1 0 1]"},
-		{"types.npz", Roles{Label: "flag", Features: []string{"half"}, ID: "hash"}, "[9223372036854775809 9223372036854775810 3]"},
+		{
+			"types.npz", Roles{Label: "flag", Features: []string{"half"}, ID: "hash"},
+			"[9223372036854775809 9223372036854775810 3]",
+		},
 		{"types.npz", Roles{Label: "flag", Features: []string{"short"}}, `"short" has 2 rows, and "flag" has 3`},
 		{"types.npz", Roles{Label: "flag", Features: []string{"scalar"}}, "one value, not a column"},
 		{"types.npz", Roles{Label: "flag", Features: []string{"objects"}}, "it holds objects"},
@@ -56,7 +59,10 @@ func TestArraysAndLists(t *testing.T) {
 		{"types.parquet", Roles{Target: "a", Features: []string{"ragged"}}, `"ragged": the list in row 3 has 1 values`},
 		{"types.parquet", Roles{Target: "a", Features: []string{"tags"}}, "a list of text in each cell: name it in ignore"},
 		{"types.parquet", Roles{Target: "a", Features: []string{"pair"}}, "a map or a structure"},
-		{"types.parquet", Roles{Target: "a", Features: []string{"moment"}}, `column "moment": "2024-02-29 23:59:01.25" is not`},
+		{
+			"types.parquet", Roles{Target: "a", Features: []string{"moment"}},
+			`column "moment": "2024-02-29 23:59:01.25" is not`,
+		},
 		{"types.parquet", Roles{Target: "a", Features: []string{"nothing"}, Missing: "mean"}, "no training row has a value"},
 	} {
 		if got := summary(t, c.file, c.roles); !strings.Contains(got, c.want) {

@@ -15,7 +15,8 @@ import (
 // Function samples a test function and its gradient.
 var Function = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "function", Quick: true,
-	Doc:     "Values and exact gradients of amplitude·f(stretch·x) at uniform random points. Noise goes on the training rows alone, so test errors are distances from the true function.",
+	Doc: "Values and exact gradients of amplitude·f(stretch·x) at uniform random points. " +
+		"Noise goes on the training rows alone, so test errors are distances from the true function.",
 	Example: "name: branin, n: 20, domain: [0, 2]",
 }, functionParams{Domain: []float64{-1, 1}, N: 30, NTest: 100, Amplitude: 1, Stretch: 1}, sampleFunction)
 
@@ -34,7 +35,8 @@ type functionParams struct {
 
 func (p *functionParams) Check() error {
 	f := testfunc.Formulas[p.Name]
-	switch p.Dim = cmp.Or(p.Dim, new(f.MinDim)); {
+	p.Dim = cmp.Or(p.Dim, new(f.MinDim))
+	switch {
 	case *p.Dim < f.MinDim:
 		return registry.Faultf("dim", "%s needs at least %d", p.Name, f.MinDim)
 	case f.MaxDim > 0 && *p.Dim > f.MaxDim:
@@ -56,7 +58,9 @@ func lipschitz(g dataset.Generator) float64 {
 	cube := dataset.Generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
 	search, known := searches.Load(cube)
 	if !known {
-		search, _ = searches.LoadOrStore(cube, sync.OnceValue(func() float64 { return testfunc.Formulas[g.Name].Lipschitz(g.Dim, cube.Low, cube.High) }))
+		search, _ = searches.LoadOrStore(cube, sync.OnceValue(func() float64 {
+			return testfunc.Formulas[g.Name].Lipschitz(g.Dim, cube.Low, cube.High)
+		}))
 	}
 	return math.Abs(g.Amplitude) * g.Stretch * search.(func() float64)()
 }
@@ -78,7 +82,9 @@ func sampleFunction(job *registry.Job, p *functionParams) (*dataset.Dataset, []f
 	}
 	d, exact := &dataset.Dataset{Inputs: &data.Inputs{}, Generator: &g}, g
 	exact.Noise, exact.GradientNoise = 0, 0
-	train, test := g.Draw(data.Random("function", p.Seed, 0), p.N, d.Inputs), exact.Draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)
-	d.Train, d.Test = dataset.Split{Rows: train.Rows, Targets: train.Targets}, dataset.Split{Rows: test.Rows, Targets: test.Targets}
+	train := g.Draw(data.Random("function", p.Seed, 0), p.N, d.Inputs)
+	test := exact.Draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)
+	d.Train = dataset.Split{Rows: train.Rows, Targets: train.Targets}
+	d.Test = dataset.Split{Rows: test.Rows, Targets: test.Targets}
 	return d, []functionRow{{p.N, p.NTest, g.Dim, lipschitz(g)}}, nil
 }

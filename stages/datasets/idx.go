@@ -43,8 +43,10 @@ func readIDXPair(files map[string][]byte, split string, classOf [256]int) (kept 
 	if err != nil {
 		return kept, 0, err
 	}
-	if side = int(sizes[1]); sizes[0] != count[0] || sizes[1] != sizes[2] || side < 1 || side > 1024 {
-		return kept, 0, fmt.Errorf("%s claims %d images of %d × %d: expected %d squares of up to 1024 pixels", name, sizes[0], sizes[1], sizes[2], count[0])
+	side = int(sizes[1])
+	if sizes[0] != count[0] || sizes[1] != sizes[2] || side < 1 || side > 1024 {
+		return kept, 0, fmt.Errorf("%s claims %d images of %d × %d: expected %d squares of up to 1024 pixels",
+			name, sizes[0], sizes[1], sizes[2], count[0])
 	}
 	image := make([]byte, side*side)
 	kept.pixels = make([]byte, 0, min(len(labels)*len(image)*5/4, 64<<20)) // what stays untouched costs nothing

@@ -58,7 +58,8 @@ type images struct {
 // add keeps an image, unless its class is −1.
 func (s *images) add(pixels []byte, class int) {
 	if class >= 0 {
-		s.pixels, s.targets = append(s.pixels, pixels...), append(s.targets, float64(class))
+		s.pixels = append(s.pixels, pixels...)
+		s.targets = append(s.targets, float64(class))
 	}
 }
 
@@ -70,7 +71,9 @@ func (p *imageParams) classOf() (classes [256]int) {
 	return classes
 }
 
-func (p *imageParams) dataset(job *registry.Job, train, test images, planes, side int) (*dataset.Dataset, []dataset.Description, error) {
+func (p *imageParams) dataset(
+	job *registry.Job, train, test images, planes, side int,
+) (*dataset.Dataset, []dataset.Description, error) {
 	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
 		return nil, nil, errors.New("the training images have fewer than two of the classes")
 	}
@@ -80,7 +83,8 @@ func (p *imageParams) dataset(job *registry.Job, train, test images, planes, sid
 		if p.Normalize == "standard" {
 			mean, deviation = moments(train.pixels, plane, planes, side*side)
 		}
-		inputs.Mean, inputs.Deviation = append(inputs.Mean, mean), append(inputs.Deviation, deviation)
+		inputs.Mean = append(inputs.Mean, mean)
+		inputs.Deviation = append(inputs.Deviation, deviation)
 	}
 	n := len(train.targets)
 	d := &dataset.Dataset{
@@ -95,7 +99,8 @@ func moments(pixels []byte, plane, planes, area int) (mean, deviation float64) {
 	var sum, squares int
 	for start := plane * area; start < len(pixels); start += planes * area {
 		for _, pixel := range pixels[start : start+area] {
-			sum, squares = sum+int(pixel), squares+int(pixel)*int(pixel)
+			sum += int(pixel)
+			squares += int(pixel) * int(pixel)
 		}
 	}
 	count := float64(len(pixels) / planes)

@@ -63,7 +63,11 @@ func TestImageFormats(t *testing.T) {
 		kind  *registry.Kind
 		file  string
 		start int // of image 1
-	}{{MNIST, "mnist/train-images-idx3-ubyte", 16 + 64}, {CIFAR10, "cifar10/data_batch_1.bin", 3073 + 1}, {CIFAR100, "cifar100/train.bin", 3074 + 2}} {
+	}{
+		{MNIST, "mnist/train-images-idx3-ubyte", 16 + 64}, {CIFAR10, "cifar10/data_batch_1.bin", 3073 + 1}, {
+			CIFAR100, "cifar100/train.bin", 3074 + 2,
+		},
+	} {
 		packed := archive(t, c.kind.Name, unchanged)
 		d, err := readImages(t, c.kind, packed, "unit")
 		if err != nil {
@@ -71,12 +75,14 @@ func TestImageFormats(t *testing.T) {
 		}
 		train := data.Examples{Inputs: d.Inputs, Rows: d.Train.Rows}
 		x := data.Matrix[float64](nil, train, 255)
-		if want := datatest.Images(20)[c.file][c.start+5]; !slices.Equal(d.Train.Targets, []float64{0, 1, 0, 1}) || math.Abs(x.Data[5]-float64(want)) > 1e-9 {
+		if want := datatest.Images(20)[c.file][c.start+5]; !slices.Equal(d.Train.Targets, []float64{0, 1, 0, 1}) ||
+			math.Abs(x.Data[5]-float64(want)) > 1e-9 {
 			t.Errorf("%s: got the classes %v and the pixel %g, want %d", c.kind.Name, d.Train.Targets, x.Data[5], want)
 		}
 		d, _ = readImages(t, c.kind, packed, "standard")
 		train.Inputs = d.Inputs
-		if mean, deviation := stat.PopMeanStdDev(data.Matrix[float64](nil, train, 1).Data, nil); math.Abs(mean)+math.Abs(deviation-1) > 1e-9 {
+		if mean, deviation := stat.PopMeanStdDev(data.Matrix[float64](nil, train, 1).Data,
+			nil); math.Abs(mean)+math.Abs(deviation-1) > 1e-9 {
 			t.Errorf("%s: standardized to %g ± %g", c.kind.Name, mean, deviation)
 		}
 
@@ -105,7 +111,11 @@ func TestAHeaderThatClaimsTooMuch(t *testing.T) {
 }
 
 func TestAListOfLabelsIsOneClass(t *testing.T) {
-	p := &cifarParams{imageParams: imageParams{Classes: []class{{"truck", "2"}, {"bird"}}}, layout: cifar{classes: 10, names: []string{2: "bird", 9: "truck"}}}
+	p := &cifarParams{
+		imageParams: imageParams{Classes: []class{{"truck", "2"}, {"bird"}}}, layout: cifar{
+			classes: 10, names: []string{2: "bird", 9: "truck"},
+		},
+	}
 	wantError(t, p.Check(), "bird is there twice")
 	p.Classes = []class{{"truck", "3"}, {"bird"}}
 	if err := p.Check(); err != nil {
@@ -124,7 +134,8 @@ func FuzzIDX(f *testing.F) {
 	files := datatest.Images(2)
 	f.Add(files["mnist/train-images-idx3-ubyte"], files["mnist/train-labels-idx1-ubyte"])
 	f.Fuzz(func(t *testing.T, images, labels []byte) {
-		kept, side, err := readIDXPair(map[string][]byte{"x-images-idx3-ubyte": images, "x-labels-idx1-ubyte": labels}, "x", [256]int{})
+		kept, side, err := readIDXPair(map[string][]byte{"x-images-idx3-ubyte": images, "x-labels-idx1-ubyte": labels},
+			"x", [256]int{})
 		if err == nil && len(kept.pixels) != len(kept.targets)*side*side {
 			t.Fatal("the images and labels disagree")
 		}
@@ -139,7 +150,8 @@ func FuzzCIFAR(f *testing.F) {
 		if err != nil {
 			files = map[string][]byte{"data_batch_1.bin": content}
 		}
-		if kept, err := (cifar{classes: 10, labels: 1}).split(files, "data_batch_", [256]int{}); err == nil && len(kept.pixels) != 3072*len(kept.targets) {
+		if kept, err := (cifar{classes: 10, labels: 1}).split(files, "data_batch_", [256]int{}); err == nil &&
+			len(kept.pixels) != 3072*len(kept.targets) {
 			t.Fatal("the images and labels disagree")
 		}
 	})

@@ -18,8 +18,8 @@ import (
 // MNIST reads handwritten digits, or any dataset in their format.
 var MNIST = registry.DefineValue(registry.About{
 	Section: registry.Datasets, Name: "mnist", Downloads: true,
-	Doc: "Handwritten digits (LeCun, Cortes and Burges). Without a path it gets the original files through the go command, " +
-		"or from a mirror if that fails, and checks their digests.",
+	Doc: "Handwritten digits (LeCun, Cortes and Burges). Without a path it gets the original files through the go " +
+		"command, or from a mirror if that fails, and checks their digests.",
 	Example: "classes: [1, 7], path: mnist",
 }, mnistParams{imageParams: imageDefaults}, readMNIST)
 

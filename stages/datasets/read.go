@@ -67,7 +67,9 @@ func described(job *registry.Job, d *dataset.Dataset) (*dataset.Dataset, []datas
 }
 
 // readFile returns the rows of a file that are kept.
-func (p *Roles) readFile(job *registry.Job, content *Content, layOut func(*sheet.Sheet) (*layout, error)) (*fileRows, error) {
+func (p *Roles) readFile(
+	job *registry.Job, content *Content, layOut func(*sheet.Sheet) (*layout, error),
+) (*fileRows, error) {
 	file, err := p.open(job, content, sheet.Hints{Column: p.outcome()})
 	if err != nil {
 		return nil, err

@@ -77,7 +77,8 @@ func (p *sampleParams) Check() error {
 		return registry.Faultf("fold", "%d folds are numbered from 0 to %d", *p.Folds, *p.Folds-1)
 	}
 	source := dataset.FactsOf(p.From)
-	return errors.Join(dataset.RequireTargets("from", p.From), p.cuts(source.Rows), p.fits(p.knownRows(source), source.Numbers))
+	return errors.Join(dataset.RequireTargets("from", p.From), p.cuts(source.Rows),
+		p.fits(p.knownRows(source), source.Numbers))
 }
 
 // cuts and fits take zero for a number of rows that is not known yet.

@@ -15,7 +15,9 @@ import (
 // sampleOf draws from a source whose every label is 0 of two classes.
 func sampleOf(t *testing.T, size int, p sampleParams) *dataset.Data {
 	values := map[registry.Digest]any{"source": &dataset.Dataset{
-		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: dataset.Split{Rows: data.Range(0, size), Targets: make([]float64, size)},
+		Inputs: &data.Inputs{Width: 1}, Classes: []string{"a", "b"}, Train: dataset.Split{
+			Rows: data.Range(0, size), Targets: make([]float64, size),
+		},
 	}}
 	job := newJob(t)
 	job.Value = func(digest registry.Digest) (any, error) { return values[digest], nil }
@@ -52,7 +54,9 @@ func TestResamplesOfAWholeSourceDiffer(t *testing.T) {
 
 func TestLabelNoiseReachesTestRowsAndResamples(t *testing.T) {
 	d := sampleOf(t, 20000, sampleParams{N: new(10000), LabelNoise: 0.4})
-	for name, examples := range map[string]data.Examples{"train": d.Train, "test": d.Test, "resample": d.Resample(data.Random("test", 0, 0), 10000)} {
+	for name, examples := range map[string]data.Examples{
+		"train": d.Train, "test": d.Test, "resample": d.Resample(data.Random("test", 0, 0), 10000),
+	} {
 		if flipped := stat.Mean(examples.Targets, nil); math.Abs(flipped-0.2) > 0.015 {
 			t.Errorf("%s: %g of the labels changed, want 0.2", name, flipped)
 		}

@@ -68,46 +68,51 @@ func compress(text string) string {
 const clean = "a,b,kind\n1.5,-2,elm\n0.25,1e3,ash\n"
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
-	table := results.NewTable("", results.Field{Name: "a", Type: results.Float}, results.Field{Name: "b", Type: results.Int},
+	utf16, _ := unicode.UTF16(unicode.LittleEndian,
+		unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	table := results.NewTable("", results.Field{Name: "a", Type: results.Float}, results.Field{
+		Name: "b", Type: results.Int,
+	},
 		results.Field{Name: "kind", Type: results.Text}, results.Field{Name: "__index_level_0__", Type: results.Int})
 	table.AppendRow(1.5, -2, "elm", 7)
 	table.AppendRow(0.25, 1000, "ash", 9)
 	parquet, _ := table.Parquet(nil)
 	for name, content := range map[string]string{
-		"clean":                 clean,
-		"BOM and CRLF":          "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
-		"UTF-16 tabs":           utf16,
-		"decimal commas":        "sep=;\na;b;kind\n1,5;-2;elm\n0,25;1000;ash\n",
-		"quotes":                "\"a\",\"b\",\"kind\"\n\"1.5\",\"-2\",\"elm\"\n\"0.25\",\"1e3\",\"ash\"",
-		"spaces":                " a , b , KIND \n 1.5 , -2 , elm \n 0.25 , 1e3 , ash \n",
-		"empty rows":            "\n,,\na,b,kind\n\n1.5,-2,elm\n,,\n0.25,1e3,ash\n\n,,\n",
-		"title":                 "Trees, by size,\nMeasured in May\n\n" + clean,
-		"pandas index":          ",a,b,kind\n0,1.5,-2,elm\n1,0.25,1e3,ash\n",
-		"pandas twice":          ",Unnamed: 0,a,b,kind\n0,0,1.5,-2,elm\n1,1,0.25,1e3,ash\n",
-		"R row names":           "\"a\"\t\"b\"\t\"kind\"\n\"1\"\t1.5\t-2\t\"elm\"\n\"2\"\t0.25\t1000\t\"ash\"\n",
-		"empty columns":         "a,b,kind,,\n1.5,-2,elm,,\n0.25,1e3,ash,,\n",
-		"padded quotes":         "\"a\" , \"b\" ,\"kind\" \n \"1.5\" ,\" -2 \", \"elm\"\n0.25,1e3,\"ash\" \r\n",
-		"aligned":               "   a     b  kind\n 1.5    -2   elm\n0.25\t1000 \"ash\"  \n",
-		"aligned under a title": "Values of kind by size, in May\n# a b kind\n1.5 -2 elm\n# that was the first\n0.25 1000 ash\n",
-		"hashed header":         "# The kind, as \"measured\n# a,b,kind\n1.5,-2,elm\n0.25,1e3,ash\n#end\n",
-		"header of NumPy":       "# a,b,kind\n1.5 -2 elm\n0.25 1000 ash\n",
-		"hashed twice":          "#a,b,kind\n#m,s,-\n" + clean,
-		"long preamble":         strings.Repeat("# x; y\n", 200) + clean,
-		"commented out":         clean + "# 9,9,oak\n",
-		"Fortran":               "a,b,kind\n1.5D+00,-.2d1,elm\n25D-2,1.0D3,ash\n",
-		"typeset minus":         "a;b;kind\n1,5;−2;elm\n2,5e−1;1000;ash\n",
-		"units":                 "a,b,kind\nm,[m/s],\n1.5,-2,elm\n0.25,1e3,ash\n",
-		"title with the label":  "Trees, kind\n" + clean,
-		"gzip":                  compress(clean),
-		"gzip in two members":   compress(clean[:20]) + compress(clean[20:]),
-		"Parquet":               string(parquet),
+		"clean":          clean,
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16 tabs":    utf16,
+		"decimal commas": "sep=;\na;b;kind\n1,5;-2;elm\n0,25;1000;ash\n",
+		"quotes":         "\"a\",\"b\",\"kind\"\n\"1.5\",\"-2\",\"elm\"\n\"0.25\",\"1e3\",\"ash\"",
+		"spaces":         " a , b , KIND \n 1.5 , -2 , elm \n 0.25 , 1e3 , ash \n",
+		"empty rows":     "\n,,\na,b,kind\n\n1.5,-2,elm\n,,\n0.25,1e3,ash\n\n,,\n",
+		"title":          "Trees, by size,\nMeasured in May\n\n" + clean,
+		"pandas index":   ",a,b,kind\n0,1.5,-2,elm\n1,0.25,1e3,ash\n",
+		"pandas twice":   ",Unnamed: 0,a,b,kind\n0,0,1.5,-2,elm\n1,1,0.25,1e3,ash\n",
+		"R row names":    "\"a\"\t\"b\"\t\"kind\"\n\"1\"\t1.5\t-2\t\"elm\"\n\"2\"\t0.25\t1000\t\"ash\"\n",
+		"empty columns":  "a,b,kind,,\n1.5,-2,elm,,\n0.25,1e3,ash,,\n",
+		"padded quotes":  "\"a\" , \"b\" ,\"kind\" \n \"1.5\" ,\" -2 \", \"elm\"\n0.25,1e3,\"ash\" \r\n",
+		"aligned":        "   a     b  kind\n 1.5    -2   elm\n0.25\t1000 \"ash\"  \n",
+		"aligned under a title": "Values of kind by size, " +
+			"in May\n# a b kind\n1.5 -2 elm\n# that was the first\n0.25 1000 ash\n",
+		"hashed header":        "# The kind, as \"measured\n# a,b,kind\n1.5,-2,elm\n0.25,1e3,ash\n#end\n",
+		"header of NumPy":      "# a,b,kind\n1.5 -2 elm\n0.25 1000 ash\n",
+		"hashed twice":         "#a,b,kind\n#m,s,-\n" + clean,
+		"long preamble":        strings.Repeat("# x; y\n", 200) + clean,
+		"commented out":        clean + "# 9,9,oak\n",
+		"Fortran":              "a,b,kind\n1.5D+00,-.2d1,elm\n25D-2,1.0D3,ash\n",
+		"typeset minus":        "a;b;kind\n1,5;−2;elm\n2,5e−1;1000;ash\n",
+		"units":                "a,b,kind\nm,[m/s],\n1.5,-2,elm\n0.25,1e3,ash\n",
+		"title with the label": "Trees, kind\n" + clean,
+		"gzip":                 compress(clean),
+		"gzip in two members":  compress(clean[:20]) + compress(clean[20:]),
+		"Parquet":              string(parquet),
 	} {
 		d, err := labelled(t, content, "")
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := fmt.Sprint(d.Features, d.Inputs.Numbers, d.Classes, d.Train.Targets); got != "[a b] [1.5 -2 0.25 1000] [ash elm] [1 0]" {
+		} else if got := fmt.Sprint(d.Features, d.Inputs.Numbers, d.Classes,
+			d.Train.Targets); got != "[a b] [1.5 -2 0.25 1000] [ash elm] [1 0]" {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -207,7 +212,8 @@ func TestTestFilesMatchByName(t *testing.T) {
 	if got := fmt.Sprint(d.Inputs.Numbers, d.Classes, d.Test); got != "[1 2 3 4 5 6] [9 10] {[2] [1]}" {
 		t.Errorf("got %s", got)
 	}
-	if _, err := labelled(t, clean, "a,b,kind\n1,2,oak\n"); err == nil || !strings.Contains(err.Error(), `no training row has the class "oak"`) {
+	if _, err := labelled(t, clean, "a,b,kind\n1,2,oak\n"); err == nil ||
+		!strings.Contains(err.Error(), `no training row has the class "oak"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -238,7 +244,8 @@ func TestLargeFilesAreCutBetweenRows(t *testing.T) {
 	if d, err := labelled(t, content.String(), ""); err != nil || !slices.Equal(d.Inputs.Numbers, want) {
 		t.Errorf("the rows differ: %v", err)
 	}
-	if _, err := labelled(t, content.String()+"x,y\n", ""); err == nil || !strings.Contains(err.Error(), fmt.Sprint("row ", 2*len(want)+2)) {
+	if _, err := labelled(t, content.String()+"x,y\n", ""); err == nil ||
+		!strings.Contains(err.Error(), fmt.Sprint("row ", 2*len(want)+2)) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,7 +23,9 @@ func FromGraph(kind string, g *graph.Graph, y graph.Value, task Task, initial In
 	return fromFinished(kind, g, task.Loss, initial, g.Draw)
 }
 
-func fromFinished(kind string, g *graph.Graph, loss nn.Loss, initial Initial, draw func(*rand.Rand) []float64) (Blueprint, error) {
+func fromFinished(
+	kind string, g *graph.Graph, loss nn.Loss, initial Initial, draw func(*rand.Rand) []float64,
+) (Blueprint, error) {
 	b := describeGraph(g)
 	b.Description = map[string]any{"use": kind}
 	b.Given = initial.Given != nil

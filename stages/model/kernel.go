@@ -43,7 +43,7 @@ type kernelRow struct {
 
 func defineKernel(family rkhs.Family, doc string) *registry.Kind {
 	about := registry.About{Section: registry.Models, Name: string(family), Quick: true, Doc: doc, Example: "length: 0.7"}
-	return registry.DefineValue(about, KernelParams{}, func(_ *registry.Job, p *KernelParams) (*Kernel, []kernelRow, error) {
+	declare := func(_ *registry.Job, p *KernelParams) (*Kernel, []kernelRow, error) {
 		kernel := &Kernel{Kernel: rkhs.Kernel{Family: family, Lengths: p.Length}}
 		if p.Length == nil {
 			kernel.Lengths, kernel.DefaultLength = []float64{1}, true
@@ -53,5 +53,6 @@ func defineKernel(family rkhs.Family, doc string) *registry.Kind {
 			lengths = append(lengths, results.Format(length))
 		}
 		return kernel, []kernelRow{{strings.Join(lengths, ", ")}}, nil
-	})
+	}
+	return registry.DefineValue(about, KernelParams{}, declare)
 }

@@ -15,7 +15,8 @@ import (
 // MLP declares a fully connected network.
 var MLP = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "mlp", Quick: true,
-	Doc:     "A fully connected network of layers h = s·W·a + b. Its input and output widths come from the solver's data and loss.",
+	Doc: "A fully connected network of layers h = s·W·a + b. " +
+		"Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
 	Gives: Gives(registry.Gives{
 		OwnScores:   "",
@@ -100,7 +101,9 @@ func (m *mlpValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 	for layer := range a.Depth() {
 		in, out := a.Widths[layer], a.Widths[layer+1]
 		scales = append(scales, a.Scale(layer))
-		b.Chain.Layers = append(b.Chain.Layers, capacity.Layer{Offset: b.Parameters(), Outputs: out, Inputs: in, Scale: a.Scale(layer), Bias: a.Bias})
+		b.Chain.Layers = append(b.Chain.Layers, capacity.Layer{
+			Offset: b.Parameters(), Outputs: out, Inputs: in, Scale: a.Scale(layer), Bias: a.Bias,
+		})
 		name := fmt.Sprint("layers.", layer)
 		b.Tensors = append(b.Tensors, Tensor{Name: name + ".weight", Shape: []int{out, in}, Scale: a.Scale(layer)})
 		if a.Bias {
@@ -108,7 +111,8 @@ func (m *mlpValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
 		}
 	}
 	b.Description = map[string]any{
-		"use": "mlp", "widths": a.Widths, "activation": a.Activation, "sharpness": a.Sharpness, "bias": a.Bias, "scales": scales,
+		"use": "mlp", "widths": a.Widths, "activation": a.Activation,
+		"sharpness": a.Sharpness, "bias": a.Bias, "scales": scales,
 	}
 	start, err := m.Start("mlp", b.Tensors, a.Draw)
 	b.Float32 = func() nn.Network[float32] { return mlp.New[float32](a, task.Loss, start()) }

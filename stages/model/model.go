@@ -77,7 +77,8 @@ type Blueprint struct {
 
 	// Given says that the initial weights come from a file, and so may have seen the data.
 	Given bool
-	// Opaque says that it is the user's own code. That may load trained weights by itself, and may read large inputs as token ids.
+	// Opaque says that it is the user's own code.
+	// That may load trained weights by itself, and may read large inputs as token ids.
 	Opaque bool
 	// Kinked says that the gradient jumps somewhere, as ReLU's does.
 	Kinked bool

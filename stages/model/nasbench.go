@@ -18,9 +18,10 @@ import (
 // NASBench201 declares a network of the NAS-Bench-201 search space.
 var NASBench201 = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "nas_bench_201", Quick: true,
-	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). " +
-		"Batch norm keeps no running statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over its own image. " +
-		"If the cell is disconnected or its training diverges, the run records that as its outcome and does not fail.",
+	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). Batch norm keeps no running " +
+		"statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over " +
+		"its own image. If the cell is disconnected or its training diverges, the run records that as its outcome and " +
+		"does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
 	Gives:   Gives(registry.Gives{Blocks: "", Hessian: ""}),
 }, nasParams{Cells: 5, Channels: 16}, declareNAS)

@@ -38,7 +38,8 @@ var tensorTypes = map[string]struct {
 // readSafetensors decodes a file: the header's length, a JSON header, and the values.
 func readSafetensors(content []byte) (map[string]Tensor, error) {
 	if bytes.HasPrefix(content, []byte("PK\x03\x04")) {
-		return nil, errors.New("it is a zip archive, as torch.save writes: save the state_dict with safetensors.torch.save_file")
+		return nil, errors.New("it is a zip archive, as torch.save writes: " +
+			"save the state_dict with safetensors.torch.save_file")
 	}
 	if len(content) < 8 || little.Uint64(content) > uint64(len(content)-8) {
 		return nil, errors.New("it is cut off, or not a safetensors file")
@@ -78,7 +79,8 @@ func (h tensorHeader) decode(body []byte) ([]float64, error) {
 		size *= float64(max(extent, 0))
 	}
 	if from < 0 || to < from || to > len(body) || size != float64(to-from) {
-		return nil, fmt.Errorf("is cut off, or its header is wrong: the shape %v is not at bytes %d to %d of %d", h.Shape, from, to, len(body))
+		return nil, fmt.Errorf("is cut off, or its header is wrong: the shape %v is not at bytes %d to %d of %d",
+			h.Shape, from, to, len(body))
 	}
 	values := make([]float64, (to-from)/format.size)
 	for i := range values {

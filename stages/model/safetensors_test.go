@@ -26,7 +26,9 @@ func TestSafetensors(t *testing.T) {
 	}
 	for message, wanted := range map[string][]Tensor{
 		"extra: b": small.Tensors[:1],
-		"missing: u, v; extra: b; misshapen: w ([2 2], where this model on this data needs [4])": {{Name: "u"}, {Name: "v"}, {Name: "w", Shape: []int{4}}},
+		"missing: u, v; extra: b; misshapen: w ([2 2], where this model on this data needs [4])": {
+			{Name: "u"}, {Name: "v"}, {Name: "w", Shape: []int{4}},
+		},
 	} {
 		if _, err := Arrange(tensors, wanted); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)

@@ -53,7 +53,8 @@ func ReadStateDict(file registry.File) (map[string]Tensor, error) {
 	return given, nil
 }
 
-// Arrange lists a file's values in the order of the wanted tensors. The error names every array that is missing, extra or misshapen.
+// Arrange lists a file's values in the order of the wanted tensors.
+// The error names every array that is missing, extra or misshapen.
 func Arrange(given map[string]Tensor, wanted []Tensor) (weights []float64, err error) {
 	extra := maps.Clone(given)
 	var missing, misshapen, infinite []string
@@ -69,15 +70,18 @@ func Arrange(given map[string]Tensor, wanted []Tensor) (weights []float64, err e
 		}
 		got := given[names[at]]
 		if !slices.Equal(got.Shape, want.Shape) {
-			misshapen = append(misshapen, fmt.Sprintf("%s (%v, where this model on this data needs %v)", got.Name, got.Shape, want.Shape))
+			misshapen = append(misshapen, fmt.Sprintf("%s (%v, where this model on this data needs %v)",
+				got.Name, got.Shape, want.Shape))
 		}
-		if !want.Fixed && slices.ContainsFunc(got.Values, func(x float64) bool { return math.IsInf(x, 0) }) { // a mask may be infinite
+		// A fixed array may be a mask, which is infinite in places.
+		if !want.Fixed && slices.ContainsFunc(got.Values, func(x float64) bool { return math.IsInf(x, 0) }) {
 			infinite = append(infinite, got.Name)
 		}
 		weights = append(weights, got.Values...)
 	}
 	faults := slices.Concat(
-		listed("missing", missing), listed("extra", slices.Sorted(maps.Keys(extra))), listed("misshapen", misshapen), listed("infinite", infinite),
+		listed("missing", missing), listed("extra", slices.Sorted(maps.Keys(extra))),
+		listed("misshapen", misshapen), listed("infinite", infinite),
 	)
 	if len(faults) > 0 {
 		return nil, errors.New(strings.Join(faults, "; "))

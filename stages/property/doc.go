@@ -1,4 +1,5 @@
-// Package property holds seeded tests that compare every solver and bound, at default settings, with the oracle on awkward data.
+// Package property holds seeded tests that compare every solver and bound, at default
+// settings, with the oracle on awkward data.
 //
 // A long run takes more inputs, and -v says how many were refused and why:
 //

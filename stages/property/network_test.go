@@ -35,7 +35,8 @@ func TestNetworks(t *testing.T) {
 		if s.table("run") != nil {
 			s.compare()
 		}
-	}, shortcut.SinglePrecision, shortcut.RowSpan, shortcut.TrackedProduct, shortcut.SparseProduct, shortcut.PilotQuadrature, shortcut.HermiteSeries)
+	}, shortcut.SinglePrecision, shortcut.RowSpan, shortcut.TrackedProduct, shortcut.SparseProduct,
+		shortcut.PilotQuadrature, shortcut.HermiteSeries)
 }
 
 // shape goes through the sizes in turn, since each shortcut starts at one of them.
@@ -56,7 +57,9 @@ func (t *trial) shape() shape {
 func newStudy(t *trial) *study {
 	s, size := &study{trial: t}, t.shape()
 	s.Loss = oneOf(t.source, "logistic", "logistic", "sigmoid", "cross_entropy", "squared", "squared")
-	s.Classes = map[string]int{"logistic": 2, "sigmoid": 2, "cross_entropy": t.between(2, 3), "squared": oneOf(t.source, 0, 0, 2, 3)}[s.Loss]
+	s.Classes = map[string]int{
+		"logistic": 2, "sigmoid": 2, "cross_entropy": t.between(2, 3), "squared": oneOf(t.source, 0, 0, 2, 3),
+	}[s.Loss]
 	rows := t.normal(size, 3*size.rows+5, s.Classes)
 	s.DiagonalOnly = size.rank > 0
 	if t.seed != 47 && t.seed != 7 { // two large inputs of the quick run stay tidy, to reach every shortcut
@@ -64,14 +67,18 @@ func newStudy(t *trial) *study {
 	}
 	s.sets, s.test = slices.Collect(slices.Chunk(rows[:3*size.rows], size.rows)), rows[3*size.rows:]
 
-	hidden := oneOf(t.source, nil, []int{t.between(1, 4)}, []int{t.between(4, 12)}, []int{t.between(4, 12)}, []int{t.between(2, 6), t.between(2, 6)})
+	hidden := oneOf(t.source, nil, []int{t.between(1, 4)}, []int{t.between(4, 12)}, []int{t.between(4, 12)}, []int{
+		t.between(2, 6), t.between(2, 6),
+	})
 	if s.DiagonalOnly {
 		hidden = []int{3}
 	}
 	s.net = oracle.MLP{
-		Widths:     slices.Concat([]int{size.features}, hidden, []int{nn.Loss(s.Loss).Outputs(s.Classes)}),
-		Activation: oracle.Activation{Name: oneOf(t.source, "softplus", "softplus", "tanh", "erf", "gelu", "relu"), Sharpness: 10},
-		NTK:        t.chance(0.7), Bias: t.chance(0.5),
+		Widths: slices.Concat([]int{size.features}, hidden, []int{nn.Loss(s.Loss).Outputs(s.Classes)}),
+		Activation: oracle.Activation{
+			Name: oneOf(t.source, "softplus", "softplus", "tanh", "erf", "gelu", "relu"), Sharpness: 10,
+		},
+		NTK: t.chance(0.7), Bias: t.chance(0.5),
 	}
 	s.Network = s.net
 	s.Start = mlp.Architecture{Widths: s.net.Widths, NTK: s.net.NTK, Bias: s.net.Bias}.Draw(data.Random("mlp", t.seed, 0))
@@ -79,7 +86,8 @@ func newStudy(t *trial) *study {
 	return s
 }
 
-// schedule mostly scales the time to the fastest rate that the data allows, as a user would have to. Sometimes it ignores that.
+// schedule mostly scales the time to the fastest rate that the data allows, as a user would have to.
+// Sometimes it ignores that.
 func (s *study) schedule(size shape) {
 	pace := 1.0
 	for _, set := range s.sets {
@@ -187,15 +195,16 @@ func (s *study) bounds() string {
 	add(small && s.net.NTK && s.Classes == 2, "cao_gu", "ntk_cao_gu")
 	add(small && s.Classes == 2, "arora", "ntk_arora")
 	oneOutput := s.Loss == "logistic" || s.Loss == "sigmoid"
-	add(oneOutput && !s.net.Bias && (activation == "tanh" || activation == "relu") && s.Stride > 0 && s.Tolerance == 0, "norms", "norm_constrained")
+	add(oneOutput && !s.net.Bias && (activation == "tanh" || activation == "relu") &&
+		s.Stride > 0 && s.Tolerance == 0, "norms", "norm_constrained")
 	if plain && !s.DiagonalOnly {
 		text += "analyses: {machine: {use: kernel_machine, run: run, rows: 3}}\n"
 	}
 	return text
 }
 
-// compare holds the result to the oracle. Where they differ, the oracle must first agree with itself when it is disturbed:
-// a flow with a finer tolerance, and a descent with a start that is off by float32's rounding.
+// compare holds the result to the oracle. Where they differ, the oracle must first agree with itself when it is
+// disturbed: a flow with a finer tolerance, and a descent with a start that is off by float32's rounding.
 func (s *study) compare() {
 	claims, err := s.claims()
 	if err != nil {
@@ -220,7 +229,8 @@ func (s *study) compare() {
 	s.misses = s.failed(claims)
 }
 
-// compareWithTightRun is for a flow that is too stiff for the oracle. The product then stands in for it, with two digits more.
+// compareWithTightRun is for a flow that is too stiff for the oracle.
+// The product then stands in for it, with two digits more.
 func (s *study) compareWithTightRun() {
 	if s.net.Activation.Name == "relu" && len(s.net.Widths) > 2 && len(s.sets[0]) < 100 {
 		s.tally("too stiff for the oracle, with kinks to slide along")
@@ -234,7 +244,9 @@ func (s *study) compareWithTightRun() {
 	}
 	s.tally("too stiff for the oracle, and compared with a tight run")
 	var claims []claim
-	for table, columns := range map[string][]string{"run": {"train_loss", "test_loss"}, "lpk": {"u1", "u2"}, "gene": {"u_sgd"}} {
+	for table, columns := range map[string][]string{
+		"run": {"train_loss", "test_loss"}, "lpk": {"u1", "u2"}, "gene": {"u_sgd"},
+	} {
 		for _, name := range columns {
 			column := tight.Table(table).Column(name)
 			for row := range column.Len() {
@@ -303,7 +315,8 @@ func (s *study) claims() (claims []claim, err error) {
 			machine, losses := s.KernelMachine(family[0], sample, t), s.Losses(w, sample)
 			for z := range 3 {
 				add("machine", "loss", 6*c+z, losses[z], max(loss, lossFloor))
-				add("machine", "kernel_machine", 6*c+z, machine[z], max(floats.Max(s.Losses(s.Start, sample[:3])), s.MeanLoss(s.Start, sample)))
+				add("machine", "kernel_machine", 6*c+z, machine[z],
+					max(floats.Max(s.Losses(s.Start, sample[:3])), s.MeanLoss(s.Start, sample)))
 			}
 		}
 		if s.Momentum == 0 && !s.DiagonalOnly && s.BatchSize == 0 {
@@ -314,7 +327,8 @@ func (s *study) claims() (claims []claim, err error) {
 		add("stable", "bound", c, oracle.Stability(2, 3, 1, 0.05, t, n), 0)
 		if s.table("wide") != nil {
 			b := math.Sqrt(s.Intervals(family[0], t)[0].Energy)
-			add("wide", "bound", c, oracle.InfiniteWidth(theta(), rho, b, t), oracle.InfiniteWidth(theta(), rho, max(1e-20, rounding*math.Sqrt(k.Trace)), t))
+			add("wide", "bound", c, oracle.InfiniteWidth(theta(), rho, b, t),
+				oracle.InfiniteWidth(theta(), rho, max(1e-20, rounding*math.Sqrt(k.Trace)), t))
 		}
 		if s.table("norms") != nil {
 			visited := [][]float64{s.Start}

@@ -35,7 +35,8 @@ func TestKernelRidge(t *testing.T) {
 		notes := t.spoil(rows, size.rows, true)
 		roles := "target: y"
 		if t.chance(0.7) {
-			ridge.Length = rounded(t.magnitude(0.3, 10) * oneOf(t.source, 1, floats.Distance(rows[0].X, rows[size.rows].X, 2)+1e-9))
+			ridge.Length = rounded(t.magnitude(0.3, 10) * oneOf(t.source, 1,
+				floats.Distance(rows[0].X, rows[size.rows].X, 2)+1e-9))
 			kernel += fmt.Sprint(", length: ", ridge.Length)
 		}
 		if ridge.Beta > 0 {

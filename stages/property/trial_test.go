@@ -68,7 +68,9 @@ func forEachInput(t *testing.T, property func(*trial), shortcuts ...shortcut.Sho
 		for seed := *first; seed < *first+count; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				own := &trial{T: t, source: source{rand.New(rand.NewPCG(uint64(seed), 1))}, seed: seed, dir: t.TempDir(), tally: tally}
+				own := &trial{
+					T: t, source: source{rand.New(rand.NewPCG(uint64(seed), 1))}, seed: seed, dir: t.TempDir(), tally: tally,
+				}
 				property(own)
 				if len(own.misses) > 0 {
 					t.Errorf("%s\n%s", strings.Join(own.misses, "\n"), own.text)
@@ -172,7 +174,8 @@ func (t *trial) failed(claims []claim) (misses []string) {
 		}
 		if got := table.Column(c.column).Number(c.row); !c.allows(got) {
 			miss := math.Abs(got-c.want) / max(math.Abs(c.want), c.floor)
-			misses = append(misses, fmt.Sprintf("%s.%s[%d] is %.7g, want %.7g (off by %.2g)", c.table, c.column, c.row, got, c.want, miss))
+			misses = append(misses, fmt.Sprintf("%s.%s[%d] is %.7g, want %.7g (off by %.2g)",
+				c.table, c.column, c.row, got, c.want, miss))
 		}
 	}
 	return misses

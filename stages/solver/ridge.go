@@ -86,7 +86,9 @@ func (p *RidgeParams) Tables(declared []*results.Table) []*results.Table {
 	return []*results.Table{declared[0], openPredictions}
 }
 
-var openPredictions = &results.Table{Name: "predictions", Columns: results.Rows[predictionRow]("", nil).Columns, Open: true}
+var openPredictions = &results.Table{
+	Name: "predictions", Columns: results.Rows[predictionRow]("", nil).Columns, Open: true,
+}
 
 // A Regression is the value of kernel_ridge: the problem that it solved.
 type Regression struct {
@@ -116,7 +118,8 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 	}
 	facts := dataset.Facts{Labels: len(d.Classes) > 0, NoGradients: !d.Train.HasGradients(), Width: d.Train.Inputs.Width}
 	settled := *p // a plugin's dataset shows only now whether it has gradients
-	if settled.Beta = cmp.Or(p.Beta, new(1.0)); p.Beta == nil && facts.NoGradients {
+	settled.Beta = cmp.Or(p.Beta, new(1.0))
+	if p.Beta == nil && facts.NoGradients {
 		*settled.Beta = 0
 	}
 	if err := settled.suits(facts, len(kernel.Lengths)); err != nil {
@@ -127,7 +130,10 @@ func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error
 		return nil, nil, registry.Faultf("model", "at its default length of 1 no two rows see each other, "+
 			"so every prediction would be zero: %s", adviseLength(x))
 	}
-	ridge := rkhs.Ridge{Kernel: kernel.Kernel, Lambda: p.LambdaAt(d.Train.Len()), Beta: *settled.Beta, Method: p.Method, Tolerance: p.Tolerance}
+	ridge := rkhs.Ridge{
+		Kernel: kernel.Kernel, Lambda: p.LambdaAt(d.Train.Len()), Beta: *settled.Beta,
+		Method: p.Method, Tolerance: p.Tolerance,
+	}
 	fit, err := ridge.Solve(job.For, x, d.Train.Observations(), func(bytes int64) error {
 		return job.Reserve(bytes, "n, or set method: iterative")
 	})

@@ -56,11 +56,7 @@ func (m *module) Build(job *registry.Job, task model.Task) (b model.Blueprint, e
 	}
 	b = model.Blueprint{
 		Given: given, Opaque: true, Kinked: built.Kinked, TwoModes: built.TwoModes, BatchNorms: built.BatchNorms,
-<<<<<<< ours
-		NoKernels: built.ScoresBatches,
-=======
-		ScoresBatches: built.ScoresBatches, NoKernels: built.ScoresBatches, NoHessian: built.ScoresBatches,
->>>>>>> theirs
+		ScoresBatches: built.ScoresBatches, NoKernels: built.ScoresBatches,
 		Float32:     func() nn.Network[float32] { return worker.New[float32](built) },
 		Float64:     func() nn.Network[float64] { return worker.New[float64](built) },
 		Description: map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},

@@ -17,19 +17,14 @@ import (
 // Model declares a torch.nn.Module.
 var Model = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "torch",
-	Doc: "Any torch.nn.Module, which build(**args) in a Python file returns. It needs PyTorch 2.3 or later. " +
-		"Its forward gets a batch of rows as floating-point numbers, flat or as planes × height × width, " +
-		"and returns a row of outputs for each. " +
-		"Steps are in train mode, with dropout seeded, and all else is in eval mode. Frozen weights are left out of gradients. " +
-		"Only run, lock and verify load the file.",
+	Doc: "Any torch.nn.Module, which build(**args) in a Python file returns. It needs PyTorch 2.3 or later. Its " +
+		"forward gets a batch of rows as floating-point numbers, flat or as planes × height × width, and returns a " +
+		"row of outputs for each. Steps are in train mode, with dropout seeded, and all else is in eval mode. Frozen " +
+		"weights are left out of gradients. Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
 	Gives: model.Gives(registry.Gives{
-<<<<<<< ours
 		model.Kernels: ownScores, model.Hessian: "", model.OneMode: "without batch norm or dropout",
-=======
-model.OwnScores: ownScores,
-		model.Kernels: ownScores, model.Hessian: ownScores, model.OneMode: "without batch norm or dropout",
->>>>>>> theirs
+		model.OwnScores: ownScores,
 	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
 
@@ -101,7 +96,8 @@ func (i interpreter) Version(ctx context.Context, folder string) (string, error)
 
 // locate returns the absolute path of what a spec in some folder names.
 func locate(folder, written string) string {
-	path, _ := filepath.Abs(external.Locate(folder, written)) // It fails only without a working folder, and so does all else.
+	// It fails only without a working folder, and so does all else.
+	path, _ := filepath.Abs(external.Locate(folder, written))
 	return path
 }
 

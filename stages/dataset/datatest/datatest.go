@@ -21,7 +21,9 @@ func Images(count int) map[string][]byte {
 		}
 		return pixels
 	}
-	for split, names := range [][3]string{{"train", "data_batch_1.bin", "train.bin"}, {"t10k", "test_batch.bin", "test.bin"}} {
+	for split, names := range [][3]string{
+		{"train", "data_batch_1.bin", "train.bin"}, {"t10k", "test_batch.bin", "test.bin"},
+	} {
 		n := uint32(count >> split)
 		images, _ := binary.Append(nil, binary.BigEndian, []uint32{0x803, n, 8, 8})
 		labels, _ := binary.Append(nil, binary.BigEndian, []uint32{0x801, n})

@@ -27,7 +27,9 @@ func (c Chain) Spectral(weights []float64, byColumns bool, n int) float64 {
 }
 
 // TraceBounds gives ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h² at each checkpoint, with B the largest ‖s·W‖₂ so far.
-func TraceBounds[T linalg.Float](par linalg.Parallel, c Chain, run train.Run[T], rho float64) (bounds []float64, err error) {
+func TraceBounds[T linalg.Float](
+	par linalg.Parallel, c Chain, run train.Run[T], rho float64,
+) (bounds []float64, err error) {
 	inputs, x := 0.0, make([]float64, run.Examples.Inputs.Width)
 	for i := range run.Examples.Len() {
 		data.Read(run.Examples, i, 1, x)

@@ -30,7 +30,10 @@ func written(l Layer, weights []float64) *mat.Dense {
 
 func TestNormsAgreeWithTheWrittenMatrix(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	layers := []Layer{{Outputs: 1, Inputs: 1}, {Outputs: 1, Inputs: 9}, {Outputs: 9, Inputs: 1}, {Outputs: 60, Inputs: 90}, {Outputs: 70, Inputs: 70}}
+	layers := []Layer{
+		{Outputs: 1, Inputs: 1}, {Outputs: 1, Inputs: 9}, {Outputs: 9, Inputs: 1},
+		{Outputs: 60, Inputs: 90}, {Outputs: 70, Inputs: 70},
+	}
 	for range 30 {
 		layers = append(layers, Layer{
 			Outputs: 1 + rng.IntN(3), Inputs: 1 + rng.IntN(3), Height: 4 + rng.IntN(4), Width: 4 + rng.IntN(4),
@@ -52,7 +55,8 @@ func TestNormsAgreeWithTheWrittenMatrix(t *testing.T) {
 		for j := range o.cols {
 			want[2] += mat.Norm(w.ColView(j), 2)
 		}
-		if got := []float64{o.norm(), o.sumOfLengths(false), o.sumOfLengths(true)}; !floats.EqualApprox(got, want, 1e-9) || math.IsNaN(got[0]) {
+		if got := []float64{o.norm(), o.sumOfLengths(false), o.sumOfLengths(true)}; !floats.EqualApprox(got, want, 1e-9) ||
+			math.IsNaN(got[0]) {
 			t.Errorf("%+v: got %v, want %v", l, got, want)
 		}
 	}

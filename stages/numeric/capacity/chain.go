@@ -22,7 +22,8 @@ func (c Chain) Plain() bool {
 	return c.Contractive && !slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Bias || l.Size > 0 })
 }
 
-// A Layer multiplies by Scale times an array of Outputs × Inputs weights or, for a convolution, of Outputs × Inputs × Size × Size.
+// A Layer multiplies by Scale times an array of Outputs × Inputs weights or, for a
+// convolution, of Outputs × Inputs × Size × Size.
 type Layer struct {
 	Offset          int // of the array, in a list of the network's weights
 	Outputs, Inputs int
@@ -80,7 +81,8 @@ func (l Layer) convolution(weights []float64) operator {
 		squared[tap] = taps[tap].Clone()
 		floats.Mul(squared[tap].Data, taps[tap].Data)
 	}
-	// eachRun visits, for each tap and row of the output, the output pixels whose tap lies in the input, and those input pixels.
+	// eachRun visits, for each tap and row of the output, the output pixels whose tap lies in the
+	// input, and those input pixels.
 	eachRun := func(y, x []float64, visit func(tap int, out, in matrix)) {
 		for tap := range taps {
 			down, right := tap/l.Size-l.Padding, tap%l.Size-l.Padding

@@ -73,7 +73,9 @@ func (l *batchNorm[T]) given(memory *linalg.Scratch[T], weights []T, moments cha
 	}
 	gain := func(c int) float64 { return float64(weights[c]) * b.rstd[c] }
 	b.scale = perChannel(memory, l.Shape, gain)
-	b.shift = perChannel(memory, l.Shape, func(c int) float64 { return float64(weights[l.Channels+c]) - gain(c)*b.mean[c] })
+	b.shift = perChannel(memory, l.Shape, func(c int) float64 {
+		return float64(weights[l.Channels+c]) - gain(c)*b.mean[c]
+	})
 	return b
 }
 

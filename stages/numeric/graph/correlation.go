@@ -114,7 +114,9 @@ func (c *correlation) gradientSize() int {
 }
 
 // filterGradient sets sum to one image's gradient for the filter, plus keep times itself.
-func filterGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T) {
+func filterGradient[T linalg.Float](
+	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T,
+) {
 	if c.winograd {
 		componentGradient(scratch, c, x, rectify, dy, keep, sum)
 		return

@@ -1,4 +1,5 @@
-// Package graph makes networks out of layers. Start at Graph, and then read Layer and one layer's file, such as dense.go.
+// Package graph makes networks out of layers.
+// Start at Graph, and then read Layer and one layer's file, such as dense.go.
 //
 // A graph is compiled into a program (program.go), which a pass runs on some rows (pass.go).
 package graph
@@ -195,7 +196,8 @@ func readersOf(nodes []*node) []int {
 	return readers
 }
 
-// fuse moves a ReLU into the layer after it, and a Sum into the layer before it, where no other needs the value between.
+// fuse moves a ReLU into the layer after it, and a Sum into the layer before it, where no
+// other needs the value between.
 func (g *Graph) fuse() {
 	readers := readersOf(g.nodes)
 	for _, n := range g.nodes {

@@ -149,7 +149,9 @@ func newRandomStack(t *testing.T, seed int) *randomStack {
 	if err := s.Finish(x, classes); err != nil {
 		t.Fatal(s.story, err)
 	}
-	network := oracle.Stack{Channels: input.Channels, Height: input.Height, Width: input.Width, Layer: oracle.Sequence(layers...)}
+	network := oracle.Stack{
+		Channels: input.Channels, Height: input.Height, Width: input.Width, Layer: oracle.Sequence(layers...),
+	}
 	s.plain = oracle.Problem{Network: network, Loss: "cross_entropy", Classes: classes}
 	// The normalizations start as the identity, which would hide mistakes.
 	s.weights = s.Draw(s.rng)
@@ -199,7 +201,8 @@ func TestRandomStacksAgreeWithTheOracle(t *testing.T) {
 		againstOracle[float64](t, s, examples, s.plain.Losses(s.weights, rows), gradients, 1e-10)
 		againstOracle[float32](t, s, examples, s.plain.Losses(s.weights, rows), gradients, 5e-4)
 	}
-	const kinds = "dense conv max_pool avg_pool global_pool batch_norm group_norm layer_norm residual relu softplus tanh erf gelu"
+	const kinds = "dense conv max_pool avg_pool global_pool batch_norm group_norm layer_norm residual relu softplus " +
+		"tanh erf gelu"
 	for kind := range strings.FieldsSeq(kinds) {
 		if !strings.Contains(stories.String(), kind) {
 			t.Errorf("no stack has %s", kind)
@@ -207,7 +210,9 @@ func TestRandomStacksAgreeWithTheOracle(t *testing.T) {
 	}
 }
 
-func againstOracle[T linalg.Float](t *testing.T, s *randomStack, e data.Examples, losses []float64, gradients [][]float64, tolerance float64) {
+func againstOracle[T linalg.Float](
+	t *testing.T, s *randomStack, e data.Examples, losses []float64, gradients [][]float64, tolerance float64,
+) {
 	check := func(what string, got, want []float64) {
 		t.Helper()
 		s.wantClose(t, fmt.Sprintf("%s in %T", what, T(0)), got, want, tolerance)
@@ -289,7 +294,8 @@ func threads(n int, body func(int)) {
 	running.Wait()
 }
 
-// Many rows take several pieces, groups and tiles. Their results must be those of the rows one at a time, whatever the threads.
+// Many rows take several pieces, groups and tiles.
+// Their results must be those of the rows one at a time, whatever the threads.
 func TestManyRowsOnManyThreads(t *testing.T) {
 	for seed := range stacks() / 20 {
 		s := newRandomStack(t, seed)
@@ -317,7 +323,8 @@ func TestManyRowsOnManyThreads(t *testing.T) {
 			one := net.On(nil, examples.Slice(i, i+1))
 			one.Gradient(nil, state, 1, each.Row(i))
 			floats.AddScaled(mean, 1/float64(n), each.Row(i))
-			wantLosses, wantNorms = append(wantLosses, one.Loss(nil, state)), append(wantNorms, floats.Dot(each.Row(i), each.Row(i)))
+			wantLosses, wantNorms = append(wantLosses, one.Loss(nil, state)),
+				append(wantNorms, floats.Dot(each.Row(i), each.Row(i)))
 		}
 		gram := linalg.New[float64](n, n)
 		linalg.Gemm(nil, 1, each, each.T(), 0, gram)

@@ -38,7 +38,8 @@ func (p *pooling) lines(y int) (top, bottom int) {
 	return max(top, 0), min(top+p.Size, p.in.Height)
 }
 
-// run pairs the range [from, to) of a wide line with the input's pixels that one column of its windows meets, on some line.
+// run pairs the range [from, to) of a wide line with the input's pixels that one column of its
+// windows meets, on some line.
 func (p *pooling) run(line, column int) (from, to, input int) {
 	shift := (column - p.Padding) * p.in.Channels
 	to = max(0, min(p.wideLength(), p.in.line()-shift))

@@ -122,7 +122,9 @@ func tileLines[T linalg.Float](image []T, tile int, spare []T) (lines [tileHeigh
 	return lines
 }
 
-func correlateComponents[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T) {
+func correlateComponents[T linalg.Float](
+	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T,
+) {
 	b, line := newBand(scratch, c, bandPixels), c.out.line()
 	m, unwanted := &b.m, scratch.Vector(line)
 	for first := 0; first < c.tiles(); first += b.tiles {
@@ -139,8 +141,11 @@ func correlateComponents[T linalg.Float](scratch *linalg.Scratch[T], c *correlat
 	}
 }
 
-// componentGradient is filterGradient for the filter's components. Its band is the whole image, which makes the products deep.
-func componentGradient[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T) {
+// componentGradient is filterGradient for the filter's components.
+// Its band is the whole image, which makes the products deep.
+func componentGradient[T linalg.Float](
+	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T,
+) {
 	b, line := newBand(scratch, c, c.out.pixels()), c.out.line()
 	b.transformInput(x, rectify, 0, b.tiles)
 	m := &b.m

@@ -17,7 +17,9 @@ import (
 )
 
 func examples(rng *rand.Rand, n, width, classes int, density float64) data.Examples {
-	e := data.Examples{Inputs: &data.Inputs{Width: width, Numbers: make([]float64, n*width)}, Rows: data.Range(0, n), Classes: classes}
+	e := data.Examples{
+		Inputs: &data.Inputs{Width: width, Numbers: make([]float64, n*width)}, Rows: data.Range(0, n), Classes: classes,
+	}
 	for i := range e.Inputs.Numbers {
 		if rng.Float64() < density {
 			e.Inputs.Numbers[i] = rng.NormFloat64()
@@ -65,7 +67,8 @@ func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, 
 	terms, want := view.Tangent(nil, state, new(linalg.Scratch[float64])), nn.Norms{Rows: make([]float64, e.Len())}
 	for i := range e.Len() {
 		for j := range e.Len() {
-			got, product := 0.0, floats.Dot(gradient(a, loss, weights, e.Slice(i, i+1)), gradient(a, loss, weights, e.Slice(j, j+1)))
+			got, product := 0.0, floats.Dot(gradient(a, loss, weights, e.Slice(i, i+1)),
+				gradient(a, loss, weights, e.Slice(j, j+1)))
 			for _, term := range terms {
 				inputs := 1.0
 				if term.Input.Rows > 0 {
@@ -81,7 +84,8 @@ func checkKernel(t *testing.T, a Architecture, loss nn.Loss, weights []float64, 
 			}
 		}
 	}
-	if got := view.Norms(nil, state, true); !floats.EqualApprox(append(got.Rows, got.OfMean), append(want.Rows, want.OfMean), 1e-11) {
+	if got := view.Norms(nil, state, true); !floats.EqualApprox(append(got.Rows, got.OfMean),
+		append(want.Rows, want.OfMean), 1e-11) {
 		t.Errorf("%+v, %s: the norms are %+v, want %+v", a, loss, got, want)
 	}
 }
@@ -103,7 +107,8 @@ func TestShortcuts(t *testing.T) {
 		net := New[float64](a, nn.Logistic, weights)
 		coordinates, own := net.(nn.Specializer[float64]).Specialize(nil, e, 1e-13)
 		_, isSparse := net.On(nil, e).(*view[float64]).plain.(sparseInputs[float64])
-		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) || isSpan != (!isSparse || c.rows <= fewRows) {
+		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) ||
+			isSpan != (!isSparse || c.rows <= fewRows) {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)
 		}
 		state := make([]float64, len(coordinates.Start()))
@@ -122,7 +127,8 @@ func TestShortcuts(t *testing.T) {
 		second := make([]float64, len(state)) // on many rows this gradient is tracked
 		own.Gradient(nil, state, 1, second)
 		floats.Add(second, coordinates.Start())
-		if !floats.EqualApprox(coordinates.Weights(nil, second), floats.AddTo(want, gradient(a, nn.Logistic, want, e), weights), 1e-9) {
+		if !floats.EqualApprox(coordinates.Weights(nil, second),
+			floats.AddTo(want, gradient(a, nn.Logistic, want, e), weights), 1e-9) {
 			t.Errorf("%+v: the next gradient differs", c)
 		}
 	}
@@ -132,7 +138,9 @@ func TestSparseImagesGiveWhatSingleRowsDo(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	images := func() data.Examples {
 		e := examples(rng, 12, 100, 2, 0)
-		e.Inputs = &data.Inputs{Width: 100, Pixels: make([]byte, 1200), Side: 10, Mean: []float64{0}, Deviation: []float64{255}}
+		e.Inputs = &data.Inputs{
+			Width: 100, Pixels: make([]byte, 1200), Side: 10, Mean: []float64{0}, Deviation: []float64{255},
+		}
 		for range 100 {
 			e.Inputs.Pixels[rng.IntN(1200)] = byte(rng.IntN(256))
 		}
@@ -167,7 +175,9 @@ func TestHalvesGiveWhatSingleRowsDo(t *testing.T) {
 	for _, density := range []float64{0.1, 1} {
 		numbers := examples(rng, rows, width, 2, density)
 		images := numbers
-		images.Inputs = &data.Inputs{Width: width, Side: side, Mean: make([]float64, planes), Deviation: []float64{50, 60, 70}}
+		images.Inputs = &data.Inputs{
+			Width: width, Side: side, Mean: make([]float64, planes), Deviation: []float64{50, 60, 70},
+		}
 		for _, x := range numbers.Inputs.Numbers {
 			images.Inputs.Pixels = append(images.Inputs.Pixels, byte(50*math.Abs(x)))
 		}

@@ -13,7 +13,8 @@ import (
 )
 
 // span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length, for training rows X, since every gradient lies in their span.
-// C's gradient needs no product, and a flow can track the one that is left. length is a typical row's, so that C has the scale of the weights.
+// C's gradient needs no product, and a flow can track the one that is left.
+// length is a typical row's, so that C has the scale of the weights.
 type span[T linalg.Float] struct {
 	*network[T]
 	x      linalg.Matrix[T]
@@ -34,7 +35,9 @@ func suitsSpan(rows, features int) bool {
 const fewRows = 200
 
 // Specialize implements nn.Specializer. It also takes a repeated example once, with a weight: a resample has many.
-func (n *network[T]) Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (nn.Network[T], nn.Objective[T]) {
+func (n *network[T]) Specialize(
+	par linalg.Parallel, examples data.Examples, tolerance float64,
+) (nn.Network[T], nn.Objective[T]) {
 	distinct, copies := examples.Distinct()
 	training := n.On(par, distinct).(*view[T])
 	if distinct.Len() < examples.Len() {
@@ -130,7 +133,9 @@ type spanInputs[T linalg.Float] struct {
 	factored      bool
 }
 
-func (s spanInputs[T]) Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) linalg.Matrix[T] {
+func (s spanInputs[T]) Prepare(
+	par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T],
+) linalg.Matrix[T] {
 	if !s.factored {
 		return first
 	}

@@ -81,7 +81,9 @@ func compressColumns[T linalg.Float](m linalg.Matrix[T], search bool) (bands []*
 }
 
 // mapBands collects what f makes of each band of examples. It must not keep the band.
-func mapBands[T linalg.Float, Result any](par linalg.Parallel, x features[T], f func(linalg.Matrix[T]) Result) []Result {
+func mapBands[T linalg.Float, Result any](
+	par linalg.Parallel, x features[T], f func(linalg.Matrix[T]) Result,
+) []Result {
 	size := linalg.BandSize(x.examples.Len(), bandRows)
 	results := make([]Result, (x.examples.Len()+size-1)/size)
 	par.Bands(x.examples.Len(), bandRows, func(top, bottom int) {

@@ -46,7 +46,9 @@ type trackedInputs[T linalg.Float] struct {
 	tracker *linalg.Tracker[T]
 }
 
-func (t trackedInputs[T]) Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) linalg.Matrix[T] {
+func (t trackedInputs[T]) Prepare(
+	par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T],
+) linalg.Matrix[T] {
 	change := scratch.Matrix(first.Rows, first.Cols)
 	t.tracker.Multiply(par, first, change)
 	return change

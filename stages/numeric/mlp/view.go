@@ -26,14 +26,16 @@ type pass[T linalg.Float] struct{ outputs, deltas []linalg.Matrix[T] }
 
 func (v *view[T]) newPass(scratch *linalg.Scratch[T], rows int) (p pass[T]) {
 	for _, width := range v.padded[1:] {
-		p.outputs, p.deltas = append(p.outputs, scratch.Matrix(rows, width)), append(p.deltas, scratch.Matrix(rows, width))
+		p.outputs = append(p.outputs, scratch.Matrix(rows, width))
+		p.deltas = append(p.deltas, scratch.Matrix(rows, width))
 	}
 	return p
 }
 
 func (p pass[T]) band(top, bottom int) (band pass[T]) {
 	for layer, outputs := range p.outputs {
-		band.outputs, band.deltas = append(band.outputs, outputs.Band(top, bottom)), append(band.deltas, p.deltas[layer].Band(top, bottom))
+		band.outputs = append(band.outputs, outputs.Band(top, bottom))
+		band.deltas = append(band.deltas, p.deltas[layer].Band(top, bottom))
 	}
 	return band
 }
@@ -44,7 +46,9 @@ func (v *view[T]) trim(m linalg.Matrix[T], layer int) linalg.Matrix[T] {
 }
 
 // inBands shares out bands of examples, or else lets a lone band share out its products.
-func (v *view[T]) inBands(par linalg.Parallel, state []T, body func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int)) {
+func (v *view[T]) inBands(
+	par linalg.Parallel, state []T, body func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int),
+) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	first := v.first.Prepare(par, v.matrix(state, 0), &scratch)
@@ -174,7 +178,8 @@ func (v *view[T]) meanGradient(par linalg.Parallel, first firstLayer[T], p pass[
 			continue
 		}
 		clear(matrix.Band(v.Widths[layer], matrix.Rows).Data)
-		linalg.Gemm(par, scale*T(v.Scale(layer)), v.trim(p.outputs[layer-1], layer-1).T(), delta, 0, matrix.Band(0, v.Widths[layer]))
+		inputs := v.trim(p.outputs[layer-1], layer-1)
+		linalg.Gemm(par, scale*T(v.Scale(layer)), inputs.T(), delta, 0, matrix.Band(0, v.Widths[layer]))
 	}
 }
 

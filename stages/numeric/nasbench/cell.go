@@ -55,7 +55,8 @@ func ParseCell(text string) (c Cell, err error) {
 	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '|' || r == '+' })
 	for edge := 0; len(parts) == len(c) && edge < len(c); edge++ {
 		name, _, _ := strings.Cut(parts[edge], "~")
-		if c[edge] = operation(slices.Index(operationNames, name)); c[edge] < 0 {
+		c[edge] = operation(slices.Index(operationNames, name))
+		if c[edge] < 0 {
 			return Cell{}, fmt.Errorf("unknown operation %q: choose from %s", name, strings.Join(operationNames, ", "))
 		}
 	}

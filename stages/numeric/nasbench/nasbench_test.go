@@ -41,7 +41,9 @@ func (r reference) build(t *testing.T) (g *graph.Graph, weights []float64, e dat
 		t.Fatal(err)
 	}
 	g, n := graphOf(t, Architecture{cell, r.Cells, r.Channels, 3, r.Side, 10}), len(r.Losses)
-	inputs := &data.Inputs{Width: 3 * r.Side * r.Side, Side: r.Side, Mean: make([]float64, 3), Deviation: []float64{255, 255, 255}}
+	inputs := &data.Inputs{
+		Width: 3 * r.Side * r.Side, Side: r.Side, Mean: make([]float64, 3), Deviation: []float64{255, 255, 255},
+	}
 	for _, x := range wave(n*inputs.Width, 0.1) {
 		inputs.Pixels = append(inputs.Pixels, byte(127*x+128))
 	}

@@ -52,8 +52,11 @@ func Apply[T linalg.Float](l Loss, examples data.Examples, f, slopes linalg.Matr
 			y = examples.Sign(i)
 			fit.Wrong[i] = (out > 0) != (y > 0)
 		}
-		if fit.Losses[i] = -y * out; l == Squared {
-			fit.Losses[i], slopes.Data[i*slopes.Stride] = (out-y)*(out-y)/2, T(out-y)
+		if l == Squared {
+			fit.Losses[i] = (out - y) * (out - y) / 2
+			slopes.Data[i*slopes.Stride] = T(out - y)
+		} else {
+			fit.Losses[i] = -y * out // The losses of all the margins are taken together, below.
 		}
 	}
 	if l != Squared {
@@ -61,7 +64,8 @@ func Apply[T linalg.Float](l Loss, examples data.Examples, f, slopes linalg.Matr
 	}
 }
 
-// applyToMargins replaces each −y·f by its loss. The logistic loss is its softplus, and the sigmoid loss the slope of that.
+// applyToMargins replaces each −y·f by its loss.
+// The logistic loss is its softplus, and the sigmoid loss the slope of that.
 func applyToMargins[T linalg.Float](l Loss, examples data.Examples, losses []float64, slopes linalg.Matrix[T]) {
 	var scratch linalg.Scratch[float64]
 	defer scratch.Release()

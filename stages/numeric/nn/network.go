@@ -35,8 +35,9 @@ type Footprint struct {
 
 // A Specializer is a network that has a quicker form for following the gradient on fixed examples.
 type Specializer[T linalg.Float] interface {
-	// Specialize returns that form, whose states need only hold where the gradient leads, and its mean loss on the examples.
-	// The objective's Gradient is for one goroutine. It may be off by a share tolerance of what training has changed.
+	// Specialize returns that form, whose states need only hold where the gradient leads, and its mean loss on the
+	// examples. The objective's Gradient is for one goroutine. It may be off by a share tolerance of what training has
+	// changed.
 	Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (Network[T], Objective[T])
 }
 

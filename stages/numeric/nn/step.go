@@ -34,11 +34,13 @@ type Steps[T linalg.Float] struct {
 	Seed, First int // as for StepGradient, of the first of them
 	Rates       []float64
 	Batches     []data.Examples
-	// State and Slots are changed in place. Slots holds the optimizer's vectors one after another, each as long as the trainable part.
+	// State and Slots are changed in place.
+	// Slots holds the optimizer's vectors one after another, each as long as the trainable part.
 	State, Slots []T
 	// Lengths takes the length of each step, as the sum of the absolute changes in the trainable weights.
 	Lengths []T
 }
 
-// A Failure is a panic from deep within a computation that cannot go on, as when a network's worker has died. The job then fails with Err.
+// A Failure is a panic from deep within a computation that cannot go on, as when a network's worker has died.
+// The job then fails with Err.
 type Failure struct{ Err error }

@@ -23,7 +23,8 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 		for loss, outputs := range map[string]int{"logistic": 1, "sigmoid": 1, "cross_entropy": 3, "squared": 3} {
 			p := Problem{MLP{[]int{2, 4, outputs}, Activation{activation, 3}, true, true}, loss, max(2, outputs)}
 			w, rows := normals(rng, 12+5*outputs), []Row{{normals(rng, 2), 0}, {normals(rng, 2), 1}}
-			want := fd.Gradient(nil, func(w []float64) float64 { return p.MeanLoss(w, rows) }, w, &fd.Settings{Formula: fd.Central})
+			want := fd.Gradient(nil, func(w []float64) float64 { return p.MeanLoss(w, rows) },
+				w, &fd.Settings{Formula: fd.Central})
 			if got := p.MeanGradient(w, rows); !floats.EqualApprox(got, want, 1e-7) {
 				t.Errorf("%s, %s: got %v, want %v", activation, loss, got, want)
 			}
@@ -43,7 +44,9 @@ func TestAFlowWithAClosedForm(t *testing.T) {
 		t.Fatal(err)
 	}
 	w := 2 * math.Exp(-9*0.3)
-	got := []float64{training.WeightsAt(path, 0.3)[0], training.KernelMachine(path, rows, 0.3)[0], training.USGD(path, 1, 0.3)}
+	got := []float64{
+		training.WeightsAt(path, 0.3)[0], training.KernelMachine(path, rows, 0.3)[0], training.USGD(path, 1, 0.3),
+	}
 	if want := []float64{w, 4.5 * w * w, 18 - 4.5*w*w}; !floats.EqualApprox(got, want, 1e-7) {
 		t.Errorf("got %v, want %v", got, want)
 	}

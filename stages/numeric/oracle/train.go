@@ -97,7 +97,8 @@ func (t Training) rate(step, steps int) float64 {
 	return t.Stride
 }
 
-// step returns what one step of PyTorch's SGD changes. Its integrals are the trapezoid rule, with both ends on its batch.
+// step returns what one step of PyTorch's SGD changes.
+// Its integrals are the trapezoid rule, with both ends on its batch.
 func (t Training) step(rate float64, w, velocity []float64, batch, watched []Row) []float64 {
 	floats.Scale(t.Momentum, velocity)
 	floats.Add(velocity, sum(t.MeanGradient(w, batch), t.WeightDecay, w))

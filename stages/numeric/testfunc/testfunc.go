@@ -40,7 +40,8 @@ func ackley(x, g []float64) float64 {
 	radius := math.Sqrt(squares / d)
 	funnel, ripple := math.Exp(-0.2*radius), math.Exp(waves/d)
 	for i, v := range x {
-		if g[i] = 2 * math.Pi / d * math.Sin(2*math.Pi*v) * ripple; radius > 0 {
+		g[i] = 2 * math.Pi / d * math.Sin(2*math.Pi*v) * ripple
+		if radius > 0 {
 			g[i] += 4 * funnel * v / (d * radius)
 		}
 	}

@@ -19,22 +19,26 @@ func TestGradientsAndLipschitzConstants(t *testing.T) {
 				for m := range x {
 					x[m] = 5*rng.Float64() - 2
 				}
-				numeric := fd.Gradient(nil, func(x []float64) float64 { return f.Evaluate(x, g) }, x, &fd.Settings{Formula: fd.Central})
+				numeric := fd.Gradient(nil, func(x []float64) float64 { return f.Evaluate(x, g) },
+					x, &fd.Settings{Formula: fd.Central})
 				if f.Evaluate(x, g); !floats.EqualApprox(g, numeric, 1e-5) || floats.Norm(g, 2) > lipschitz {
-					t.Fatalf("%s at %v: the gradient is %v, finite differences give %v, and the constant is %g", name, x, g, numeric, lipschitz)
+					t.Fatalf("%s at %v: the gradient is %v, finite differences give %v, and the constant is %g",
+						name, x, g, numeric, lipschitz)
 				}
 			}
 		}
 	}
 	// The slope 2x³ − 16x + 2.5 peaks inside the interval, at −√(8/3).
-	if got, want := Formulas["styblinski_tang"].Lipschitz(4, -2, 2), 2*(32./3*math.Sqrt(8./3)+2.5); math.Abs(got-want) > 1e-9 {
+	if got, want := Formulas["styblinski_tang"].Lipschitz(4, -2, 2),
+		2*(32./3*math.Sqrt(8./3)+2.5); math.Abs(got-want) > 1e-9 {
 		t.Errorf("got %g, want %g", got, want)
 	}
 }
 
 func TestKnownMinima(t *testing.T) {
 	for name, at := range map[string][]float64{
-		"ackley": {0, 0, 0}, "rosenbrock": {1, 1, 0}, "beale": {3, 0.5, 0}, "booth": {1, 3, 0}, "branin": {math.Pi, 2.275, 0.397887},
+		"ackley": {0, 0, 0}, "rosenbrock": {1, 1, 0}, "beale": {3, 0.5, 0},
+		"booth": {1, 3, 0}, "branin": {math.Pi, 2.275, 0.397887},
 		"mccormick": {-0.54719, -1.54719, -1.91322}, "styblinski_tang": {-2.903534, -2.903534, -78.33233},
 	} {
 		if got := Formulas[name].Evaluate(at[:2], make([]float64, 2)); math.Abs(got-at[2]) > 1e-5 {

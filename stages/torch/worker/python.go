@@ -1,5 +1,5 @@
-// Package worker makes an nn.Network of a PyTorch module. The module lives in Python processes, whose code is embedded here.
-// Start at Pool and Open.
+// Package worker makes an nn.Network of a PyTorch module.
+// The module lives in Python processes, whose code is embedded here. Start at Pool and Open.
 package worker
 
 import (

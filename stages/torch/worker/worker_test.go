@@ -168,7 +168,8 @@ func checkKernel(t *testing.T, network nn.Network[float64], rows data.Examples, 
 
 	clear(got.Data)
 	view.Kernel(nil, state, network.On(nil, rows.Slice(2, 7)), got.Block(0, n, 2, 7))
-	wantClose(t, "the kernel with other rows", got.Block(0, n, 2, 7).Clone().Data, want.Block(0, n, 2, 7).Clone().Data, 1e-11)
+	wantClose(t, "the kernel with other rows", got.Block(0, n, 2, 7).Clone().Data,
+		want.Block(0, n, 2, 7).Clone().Data, 1e-11)
 
 	norms, diagonal, mean := view.Norms(nil, state, true), make([]float64, n), 0.0
 	for i := range n {
@@ -215,14 +216,19 @@ func TestBatchNormsAndPaths(t *testing.T) {
 func TestStepsInTheWorkerAreThoseOfTheGoOptimizers(t *testing.T) {
 	t.Parallel()
 	rows := examples(3, true)
-	network := worker.New[float64](must(worker.Open(newPool(t, "convolutional", `{"outputs": 3}`), rows, nn.CrossEntropy, true)))
+	network := worker.New[float64](must(worker.Open(newPool(t, "convolutional", `{"outputs": 3}`),
+		rows, nn.CrossEntropy, true)))
 	start := network.On(nil, rows).Loss(nil, network.Start())
 	for name, s := range map[string]train.Schedule{
-		"plain":      {Optimizer: train.SGD{}},
-		"momentum":   {Optimizer: train.SGD{Momentum: 0.9, WeightDecay: 0.01}, BatchSize: 4, Cosine: true},
-		"nesterov":   {Optimizer: train.SGD{Momentum: 0.5, Nesterov: true}, BatchSize: 5, Augment: true, Seed: 3},
-		"adam":       {Optimizer: train.Adam{Beta1: 0.8, Beta2: 0.9, Epsilon: 1e-3, WeightDecay: 0.1}, BatchSize: 4, Cosine: true},
-		"until_loss": {Optimizer: train.Adam{Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-3}, BatchSize: 5, UntilLoss: new(start / 2)},
+		"plain":    {Optimizer: train.SGD{}},
+		"momentum": {Optimizer: train.SGD{Momentum: 0.9, WeightDecay: 0.01}, BatchSize: 4, Cosine: true},
+		"nesterov": {Optimizer: train.SGD{Momentum: 0.5, Nesterov: true}, BatchSize: 5, Augment: true, Seed: 3},
+		"adam": {
+			Optimizer: train.Adam{Beta1: 0.8, Beta2: 0.9, Epsilon: 1e-3, WeightDecay: 0.1}, BatchSize: 4, Cosine: true,
+		},
+		"until_loss": {
+			Optimizer: train.Adam{Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-3}, BatchSize: 5, UntilLoss: new(start / 2),
+		},
 	} {
 		s.Stride, s.Time, s.Checkpoints = 0.03125, 2, []float64{0.09375, 1, 2}
 		trained := func(rule string) train.Run[float64] {
