@@ -56,12 +56,14 @@ func TestASurrogatePredictsAFileByItsNames(t *testing.T) {
 	l.writeRuns()
 	tables := l.surrogateTables()
 	predictions := tables["predictions"]
-	const names = "split row id truth prediction std a b metal=iron metal=steel input_row d_a d_b d_metal=iron " +
+	const names = "split row id truth prediction std a b metal=iron metal=steel input_row " +
+		"d_a d_b d_metal=iron " +
 		"d_metal=steel d_row"
 	if got := strings.Join(predictions.Names(), " "); got != names {
 		t.Fatalf("the columns are %s", got)
 	}
-	if id := predictions.Column("id").Value(predictions.Len() - 1); id != "008" ||
+	id := predictions.Column("id").Value(predictions.Len() - 1)
+	if id != "008" ||
 		!math.IsNaN(last(predictions, "truth")) {
 		t.Errorf("the last row is %v, with the truth %v", id, last(predictions, "truth"))
 	}
@@ -81,7 +83,8 @@ func TestASurrogatePredictsAFileByItsNames(t *testing.T) {
 	if fitted[0] < 14 || fitted[0] > 18 || slices.Max(fitted[1:]) != 0 {
 		t.Errorf("it fitted %v derivatives", fitted)
 	}
-	if without := l.surrogateTables("solvers.fit.use_gradients=false"); without["features"].Column("gradients").Ints[0] != 0 {
+	without := l.surrogateTables("solvers.fit.use_gradients=false")
+	if without["features"].Column("gradients").Ints[0] != 0 {
 		t.Error("use_gradients: false used them")
 	}
 	if got := l.surrogateTables("datasets.runs.normalize=standard"); csvOf(got["predictions"]) != csvOf(predictions) {

@@ -79,7 +79,8 @@ func (b *bench) raceSurrogates(folders []string) lap {
 		itsCoverages = append(itsCoverages, its.field("coverage"))
 	}
 	l.what = fmt.Sprintf("%.2g of the peer's error (%.2g at worst), covering %.1f%% to its %.1f%%",
-		stat.GeometricMean(ratios, nil), slices.Max(ratios), 100*stat.Mean(ourCoverages, nil),
+		stat.GeometricMean(ratios, nil), slices.Max(ratios),
+		100*stat.Mean(ourCoverages, nil),
 		100*stat.Mean(itsCoverages, nil))
 	return l
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/gp"
 )
 
-// candidates reads the rows to predict, if there are any. It comes before the fit, so that a mistake in them costs no time.
+// candidates reads the rows to predict, if any. It comes before the fit, so that a mistake in them costs no time.
 func (p *params) candidates(job *registry.Job, d *dataset.Data, names []string, train matrix) (split, error) {
 	if p.Predict == nil {
 		return newSplit(job, "predict", d.Train.Slice(0, 0)), nil
@@ -23,7 +23,8 @@ func (p *params) candidates(job *registry.Job, d *dataset.Data, names []string, 
 	if columns == nil {
 		columns = names
 	}
-	examples, place, err := datasets.ReadUnlabelled(job, &datasets.Content{Name: p.Predict.Path, Bytes: content}, d, columns)
+	file := &datasets.Content{Name: p.Predict.Path, Bytes: content}
+	examples, place, err := datasets.ReadUnlabelled(job, file, d, columns)
 	if err != nil {
 		return split{}, err
 	}

@@ -1,5 +1,5 @@
 // Package surrogate is the stage gaussian_process: start at fit, and see numeric/gp for the mathematics.
-// It stands apart from package solver because it reads a file of rows, and a change to a reader should retrain no network.
+// It is not in package solver because it reads a file of rows, and a change to a reader should retrain no network.
 package surrogate
 
 import (
@@ -28,8 +28,11 @@ var GaussianProcess = registry.Define(registry.About{
 		"It also saves the model as safetensors. See [Surrogates](surrogates.md).",
 	Assumes: "Its error bars are a Gaussian process's, widened where left-out rows call for it. They are no guarantee, " +
 		"least of all outside the range of the training rows.",
-	Example:     "data: curve",
-	More:        []*results.Table{results.Rows[featureRow]("features", nil), results.Rows[predictionRow]("predictions", nil)},
+	Example: "data: curve",
+	More: []*results.Table{
+		results.Rows[featureRow]("features", nil),
+		results.Rows[predictionRow]("predictions", nil),
+	},
 	FileColumns: []string{"model"},
 }, params{UseGradients: true, CheckGradients: true}, fit)
 
@@ -57,9 +60,11 @@ func suits(facts dataset.Facts) error {
 	case facts.Labels:
 		return registry.Faultf("data", "it has classes, and gaussian_process needs a target of numbers")
 	case facts.Width > maxInputs:
-		return registry.Faultf("data", "it has %d inputs, and the limit is %d: choose some with features", facts.Width, maxInputs)
+		return registry.Faultf("data", "it has %d inputs, and the limit is %d: choose some with features",
+			facts.Width, maxInputs)
 	case facts.Rows > maxRows:
-		return registry.Faultf("data", "it has %d training rows, and the limit is %d: fit a sample of them", facts.Rows, maxRows)
+		return registry.Faultf("data", "it has %d training rows, and the limit is %d: fit a sample of them",
+			facts.Rows, maxRows)
 	}
 	return nil
 }
@@ -120,7 +125,8 @@ type split struct {
 }
 
 func newSplit(job *registry.Job, name string, examples data.Examples) split {
-	return split{name: name, examples: examples, x: data.Matrix[float64](job.For, examples, 1), truth: examples.Observations()}
+	x := data.Matrix[float64](job.For, examples, 1)
+	return split{name: name, examples: examples, x: x, truth: examples.Observations()}
 }
 
 // fitTo also reserves the memory to predict so many further rows.

@@ -21,7 +21,8 @@ func beam(rng *rand.Rand, n int) (x, targets matrix) {
 	x, targets = linalg.New[float64](n, 3), linalg.New[float64](n, 4)
 	for i := range n {
 		span, depth, load := 1+rng.Float64(), 0.1+0.05*rng.Float64(), 1000+4000*rng.Float64()
-		loaded, own := 1e-6*load*math.Pow(span/depth, 3), 4e-3*math.Pow(span, 4)/(depth*depth)
+		slender := span / depth
+		loaded, own := 1e-6*load*slender*slender*slender, 4e-3*span*span*slender*slender
 		copy(x.Row(i), []float64{span, depth, load})
 		copy(targets.Row(i), []float64{loaded + own, (3*loaded + 4*own) / span, -(3*loaded + 2*own) / depth, loaded / load})
 	}
@@ -170,7 +171,8 @@ func TestInputsThatDoNothingChangeNothing(t *testing.T) {
 		"inert":    {rng.Float64, 0, 0},
 	} {
 		p := mustFit(t, widen(x, c.input), widen(targets, func() float64 { return c.given }), Defaults)
-		if got := p.Predict(widen(elsewhere, c.input)).Means.Row(0); !floats.Same(got, append(slices.Clone(want), c.derivative)) {
+		got := p.Predict(widen(elsewhere, c.input)).Means.Row(0)
+		if !floats.Same(got, append(slices.Clone(want), c.derivative)) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}
@@ -201,7 +203,8 @@ func TestContradictionsAreFoundAndNamed(t *testing.T) {
 	}
 	for _, factor := range []float64{-1, 0, 0.28, 57.3, 1e-3} {
 		found := find(changeColumn(targets, 2, func(slope float64) float64 { return slope * factor }))
-		if len(found) != 1 || found[0].Input != 1 || found[0].Belongs != 1 || math.Abs(found[0].Factor-factor) > 0.05*math.Abs(factor) {
+		isNamed := len(found) == 1 && found[0].Input == 1 && found[0].Belongs == 1
+		if !isNamed || math.Abs(found[0].Factor-factor) > 0.05*math.Abs(factor) {
 			t.Errorf("a factor of %g: got %#v", factor, found)
 		}
 	}
@@ -266,7 +269,7 @@ func TestTheMatrixFreeSolverUsesAllTheRows(t *testing.T) {
 	}
 	p := mustFit(t, x, targets, Options{Tuned: 25, Factored: 30})
 	m := p.members[0]
-	ofAll, ofPart := testError(p), 0.0
+	ofAll := testError(p)
 	if report := p.Report(); report.FactoredRows >= 30 || m.fitted.centres.Rows != x.Rows || len(p.members) != 1 {
 		t.Errorf("it did not iterate: %+v", report)
 	}
@@ -274,7 +277,7 @@ func TestTheMatrixFreeSolverUsesAllTheRows(t *testing.T) {
 		t.Error("a training row has no prediction")
 	}
 	m.fitted = m.surface(m.mean, m.alpha)
-	if ofPart = testError(p); ofAll > 0.75*ofPart {
+	if ofPart := testError(p); ofAll > 0.75*ofPart {
 		t.Errorf("the error is %g from all the rows, and %g from the part", ofAll, ofPart)
 	}
 }

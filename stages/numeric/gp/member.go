@@ -23,7 +23,7 @@ type member struct {
 	weight, say float64
 }
 
-var errRounding = errors.New("the rows cannot be fitted in float64: look for a cell far larger than the rest of its column")
+var errRounding = errors.New("float64 cannot fit the rows: look for a cell far larger than the rest of its column")
 
 // newMember fits a prior, and raises its floor if rounding calls for that.
 func newMember(par linalg.Parallel, p prior, s *sample) (*member, error) {
@@ -80,7 +80,8 @@ func weigh(members []*member) {
 		merits[i], least = m.merit(), min(least, m.meanSquare)
 	}
 	for i, m := range members {
-		says[i] = 1 / (1 + math.Pow(m.meanSquare/(halfSay*least), 2))
+		ratio := m.meanSquare / (halfSay * least)
+		says[i] = 1 / (1 + ratio*ratio)
 	}
 	for i, m := range members {
 		m.weight = math.Exp(merits[i] - floats.LogSumExp(merits))

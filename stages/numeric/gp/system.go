@@ -28,7 +28,7 @@ func (p prior) noises() []float64 {
 	return noises
 }
 
-// A system is a sample in a prior's coordinates, bent and divided by the lengths. Its covariance is the amplitude times K,
+// A system is a sample in a prior's coordinates. Its covariance is the amplitude times K,
 // which is the Gram matrix plus diag(ridge). Each vector has an entry for each observation.
 type system struct {
 	prior

@@ -80,7 +80,7 @@ func (t tuner) loss() objective {
 }
 
 // explore searches with nothing known of the parameters. From long lengths it may settle on a trend and call the rest
-// noise, so it comes from short ones. From there it may take noise for ripples, unless many derivatives tell them apart.
+// noise, so it comes from short ones. From there it may take noise for ripples, unless many derivatives show which.
 func (t tuner) explore() search {
 	s, numbers := t.sample, len(t.sample.observed)
 	// Rows lie further apart the more inputs they have. With one, the short length is a fifth of the range.

@@ -70,7 +70,7 @@ func (s *Deflated) complete(alpha, targets []float64) {
 }
 
 // Solve returns α, or nil if limit iterations do not bring the mean of residual²/variances below a goal.
-// An equation's variance should be near what the part leaves unknown of it, with its ridge, since it also preconditions.
+// An equation's variance should be near what the part leaves unknown of it, with its ridge: it also preconditions.
 // On the part, the ridge must be the factor's.
 func (s *Deflated) Solve(ridge, variances, targets []float64, goal float64, limit int) []float64 {
 	multiply := func(v, out matrix) {
