@@ -57,7 +57,7 @@ func newMember(par linalg.Parallel, p prior, s *sample) (*member, error) {
 func (m *member) widening() float64 {
 	const (
 		priorRows       = 3  // count as fitting exactly, lest a few lucky rows shrink the deviations
-		numbersPerInput = 18 // double the variance
+		numbersPerInput = 9 // double the variance
 	)
 	rows := float64(m.sample.z.Rows)
 	calibration := max(m.calibration, (rows*m.calibration+priorRows)/(rows+priorRows))
@@ -90,12 +90,23 @@ func weigh(members []*member) {
 }
 
 // blend averages what each member predicts for so many rows. Their errors go together, so deviations add as means do.
+// Where the members disagree by more than that, as they may outside the training rows, their spread is the deviation.
 func blend(members []*member, rows int, predict func(*member) Prediction) Prediction {
 	sum := Prediction{linalg.New[float64](rows, 1+members[0].inputs()), make([]float64, rows)}
-	for _, m := range members {
+	values := make([][]float64, len(members))
+	for k, m := range members {
 		own := predict(m)
 		linalg.Axpy(sum.Means.Data, own.Means.Data, m.weight)
 		linalg.Axpy(sum.Deviations, own.Deviations, m.say*m.widening())
+		values[k] = column(own.Means, 0)
+	}
+	for i := range rows {
+		spread := 0.0
+		for k, m := range members {
+			apart := values[k][i] - sum.Means.Row(i)[0]
+			spread += m.say * apart * apart
+		}
+		sum.Deviations[i] = max(sum.Deviations[i], math.Sqrt(spread))
 	}
 	return sum
 }
