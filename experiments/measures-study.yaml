@@ -54,7 +54,8 @@ analyses:
         pacbayes_flatness, pacbayes_init, pacbayes_orig, pacbayes_mag_flatness, pacbayes_mag_init, pacbayes_mag_orig,
         top_eigenvalue, hessian_trace, gene, u1, u2]
   gap_in_error: {<<: *ranking, y: error_gap}
-  # Most measures are divided by √n, and the gap falls with n too. This holds n fixed.
+  # Most measures are divided by √n, and the gap falls with n too. These ask what n alone says, and what is left.
+  n_alone: {<<: *ranking, x: n}
   at_each_n: {<<: *ranking, over: [width, depth, rate, batch]}
 plots:
   ranking:
