@@ -57,7 +57,6 @@ analyses:
     over: [draw]
     largest: [expressivity, synflow, flops]
     smallest: shortest_path
-    weights: {expressivity: 3, synflow: 3, shortest_path: 2}
 
   tau: {use: correlate, from: $method, over: [draw], x: score, y: accuracy}
   pick: {use: select, from: $method, over: [draw], largest: score}

@@ -14,8 +14,8 @@ ACCURACIES = ["CIFAR10TestAccuracy200Epochs", "CIFAR100TestAccuracy200Epochs"]
 SINGLE = ["parameters", "flops", "naswot", "synflow", "expressivity", "progressivity", "trainability", "shortest_path"]
 # The weight of each column, as in the spec.
 METHODS = {
-    "combined": {"expressivity": 3, "synflow": 3, "flops": 1, "shortest_path": 2},
-    "unweighted": {"expressivity": 1, "synflow": 1, "flops": 1, "shortest_path": 1},
+    "combined": {"expressivity": 1, "synflow": 1, "flops": 1, "shortest_path": 1},
+    "weighted": {"expressivity": 3, "synflow": 3, "flops": 1, "shortest_path": 2},
     "az_nas": {"expressivity": 1, "progressivity": 1, "trainability": 1, "flops": 1},
     **{name: {name: 1} for name in SINGLE},
 }
