@@ -4,7 +4,7 @@ description: >
   Figure 1 and Table 2 of Chen et al. (2023), for a cluster: the Gene score after one and two epochs picks
   among the paper's four pools of 100 cells of NAS-Bench-201, on CIFAR-10 and CIFAR-100. Beside it stand its two terms,
   the count of parameters, and nas-search's score, which needs no training.
-  It takes about 3 minutes a cell on two cores, so 2 days in all: run it with --on slurm.
+  It takes a few minutes a cell on two cores, so two or three days in all: run it with --on slurm.
 
 sweep:
   dataset, rate, classes: [[cifar10, 0.01, 10], [cifar100, 0.1, 100]]
