@@ -42,7 +42,7 @@ func (l lab) surrogateTables(overrides ...string) map[string]*results.Table {
 		if stage.Stage.Name != "fit" {
 			continue
 		}
-		tables[""] = stage.Output.Tables[0]
+		tables[""] = stage.Tables[0]
 		for _, further := range stage.Further() {
 			table := must(further.Table())
 			tables[table.Name] = table

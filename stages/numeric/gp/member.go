@@ -56,7 +56,7 @@ func newMember(par linalg.Parallel, p prior, s *sample) (*member, error) {
 // of small designs of standard formulas near 95%.
 func (m *member) widening() float64 {
 	const (
-		priorRows       = 3  // count as fitting exactly, lest a few lucky rows shrink the deviations
+		priorRows       = 3 // count as fitting exactly, lest a few lucky rows shrink the deviations
 		numbersPerInput = 9 // double the variance
 	)
 	rows := float64(m.sample.z.Rows)

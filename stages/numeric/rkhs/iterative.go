@@ -26,7 +26,8 @@ func (s *system) landmarks() int {
 
 func (s *system) iterativeBytes() int64 {
 	n, rank := s.rows.Rows, s.landmarks()
-	return min(storeLimit, s.storedBytes(n, n)) + 3*s.storedBytes(n, rank) + linalg.Bytes[float64](3*rank*rank+12*n*s.rows.Cols)
+	return min(storeLimit, s.storedBytes(n, n)) + 3*s.storedBytes(n, rank) +
+		linalg.Bytes[float64](3*rank*rank+12*n*s.rows.Cols)
 }
 
 // iterate solves the system by preconditioned conjugate gradients.

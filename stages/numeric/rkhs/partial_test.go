@@ -20,7 +20,10 @@ func TestUnobservedDerivativesAreLeftOut(t *testing.T) {
 					targets.Row(i)[1] = math.NaN()
 				}
 			}
-			r := Ridge{Kernel: Kernel{Family: family, Lengths: []float64{2, 0.7, 3}}, Lambda: 1e-3, Beta: 0.5, Method: method, Tolerance: 1e-11}
+			r := Ridge{
+				Kernel: Kernel{Family: family, Lengths: []float64{2, 0.7, 3}}, Lambda: 1e-3,
+				Beta: 0.5, Method: method, Tolerance: 1e-11,
+			}
 			partial, err := r.Solve(nil, x, targets, unlimited)
 			if err != nil {
 				t.Fatal(err)

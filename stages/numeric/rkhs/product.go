@@ -30,7 +30,9 @@ func (o operator) compute(top, bottom int, p profile, left int) {
 // store computes the whole profile once, for an operator that will be applied many times.
 func (o *operator) store() {
 	o.stored = o.newProfile(o.rows.Rows, o.cols.Rows, linalg.New[float64])
-	o.par.Bands(o.rows.Rows, tileRows*2, func(top, bottom int) { o.compute(top, bottom, o.stored.block(top, bottom, 0, o.cols.Rows), 0) })
+	o.par.Bands(o.rows.Rows, tileRows*2, func(top, bottom int) {
+		o.compute(top, bottom, o.stored.block(top, bottom, 0, o.cols.Rows), 0)
+	})
 }
 
 // transposed is the operator from the rows to the columns.
@@ -72,7 +74,8 @@ func (o operator) apply(coefficients, out matrix) {
 	a, along := memory.Vector(n), memory.Matrix(n, d+1) // along·(u, 1) is p
 	for j := range n {
 		row := coefficients.Row(j)
-		if a[j] = row[0]; len(row) > 1 {
+		a[j] = row[0]
+		if len(row) > 1 {
 			copy(along.Row(j), row[1:])
 			along.Row(j)[d] = -linalg.Dot(row[1:], o.cols.Row(j))
 		}
@@ -89,7 +92,9 @@ func (o operator) apply(coefficients, out matrix) {
 		}
 		panels = append(panels, p)
 	}
-	o.par.Bands(o.rows.Rows, tileRows, func(top, bottom int) { o.applyBand(top, a, coefficients.Cols > 1, panels, out.Band(top, bottom)) })
+	o.par.Bands(o.rows.Rows, tileRows, func(top, bottom int) {
+		o.applyBand(top, a, coefficients.Cols > 1, panels, out.Band(top, bottom))
+	})
 }
 
 // applyPlainly is apply's formula as it stands, with each r formed by subtraction, for the rows from top on.
@@ -129,7 +134,9 @@ func (o operator) applyBand(top int, a []float64, slopesIn bool, panels []panel,
 	defer memory.Release()
 	d, bottom, slopesOut := o.cols.dimension(), top+out.Rows, out.Cols > 1
 	zeros := func(cols int) matrix { return linalg.Shape(memory.Zeros(out.Rows*cols), out.Rows, cols) }
-	values, direct, weighted := memory.Zeros(out.Rows), zeros(linalg.Padded[float64](d)), zeros(linalg.Padded[float64](d+1))
+	values := memory.Zeros(out.Rows)
+	direct := zeros(linalg.Padded[float64](d))
+	weighted := zeros(linalg.Padded[float64](d + 1))
 	for _, p := range panels {
 		var k profile
 		if o.stored[0].Rows > 0 {

@@ -154,7 +154,8 @@ func (s *system) size(residual matrix) float64 {
 	return math.Sqrt(sum)
 }
 
-var errConditioning = errors.New("the linear system is too ill-conditioned for float64: raise lambda, shorten the kernel's length, or merge repeated points")
+var errConditioning = errors.New("the linear system is too ill-conditioned for float64: raise lambda, " +
+	"shorten the kernel's length, or merge repeated points")
 
 // finish measures a solution afresh, and refuses one that rounding has spoilt.
 func (s *system) finish(alpha matrix, iterations int, tolerance float64) (*Fit, error) {
@@ -173,7 +174,8 @@ func (s *system) finish(alpha matrix, iterations int, tolerance float64) (*Fit, 
 	return fit, nil
 }
 
-// norm is √(αᵀGα), given Gα. Coefficients that cancel each other can be so large that the rounding of G decides it. It is then NaN.
+// norm is √(αᵀGα), given Gα. Coefficients that cancel each other can be so large that the rounding of G decides it.
+// It is then NaN.
 func norm(alpha, image []float64) float64 {
 	const rounding = 2e-15 // of an entry of G
 	square := linalg.Dot(alpha, image)
@@ -186,7 +188,8 @@ func norm(alpha, image []float64) float64 {
 // Predict returns the value and the gradient at each row of x.
 func (f *Fit) Predict(x matrix) matrix {
 	s, out := f.system, linalg.New[float64](x.Rows, x.Cols+1)
-	operator{Family: s.Family, par: s.par, rows: newPoints(x, s.centre, s.factors), cols: s.cols}.apply(f.coefficients, out)
+	cross := operator{Family: s.Family, par: s.par, rows: newPoints(x, s.centre, s.factors), cols: s.cols}
+	cross.apply(f.coefficients, out)
 	for i := range out.Rows {
 		floats.Mul(out.Row(i)[1:], s.factors)
 	}

@@ -59,7 +59,8 @@ func TestKernelDerivatives(t *testing.T) {
 			for row := range 4 {
 				want := derivative(derivative(kernel, column, 0), row, 3)(x.Data)
 				if math.Abs(image.Row(1)[row]-want) > 1e-6 || math.Abs(rows.Row(row)[column]-want) > 1e-6 {
-					t.Errorf("%s, entry (%d, %d): got %g and %g, want %g", family, row, column, image.Row(1)[row], rows.Row(row)[column], want)
+					t.Errorf("%s, entry (%d, %d): got %g and %g, want %g",
+						family, row, column, image.Row(1)[row], rows.Row(row)[column], want)
 				}
 			}
 		}
@@ -99,7 +100,9 @@ func TestMethodsAgree(t *testing.T) {
 func TestHopelessSystemsNameTheConditioning(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	x, targets := random(rng, 50, 1), random(rng, 50, 2)
-	for _, r := range []Ridge{{Lambda: 0, Method: Auto}, {Lambda: 1e-16, Method: Direct}, {Lambda: 1e-16, Method: Iterative}} {
+	for _, r := range []Ridge{
+		{Lambda: 0, Method: Auto}, {Lambda: 1e-16, Method: Direct}, {Lambda: 1e-16, Method: Iterative},
+	} {
 		r.Kernel, r.Beta, r.Tolerance = Kernel{Gaussian, []float64{1}}, 1, 1e-9
 		if _, err := r.Solve(nil, x, targets, unlimited); !errors.Is(err, errConditioning) {
 			t.Errorf("%+v: got %v", r, err)
