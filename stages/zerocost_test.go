@@ -162,7 +162,8 @@ func TestZeroCostTakesGivenWeights(t *testing.T) {
 	}}
 	l.write("ones.safetensors", file.Safetensors([]float64{1, -1, 1, 1, -1, 1, 1, 1, -1}, false))
 	scores := l.run(`
-models: {net: {use: network, weights: ones.safetensors, layers: [{dense: 3, bias: false}, relu, {dense: 1, bias: false}]}}
+models: {net: {use: network, weights: ones.safetensors,
+  layers: [{dense: 3, bias: false}, relu, {dense: 1, bias: false}]}}
 bounds: {scores: {use: zero_cost, model: net, shape: [2], outputs: 1}}`).Table("scores")
 	l.wantClose("synflow", last(scores, "synflow"), math.Log(2*6), 1e-12)
 	l.wantClose("flops", last(scores, "flops"), 9, 0)
@@ -191,6 +192,7 @@ bounds: {scores: {use: zero_cost, model: net, shape: [1, 8, 8]}}`
 			t.Errorf("%v: check gave %v, want %q", overrides, err, message)
 		}
 	}
-	l.refuses("batch, shape or the model's size", text, "bounds.scores.shape=[1, 20000, 20000]",
+	l.refuses("batch, shape or the model's size", text,
+		"bounds.scores.shape=[1, 20000, 20000]",
 		"bounds.scores.batch=10000")
 }

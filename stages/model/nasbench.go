@@ -19,8 +19,10 @@ import (
 var NASBench201 = registry.DefineValue(registry.About{
 	Section: registry.Models, Name: "nas_bench_201", Quick: true,
 	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). Batch norm keeps no running " +
-		"statistics: training normalizes over the batch, losses over up to 256 rows, and a per-sample gradient over " +
-		"its own image. If the cell is disconnected or its training diverges, the run records that as its outcome and " +
+		"statistics: training normalizes over the batch, " +
+		"losses over up to 256 rows, and a per-sample gradient over " +
+		"its own image. If the cell is disconnected or its training diverges, the run records that as its outcome " +
+		"and " +
 		"does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
 	Gives:   Gives(registry.Gives{Blocks: "", Hessian: ""}),
@@ -168,7 +170,8 @@ func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
 	draw := func(rng *rand.Rand) []float64 { return nasbench.Draw(g, rng) }
 	b, err = fromFinished("nas_bench_201", g, task.Loss, m.Initial, draw)
 	b.Description = map[string]any{
-		"use": "nas_bench_201", "arch": a.Cell.String(), "cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs,
+		"use": "nas_bench_201", "arch": a.Cell.String(),
+		"cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs,
 	}
 	b.Candidate = true
 	b.ScoresBatches = true

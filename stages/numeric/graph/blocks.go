@@ -78,7 +78,8 @@ func (b *Blocks) LinearLayers() (layers []LinearLayer) {
 		if n.linear != nil {
 			weight := n.Weights[0]
 			layers = append(layers, LinearLayer{
-				From: n.listed, To: n.listed + weight.Size(), FanIn: weight.Size() / weight.Shape[0], Outputs: n.Out.Size(),
+				From: n.listed, To: n.listed + weight.Size(),
+				FanIn: weight.Size() / weight.Shape[0], Outputs: n.Out.Size(),
 			})
 		}
 	}

@@ -105,7 +105,8 @@ func TestGeneInterpolatesBetweenItsMeasurements(t *testing.T) {
 				for i, end := range checkpoints {
 					want := plainUSGD(mean, through(rowNorm), clockRate, end, clockRows, batchSize > 0)
 					if got := terms[i].USGD; math.Abs(got-want) > 1e-12 {
-						t.Errorf("every %d, batch %d, %v: u_sgd(%v) is %v, want %v", every, batchSize, standsIn, end, got, want)
+						const format = "every %d, batch %d, standing in %v: u_sgd(%v) is %v, want %v"
+						t.Errorf(format, every, batchSize, standsIn, end, got, want)
 					}
 				}
 			}

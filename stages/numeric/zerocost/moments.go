@@ -57,10 +57,11 @@ func gain(par linalg.Parallel, s graph.Signals[float32], block *graph.Block) flo
 	}
 	pixels := out.Height * out.Width
 	depth := in.Size() / pixels
-	product := sumProducts(par, s.DY.Rows, depth, out.Channels, func(row int, scratch *linalg.Scratch[float32]) factors {
+	ofRow := func(row int, scratch *linalg.Scratch[float32]) factors {
 		back := unshuffle(scratch, s.DX.Row(row), in, out)
 		return factors{linalg.Shape(back, pixels, depth), linalg.Shape(s.DY.Row(row), pixels, out.Channels)}
-	})
+	}
+	product := sumProducts(par, s.DY.Rows, depth, out.Channels, ofRow)
 	if product.Rows < product.Cols {
 		product = product.T().Clone()
 	}
