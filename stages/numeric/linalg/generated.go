@@ -269,14 +269,15 @@ func KeepLargest[T Float](best, winner, x []T, code T) {
 	active[T]().keepLargest(best[:n], winner[:n], x[:n], code)
 }
 
-// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that is so large, counting from −1.
+// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
+// is so large, counting from −1.
 func LargestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	n := len(best)
 	active[T]().largestOfFour(best[:n], winner[:n], a[:n], b[:n], c[:n], d[:n], floor)
 }
 
-// RouteTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else zeros.
-// A place is 0 or 1, and where it is 1 the winner is winnerBefore.
+// RouteTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else
+// zeros. A place is 0 or 1, and where it is 1 the winner is winnerBefore.
 func RouteTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
 	n := len(upper)
 	active[T]().routeTwo(upper[:n], lower[:n], x[:n], winner[:n], xBefore[:n], winnerBefore[:n], place[:n])
