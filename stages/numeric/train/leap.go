@@ -13,11 +13,12 @@ const longestLeap = 256
 // The survey needs the states round a spike. So a leap that had one is taken again, step by step up to there.
 func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T]) {
 	p.trail = nil
-	from, slots := p.stride, slices.Clone(p.slots)
-	lengths := p.delegate(descender, first)
-	if p.survey == nil || len(lengths) == 1 {
+	if p.survey == nil || p.isLookedAt() { // Neither a replay nor a single step is ever taken again.
+		p.delegate(descender, first)
 		return
 	}
+	from, slots := p.stride, slices.Clone(p.slots)
+	lengths := p.delegate(descender, first)
 	surveyed := *p.survey
 	for i, length := range lengths {
 		if surveyed.isSpike(from+i, float64(length)) {
