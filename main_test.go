@@ -44,22 +44,23 @@ const module = "github.com/boundlab/boundlab/"
 
 // mayImport lists, for each folder, the folders whose packages it and those below it may import.
 var mayImport = map[string][]string{
-	"results":           {"results"},
-	"registry":          {"results"},
-	"spec":              {"registry", "results"},
-	"runner":            {"runner", "spec", "registry", "results"},
-	"stages":            {"stages", "registry", "results"},
-	"stages/numeric":    {"stages/numeric"},
-	"experiments":       {},
-	"experiments/bench": {"results", "runner/cli", "stages"}, // it counts the operations of a run in its own process
-	"docs":              {"experiments", "registry", "runner", "stages"},
+	"results":                 {"results"},
+	"registry":                {"results"},
+	"spec":                    {"registry", "results"},
+	"runner":                  {"runner", "spec", "registry", "results"},
+	"stages":                  {"stages", "registry", "results"},
+	"stages/numeric":          {"stages/numeric", "stages/internal/numeric"},
+	"stages/internal/numeric": {"stages/numeric", "stages/internal/numeric"},
+	"experiments":             {},
+	"experiments/bench":       {"results", "runner/cli", "stages"}, // it counts the operations of a run in its own process
+	"docs":                    {"experiments", "registry", "runner", "stages"},
 }
 
 // confined lists the libraries that only one folder may use.
 var confined = map[string]string{
 	"gopkg.in/yaml.v3": "spec", "github.com/parquet-go": "results",
 	"github.com/fxamacker": "runner", "github.com/spf13": "runner/cli",
-	"gonum.org/v1/plot": "stages/plot", "github.com/expr-lang": "stages/query",
+	"gonum.org/v1/plot": "stages/internal/plot", "github.com/expr-lang": "stages/query",
 	"github.com/minio": "runner/internal/remote",
 }
 

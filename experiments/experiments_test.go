@@ -16,9 +16,7 @@ import (
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 	"github.com/boundlab/boundlab/stages"
-	"github.com/boundlab/boundlab/stages/dataset/datatest"
-	"github.com/boundlab/boundlab/stages/numeric/nasbench"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 func must[T any](value T, err error) T {
@@ -63,10 +61,12 @@ var tiny = map[string]string{
 
 func TestEverySpecRunsAtATinySize(t *testing.T) {
 	dir := t.TempDir()
-	datatest.WriteImages(t, dir)
+	stagetest.WriteImages(t, dir)
 	accuracies := bytes.NewBufferString("ArchitectureString,CIFAR10TestAccuracy200Epochs,CIFAR100TestAccuracy200Epochs\n")
-	for n := range nasbench.Cells {
-		fmt.Fprintf(accuracies, "%s,%d,%d\n", nasbench.NthCell(n), 50+n%43, n%71)
+	ops := []string{"none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"}
+	for n := range 15625 {
+		fmt.Fprintf(accuracies, "|%s~0|+|%s~0|%s~1|+|%s~0|%s~1|%s~2|,%d,%d\n",
+			ops[n%5], ops[n/5%5], ops[n/25%5], ops[n/125%5], ops[n/625%5], ops[n/3125], 50+n%43, n%71)
 	}
 	must(0, os.WriteFile(filepath.Join(dir, "table"), accuracies.Bytes(), 0o666))
 
@@ -120,7 +120,7 @@ func shrink(t *testing.T, e *spec.Experiment, dir string) (overrides []string) {
 		} else if stage.Kind.Name == "pac_bayes" {
 			overrides = append(overrides, "bounds."+stage.Name+".epochs=2", "models.net.hidden=[]")
 		} else if stage.Kind.Name == "torch" {
-			overrides = append(overrides, "models."+stage.Name+".python="+torchtest.Python(t))
+			overrides = append(overrides, "models."+stage.Name+".python="+stagetest.Python(t))
 		}
 	}
 	return overrides

@@ -16,9 +16,9 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
+	"github.com/boundlab/boundlab/stages/internal/numeric/certificate"
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/model"
-	"github.com/boundlab/boundlab/stages/numeric/certificate"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
 )
 
 const certified = `

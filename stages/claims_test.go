@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/model"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
 )
 
 func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {

@@ -244,14 +244,14 @@ func TestTheSameRowsRetrainNothing(t *testing.T) {
 	visit = func(folder string) {
 		for _, imported := range must(build.ImportDir(folder, 0)).Imports {
 			_, below, ours := strings.Cut(imported, "boundlab/stages/")
-			if below == "datasets" || below == "sheet" {
+			if below == "internal/datasets" || below == "internal/sheet" {
 				t.Errorf("%s imports %s", folder, below)
 			} else if ours {
 				visit(below)
 			}
 		}
 	}
-	visit("bound")
+	visit("internal/bound")
 	l := newLab(t)
 	l.run(network)
 	l.write("points.csv", []byte("# again\n"+strings.ReplaceAll(string(must(os.ReadFile(l.dir+"/points.csv"))), ",", " ")))

@@ -13,7 +13,7 @@ import (
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 	"github.com/boundlab/boundlab/stages"
-	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 func must[T any](value T, err error) T {
@@ -47,7 +47,7 @@ func newLab(t *testing.T) lab {
 		}
 		l.write(name, text)
 	}
-	datatest.WriteImages(t, l.dir)
+	stagetest.WriteImages(t, l.dir)
 	return l
 }
 

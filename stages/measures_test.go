@@ -17,11 +17,11 @@ import (
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
 )
 
 // A taughtNet is an mlp's random start and checkpoint. The checkpoint labels the rows, so its margins are positive.

@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/numeric/mlp"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
 )
 
 // normalRows draws standard normal features with a coin flip for y, and lets each be changed.

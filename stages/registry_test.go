@@ -13,7 +13,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/stages/model"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 // surroundings holds the stages that the documented examples name.
@@ -55,8 +55,8 @@ func TestEveryExample(t *testing.T) {
 			l.write("answer.py", []byte(`import json, sys; open(json.load(sys.stdin)["output"], "w").write("x,answer\n1,42\n")`))
 			overrides := []string{exampleOf(kind)}
 			if kind.Name == "torch" {
-				l.write("model.py", []byte(torchtest.Net))
-				overrides = append(overrides, "models.example.python="+torchtest.Python(t))
+				l.write("model.py", []byte(stagetest.Net))
+				overrides = append(overrides, "models.example.python="+stagetest.Python(t))
 			}
 			e := must(l.parse(surroundings, overrides...))
 			var outputs []registry.Output

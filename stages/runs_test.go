@@ -12,7 +12,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 )
 
 const descent = `

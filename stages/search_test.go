@@ -8,12 +8,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/internal/numeric/nasbench"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
-	"github.com/boundlab/boundlab/stages/numeric/nasbench"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 const search = `
@@ -69,7 +68,7 @@ func TestTheEstimatorsAgreeOnAWholeProbe(t *testing.T) {
 // The probe's rows are normalized together, in whatever order they come. A score cuts them into pieces.
 func TestTheProbeIsNormalizedAllAtOnce(t *testing.T) {
 	l := newLab(t)
-	for name, content := range datatest.Images(300) {
+	for name, content := range stagetest.Images(300) {
 		l.write(name, content)
 	}
 	result := l.run(`
@@ -138,7 +137,7 @@ func TestThePyTorchCellGetsTheSameGene(t *testing.T) {
 	}
 	t.Parallel()
 	l := newLab(t)
-	for name, content := range datatest.Images(300) {
+	for name, content := range stagetest.Images(300) {
 		l.write(name, content)
 	}
 	const arch = "|nor_conv_3x3~0|+|nor_conv_1x1~0|avg_pool_3x3~1|+|skip_connect~0|none~1|nor_conv_3x3~2|"
@@ -162,7 +161,7 @@ solvers:
 bounds:
   score: {use: gene, run: sgd, estimator: probe, every: 2}
   measures: {use: measures, run: sgd}
-  sharp: {use: sharpness, run: sgd, rows: 257, vectors: 2}`, "models.gpu.python="+torchtest.Python(t))
+  sharp: {use: sharpness, run: sgd, rows: 257, vectors: 2}`, "models.gpu.python="+stagetest.Python(t))
 	if !result.Table("measures").Column("param_norm").Null[1] {
 		t.Error("weights before a batch norm that cannot be folded have a norm")
 	}

@@ -1,21 +1,21 @@
-// Package stages lists the built-in kinds of stage. Each is a thin file in a package
-// below: parameters in, a call into numeric, a table out.
+// Package stages lists the built-in kinds of stage. Each is a thin file in a package below: parameters in, a call
+// into the numerics, a table out. A plugin may import the packages beside this file. The rest are below internal.
 package stages
 
 import (
 	"sync"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/analysis"
-	"github.com/boundlab/boundlab/stages/bound"
-	"github.com/boundlab/boundlab/stages/command"
-	"github.com/boundlab/boundlab/stages/datasets"
+	"github.com/boundlab/boundlab/stages/internal/analysis"
+	"github.com/boundlab/boundlab/stages/internal/bound"
+	"github.com/boundlab/boundlab/stages/internal/command"
+	"github.com/boundlab/boundlab/stages/internal/datasets"
+	"github.com/boundlab/boundlab/stages/internal/plot"
+	"github.com/boundlab/boundlab/stages/internal/surrogate"
+	"github.com/boundlab/boundlab/stages/internal/torch"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/plot"
 	"github.com/boundlab/boundlab/stages/solver"
-	"github.com/boundlab/boundlab/stages/surrogate"
-	"github.com/boundlab/boundlab/stages/torch"
 )
 
 // All returns the built-in stages. Add your own with its method With.

@@ -17,13 +17,13 @@ import (
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 func TestTorchReferenceCase(t *testing.T) {
 	t.Parallel()
 	const folder = "testdata/torch/layers-torch"
-	e := must(spec.Load(folder+"/spec.yaml", kinds, "models.net.python="+torchtest.Python(t)))
+	e := must(spec.Load(folder+"/spec.yaml", kinds, "models.net.python="+stagetest.Python(t)))
 	result := must(runner.Compute(t.Context(), e, runner.Options{Cache: t.TempDir()}))
 	if result.Failed > 0 {
 		t.Fatalf("%+v", result.Outcomes)
@@ -90,7 +90,7 @@ func (l lab) wantSameNumbers(name string, got, want *results.Table) {
 
 func TestTorchAndNetworkAndAPlainLoopAgree(t *testing.T) {
 	t.Parallel()
-	python := torchtest.Python(t)
+	python := stagetest.Python(t)
 	for norm, layer := range map[string]string{"batch": "batch_norm", "group": "{group_norm: 2}"} {
 		t.Run(norm, func(t *testing.T) {
 			t.Parallel()
@@ -149,7 +149,7 @@ models:
   net: {use: torch, file: code/model.py, build: build, python: %q}
 solvers:
   run: {use: gradient_descent, model: net, data: points, loss: logistic, rate: 0.5, steps: 4, checkpoints: 1}
-`, torchtest.Python(t))
+`, stagetest.Python(t))
 }
 
 func TestTorchKeyCoversTheModules(t *testing.T) {
@@ -179,7 +179,7 @@ def build(other=False):
 
 	// The edit keeps the file's size and time, so Python would go on using its bytecode.
 	sizes := filepath.Join(l.dir, "code", "sizes.py")
-	must(0, exec.Command(torchtest.Python(t), "-m", "py_compile", sizes).Run())
+	must(0, exec.Command(stagetest.Python(t), "-m", "py_compile", sizes).Run())
 	written := must(os.Stat(sizes)).ModTime()
 	l.write("code/sizes.py", []byte("WIDTH = 5"))
 	must(0, os.Chtimes(sizes, written, written))

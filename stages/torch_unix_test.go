@@ -15,7 +15,7 @@ import (
 
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 // leashed is a model whose worker holds a named pipe open, and so does a child that it starts.
@@ -76,7 +76,7 @@ func TestTorchVersionIsInTheKey(t *testing.T) {
 	text, _, _ = strings.Cut(text, "solvers:")
 	reporting := func(answer string) {
 		const script = "#!/bin/sh\necho a greeting\ncase \"$3\" in *find_spec*) %s;; esac\nexec %q \"$@\"\n"
-		l.write("bin/python", fmt.Appendf(nil, script, answer, torchtest.Python(t)))
+		l.write("bin/python", fmt.Appendf(nil, script, answer, stagetest.Python(t)))
 		must(0, os.Chmod(filepath.Join(l.dir, "bin/python"), 0o777))
 	}
 	reporting("")

@@ -14,11 +14,11 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/stages/internal/numeric/zerocost"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/zerocost"
-	"github.com/boundlab/boundlab/stages/torch/torchtest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 var askPeer = flag.Bool("peer", false, "have PyTorch rewrite the answers in testdata/zero_cost")
@@ -129,7 +129,7 @@ func (l lab) peerScores(models []scoredModel, batch int, command []string) []byt
 		l.write(name, drawsFile(network, zerocost.Draw(network, batch, 0)))
 		fmt.Fprintln(&lines, m.name, filepath.Join(l.dir, name))
 	}
-	python := exec.Command(torchtest.Python(l.T), append([]string{"-B"}, command...)...)
+	python := exec.Command(stagetest.Python(l.T), append([]string{"-B"}, command...)...)
 	python.Stdin, python.Stderr = strings.NewReader(lines.String()), os.Stderr
 	return must(python.Output())
 }

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
 func nasRaces() []race {
@@ -74,7 +72,7 @@ func zeroCost(b *bench) []lap {
 }
 
 func zeroCostGrowth(b *bench) (laps []lap) {
-	for _, cells := range []int{1000, nasbench.Cells} {
+	for _, cells := range []int{1000, 15625} {
 		laps = append(laps, lap{what: fmt.Sprint(cells, " cells"), ours: b.cold(b.zeroCostSpec(cells))})
 	}
 	return laps

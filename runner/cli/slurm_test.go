@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/boundlab/boundlab/experiments"
-	"github.com/boundlab/boundlab/stages/dataset/datatest"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 // needCluster skips the test unless .ci/with-slurm has started a cluster for it, so that no test submits to a real one.
@@ -65,7 +65,7 @@ analyses: {mean: {use: summarize, from: fit, over: [seed]}}`)
 
 func TestSlurmSpreadsSlowJobs(t *testing.T) {
 	d := onCluster(t, "")
-	datatest.WriteImages(t, d.dir)
+	stagetest.WriteImages(t, d.dir)
 	smaller := strings.NewReplacer("use: mnist", "use: mnist, path: mnist", "n: 1000", "n: 8",
 		"time: 20000", "time: 20", "0.2, 0.4, 0.6, 0.8, ", "")
 	d.write("test.yaml", smaller.Replace(string(must(experiments.Files.ReadFile("lpk-label-noise.yaml")))))

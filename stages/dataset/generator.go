@@ -3,8 +3,8 @@ package dataset
 import (
 	"math/rand/v2"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/testfunc"
 	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/numeric/testfunc"
 )
 
 // A Generator is the population behind a function dataset.

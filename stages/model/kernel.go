@@ -5,7 +5,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
-	"github.com/boundlab/boundlab/stages/numeric/rkhs"
+	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 )
 
 // The kernels for kernel_ridge.

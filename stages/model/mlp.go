@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/numeric/capacity"
-	"github.com/boundlab/boundlab/stages/numeric/mlp"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 

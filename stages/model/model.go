@@ -3,9 +3,9 @@ package model
 
 import (
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
-	"github.com/boundlab/boundlab/stages/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/internal/numeric/nasbench"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
-	"github.com/boundlab/boundlab/stages/numeric/nasbench"
 )
 
 // NASBench201 declares a network of the NAS-Bench-201 search space.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/internal/numeric/ntk"
+	"github.com/boundlab/boundlab/stages/internal/numeric/shortcut"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/ntk"
-	"github.com/boundlab/boundlab/stages/numeric/shortcut"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 

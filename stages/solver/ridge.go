@@ -12,10 +12,10 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
+	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/rkhs"
 )
 
 // KernelRidge fits values and gradients.

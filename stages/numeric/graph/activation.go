@@ -1,8 +1,8 @@
 package graph
 
 import (
+	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/mlp"
 )
 
 // ReLU is max(x, 0).

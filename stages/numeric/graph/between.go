@@ -1,6 +1,6 @@
 package graph
 
-import "github.com/boundlab/boundlab/stages/numeric/mlp"
+import "github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 
 // Between returns the activations after each dense layer, if the graph is only dense layers with activations between
 // them. Otherwise it returns nil. A flatten may come first, since it restores the order in which a row is read.

@@ -3,7 +3,7 @@ package graph
 import (
 	"sync"
 
-	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 

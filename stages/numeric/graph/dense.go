@@ -1,7 +1,7 @@
 package graph
 
 import (
-	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 

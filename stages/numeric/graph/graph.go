@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 )
 
 // A Graph is built from its Input, one layer at a time, and ends with Finish.

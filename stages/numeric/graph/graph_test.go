@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/oracle"
 )
 
 const classes = 3

@@ -3,9 +3,9 @@ package train
 import (
 	"math"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/ode"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
 // segmentSteps is how many steps of a flow a segment may keep.

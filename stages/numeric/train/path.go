@@ -3,10 +3,10 @@ package train
 import (
 	"slices"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/ode"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
 // A Path trains a network one interval at a time. Between intervals it holds little more than the weights.

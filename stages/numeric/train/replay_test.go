@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )

@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/ode"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
 // A Run is a network, its training examples and its schedule.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/boundlab/boundlab/stages/internal/numeric/ode"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
-	"github.com/boundlab/boundlab/stages/numeric/ode"
 )
 
 // A Segment is a stretch of a path with one batch: a step of descent, or some steps of a flow.

@@ -1,0 +1,167 @@
+// Package gp is a Gaussian process on values and gradients that needs no settings. Start at Fit.
+//
+// The rows are scaled, and become a sample. A prior is a kernel with its parameters: it bends the inputs and the
+// values, and gives a posterior and its loss. Tuning minimizes that loss for up to three kernels, and each becomes a
+// member of a blend. docs/mathematics.md has the formulas, and package rkhs the kernels, Gram matrices and solvers.
+package gp
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+type (
+	matrix  = linalg.Matrix[float64]
+	scratch = linalg.Scratch[float64]
+)
+
+// Options say how to fit.
+type Options struct {
+	CheckGradients bool
+	// Tuned is the most numbers that tuning takes, at a few hundred factorizations of them.
+	// Factored is the most that the fit factors. Any more go through the matrix-free solver.
+	Tuned, Factored int
+}
+
+// Defaults take seconds and a few hundred megabytes at most, before the matrix-free solver's part.
+var Defaults = Options{CheckGradients: true, Tuned: 1000, Factored: 3000}
+
+// Bytes estimates the memory that a fit takes, for so many rows and inputs, and so many numbers observed in all.
+func (o Options) Bytes(rows, inputs, numbers int) int64 {
+	const matrices, vectors = 6, 30 // a factor for each kernel and room for its inverse; the sample in all its forms
+	factored := min(numbers, o.Factored)
+	bytes := linalg.Bytes[float64](matrices*factored*factored + vectors*rows*(1+inputs))
+	if numbers > factored {
+		bytes += rkhs.DeflatedBytes(rows)
+	}
+	return bytes
+}
+
+// A Process is a fitted model.
+type Process struct {
+	Scaling
+	par     linalg.Parallel
+	members []*member
+	sample  *sample
+	places  []int // of each given row in the sample
+	part    []int // the sample's rows that the members' posteriors have
+}
+
+// leastSites is two to fit a line to, and one to leave out.
+const leastSites = 3
+
+var errFewRows = errors.New("a fit and its error bars need at least three training rows with different inputs")
+
+// Fit fits the rows of targets, each a value and perhaps a gradient, at the rows of x.
+// A derivative that is NaN was not observed. The error may be Contradictions.
+func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, error) {
+	p := &Process{par: par}
+	if err := p.prepare(x, targets, options.CheckGradients); err != nil {
+		return nil, err
+	}
+	tuned, _ := p.sample.part(options.Tuned)
+	members, err := tune(par, tuned)
+	if err != nil {
+		return nil, err
+	}
+	factored, rows := p.sample.part(options.Factored)
+	for i := 0; i < len(members) && factored != tuned; i++ {
+		if members[i], err = newMember(par, members[i].prior, factored); err != nil {
+			return nil, err
+		}
+	}
+	if factored != p.sample { // Iterating costs too much to do for every kernel.
+		best := slices.MaxFunc(members, func(a, b *member) int { return cmp.Compare(a.merit(), b.merit()) })
+		members = []*member{best}
+		if err := best.extend(par, p.sample, rows); err != nil {
+			return nil, err
+		}
+	}
+	weigh(members)
+	p.members, p.part = members, rows
+	return p, nil
+}
+
+// prepare makes the scaling and the sample.
+func (p *Process) prepare(x, targets matrix, checkGradients bool) (err error) {
+	if p.Scaling, err = newScaling(x, targets); err != nil {
+		return err
+	}
+	if err := p.draw(x, targets); err != nil {
+		return err
+	}
+	if checkGradients && p.sample.hasDerivatives() {
+		if err := check(p.par, p.sample, p.Scaling); err != nil {
+			return err
+		}
+	}
+	inert := p.sample.inertInputs()
+	if len(inert) == len(p.Columns) {
+		return errors.New("every derivative is zero, and yet the target varies: leave a cell empty if it was not computed")
+	}
+	if inert != nil {
+		p.drop(inert)
+		err = p.draw(x, targets)
+	}
+	p.sample.forgetZeroColumns()
+	return err
+}
+
+func (p *Process) draw(x, targets matrix) error {
+	p.sample, p.places = newSample(p.par, p.inputs(x), p.targets(targets))
+	if slices.Max(p.sample.sites)+1 < leastSites {
+		return errFewRows
+	}
+	return nil
+}
+
+// A Prediction has a row for each point.
+type Prediction struct {
+	// Means holds the value and then the gradient. A derivative that cannot be known is NaN.
+	Means matrix
+	// Deviations are the standard deviations of a new value, noise included.
+	Deviations []float64
+}
+
+func unknown(rows, inputs int) Prediction {
+	nan := []float64{math.NaN()}
+	return Prediction{linalg.Shape(slices.Repeat(nan, rows*(1+inputs)), rows, 1+inputs), slices.Repeat(nan, rows)}
+}
+
+// put copies the rows of another prediction to some of this one's.
+func (p Prediction) put(rows []int, from Prediction) {
+	for i, row := range rows {
+		copy(p.Means.Row(row), from.Means.Row(i))
+		p.Deviations[row] = from.Deviations[i]
+	}
+}
+
+// Predict predicts at each row of x.
+func (p *Process) Predict(x matrix) Prediction {
+	z := p.inputs(x)
+	blended := blend(p.members, x.Rows, func(m *member) Prediction { return m.predict(p.par, m.fitted, z) })
+	return p.restore(blended, data.Range(0, x.Rows))
+}
+
+// LeaveOut predicts each training row from the others, without those whose inputs are all but the same.
+// If only a part of the rows was factored, the others are that part's.
+func (p *Process) LeaveOut() Prediction {
+	s := p.sample
+	outside := slices.DeleteFunc(data.Range(0, s.z.Rows), func(row int) bool {
+		_, inside := slices.BinarySearch(p.part, row)
+		return inside
+	})
+	blended := blend(p.members, s.z.Rows, func(m *member) Prediction {
+		all := unknown(s.z.Rows, s.z.Cols)
+		all.put(p.part, m.leftOut)
+		all.put(outside, m.predict(p.par, m.surface(m.mean, m.alpha), s.pick(outside).z))
+		return all
+	})
+	return p.restore(blended, p.places)
+}

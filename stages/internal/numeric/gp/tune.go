@@ -1,0 +1,171 @@
+package gp
+
+import (
+	"math"
+	"slices"
+
+	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// families are tried from the smoothest on, each from where the last one ended.
+var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
+
+const (
+	// hopeless is the fall in weight, from one family to the next, after which no rougher one is tried.
+	hopeless = 2
+	// A search ends when its steps gain less than 1% in the likelihood, and a first rough one much sooner.
+	tolerance, roughTolerance = 0.01, 10
+
+	// fewNumbers is the size up to which a sample has many local optima, and further searches cost little.
+	fewNumbers = 150
+	// From manyNumbers on, a search on a third of them goes ahead, at a small share of the cost.
+	manyNumbers = 450
+	// A noise above this may be a ripple that the third was too sparse to show.
+	suspectLogNoise = -7
+
+	// extremeWarp makes the bend 50 times as steep at one end of the values as at the other.
+	extremeWarp = 4
+)
+
+// A start is one length for all inputs, and one noise for all numbers.
+type start struct{ logLength, logNoise float64 }
+
+// A tuner searches for the parameters of one family on one sample.
+type tuner struct {
+	par    linalg.Parallel
+	sample *sample
+	family rkhs.Family
+	// straight holds every warp at zero.
+	straight bool
+}
+
+// tune returns a fit to the sample for each family that is worth one, at its most probable parameters.
+func tune(par linalg.Parallel, s *sample) ([]*member, error) {
+	t := tuner{par: par, sample: s, family: families[0]}
+	found, first, err := t.chooseWarps(t.explore())
+	if err != nil {
+		return nil, err
+	}
+	members := []*member{first}
+	for _, t.family = range families[1:] {
+		found = found.minimize(t.loss(), tolerance)
+		m, err := t.member(found)
+		if err != nil {
+			return nil, err
+		}
+		last := members[len(members)-1]
+		members = append(members, m)
+		if m.merit() < last.merit()-math.Log(hopeless) {
+			break
+		}
+	}
+	return members, nil
+}
+
+func (t tuner) member(found search) (*member, error) {
+	return newMember(t.par, prior{family: t.family, parameters: found.x}, t.sample)
+}
+
+func (t tuner) loss() objective {
+	s := t.sample
+	lower := linalg.New[float64](len(s.observed), len(s.observed))
+	return func(x []float64) (float64, func() []float64) {
+		post := prior{t.family, x, s.floor()}.condition(t.par, s, lower)
+		if post == nil {
+			return math.Inf(1), nil
+		}
+		return post.loss, func() []float64 { return post.gradient(t.par) }
+	}
+}
+
+// explore searches with nothing known of the parameters. From long lengths it may settle on a trend and call the rest
+// noise, so it comes from short ones. From there it may take noise for ripples, unless many derivatives show which.
+func (t tuner) explore() search {
+	s, numbers := t.sample, len(t.sample.observed)
+	// Rows lie further apart the more inputs they have. With one, the short length is a fifth of the range.
+	exact := start{logLength: -1.7 + math.Log(float64(s.z.Cols))/2, logNoise: -10}
+	noisy := start{logLength: 0, logNoise: -4}
+	if numbers < manyNumbers {
+		found := t.descend(exact)
+		if numbers <= fewNumbers || numbers < 2*s.z.Rows {
+			return better(found, t.descend(noisy))
+		}
+		return found
+	}
+	onPart := t
+	onPart.sample, _ = s.part(numbers / 3)
+	ahead := onPart.explore()
+	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3)
+	found := ahead.minimize(t.loss(), tolerance)
+	noisiest := slices.Max(parameters(found.x).logNoises())
+	if math.IsInf(found.value, 1) || noisiest > suspectLogNoise {
+		return better(found, t.descend(exact))
+	}
+	return found
+}
+
+// better prefers the first search, unless the second has ended clearly lower.
+func better(first, second search) search {
+	if second.value < first.value-roughness {
+		return second
+	}
+	return first
+}
+
+// descend searches from a start. At first the noises can only move together.
+// Free all along, one input's would often grow until its derivatives counted for nothing, and stay there.
+func (t tuner) descend(from start) search {
+	loss, guess, entries := t.loss(), t.inverseCurvatures(), t.sample.targets.Cols
+	found := newSearch(newParameters(t.sample.z.Cols, from.logLength, 0, from.logNoise), guess)
+	first := len(guess) - len(guess.logNoises())
+	ofNoises := func() matrix { return found.inverse.Block(first, first+entries, first, first+entries) }
+	together := slices.Repeat([]float64{guess[first] / float64(3*entries)}, entries)
+	for entry := range entries {
+		copy(ofNoises().Row(entry), together)
+	}
+	found = found.minimize(loss, roughTolerance)
+	for entry := range entries {
+		ofNoises().Row(entry)[entry] += guess[first]
+	}
+	return found.minimize(loss, tolerance)
+}
+
+// inverseCurvatures guesses at the diagonal of the loss's inverse Hessian. The curvature grows with the numbers
+// for each input, and is far less in a log noise. A parameter whose entry is zero never moves.
+func (t tuner) inverseCurvatures() parameters {
+	const flatter = 30
+	unit := float64(t.sample.z.Cols) / float64(len(t.sample.observed))
+	guess := newParameters(t.sample.z.Cols, unit, unit, flatter*unit)
+	if t.straight {
+		clear(guess.warps())
+	}
+	return guess
+}
+
+// chooseWarps returns a search and its fit, or else one without warps, in the two cases where those mislead.
+//
+// Where many values tie at one end, as clipped ones do, the likelihood gains from any bend however steep. Left-out
+// errors then decide. And on few rows warps follow chance, so each must gain 1 in the loss, as Akaike's criterion asks.
+func (t tuner) chooseWarps(found search) (search, *member, error) {
+	warped, err := t.member(found)
+	if err != nil {
+		return found, nil, err
+	}
+	t.straight = true
+	if math.Abs(warped.warps()[0]) > extremeWarp {
+		straight := t.explore()
+		if m, err := t.member(straight); err == nil && m.meanSquare < warped.meanSquare {
+			return straight, m, nil
+		}
+	} else if len(t.sample.observed) <= fewNumbers {
+		x := slices.Clone(warped.parameters)
+		clear(x.warps())
+		straight := newSearch(x, t.inverseCurvatures()).minimize(t.loss(), tolerance)
+		if straight.value < found.value+float64(len(x.warps())) {
+			m, err := t.member(straight)
+			return straight, m, err
+		}
+	}
+	return found, warped, nil
+}

@@ -1,0 +1,113 @@
+package mlp
+
+import (
+	"sync"
+
+	"github.com/boundlab/boundlab/stages/internal/numeric/shortcut"
+	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
+)
+
+// The sparse product is two or three times slower for each entry that it visits.
+const (
+	sparseDensity = 0.3
+	sparseWidth   = 64 // fewer features do not repay the conversion
+	sparseRows    = 8  // nor do fewer rows
+)
+
+// A density is the share of some inputs' features that are not zero.
+type density struct {
+	inputs *data.Inputs
+	share  float64
+}
+
+// densityOf estimates it from rows spread over the inputs. The latest is kept, since batches come back to it.
+func (n *network[T]) densityOf(inputs *data.Inputs) float64 {
+	if known := n.density.Load(); known != nil && known.inputs == inputs {
+		return known.share
+	}
+	sample := data.Examples{Inputs: inputs, Rows: make([]int, 16)}
+	for i := range sample.Rows {
+		sample.Rows[i] = i * inputs.Len() / len(sample.Rows)
+	}
+	x := data.Matrix[T](nil, sample, 1).Data
+	share := float64(linalg.NonZeros(x)) / float64(len(x))
+	n.density.Store(&density{inputs, share})
+	return share
+}
+
+func (n *network[T]) suitsSparse(examples data.Examples) bool {
+	if n.Widths[0] < sparseWidth || examples.Len() < sparseRows || examples.Augmented() {
+		return false
+	}
+	return n.densityOf(examples.Inputs) < sparseDensity
+}
+
+// sparseInputs holds the features in blocks, cut into bands of examples and of features by Parallel.Bands.
+type sparseInputs[T linalg.Float] struct {
+	byWeights[T]
+	examples, features int
+	rows               []*linalg.Sparse[T] // by band of examples
+	// columns gives the transpose, by band of examples and then of features. Only gradients need it.
+	columns func() [][]*linalg.Sparse[T]
+}
+
+func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseInputs[T] {
+	shortcut.Take(shortcut.SparseProduct)
+	s := sparseInputs[T]{examples: x.examples.Len(), features: x.right - x.left}
+	if s.examples <= bandRows {
+		// This is likely a batch, which is used for one gradient. One reading serves both forms, and a search would not pay.
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		band := x.read(&scratch, 0, s.examples)
+		columns := [][]*linalg.Sparse[T]{compressColumns(band, false)}
+		s.rows = []*linalg.Sparse[T]{linalg.Compress(band, false)}
+		s.columns = func() [][]*linalg.Sparse[T] { return columns }
+		return s
+	}
+	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, true) })
+	s.columns = sync.OnceValue(func() [][]*linalg.Sparse[T] {
+		return mapBands(par, x, func(band linalg.Matrix[T]) []*linalg.Sparse[T] { return compressColumns(band, true) })
+	})
+	return s
+}
+
+// compressColumns returns the bands of the transpose.
+func compressColumns[T linalg.Float](m linalg.Matrix[T], search bool) (bands []*linalg.Sparse[T]) {
+	linalg.Parallel(nil).Bands(m.Cols, bandRows, func(left, right int) {
+		bands = append(bands, linalg.Compress(m.T().Band(left, right), search))
+	})
+	return bands
+}
+
+// mapBands collects what f makes of each band of examples. It must not keep the band.
+func mapBands[T linalg.Float, Result any](
+	par linalg.Parallel, x features[T], f func(linalg.Matrix[T]) Result,
+) []Result {
+	size := linalg.BandSize(x.examples.Len(), bandRows)
+	results := make([]Result, (x.examples.Len()+size-1)/size)
+	par.Bands(x.examples.Len(), bandRows, func(top, bottom int) {
+		var scratch linalg.Scratch[T]
+		defer scratch.Release()
+		results[top/size] = f(x.read(&scratch, top, bottom))
+	})
+	return results
+}
+
+func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
+	s.rows[top/linalg.BandSize(s.examples, bandRows)].Mul(1, first, false, h)
+}
+
+func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
+	columns := s.columns()
+	if delta.Rows < bandRows { // another core would take longer to fetch the gradient than to compute it
+		par = nil
+	}
+	height, width := linalg.BandSize(s.examples, bandRows), linalg.BandSize(s.features, bandRows)
+	par.Bands(s.features, bandRows, func(left, right int) {
+		for band, blocks := range columns {
+			deltas := delta.Band(band*height, min(delta.Rows, (band+1)*height))
+			blocks[left/width].Mul(scale, deltas, band > 0, gradient.Band(left, right))
+		}
+	})
+}
