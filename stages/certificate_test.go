@@ -19,6 +19,7 @@ import (
 	"github.com/boundlab/boundlab/stages/internal/numeric/certificate"
 	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 const certified = `
@@ -50,11 +51,11 @@ func (l lab) runToFolder(text string, overrides ...string) *runner.Result {
 }
 
 // A stateDict is a safetensors file of the output folder.
-type stateDict map[string]model.Tensor
+type stateDict model.StateDict
 
 func (l lab) stateDict(name string) stateDict {
 	part := must(registry.Measure(filepath.Join(l.dir, "out", name)))
-	return must(model.ReadStateDict(registry.File{Parts: []registry.Part{part}}))
+	return stateDict(must(model.ReadStateDict(registry.File{Parts: []registry.Part{part}})))
 }
 
 // list joins the layers' weights and any biases, as the oracle lists them.
@@ -214,7 +215,7 @@ func TestPACBayesRefusesAsItRunsToo(t *testing.T) {
 		"needs only dense layers": "models.net={use: network, layers: [layer_norm, dense]}",
 		"may have seen the rows":  "models.net={use: mlp, hidden: [], parameterization: ntk, weights: w.safetensors}",
 	} {
-		line := model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{1, 4}}}}
+		line := model.Blueprint{Tensors: []nn.Tensor{{Name: "layers.0.weight", Shape: []int{1, 4}}}}
 		l.write("w.safetensors", line.Safetensors(make([]float64, 4), true))
 		unchecked := slices.Clone(kinds)
 		for i, kind := range unchecked {

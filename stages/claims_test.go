@@ -11,6 +11,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/internal/numeric/oracle"
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 func TestNoBoundTakesASampleLargerThanItsSource(t *testing.T) {
@@ -60,7 +61,7 @@ func TestGivenWeights(t *testing.T) {
 	l.writeRows("train.csv", rows[:60])
 	l.writeRows("test.csv", rows[60:])
 	save := func(weights []float64) {
-		l.write("w.safetensors", model.Blueprint{Tensors: []model.Tensor{{Name: "layers.0.weight",
+		l.write("w.safetensors", model.Blueprint{Tensors: []nn.Tensor{{Name: "layers.0.weight",
 			Shape: []int{1, 100}}}}.Safetensors(weights, true))
 	}
 	save(normalRows(rand.New(rand.NewPCG(2, 2)), 1, 100, nil)[0].X)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 const convolutional = `
@@ -53,7 +54,7 @@ func TestADenseNetworkIsAnMLP(t *testing.T) {
 		"mlp": {"layers.0.weight", "layers.1.weight"}, "network": {"0.weight", "2.weight"},
 	} {
 		b := model.Blueprint{
-			Tensors: []model.Tensor{{Name: names[0], Shape: []int{6, 2}}, {Name: names[1], Shape: []int{1, 6}}},
+			Tensors: []nn.Tensor{{Name: names[0], Shape: []int{6, 2}}, {Name: names[1], Shape: []int{1, 6}}},
 		}
 		l.write(file, b.Safetensors(weights, true))
 	}

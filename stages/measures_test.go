@@ -22,6 +22,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A taughtNet is an mlp's random start and checkpoint. The checkpoint labels the rows, so its margins are positive.
@@ -36,9 +37,9 @@ func (l lab) teach(m oracle.MLP, n, seed int) taughtNet {
 	var b model.Blueprint
 	for layer, in := range m.Widths[:len(m.Widths)-1] {
 		out := m.Widths[layer+1]
-		b.Tensors = append(b.Tensors, model.Tensor{Name: fmt.Sprintf("layers.%d.weight", layer), Shape: []int{out, in}})
+		b.Tensors = append(b.Tensors, nn.Tensor{Name: fmt.Sprintf("layers.%d.weight", layer), Shape: []int{out, in}})
 		if m.Bias {
-			b.Tensors = append(b.Tensors, model.Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{out}})
+			b.Tensors = append(b.Tensors, nn.Tensor{Name: fmt.Sprintf("layers.%d.bias", layer), Shape: []int{out}})
 		}
 	}
 	rng := data.Random("teach", seed, 0)
@@ -182,7 +183,7 @@ func TestBatchNormIsFolded(t *testing.T) {
 	var b model.Blueprint
 	const names = "0.weight 0.bias 1.weight 1.bias 1.running_mean 1.running_var 1.num_batches_tracked 3.weight 3.bias"
 	for name := range strings.FieldsSeq(names) {
-		b.Tensors = append(b.Tensors, model.Tensor{Name: name, Shape: []int{4}})
+		b.Tensors = append(b.Tensors, nn.Tensor{Name: name, Shape: []int{4}})
 	}
 	b.Tensors[0].Shape, b.Tensors[6].Shape = []int{4, 3}, []int{}
 	b.Tensors[7].Shape, b.Tensors[8].Shape = []int{3, 4}, []int{3}
@@ -321,7 +322,7 @@ type doubledNet struct{}
 func (*doubledNet) Build(_ *registry.Job, task model.Task) (model.Blueprint, error) {
 	g := graph.New(task.Input())
 	x := g.Dense("head", g.Input(), task.Outputs, true)
-	x = g.Add("", x, graph.Step{Float32: doubling[float32]{}, Float64: doubling[float64]{}, Out: x.Shape})
+	x = g.Add("", x, graph.Op{Float32: doubling[float32]{}, Float64: doubling[float64]{}, Out: x.Shape})
 	return model.FromGraph("doubled", g, x, task, model.Initial{})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/stages/model"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
@@ -35,7 +36,7 @@ analyses:
 // writeLaterWeights saves a checkpoint of the surroundings' net.
 func (l lab) writeLaterWeights() {
 	net := model.Blueprint{
-		Tensors: []model.Tensor{{Name: "layers.0.weight", Shape: []int{6, 2}}, {Name: "layers.1.weight", Shape: []int{1, 6}}},
+		Tensors: []nn.Tensor{{Name: "layers.0.weight", Shape: []int{6, 2}}, {Name: "layers.1.weight", Shape: []int{1, 6}}},
 	}
 	l.write("later.safetensors", net.Safetensors(slices.Repeat([]float64{0.5, -1, 2}, 6), true))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
@@ -178,7 +179,7 @@ bounds:
 // stateDictOf has only what is needed to save a list of the graph's weights.
 func stateDictOf(g *graph.Graph) (b model.Blueprint) {
 	for _, array := range g.Arrays() {
-		b.Tensors = append(b.Tensors, model.Tensor{Name: array.Name, Shape: array.Shape})
+		b.Tensors = append(b.Tensors, nn.Tensor{Name: array.Name, Shape: array.Shape})
 	}
 	return b
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
@@ -142,7 +143,7 @@ func drawsFile(network *graph.Blocks, draws zerocost.Draws) []byte {
 		if s.Flat {
 			shape = []int{rows, s.Channels}
 		}
-		file.Tensors = append(file.Tensors, model.Tensor{Name: name, Shape: shape})
+		file.Tensors = append(file.Tensors, nn.Tensor{Name: name, Shape: shape})
 		values = append(values, linalg.Convert[float64](numbers)...)
 	}
 	add("images", network.Body[0].In, draws.Images.Data)
@@ -157,7 +158,7 @@ func drawsFile(network *graph.Blocks, draws zerocost.Draws) []byte {
 // With weights of ones, R is the number of paths through the network, and each of the two layers gets all of it.
 func TestZeroCostTakesGivenWeights(t *testing.T) {
 	l := newLab(t)
-	file := model.Blueprint{Tensors: []model.Tensor{
+	file := model.Blueprint{Tensors: []nn.Tensor{
 		{Name: "0.weight", Shape: []int{3, 2}}, {Name: "2.weight", Shape: []int{1, 3}},
 	}}
 	l.write("ones.safetensors", file.Safetensors([]float64{1, -1, 1, 1, -1, 1, 1, 1, -1}, false))

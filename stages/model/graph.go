@@ -37,12 +37,17 @@ func fromFinished(
 
 // describeGraph returns what the layers alone say of a blueprint.
 func describeGraph(g *graph.Graph) Blueprint {
-	b := Blueprint{Kinked: g.Kinked(), TwoModes: g.TwoModes(), NoKernels: !g.HasKernels(), Chain: g.Chain()}
-	b.Between, b.BatchNorms, b.NoHessian = g.Between(), g.BatchNorms(), !g.HasHessian()
-	for _, a := range g.Arrays() {
-		b.Tensors = append(b.Tensors, Tensor{
-			Name: a.Name, Shape: a.Shape, Fixed: a.Fixed, Whole: a.Whole, Entrywise: a.Entrywise,
-		})
+	b := Blueprint{
+		Kinked:      g.Kinked(),
+		TwoModes:    g.TwoModes(),
+		NoKernels:   !g.HasKernels(),
+		NoHessian:   !g.HasHessian(),
+		Chain:       g.Chain(),
+		Activations: g.Activations(),
+		BatchNorms:  g.BatchNorms(),
+	}
+	for _, array := range g.Arrays() {
+		b.Tensors = append(b.Tensors, array.Tensor)
 	}
 	return b
 }

@@ -3,7 +3,6 @@ package model
 
 import (
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -71,7 +70,7 @@ type Blueprint struct {
 	Float32 func() nn.Network[float32]
 	Float64 func() nn.Network[float64]
 	// Tensors says what a list of the network's weights holds, in order: PyTorch's state_dict.
-	Tensors []Tensor
+	Tensors []nn.Tensor
 	// Description holds what another program needs to rebuild the network.
 	Description map[string]any
 
@@ -93,13 +92,13 @@ type Blueprint struct {
 	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
 	Candidate, Disconnected bool
 
-	// Limit is the network whose infinite width it approaches, or nil.
+	// Limit is the network whose infinite width it approaches. Only the built-in mlp has one.
 	Limit *mlp.Architecture
 	// Chain is its linear layers, if only activations and pooling lie between them, or else nil.
-	Chain *capacity.Chain
-	// Between holds the activations after each layer of a Chain that is only dense layers and activations between them.
+	Chain *nn.Chain
+	// Activations holds those after each layer of a Chain that is only dense layers with activations between them.
 	// It is nil for any other network.
-	Between [][]mlp.Architecture
+	Activations [][]nn.Activation
 	// BatchNorms lists its batch norms.
 	BatchNorms []nn.BatchNorm
 }
@@ -119,7 +118,7 @@ func (b Blueprint) Lacks(ability registry.Ability) string {
 	case ability == RandomStart && b.Given:
 		return hasGivenWeights
 	case ability == Kernels && b.NoKernels,
-		ability == DenseLayers && b.Between == nil,
+		ability == DenseLayers && b.Activations == nil,
 		ability == Limit && b.Limit == nil,
 		ability == Chain && b.Chain == nil,
 		ability == PlainChain && (b.Chain == nil || !b.Chain.Plain()):

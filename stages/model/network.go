@@ -9,6 +9,7 @@ import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // Layers declares a network as a list of layers.
@@ -145,7 +146,7 @@ func declareNetwork(_ *registry.Job, p *networkParams) (*networkValue, []network
 		row.Parameters = new(0)
 		for _, array := range s.graph.Arrays() {
 			if !array.Fixed {
-				*row.Parameters += initial.Given[array.Name].Size()
+				*row.Parameters += nn.Entries(initial.Given[array.Name].Shape)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ var tensorTypes = map[string]struct {
 }
 
 // readSafetensors decodes a file: the header's length, a JSON header, and the values.
-func readSafetensors(content []byte) (map[string]Tensor, error) {
+func readSafetensors(content []byte) (StateDict, error) {
 	if bytes.HasPrefix(content, []byte("PK\x03\x04")) {
 		return nil, errors.New("it is a zip archive, as torch.save writes: " +
 			"save the state_dict with safetensors.torch.save_file")
@@ -50,7 +50,7 @@ func readSafetensors(content []byte) (map[string]Tensor, error) {
 		return nil, fmt.Errorf("its header is damaged: %w", err)
 	}
 	delete(headers, "__metadata__")
-	tensors, body, claimed := map[string]Tensor{}, content[end:], 0
+	tensors, body, claimed := StateDict{}, content[end:], 0
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		var h tensorHeader
 		if err := json.Unmarshal(headers[name], &h); err != nil {
@@ -64,7 +64,7 @@ func readSafetensors(content []byte) (map[string]Tensor, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", name, err)
 		}
-		tensors[name] = Tensor{Name: name, Shape: h.Shape, Values: values}
+		tensors[name] = Array{Shape: h.Shape, Values: values}
 	}
 	return tensors, nil
 }
@@ -98,7 +98,7 @@ func (b Blueprint) Safetensors(weights []float64, double bool) []byte {
 	for _, tensor := range b.Tensors {
 		values := weights[:tensor.Size()]
 		weights = weights[tensor.Size():]
-		for _, name := range tensor.names() {
+		for _, name := range tensor.Names() {
 			h := tensorHeader{Shape: append([]int{}, tensor.Shape...), Offsets: [2]int{len(body)}}
 			h.Type, body = appendValues(body, values, tensor.Whole, double)
 			h.Offsets[1] = len(body)

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-var small = Blueprint{Tensors: []Tensor{{Name: "w", Shape: []int{2, 2}}, {Name: "b", Shape: []int{1}}}}
+var small = Blueprint{Tensors: []nn.Tensor{{Name: "w", Shape: []int{2, 2}}, {Name: "b", Shape: []int{1}}}}
 
 func TestSafetensors(t *testing.T) {
 	weights := []float64{1, -2, 3.5, 0, 7}
@@ -24,7 +26,7 @@ func TestSafetensors(t *testing.T) {
 	if _, err := readSafetensors([]byte(strings.Replace(string(content), "[2,2]", "[9,9]", 1))); err == nil {
 		t.Error("read a header that claims more than the file holds")
 	}
-	for message, wanted := range map[string][]Tensor{
+	for message, wanted := range map[string][]nn.Tensor{
 		"extra: b": small.Tensors[:1],
 		"missing: u, v; extra: b; misshapen: w ([2 2], where this model on this data needs [4])": {
 			{Name: "u"}, {Name: "v"}, {Name: "w", Shape: []int{4}},
@@ -37,7 +39,7 @@ func TestSafetensors(t *testing.T) {
 }
 
 func TestCountersMasksAndTiedWeights(t *testing.T) {
-	b := Blueprint{Tensors: []Tensor{
+	b := Blueprint{Tensors: []nn.Tensor{
 		{Name: "head", Shape: []int{2}, Aliases: []string{"embedding"}},
 		{Name: "mask", Shape: []int{1}, Fixed: true},
 		{Name: "batches", Fixed: true, Whole: true},
@@ -58,7 +60,7 @@ func FuzzSafetensors(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		tensors, _ := readSafetensors(content)
 		for _, tensor := range tensors {
-			if len(tensor.Values) != tensor.Size() {
+			if len(tensor.Values) != nn.Entries(tensor.Shape) {
 				t.Fatalf("%d values for the shape %v", len(tensor.Values), tensor.Shape)
 			}
 		}

@@ -12,36 +12,17 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// A Tensor is a named array. In a Blueprint it has no values.
-type Tensor struct {
-	Name   string
+// A StateDict is the content of a safetensors file, by name.
+type StateDict map[string]Array
+
+// An Array holds a tensor's values in row-major order.
+type Array struct {
 	Shape  []int
 	Values []float64
-
-	// Fixed marks a buffer or a frozen weight, which no gradient moves.
-	Fixed bool
-	// Whole marks an array of whole numbers, such as batch norm's count of batches.
-	Whole bool
-	// Entrywise marks the scale or the shift of a normalization, which is no matrix whatever its shape.
-	Entrywise bool
-	// Scale is a fixed factor that the network multiplies the array by. Zero stands for none.
-	Scale float64
-	// Aliases holds the other names of a tied weight. A file may have it under any of them.
-	Aliases []string
 }
-
-// Size counts the entries.
-func (t Tensor) Size() int { return nn.Entries(t.Shape) }
-
-// IsMatrix reports whether the array is trained, has several axes, and is neither a bias nor a normalization's scale.
-func (t Tensor) IsMatrix() bool {
-	return len(t.Shape) > 1 && t.Size() > 0 && !t.Fixed && !t.Entrywise && !strings.HasSuffix(t.Name, "bias")
-}
-
-func (t Tensor) names() []string { return append([]string{t.Name}, t.Aliases...) }
 
 // ReadStateDict reads a safetensors file.
-func ReadStateDict(file registry.File) (map[string]Tensor, error) {
+func ReadStateDict(file registry.File) (StateDict, error) {
 	content, err := file.Read()
 	if err != nil {
 		return nil, err
@@ -54,34 +35,35 @@ func ReadStateDict(file registry.File) (map[string]Tensor, error) {
 }
 
 // Arrange lists a file's values in the order of the wanted tensors.
-// The error names every array that is missing, extra or misshapen.
-func Arrange(given map[string]Tensor, wanted []Tensor) (weights []float64, err error) {
-	extra := maps.Clone(given)
+// The error names every array that is missing, extra, misshapen or infinite.
+func Arrange(given StateDict, wanted []nn.Tensor) ([]float64, error) {
+	var weights []float64
 	var missing, misshapen, infinite []string
+	extra := maps.Clone(given)
 	for _, want := range wanted {
-		names := want.names()
-		at := slices.IndexFunc(names, func(name string) bool { _, ok := given[name]; return ok })
-		if at < 0 {
+		name, got, found := given.find(want)
+		if !found {
 			missing = append(missing, want.Name)
 			continue
 		}
-		for _, name := range names {
-			delete(extra, name)
+		for _, alias := range want.Names() {
+			delete(extra, alias)
 		}
-		got := given[names[at]]
 		if !slices.Equal(got.Shape, want.Shape) {
-			misshapen = append(misshapen, fmt.Sprintf("%s (%v, where this model on this data needs %v)",
-				got.Name, got.Shape, want.Shape))
+			const format = "%s (%v, where this model on this data needs %v)"
+			misshapen = append(misshapen, fmt.Sprintf(format, name, got.Shape, want.Shape))
 		}
 		// A fixed array may be a mask, which is infinite in places.
-		if !want.Fixed && slices.ContainsFunc(got.Values, func(x float64) bool { return math.IsInf(x, 0) }) {
-			infinite = append(infinite, got.Name)
+		if !want.Fixed && slices.ContainsFunc(got.Values, isInfinite) {
+			infinite = append(infinite, name)
 		}
 		weights = append(weights, got.Values...)
 	}
 	faults := slices.Concat(
-		listed("missing", missing), listed("extra", slices.Sorted(maps.Keys(extra))),
-		listed("misshapen", misshapen), listed("infinite", infinite),
+		describeFault("missing", missing),
+		describeFault("extra", slices.Sorted(maps.Keys(extra))),
+		describeFault("misshapen", misshapen),
+		describeFault("infinite", infinite),
 	)
 	if len(faults) > 0 {
 		return nil, errors.New(strings.Join(faults, "; "))
@@ -89,15 +71,29 @@ func Arrange(given map[string]Tensor, wanted []Tensor) (weights []float64, err e
 	return weights, nil
 }
 
-// listed names the first few arrays with some fault, if there are any.
-func listed(fault string, names []string) []string {
-	const most = 12
+// find returns a tensor's array under the first of its names that the file has.
+func (d StateDict) find(tensor nn.Tensor) (name string, array Array, found bool) {
+	for _, name := range tensor.Names() {
+		if array, found := d[name]; found {
+			return name, array, true
+		}
+	}
+	return "", Array{}, false
+}
+
+func isInfinite(x float64) bool { return math.IsInf(x, 0) }
+
+// mostNamed keeps the error short when a file belongs to another model, and so none of its arrays fit.
+const mostNamed = 12
+
+// describeFault returns a text that names the first few arrays with some fault, or no text if there are none.
+func describeFault(fault string, names []string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	text := fault + ": " + strings.Join(names[:min(most, len(names))], ", ")
-	if len(names) > most {
-		text += fmt.Sprintf(" and %d more", len(names)-most)
+	text := fault + ": " + strings.Join(names[:min(mostNamed, len(names))], ", ")
+	if len(names) > mostNamed {
+		text += fmt.Sprintf(" and %d more", len(names)-mostNamed)
 	}
 	return []string{text}
 }

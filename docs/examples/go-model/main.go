@@ -59,10 +59,10 @@ type network struct{ Width, Seed int }
 func (n *network) Build(_ *registry.Job, task model.Task) (model.Blueprint, error) {
 	g := graph.New(task.Input())
 	x := g.Dense("hidden", g.Flatten(g.Input()), n.Width, true)
-	x = g.Add("curve", x, graph.Step{
+	x = g.Add("curve", x, graph.Op{
 		Float32: quadratic[float32]{}, Float64: quadratic[float64]{},
 		Out:            x.Shape,
-		Weights:        []graph.Array{{Name: "a", Shape: []int{1}, Centre: 0.1}},
+		Weights:        []graph.Array{graph.Constant("a", []int{1}, 0.1)},
 		BackwardReadsX: true,
 	})
 	x = g.Dense("head", x, task.Outputs, true)

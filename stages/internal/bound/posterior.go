@@ -4,6 +4,7 @@ import (
 	"github.com/boundlab/boundlab/stages/internal/numeric/pacbayes"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // This file goes between a blueprint's arrays, which have a row for each output, and the layers of package pacbayes.
@@ -19,14 +20,14 @@ func denseLayers(b model.Blueprint) (layers []pacbayes.Layer) {
 			matrix = append(matrix, weights[l.Offset+len(matrix):][:l.Outputs]...)
 		}
 		start := linalg.Shape(matrix, len(matrix)/l.Outputs, l.Outputs)
-		layers = append(layers, pacbayes.Layer{Inputs: l.Inputs, Start: start, Activations: b.Between[k]})
+		layers = append(layers, pacbayes.Layer{Inputs: l.Inputs, Start: start, Activations: b.Activations[k]})
 	}
 	return layers
 }
 
 // posteriorFile encodes a posterior and its prior in float64, which is how they were certified.
 func posteriorFile(b model.Blueprint, posterior pacbayes.Posterior) []byte {
-	byOffset, offset := map[int]model.Tensor{}, 0
+	byOffset, offset := map[int]nn.Tensor{}, 0
 	for _, tensor := range b.Tensors {
 		byOffset[offset] = tensor
 		offset += tensor.Size()
@@ -37,7 +38,7 @@ func posteriorFile(b model.Blueprint, posterior pacbayes.Posterior) []byte {
 	)
 	add := func(offset int, suffix string, rows linalg.Matrix[float64]) {
 		tensor := byOffset[offset]
-		file.Tensors = append(file.Tensors, model.Tensor{Name: tensor.Name + suffix, Shape: tensor.Shape})
+		file.Tensors = append(file.Tensors, nn.Tensor{Name: tensor.Name + suffix, Shape: tensor.Shape})
 		values = append(values, rows.T().Clone().Data...)
 	}
 	for k, g := range posterior {

@@ -2,6 +2,7 @@ package bound
 
 import (
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/solver"
 )
@@ -17,7 +18,7 @@ var SpectralNorm = define(registry.About{
 }, spectralParams{Norm: "rows"}, func(job *registry.Job, p *spectralParams, t *solver.Training) ([]timedRow, error) {
 	bounds := make([]float64, len(t.Schedule.Checkpoints))
 	job.For(len(bounds), func(c int) {
-		bounds[c] = t.Chain.Spectral(t.Weights(c+1), p.Norm == "columns", t.Train.Len())
+		bounds[c] = capacity.Spectral(*t.Chain, t.Weights(c+1), p.Norm == "columns", t.Train.Len())
 	})
 	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
 })

@@ -16,6 +16,7 @@ import (
 	"github.com/boundlab/boundlab/stages/model"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 type matrix = linalg.Matrix[float64]
@@ -160,7 +161,7 @@ func encode(process *gp.Process) []byte {
 	var file model.Blueprint
 	var values []float64
 	for _, array := range process.Arrays() {
-		file.Tensors = append(file.Tensors, model.Tensor{Name: array.Name, Shape: array.Shape, Whole: array.Whole})
+		file.Tensors = append(file.Tensors, nn.Tensor{Name: array.Name, Shape: array.Shape, Whole: array.Whole})
 		values = append(values, array.Values...)
 	}
 	return file.Safetensors(values, true)

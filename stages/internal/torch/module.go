@@ -61,12 +61,7 @@ func (m *module) Build(job *registry.Job, task model.Task) (b model.Blueprint, e
 		Float64:     func() nn.Network[float64] { return worker.New[float64](built) },
 		Description: map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},
 	}
-	for _, t := range built.Tensors {
-		b.Tensors = append(b.Tensors, model.Tensor{
-			Name: t.Names[0], Aliases: t.Names[1:], Shape: t.Shape,
-			Fixed: t.Fixed, Whole: t.Whole, Entrywise: t.Entrywise,
-		})
-	}
+	b.Tensors = built.Tensors
 	if !given {
 		return b, nil
 	}

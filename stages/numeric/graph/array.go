@@ -7,40 +7,45 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// An Array is one entry of PyTorch's state_dict.
+// An Array is a tensor that a layer declares, with how it starts and how it is stored. Add sets its Fixed.
 type Array struct {
-	Name  string
-	Shape []int
+	nn.Tensor
 	// The initial values are uniform within Spread of Centre.
 	Centre, Spread float64
 	// Axes lists the axes in the order that the layer holds them in, outermost first. Nil is PyTorch's order.
 	Axes []int
-	// Fixed marks a buffer, and Add sets it. Whole marks whole numbers.
-	Fixed, Whole bool
-	// Entrywise marks the scale or the shift of a normalization, which is no matrix whatever its shape.
-	Entrywise bool
 }
 
-// Size counts the entries.
-func (a Array) Size() int { return nn.Entries(a.Shape) }
+// Constant returns an array whose entries all start at one value.
+func Constant(name string, shape []int, value float64) Array {
+	return Array{Tensor: nn.Tensor{Name: name, Shape: shape}, Centre: value}
+}
+
+// Uniform returns an array whose entries are drawn from between −spread and spread.
+func Uniform(name string, shape []int, spread float64) Array {
+	return Array{Tensor: nn.Tensor{Name: name, Shape: shape}, Spread: spread}
+}
 
 // linearArrays returns the weight and any bias of a dense or convolutional layer, as PyTorch draws them.
 func linearArrays(shape, axes []int, bias bool) []Array {
-	fanIn := Array{Shape: shape[1:]}.Size()
+	fanIn := nn.Entries(shape[1:])
 	spread := 1 / math.Sqrt(float64(fanIn))
-	arrays := []Array{{Name: "weight", Shape: shape, Axes: axes, Spread: spread}}
-	if bias {
-		arrays = append(arrays, Array{Name: "bias", Shape: shape[:1], Spread: spread})
+	weight := Uniform("weight", shape, spread)
+	weight.Axes = axes
+	if !bias {
+		return []Array{weight}
 	}
-	return arrays
+	return []Array{weight, Uniform("bias", shape[:1], spread)}
 }
 
 // affineArrays returns the scale and the shift of a normalization, which start as the identity.
 func affineArrays(shape, axes []int) []Array {
-	return []Array{
-		{Name: "weight", Shape: shape, Axes: axes, Entrywise: true, Centre: 1},
-		{Name: "bias", Shape: shape, Axes: axes, Entrywise: true},
+	arrays := []Array{Constant("weight", shape, 1), Constant("bias", shape, 0)}
+	for i := range arrays {
+		arrays[i].Axes = axes
+		arrays[i].Entrywise = true
 	}
+	return arrays
 }
 
 // placed is an array with its offsets in a list of weights and in a state.
@@ -112,7 +117,7 @@ func (g *Graph) eachRun(visit func(held, listed, listedStep, count int)) {
 		held := a.held
 		var walk func(axes []int, listed int)
 		walk = func(axes []int, listed int) {
-			extent, step := a.Shape[axes[0]], Array{Shape: a.Shape[axes[0]+1:]}.Size()
+			extent, step := a.Shape[axes[0]], nn.Entries(a.Shape[axes[0]+1:])
 			if len(axes) == 1 {
 				visit(held, listed, step, extent)
 				held += extent

@@ -5,7 +5,7 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 // AvgPool is torch.nn.AvgPool2d. The padding counts as zeros.
 func (g *Graph) AvgPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
-	return g.Add("", x, Step{
+	return g.Add("", x, Op{
 		Float32: avgPool[float32]{p}, Float64: avgPool[float64]{p}, Out: p.out, Form: Linear, link: p.link(),
 	})
 }

@@ -15,41 +15,24 @@ const (
 )
 
 // BatchNorm is torch.nn.BatchNorm2d, or BatchNorm1d on a flat input.
-// A step of training normalizes over its batch, and all else by the running statistics.
+// A step of training normalizes by the statistics of its batch, and all else by the running statistics.
 func (g *Graph) BatchNorm(name string, x Value) Value {
-	step, channels := batchNormStep(x, inTraining), []int{x.Channels}
-	step.Form = Bilinear
-	step.Buffers = []Array{
-		{Name: "running_mean", Shape: channels},
-		{Name: "running_var", Shape: channels, Centre: 1},
-		{Name: "num_batches_tracked", Shape: []int{}, Whole: true},
-	}
-	return g.Add(name, x, step)
+	channels := []int{x.Channels}
+	batches := Constant("num_batches_tracked", []int{}, 0)
+	batches.Whole = true
+	op := batchNormOp(x, inTraining)
+	op.Form = Bilinear
+	op.Buffers = []Array{Constant("running_mean", channels, 0), Constant("running_var", channels, 1), batches}
+	return g.Add(name, x, op)
 }
 
 // BatchNormAlways keeps no running statistics, and normalizes over the batch in scores too.
 func (g *Graph) BatchNormAlways(name string, x Value) Value {
-	return g.Add(name, x, batchNormStep(x, always))
+	return g.Add(name, x, batchNormOp(x, always))
 }
 
-// BatchNorms lists them, each with the layer that it can be folded into.
-func (g *Graph) BatchNorms() (norms []nn.BatchNorm) {
-	readers := readersOf(g.nodes)
-	for _, n := range g.nodes {
-		if n.coupling == never {
-			continue
-		}
-		norm, input := nn.BatchNorm{Name: n.name, Epsilon: normEpsilon}, n.inputs[0]
-		if n.coupling == inTraining && input.linear != nil && readers[input.index] == 1 {
-			norm.After = input.name
-		}
-		norms = append(norms, norm)
-	}
-	return norms
-}
-
-func batchNormStep(x Value, when coupling) Step {
-	return Step{
+func batchNormOp(x Value, when coupling) Op {
+	return Op{
 		Float32: &batchNorm[float32]{Shape: x.Shape}, Float64: &batchNorm[float64]{Shape: x.Shape},
 		Out: x.Shape, Weights: affineArrays([]int{x.Channels}, nil), BackwardReadsX: true, AddsBase: true, coupling: when,
 	}
@@ -105,7 +88,7 @@ func (l *batchNorm[T]) Backward(c *Call[T]) {
 }
 
 func (l *batchNorm[T]) Tangent(c *Call[T]) {
-	along := c.along.(*batchNorm[T])
+	along := c.withTWeights.(*batchNorm[T])
 	affine2(c.TY.Data, c.TX.Data, l.scale, c.X.Data, along.scale, along.shift)
 }
 
@@ -118,7 +101,7 @@ func (l *batchNorm[T]) Curve(c *Call[T]) {
 			dgamma[channel] += T(sums[l.Channels+channel] * rstd)
 		}
 	}
-	scaleBy(c.DX.Data, c.DY.Data, c.along.(*batchNorm[T]).scale)
+	scaleBy(c.DX.Data, c.DY.Data, c.withTWeights.(*batchNorm[T]).scale)
 }
 
 // addGradient takes each channel's Σdy and Σdy·x, and turns them into the gradients for β and γ.

@@ -50,14 +50,14 @@ func freezeAndWatch(b *Block, n *node) {
 	if n.linear != nil {
 		n.Weights = nil
 	}
-	if n.isReLU {
+	if n.isReLU() {
 		b.watch(n.inputs[0])
 	}
 }
 
 func dropBatchNorm(_ *Block, n *node) {
 	if n.coupling != never {
-		n.Step = Step{Out: n.Out}
+		n.Op = Op{Out: n.Out}
 	}
 }
 
@@ -115,7 +115,7 @@ type Site struct{ Size, ReLUs int }
 // cut copies the layers between two ends, with a change to each, into a graph of their own between two ports.
 func (g *Graph) cut(from, to BlockEnd, change func(*Block, *node)) *Block {
 	b := &Block{In: from.Shape, Out: to.Shape, graph: New(Flat(1))}
-	b.source = b.attach(sourceStep(from.Shape), b.graph.nodes[0])
+	b.source = b.attach(sourceOp(from.Shape), b.graph.nodes[0])
 
 	// Only a constant, which ignores its input, reads the graph's own from a later block.
 	copies := map[*node]*node{g.nodes[0]: b.graph.nodes[0]}
@@ -138,7 +138,7 @@ func (g *Graph) cut(from, to BlockEnd, change func(*Block, *node)) *Block {
 		b.graph.nodes = append(b.graph.nodes, &n)
 	}
 	b.ShortestPath = fewest[copies[to.node]]
-	b.sink = b.attach(portStep(Flat(1)), copies[to.node])
+	b.sink = b.attach(portOp(Flat(1)), copies[to.node])
 	b.prune()
 	return b
 }
@@ -152,8 +152,8 @@ func (b *Block) fused() *Block {
 	return b
 }
 
-func (b *Block) attach(step Step, input *node) *node {
-	n := &node{Step: step, inputs: []*node{input}}
+func (b *Block) attach(op Op, input *node) *node {
+	n := &node{Op: op, inputs: []*node{input}}
 	b.graph.nodes = append(b.graph.nodes, n)
 	return n
 }
@@ -166,7 +166,7 @@ func (b *Block) watch(value *node) {
 	site := slices.IndexFunc(b.spies, func(spy *node) bool { return spy.inputs[0] == value })
 	if site < 0 {
 		site = len(b.spies)
-		b.spies = append(b.spies, b.attach(portStep(Flat(0)), value))
+		b.spies = append(b.spies, b.attach(portOp(Flat(0)), value))
 		b.Sites = append(b.Sites, Site{Size: value.Out.Size()})
 	}
 	b.Sites[site].ReLUs++

@@ -3,8 +3,8 @@ package graph
 import (
 	"sync"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // Conv is torch.nn.Conv2d, to so many channels.
@@ -23,14 +23,14 @@ func (g *Graph) Conv(name string, x Value, channels int, w Window, bias bool) Va
 		}
 		return newCorrelation(x.Shape, out, w), back
 	})
-	return g.Add(name, x, Step{
+	return g.Add(name, x, Op{
 		Float32: &conv[float32]{convolution: c}, Float64: &conv[float64]{convolution: c},
 		Out:            out,
 		Weights:        linearArrays([]int{channels, x.Channels, w.Size, w.Size}, []int{2, 3, 1, 0}, bias),
 		BackwardReadsX: true,
 		Form:           Bilinear,
 		absorbReLU:     func() { c.rectifies = true },
-		linear: &capacity.Layer{
+		linear: &nn.Linear{
 			Outputs: channels, Inputs: x.Channels, Bias: bias,
 			Size: w.Size, Stride: w.Stride, Padding: w.Padding, Height: x.Height, Width: x.Width,
 		},
@@ -126,7 +126,7 @@ func (l *conv[T]) carryBack(c *Call[T]) {
 
 func (l *conv[T]) Tangent(c *Call[T]) {
 	ty, moved := c.TY.Data, c.Scratch.Vector(len(c.TY.Data))
-	c.along.(*conv[T]).apply(c.Scratch, ty, c.X.Data)
+	c.withTWeights.(*conv[T]).apply(c.Scratch, ty, c.X.Data)
 	correlate(c.Scratch, l.forward, l.inputTangent(c), false, l.filter, moved)
 	linalg.Add(ty, ty, moved)
 }
@@ -135,7 +135,7 @@ func (l *conv[T]) Curve(c *Call[T]) {
 	if c.WantsDWeights() {
 		l.addFilterGradient(c, l.inputTangent(c), false)
 	}
-	c.along.(*conv[T]).carryBack(c)
+	c.withTWeights.(*conv[T]).carryBack(c)
 }
 
 // inputTangent is TX, after any ReLU that the layer has absorbed.

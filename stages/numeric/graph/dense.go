@@ -1,8 +1,8 @@
 package graph
 
 import (
-	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // Dense is torch.nn.Linear, on a flat input.
@@ -10,13 +10,13 @@ func (g *Graph) Dense(name string, x Value, width int, bias bool) Value {
 	if !x.Flat {
 		return g.Refuse(x, "it needs a flat input, %v, but gets %v: put flatten before it", Flat(x.Size()), x.Shape)
 	}
-	return g.Add(name, x, Step{
+	return g.Add(name, x, Op{
 		Float32: dense[float32]{x.Channels, width, bias}, Float64: dense[float64]{x.Channels, width, bias},
 		Out:            Flat(width),
 		Weights:        linearArrays([]int{width, x.Channels}, []int{1, 0}, bias),
 		BackwardReadsX: true,
 		Form:           Bilinear,
-		linear:         &capacity.Layer{Outputs: width, Inputs: x.Channels, Bias: bias},
+		linear:         &nn.Linear{Outputs: width, Inputs: x.Channels, Bias: bias},
 	})
 }
 

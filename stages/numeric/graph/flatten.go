@@ -7,7 +7,7 @@ func (g *Graph) Flatten(x Value) Value {
 	if x.Flat {
 		return x
 	}
-	return g.Add("", x, Step{
+	return g.Add("", x, Op{
 		Float32: flatten[float32]{x.Shape}, Float64: flatten[float64]{x.Shape},
 		Out: Flat(x.Size()), Form: Linear, link: contracts,
 	})

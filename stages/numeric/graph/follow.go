@@ -78,7 +78,7 @@ func (t *tape[T]) follow(along *prepared[T], lossCurve linalg.Matrix[T], visit c
 func (t *tape[T]) tangent(n *node, along *prepared[T], tangents perNode[T], visit curveVisitor[T]) {
 	layer, c := t.layers[n.index], t.call(n)
 	c.TX, c.TY = tangents.of(n.inputs[0]), tangents.take(n, t.rows, n.Out.Size())
-	c.TWeights, c.along = weightsOf(n, along.state), along.layers[n.index]
+	c.TWeights, c.withTWeights = weightsOf(n, along.state), along.layers[n.index]
 	inputMoves := t.wantsDX[n.index]
 	switch {
 	case n.Form == Linear:
@@ -86,7 +86,7 @@ func (t *tape[T]) tangent(n *node, along *prepared[T], tangents perNode[T], visi
 	case n.Form == PiecewiseLinear:
 		t.run(n, c, nil, layer.(tangentLayer[T]).Tangent)
 	case n.Form == Bilinear && !inputMoves && n.Memo == 0: // This is most first layers, which then have no curve.
-		t.run(n, Call[T]{X: c.X, Y: c.TY, Weights: c.TWeights, Buffers: c.Buffers}, nil, c.along.Forward)
+		t.run(n, Call[T]{X: c.X, Y: c.TY, Weights: c.TWeights, Buffers: c.Buffers}, nil, c.withTWeights.Forward)
 	default:
 		var scratch linalg.Scratch[T]
 		defer scratch.Release()

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Graph is built from its Input, one layer at a time, and ends with Finish.
@@ -29,8 +29,8 @@ type Value struct {
 	node *node
 }
 
-// A Step is a layer as it joins a graph.
-type Step struct {
+// An Op is a layer as it joins a graph.
+type Op struct {
 	// Float32 and Float64 are the layer in each precision.
 	Float32 Layer[float32]
 	Float64 Layer[float64]
@@ -52,14 +52,16 @@ type Step struct {
 	// coupling says when the rows of a batch affect each other. The layer is then a coupler.
 	coupling coupling
 	// linear describes a layer of a chain, and link says what a layer between them is to it.
-	linear *capacity.Layer
+	linear *nn.Linear
 	link   link
-	// isSmooth marks an activation that the path norm replaces by the identity.
-	isSmooth bool
-	// isReLU and absorbReLU let a layer do the work of a ReLU before it, which saves a pass over memory.
-	isReLU     bool
+	// activation is set if the layer is one.
+	activation nn.Activation
+	// absorbReLU has the layer do the work of a ReLU before it, which saves a pass over memory. It may be nil.
 	absorbReLU func()
 }
+
+func (op *Op) isActivation() bool { return op.activation.Kind != "" }
+func (op *Op) isReLU() bool       { return op.activation.Kind == nn.ReLU }
 
 type coupling int
 
@@ -77,10 +79,10 @@ const (
 	contracts // it also passes through zero, with a slope of at most 1
 )
 
-// A node is a step in its place. A second input is added to what the layer makes of the first.
+// A node is an op in its place. A second input is added to what the layer makes of the first.
 // A node without a layer is the sum of its inputs or, with none, the graph's input.
 type node struct {
-	Step
+	Op
 	name             string
 	inputs           []*node
 	weights, buffers span // in a state
@@ -96,7 +98,7 @@ type span struct{ from, to int }
 func (s span) size() int { return s.to - s.from }
 
 // New starts a graph whose rows have the given shape.
-func New(input Shape) *Graph { return &Graph{nodes: []*node{{Step: Step{Out: input}}}} }
+func New(input Shape) *Graph { return &Graph{nodes: []*node{{Op: Op{Out: input}}}} }
 
 // Input is the rows themselves.
 func (g *Graph) Input() Value { return Value{g.nodes[0].Out, g.nodes[0]} }
@@ -105,20 +107,20 @@ func (g *Graph) Input() Value { return Value{g.nodes[0].Out, g.nodes[0]} }
 const mostNumbers = 1 << 31
 
 // Add applies a layer to x. Its arrays are named name.weight and so on.
-func (g *Graph) Add(name string, x Value, step Step) Value {
+func (g *Graph) Add(name string, x Value, op Op) Value {
 	if g.err != nil {
 		return x
 	}
-	if step.Float32 == nil || step.Float64 == nil {
-		return g.Refuse(x, "a step needs its layer in both precisions")
+	if op.Float32 == nil || op.Float64 == nil {
+		return g.Refuse(x, "an op needs its layer in both precisions")
 	}
-	if step.Out.Size() > mostNumbers {
-		return g.Refuse(x, "it would give %v for each row, which is too large", step.Out)
+	if op.Out.Size() > mostNumbers {
+		return g.Refuse(x, "it would give %v for each row, which is too large", op.Out)
 	}
-	n := &node{Step: step, name: name, inputs: []*node{x.node}}
+	n := &node{Op: op, name: name, inputs: []*node{x.node}}
 	g.place(name, n)
 	g.nodes = append(g.nodes, n)
-	return Value{step.Out, n}
+	return Value{op.Out, n}
 }
 
 // Sum adds two values of one shape.
@@ -127,14 +129,14 @@ func (g *Graph) Sum(a, b Value) Value {
 	if !ok {
 		return g.Refuse(a, "it adds %v to %v", a.Shape, b.Shape)
 	}
-	n := &node{Step: Step{Out: shape}, inputs: []*node{a.node, b.node}}
+	n := &node{Op: Op{Out: shape}, inputs: []*node{a.node, b.node}}
 	g.nodes = append(g.nodes, n)
 	return Value{shape, n}
 }
 
 // Identity is x as a value of its own, whose readers' gradients are summed before they join those of x.
 func (g *Graph) Identity(x Value) Value {
-	n := &node{Step: Step{Out: x.Shape, link: contracts}, inputs: []*node{x.node}}
+	n := &node{Op: Op{Out: x.Shape, link: contracts}, inputs: []*node{x.node}}
 	g.nodes = append(g.nodes, n)
 	return Value{x.Shape, n}
 }
@@ -201,7 +203,7 @@ func readersOf(nodes []*node) []int {
 func (g *Graph) fuse() {
 	readers := readersOf(g.nodes)
 	for _, n := range g.nodes {
-		if n.absorbReLU != nil && n.inputs[0].isReLU && readers[n.inputs[0].index] == 1 {
+		if n.absorbReLU != nil && n.inputs[0].isReLU() && readers[n.inputs[0].index] == 1 {
 			n.absorbReLU()
 			n.inputs, n.Kinked = n.inputs[0].inputs, true
 		}
@@ -221,46 +223,3 @@ func (g *Graph) fuse() {
 
 // output is the last node of a finished graph.
 func (g *Graph) output() *node { return g.nodes[len(g.nodes)-1] }
-
-// Kinked reports whether the gradient jumps somewhere.
-func (g *Graph) Kinked() bool {
-	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.Kinked })
-}
-
-// TwoModes reports whether the rows of a batch affect each other in a step of training.
-func (g *Graph) TwoModes() bool { return g.couples(inTraining) || g.couples(always) }
-
-// HasKernels reports whether each row is scored by itself, so that it has a gradient of its own.
-func (g *Graph) HasKernels() bool { return !g.couples(always) }
-
-func (g *Graph) couples(when coupling) bool {
-	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.coupling == when })
-}
-
-// Depth counts the dense and convolutional layers.
-func (g *Graph) Depth() (count int) {
-	for _, n := range g.nodes {
-		if n.linear != nil {
-			count++
-		}
-	}
-	return count
-}
-
-// Chain returns the linear layers, if only activations and pooling lie between them, or else nil.
-func (g *Graph) Chain() *capacity.Chain {
-	chain := &capacity.Chain{Contractive: true}
-	for _, n := range g.nodes[1:] {
-		switch {
-		case n.linear != nil:
-			layer := *n.linear
-			layer.Offset, layer.Scale = n.listed, 1
-			chain.Layers = append(chain.Layers, layer)
-		case n.link == breaksChain:
-			return nil
-		case n.link == keepsChain:
-			chain.Contractive = false
-		}
-	}
-	return chain
-}

@@ -28,7 +28,7 @@ func (g *Graph) LayerNorm(name string, x Value) Value {
 }
 
 func (g *Graph) groupNorm(name string, x Value, seenAs Shape, groups int, weights []Array) Value {
-	return g.Add(name, x, Step{
+	return g.Add(name, x, Op{
 		Float32: groupNorm[float32]{seenAs, groups}, Float64: groupNorm[float64]{seenAs, groups},
 		Out: x.Shape, Weights: weights, Memo: x.Size() + groups,
 	})

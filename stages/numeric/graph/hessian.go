@@ -10,16 +10,6 @@ import (
 // A tangentLayer has the one method of Curved that a PiecewiseLinear layer needs.
 type tangentLayer[T linalg.Float] interface{ Tangent(c *Call[T]) }
 
-// HasHessian reports whether every layer has the methods that its Form needs for a product with the Hessian.
-func (g *Graph) HasHessian() bool {
-	return !slices.ContainsFunc(g.nodes, func(n *node) bool {
-		_, hasTangent := n.Float64.(tangentLayer[float64])
-		_, isCurved := n.Float64.(Curved[float64])
-		needless := n.Float64 == nil || n.Form == Linear
-		return !needless && !isCurved && (n.Form != PiecewiseLinear || !hasTangent)
-	})
-}
-
 // hessian takes the rows in the pieces that they are scored in. It records each piece on a tape (tape.go),
 // and then follows directions along that (follow.go). So it holds one tape for each thread, however many rows
 // there are.

@@ -39,9 +39,9 @@ const (
 
 // A Call hands a layer some rows. Each matrix is contiguous, with a row for each of them.
 type Call[T linalg.Float] struct {
-	// X is the input and Y the output. Backward has only what its Step asks for.
+	// X is the input and Y the output. Backward has only what its Op asks for.
 	X, Y, Memo linalg.Matrix[T]
-	// Base has no rows unless the Step has AddsBase.
+	// Base has no rows unless the Op has AddsBase.
 	Base linalg.Matrix[T]
 	// DY and DX are the gradients of the rows' losses in Y and X.
 	DY, DX linalg.Matrix[T]
@@ -57,8 +57,8 @@ type Call[T linalg.Float] struct {
 	First int
 
 	gradient *accumulator[T]
-	// along is the layer as it is prepared with TWeights for its weights.
-	along Layer[T]
+	// withTWeights is the layer as it is prepared with TWeights in the place of its weights.
+	withTWeights Layer[T]
 }
 
 // WantsDX reports whether any weights lie before the layer.

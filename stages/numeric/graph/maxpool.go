@@ -5,16 +5,16 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 // MaxPool is torch.nn.MaxPool2d. Of equal values, the first in the window takes the gradient.
 func (g *Graph) MaxPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
-	step := Step{
+	op := Op{
 		Float32: maxPool[float32]{p}, Float64: maxPool[float64]{p},
 		Out: p.out, Memo: p.out.Size(), Kinked: true, Form: PiecewiseLinear,
 		link: p.link(), absorbReLU: func() { p.floor = 0 },
 	}
 	if w == (Window{Size: 2, Stride: 2}) {
-		step.Float32, step.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
-		step.Memo = p.out.Height*p.wideLength() + 2*x.Channels
+		op.Float32, op.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
+		op.Memo = p.out.Height*p.wideLength() + 2*x.Channels
 	}
-	return g.Add("", x, step)
+	return g.Add("", x, op)
 }
 
 // maxPool's memo is the place in the window that won, or −1 where none is above the floor.

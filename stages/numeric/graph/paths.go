@@ -18,7 +18,7 @@ func (n *network[T]) SumOfPaths(par linalg.Parallel, state []T) float64 {
 	p := n.prepare(par, n.scoring, squared)
 	defer p.release()
 	for i, at := range n.nodes {
-		if at.isSmooth {
+		if at.isActivation() && !at.isReLU() {
 			p.layers[i] = identity[T]{}
 		} else if p.layers[i] != nil && at.Form == General {
 			return math.NaN()

@@ -71,13 +71,13 @@ type port[T linalg.Float] struct{ forward, backward func(c *Call[T]) }
 func (p port[T]) Forward(c *Call[T])  { p.forward(c) }
 func (p port[T]) Backward(c *Call[T]) { p.backward(c) }
 
-func portStep(out Shape) Step {
-	return Step{Float32: port[float32]{}, Float64: port[float64]{}, Out: out}
+func portOp(out Shape) Op {
+	return Op{Float32: port[float32]{}, Float64: port[float64]{}, Out: out}
 }
 
-// sourceStep has an empty array of weights, since a program sends gradients back only as far as weights lie.
-func sourceStep(out Shape) Step {
-	step := portStep(out)
-	step.Weights = []Array{{Shape: []int{0}}}
-	return step
+// sourceOp has an empty array of weights, since a program sends gradients back only as far as weights lie.
+func sourceOp(out Shape) Op {
+	op := portOp(out)
+	op.Weights = []Array{Constant("", []int{0}, 0)}
+	return op
 }

@@ -31,7 +31,7 @@ func trained(t *testing.T, schedule train.Schedule, off float64) train.Run[float
 			examples.Targets = append(examples.Targets, float64(i%2))
 		}
 	}
-	a := mlp.Architecture{Widths: []int{5, 16, 1}, Activation: mlp.Relu, NTK: true}
+	a := mlp.Architecture{Widths: []int{5, 16, 1}, Activation: nn.Activation{Kind: nn.ReLU}, NTK: true}
 	weights := a.Draw(rng)
 	for i := range weights {
 		weights[i] *= 1 + off*rng.NormFloat64()

@@ -25,7 +25,7 @@ func chaotic(seed uint64) train.Run[float32] {
 		}
 		examples.Targets = append(examples.Targets, float64(row%3))
 	}
-	a := mlp.Architecture{Widths: []int{width, 16, 16, 3}, Activation: mlp.Relu}
+	a := mlp.Architecture{Widths: []int{width, 16, 16, 3}, Activation: nn.Activation{Kind: nn.ReLU}}
 	const rate, steps = 0.5, 400
 	schedule := train.Schedule{
 		Stride: rate, Time: rate * steps, Checkpoints: []float64{rate * steps}, BatchSize: 6, Optimizer: train.SGD{},

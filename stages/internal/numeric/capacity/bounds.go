@@ -7,14 +7,15 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 	"github.com/boundlab/boundlab/stages/numeric/train"
 )
 
 // Spectral is Π‖W‖₂·(Σ(‖W‖₂,₁/‖W‖₂)^⅔)^(3/2)·ln(largest width)/√n, on the layers' scaled matrices.
-func (c Chain) Spectral(weights []float64, byColumns bool, n int) float64 {
+func Spectral(c nn.Chain, weights []float64, byColumns bool, n int) float64 {
 	product, sum, widest := 1.0, 0.0, 0
 	for _, layer := range c.Layers {
-		w := layer.operator(weights)
+		w := operatorOf(layer, weights)
 		spectral := w.norm()
 		if spectral == 0 {
 			return 0
@@ -28,7 +29,7 @@ func (c Chain) Spectral(weights []float64, byColumns bool, n int) float64 {
 
 // TraceBounds gives ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h² at each checkpoint, with B the largest ‖s·W‖₂ so far.
 func TraceBounds[T linalg.Float](
-	par linalg.Parallel, c Chain, run train.Run[T], rho float64,
+	par linalg.Parallel, c nn.Chain, run train.Run[T], rho float64,
 ) (bounds []float64, err error) {
 	inputs, x := 0.0, make([]float64, run.Examples.Inputs.Width)
 	for i := range run.Examples.Len() {
@@ -39,7 +40,7 @@ func TraceBounds[T linalg.Float](
 	measure := func(state []T) {
 		weights := path.Weights(state)
 		par.For(len(c.Layers), func(i int) {
-			largest[i] = max(largest[i], c.Layers[i].Scale*c.Layers[i].operator(weights).norm())
+			largest[i] = max(largest[i], c.Layers[i].Scale*operatorOf(c.Layers[i], weights).norm())
 		})
 	}
 	measure(path.Start())

@@ -7,10 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // written returns a layer's matrix entry by entry, from the definition of a convolution.
-func written(l Layer, weights []float64) *mat.Dense {
+func written(l nn.Linear, weights []float64) *mat.Dense {
 	if l.Size == 0 {
 		return mat.NewDense(l.Outputs, l.Inputs, weights[:l.Outputs*l.Inputs])
 	}
@@ -30,12 +32,12 @@ func written(l Layer, weights []float64) *mat.Dense {
 
 func TestNormsAgreeWithTheWrittenMatrix(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	layers := []Layer{
+	layers := []nn.Linear{
 		{Outputs: 1, Inputs: 1}, {Outputs: 1, Inputs: 9}, {Outputs: 9, Inputs: 1},
 		{Outputs: 60, Inputs: 90}, {Outputs: 70, Inputs: 70},
 	}
 	for range 30 {
-		layers = append(layers, Layer{
+		layers = append(layers, nn.Linear{
 			Outputs: 1 + rng.IntN(3), Inputs: 1 + rng.IntN(3), Height: 4 + rng.IntN(4), Width: 4 + rng.IntN(4),
 			Size: 1 + rng.IntN(4), Stride: 1 + rng.IntN(3), Padding: rng.IntN(4),
 		})
@@ -45,7 +47,7 @@ func TestNormsAgreeWithTheWrittenMatrix(t *testing.T) {
 		for i := range weights {
 			weights[i] = rng.NormFloat64()
 		}
-		w, o := written(l, weights), l.operator(weights)
+		w, o := written(l, weights), operatorOf(l, weights)
 		var svd mat.SVD
 		svd.Factorize(w, mat.SVDNone)
 		want := []float64{svd.Values(nil)[0], 0, 0}

@@ -1,4 +1,4 @@
-// Package capacity computes bounds from the norms of a network's linear layers. Start at Chain.
+// Package capacity computes bounds from the norms of a network's linear layers. Start at Spectral.
 package capacity
 
 import (
@@ -8,30 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
-
-// A Chain is linear layers with only activations and pooling between them.
-type Chain struct {
-	Layers []Layer
-	// Contractive says that all that lies between them passes through zero with a slope of at most 1.
-	Contractive bool
-}
-
-// Plain reports whether Theorem 9 covers the chain: it is contractive, and its layers are dense and without biases.
-func (c Chain) Plain() bool {
-	return c.Contractive && !slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Bias || l.Size > 0 })
-}
-
-// A Layer multiplies by Scale times an array of Outputs × Inputs weights or, for a
-// convolution, of Outputs × Inputs × Size × Size.
-type Layer struct {
-	Offset          int // of the array, in a list of the network's weights
-	Outputs, Inputs int
-	Scale           float64
-	Bias            bool
-	// These are zero for a dense layer. Height and Width are those of a convolution's input.
-	Size, Stride, Padding, Height, Width int
-}
 
 // An operator is a layer's matrix, without its scale. A convolution's has a row for each output pixel and channel.
 type operator struct {
@@ -42,9 +20,9 @@ type operator struct {
 	squares func(rows, cols []float64)
 }
 
-func (l Layer) operator(weights []float64) operator {
+func operatorOf(l nn.Linear, weights []float64) operator {
 	if l.Size > 0 {
-		return l.convolution(weights[l.Offset:])
+		return convolutionOf(l, weights[l.Offset:])
 	}
 	w := linalg.Shape(weights[l.Offset:], l.Outputs, l.Inputs)
 	return operator{
@@ -70,7 +48,7 @@ func (l Layer) operator(weights []float64) operator {
 }
 
 // convolution holds maps pixel by pixel, so that each tap is a product on a run of pixels.
-func (l Layer) convolution(weights []float64) operator {
+func convolutionOf(l nn.Linear, weights []float64) operator {
 	height, width := (l.Height+2*l.Padding-l.Size)/l.Stride+1, (l.Width+2*l.Padding-l.Size)/l.Stride+1
 	taps, squared := make([]matrix, l.Size*l.Size), make([]matrix, l.Size*l.Size)
 	for tap := range taps {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 const (
@@ -71,5 +72,5 @@ func (o operator) norm() float64 {
 
 // SpectralNorm is the largest singular value of a compact matrix.
 func SpectralNorm(w linalg.Matrix[float64]) float64 {
-	return Layer{Outputs: w.Rows, Inputs: w.Cols}.operator(w.Data).norm()
+	return operatorOf(nn.Linear{Outputs: w.Rows, Inputs: w.Cols}, w.Data).norm()
 }

@@ -31,7 +31,7 @@ func (s *shelf) family(schedule train.Schedule, n int) Family[float64] {
 		all.Inputs.Numbers = append(all.Inputs.Numbers, rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64())
 		all.Targets = append(all.Targets, float64(i%2))
 	}
-	a := mlp.Architecture{Widths: []int{3, 5, 1}, Activation: mlp.Tanh, NTK: true}
+	a := mlp.Architecture{Widths: []int{3, 5, 1}, Activation: nn.Activation{Kind: nn.Tanh}, NTK: true}
 	schedule.Time, schedule.Checkpoints, schedule.Double = 10, []float64{4, 10}, true
 	f := Family[float64]{
 		Run: train.Run[float64]{Schedule: schedule, Network: mlp.New[float64](a, nn.Logistic, a.Draw(rng)), Examples: all},

@@ -50,7 +50,7 @@ func (h *hessian[T]) record(par linalg.Parallel, first linalg.Matrix[T], top, bo
 		slope.CopyFrom(delta)
 		before := scratch.Matrix(delta.Rows, delta.Cols)
 		h.preActivate(par, h.state, first, top, layer, p.outputs, before)
-		SecondDerivative(h.Architecture, bend.Data, before.Data, p.outputs[layer].Data, slope.Data)
+		nn.SecondDerivative(h.Activation, bend.Data, before.Data, p.outputs[layer].Data, slope.Data)
 		h.carryBack(par, h.state, layer+1, p.deltas[layer+1], 0, delta)
 		linalg.Mul(bend.Data, bend.Data, delta.Data)
 		linalg.Mul(delta.Data, delta.Data, slope.Data)

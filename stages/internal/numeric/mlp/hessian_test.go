@@ -17,7 +17,7 @@ import (
 func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 	const step = 1e-7
 	rng := rand.New(rand.NewPCG(3, 4))
-	for _, activation := range []Activation{Softplus, Tanh, Erf, Gelu, Relu} {
+	for _, activation := range activations {
 		for _, task := range []struct {
 			loss    nn.Loss
 			classes int
@@ -31,7 +31,7 @@ func TestTheHessianIsTheGradientsDerivative(t *testing.T) {
 			}
 			hidden := []int{9, 4, 5}[:rng.IntN(4)]
 			widths := slices.Concat([]int{e.Inputs.Width}, hidden, []int{task.loss.Outputs(task.classes)})
-			a := Architecture{widths, activation, 3, rng.IntN(2) == 0, rng.IntN(2) == 0}
+			a := Architecture{widths, activation, rng.IntN(2) == 0, rng.IntN(2) == 0}
 			weights, direction := a.Draw(rng), a.Draw(rng)
 			floats.AddConst(0.05, weights)
 			floats.AddConst(0.3, direction)

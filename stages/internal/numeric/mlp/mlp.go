@@ -6,71 +6,15 @@ import (
 	"math/rand/v2"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-)
-
-// An Activation is the function between layers.
-type Activation string
-
-// The activations.
-const (
-	Softplus Activation = "softplus"
-	Tanh     Activation = "tanh"
-	Erf      Activation = "erf"
-	Gelu     Activation = "gelu"
-	Relu     Activation = "relu"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // An Architecture is layers h = s·W·a + b. Its weights are listed layer by
 // layer: W by rows, one for each output, and then b.
 type Architecture struct {
 	Widths     []int // from the input to the output
-	Activation Activation
-	Sharpness  float64 // softplus's β
+	Activation nn.Activation
 	NTK, Bias  bool
-}
-
-// Activate replaces h by its activation, and writes the derivative to slope.
-func Activate[T linalg.Float](a Architecture, h, slope []T) {
-	switch a.Activation {
-	case Softplus:
-		linalg.Parallel(nil).Chunks(len(h), 2048, func(from, to int) { // which stays in the first-level cache
-			linalg.Decay(slope[from:to], h[from:], T(-a.Sharpness))
-			linalg.SoftplusFromDecay(h[from:to], slope[from:], T(1/a.Sharpness))
-		})
-	case Tanh:
-		linalg.Tanh(h, slope)
-	case Erf:
-		linalg.ErrorFunction(h, slope)
-	case Gelu:
-		linalg.Gelu(h, slope)
-	case Relu:
-		linalg.Relu(h, slope)
-	}
-}
-
-// SecondDerivative writes the activation's, at h. It is given what Activate made of h: the value and the slope.
-func SecondDerivative[T linalg.Float](a Architecture, second, h, value, slope []T) {
-	switch a.Activation {
-	case Softplus: // β·slope·(1 − slope)
-		linalg.Scale(second, slope, T(-a.Sharpness))
-		linalg.MulShifted(second, slope, -1)
-	case Tanh:
-		linalg.Scale(second, value, -2)
-		linalg.Mul(second, second, slope)
-	case Erf:
-		linalg.Scale(second, h, -2)
-		linalg.Mul(second, second, slope)
-	case Gelu: // (2 − h²) times the normal density
-		var scratch linalg.Scratch[T]
-		defer scratch.Release()
-		squares := scratch.Vector(len(second))
-		linalg.Mul(squares, h, h)
-		linalg.Exponential(second, squares, -0.5)
-		linalg.MulShifted(second, squares, -2)
-		linalg.Scale(second, second, T(-1/math.Sqrt(2*math.Pi)))
-	case Relu:
-		clear(second)
-	}
 }
 
 // Depth counts the weight matrices.

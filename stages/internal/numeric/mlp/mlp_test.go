@@ -38,15 +38,19 @@ func gradient(a Architecture, loss nn.Loss, weights []float64, e data.Examples) 
 	return net.Weights(nil, g)
 }
 
+var activations = []nn.Activation{
+	{Kind: nn.Softplus, Sharpness: 3}, {Kind: nn.Tanh}, {Kind: nn.Erf}, {Kind: nn.GELU}, {Kind: nn.ReLU},
+}
+
 func TestGradientsAndKernels(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, activation := range []Activation{Softplus, Tanh, Erf, Gelu, Relu} {
+	for _, activation := range activations {
 		for _, task := range []struct {
 			loss    nn.Loss
 			classes int
 		}{{nn.Logistic, 2}, {nn.Sigmoid, 2}, {nn.CrossEntropy, 3}, {nn.Squared, 0}, {nn.Squared, 2}, {nn.Squared, 3}} {
 			widths := slices.Concat([]int{3}, []int{9, 4, 5}[:rng.IntN(4)], []int{task.loss.Outputs(task.classes)})
-			a, e := Architecture{widths, activation, 3, rng.IntN(2) == 0, rng.IntN(2) == 0}, examples(rng, 5, 3, task.classes, 1)
+			a, e := Architecture{widths, activation, rng.IntN(2) == 0, rng.IntN(2) == 0}, examples(rng, 5, 3, task.classes, 1)
 			weights := a.Draw(rng)
 			floats.AddConst(0.05, weights) // so that biases are not zero
 			numeric := fd.Gradient(nil, func(w []float64) float64 {
@@ -97,7 +101,7 @@ func TestShortcuts(t *testing.T) {
 		rows, width int
 		density     float64
 	}{{300, 310, 0.1}, {40, 310, 0.1}, {300, 310, 1}, {1030, 1024, 1}} {
-		a, density := Architecture{[]int{c.width, 21, 1}, Softplus, 10, true, true}, c.density
+		a, density := Architecture{[]int{c.width, 21, 1}, nn.Activation{Kind: nn.Softplus, Sharpness: 10}, true, true}, c.density
 		e, weights := examples(rng, c.rows, c.width, 2, density), a.Draw(rng)
 		e.Rows[0], e.Targets[0] = e.Rows[1], e.Targets[1]
 		want := slices.Clone(weights)
@@ -146,7 +150,7 @@ func TestSparseImagesGiveWhatSingleRowsDo(t *testing.T) {
 		}
 		return e
 	}
-	a, first := Architecture{Widths: []int{100, 7, 1}, Activation: Tanh}, images()
+	a, first := Architecture{Widths: []int{100, 7, 1}, Activation: nn.Activation{Kind: nn.Tanh}}, images()
 	net := New[float64](a, nn.Logistic, a.Draw(rng))
 	losses := func(e data.Examples) []float64 { return net.On(nil, e).Evaluate(nil, net.Start()).Losses }
 	for turn, e := range []data.Examples{first, first.Pick(rng.Perm(12)), first.Augment(rng), images(), first} {
@@ -169,7 +173,7 @@ func TestHalvesGiveWhatSingleRowsDo(t *testing.T) {
 		}
 		group.Wait()
 	}
-	a := Architecture{[]int{width, 90, 1}, Tanh, 0, true, true}
+	a := Architecture{[]int{width, 90, 1}, nn.Activation{Kind: nn.Tanh}, true, true}
 	weights := a.Draw(rng)
 	net := New[float64](a, nn.Logistic, weights)
 	for _, density := range []float64{0.1, 1} {

@@ -96,7 +96,7 @@ func (v *view[T]) predict(par linalg.Parallel, state []T, first linalg.Matrix[T]
 	for layer, h := range p.outputs {
 		v.preActivate(par, state, first, top, layer, p.outputs, h)
 		if layer < last {
-			Activate(v.Architecture, h.Data, p.deltas[layer].Data)
+			nn.Activate(v.Activation, h.Data, p.deltas[layer].Data)
 		}
 	}
 	return v.trim(p.outputs[last], last)

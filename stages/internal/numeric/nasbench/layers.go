@@ -7,7 +7,7 @@ import (
 
 // zeros is a value that depends on no weights.
 func zeros(g *graph.Graph, s graph.Shape) graph.Value {
-	return g.Add("", g.Input(), graph.Step{
+	return g.Add("", g.Input(), graph.Op{
 		Float32: zero[float32]{}, Float64: zero[float64]{}, Out: s, Form: graph.Linear,
 	})
 }
@@ -19,7 +19,7 @@ func (zero[T]) Backward(c *graph.Call[T]) { clear(c.DX.Data) }
 
 // average3 is the mean of each pixel's 3 × 3 neighbours within a square image, so padding does not count.
 func average3(g *graph.Graph, x graph.Value) graph.Value {
-	return g.Add("", x, graph.Step{
+	return g.Add("", x, graph.Op{
 		Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape},
 		Out: x.Shape, Form: graph.Linear, AddsBase: true,
 	})
@@ -74,12 +74,16 @@ func (l average[T]) sum(call *graph.Call[T], y, x, before, after []T, weight fun
 	}
 }
 
-// classifier is a dense layer that takes each output as one dot product.
+// classifier is a dense layer that takes each output as one dot product, and so rounds alike on every processor.
 func classifier(g *graph.Graph, name string, x graph.Value, outputs int) graph.Value {
-	return g.Add(name, x, graph.Step{
-		Float32: linear[float32]{}, Float64: linear[float64]{},
-		Out: graph.Flat(outputs), BackwardReadsX: true,
-		Weights: []graph.Array{{Name: "weight", Shape: []int{outputs, x.Channels}}, {Name: "bias", Shape: []int{outputs}}},
+	weight := graph.Constant("weight", []int{outputs, x.Channels}, 0) // Draw replaces these zeros.
+	bias := graph.Constant("bias", []int{outputs}, 0)
+	return g.Add(name, x, graph.Op{
+		Float32:        linear[float32]{},
+		Float64:        linear[float64]{},
+		Out:            graph.Flat(outputs),
+		Weights:        []graph.Array{weight, bias},
+		BackwardReadsX: true,
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A gaussians is the law of the pre-activations u and v of two rows.
@@ -27,17 +28,17 @@ type expectation func(i, j int, g gaussians) (values, slopes float64)
 // and the typical variance of the blur that rounds off its corner.
 func expectations(par linalg.Parallel, a mlp.Architecture, variances []float64) (_ expectation, blur float64) {
 	var m mixture
-	switch a.Activation {
-	case mlp.Relu:
+	switch a.Activation.Kind {
+	case nn.ReLU:
 		return func(_, _ int, g gaussians) (float64, float64) { return relu(g) }, 0
-	case mlp.Erf: // erf is the sign, blurred by a variance of ½
+	case nn.Erf: // erf is the sign, blurred by a variance of ½
 		return func(_, _ int, g gaussians) (float64, float64) { return sign(g.blurred(0.5, 0.5)) }, 0.5
-	case mlp.Gelu:
+	case nn.GELU:
 		return func(_, _ int, g gaussians) (float64, float64) { return gelu(g) }, 1
-	case mlp.Tanh:
+	case nn.Tanh:
 		m = mixture{sign, 1}
-	case mlp.Softplus:
-		m = mixture{relu, 4 / (a.Sharpness * a.Sharpness)}
+	case nn.Softplus:
+		m = mixture{relu, 4 / (a.Activation.Sharpness * a.Activation.Sharpness)}
 	}
 	expansion := expand(par, a, variances, m.unit)
 	return func(i, j int, g gaussians) (float64, float64) {

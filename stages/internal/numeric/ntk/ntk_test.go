@@ -22,13 +22,13 @@ func TestKernelIsTheLimitOfWideNetworks(t *testing.T) {
 	e := data.Examples{
 		Inputs: &data.Inputs{Width: 3, Numbers: x.Data}, Rows: data.Range(0, 4), Targets: make([]float64, 4),
 	}
-	for _, activation := range []mlp.Activation{mlp.Softplus, mlp.Tanh, mlp.Erf, mlp.Gelu, mlp.Relu} {
+	for _, activation := range []nn.ActivationKind{nn.Softplus, nn.Tanh, nn.Erf, nn.GELU, nn.ReLU} {
 		for _, c := range []struct {
 			widths    []int
 			draws     int
 			tolerance float64
 		}{{[]int{3, 100_000, 1}, 2, 0.02}, {[]int{3, 400, 400, 1}, 24, 0.06}} {
-			a := mlp.Architecture{Widths: c.widths, Activation: activation, Sharpness: 10, NTK: true, Bias: c.draws > 2}
+			a := mlp.Architecture{Widths: c.widths, Activation: nn.Activation{Kind: activation, Sharpness: 10}, NTK: true, Bias: c.draws > 2}
 			mean := make([]float64, 16)
 			for range c.draws {
 				floats.AddScaled(mean, 1/float64(c.draws), empirical(a, a.Draw(rng), e))
@@ -74,8 +74,8 @@ func normalMean(f func(z float64) float64, corner float64) (mean float64) {
 
 // The scales reach the series, the coarse mixture and the fine one.
 func TestExpectationsAgreeWithQuadrature(t *testing.T) {
-	for _, activation := range []mlp.Activation{mlp.Softplus, mlp.Tanh, mlp.Erf, mlp.Gelu, mlp.Relu} {
-		a := mlp.Architecture{Activation: activation, Sharpness: 10}
+	for _, activation := range []nn.ActivationKind{nn.Softplus, nn.Tanh, nn.Erf, nn.GELU, nn.ReLU} {
+		a := mlp.Architecture{Activation: nn.Activation{Kind: activation, Sharpness: 10}}
 		for _, c := range []struct{ s, t, angle float64 }{
 			{0.01, 0.4, 2}, {1.5, 2, 0.01}, {100, 130, 0.1}, {3e4, 0.5, 1}, {200, 200, 1e-3},
 		} {
@@ -83,7 +83,7 @@ func TestExpectationsAgreeWithQuadrature(t *testing.T) {
 			integral := func(part int) float64 {
 				f := func(h float64) float64 {
 					both := []float64{h, 0}
-					mlp.Activate(a, both[:1], both[1:])
+					nn.Activate(a.Activation, both[:1], both[1:])
 					return both[part]
 				}
 				return normalMean(func(z float64) float64 {
@@ -101,7 +101,7 @@ func TestExpectationsAgreeWithQuadrature(t *testing.T) {
 }
 
 func TestTheSeriesAndBothRulesAgreeWhereTheyMeet(t *testing.T) {
-	a, m := mlp.Architecture{Activation: mlp.Tanh}, mixture{sign, 1}
+	a, m := mlp.Architecture{Activation: nn.Activation{Kind: nn.Tanh}}, mixture{sign, 1}
 	for _, c := range []struct {
 		variance, cosine float64
 		bySeries         bool

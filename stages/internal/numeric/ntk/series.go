@@ -9,6 +9,7 @@ import (
 	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/internal/numeric/shortcut"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // An expansion is a shortcut past the mixture, for inputs of moderate size. Mehler's formula turns an expectation
@@ -51,7 +52,7 @@ func expand(par linalg.Parallel, a mlp.Architecture, variances []float64, blur f
 	values, slopes := linalg.New[float64](n, gridPoints), linalg.New[float64](n, gridPoints)
 	par.For(n, func(i int) {
 		linalg.Scale(values.Row(i), grid, math.Sqrt(variances[i]))
-		mlp.Activate(a, values.Row(i), slopes.Row(i))
+		nn.Activate(a.Activation, values.Row(i), slopes.Row(i))
 	})
 	e := expansion{linalg.New[float64](n, terms), linalg.New[float64](n, terms), make([]float64, n)}
 	linalg.Gemm(par, 1, values, hermite, 0, e.values)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A learner is a layer's posterior in training, in units of its prior's deviation s.
@@ -59,7 +59,7 @@ func (t *learner) forward(par linalg.Parallel, scratch *memory, x, squares matri
 	t.activationSlopes = t.activationSlopes[:0]
 	for _, activation := range t.Activations {
 		slope := scratch.Vector(len(y.Data))
-		mlp.Activate(activation, y.Data, slope)
+		nn.Activate(activation, y.Data, slope)
 		t.activationSlopes = append(t.activationSlopes, slope)
 	}
 	return y

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/certificate"
-	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Layer is a dense layer, and what follows it. It must not depend on the rows.
@@ -21,7 +21,7 @@ type Layer struct {
 	// Start holds the initial weights, which are the prior's means. It has a column for each output, and a row
 	// for each input. Any biases are one more row.
 	Start       linalg.Matrix[float64]
-	Activations []mlp.Architecture
+	Activations []nn.Activation
 }
 
 // A layer's prior deviation is one of a grid, which is fixed before any row is seen.

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // randomRows has standard normal inputs, of which the one numbered by the class is larger by the signal.
@@ -29,14 +29,14 @@ func randomRows(rng *rand.Rand, n, width, classes int, signal float64) data.Exam
 }
 
 // randomNetwork has biases, and He's initial weights.
-func randomNetwork(rng *rand.Rand, activation mlp.Activation, widths ...int) (network []Layer) {
+func randomNetwork(rng *rand.Rand, activation nn.ActivationKind, widths ...int) (network []Layer) {
 	for k, inputs := range widths[:len(widths)-1] {
 		l := Layer{Inputs: inputs, Start: linalg.New[float64](inputs+1, widths[k+1])}
 		for i := range l.Start.Data {
 			l.Start.Data[i] = l.deviationAt(0) * rng.NormFloat64()
 		}
 		if k+2 < len(widths) {
-			l.Activations = []mlp.Architecture{{Activation: activation, Sharpness: 2}}
+			l.Activations = []nn.Activation{{Kind: activation, Sharpness: 2}}
 		}
 		network = append(network, l)
 	}
@@ -78,7 +78,7 @@ func TestTheDrawsAreIndependent(t *testing.T) {
 
 func TestWhatCannotBeComputedIsAnError(t *testing.T) {
 	hidden := line(1, 1e-3)
-	hidden[0].Activations = []mlp.Architecture{{Activation: mlp.Tanh}}
+	hidden[0].Activations = []nn.Activation{{Kind: nn.Tanh}}
 	for name, c := range map[string]struct {
 		p Posterior
 		x float64

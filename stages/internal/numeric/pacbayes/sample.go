@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // Draws says how to sample an error.
@@ -111,7 +111,7 @@ func (b block) errors(noise *normals) (count int) {
 		noise.fill(output.Data)
 		linalg.AddNoise(output.Data, l.mean.Data, l.variance.Data, output.Data)
 		for _, activation := range l.Activations {
-			mlp.Activate(activation, output.Data, l.unusedSlope)
+			nn.Activate(activation, output.Data, l.unusedSlope)
 		}
 	}
 	for i, class := range b.targets {

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/capacity"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A Search looks for the posterior with the lowest bound. It may use the rows as it likes:
@@ -45,7 +45,7 @@ func (s Search) steps() int {
 }
 
 // Bytes estimates the most memory that a search on so many rows and its certificate take.
-func Bytes(network capacity.Chain, rows, threads int) int64 {
+func Bytes(network nn.Chain, rows, threads int) int64 {
 	const perWeight = 160 // the posteriors, Adam's moments, and the file
 	// The features of the best trial so far are kept beside those of the next.
 	bytes := linalg.Bytes[float32](2 * (rows + min(rows, surveyRows)) * (network.Layers[0].Inputs + mostGroups))

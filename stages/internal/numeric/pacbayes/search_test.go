@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 func certify(network []Layer, rows data.Examples, epochs int) Certificate {
@@ -18,7 +18,7 @@ func certify(network []Layer, rows data.Examples, epochs int) Certificate {
 // newDescent has layers away from the prior, and an encoding with fewer groups than inputs.
 func newDescent(rng *rand.Rand, outputs int) *descent {
 	const inputs = mostGroups + 8
-	s := Search{Network: randomNetwork(rng, mlp.Tanh, inputs, 4, 3, outputs)}
+	s := Search{Network: randomNetwork(rng, nn.Tanh, inputs, 4, 3, outputs)}
 	s.Rows = randomRows(rng, 50, inputs, max(2, outputs), 1)
 	shrink := shrinkings(s.Network[0], s.Rows, 0)[0]
 	d := &descent{Search: s, inputs: newFeatures(nil, rng, shrink, s.Rows, s.Rows), noise: s.noisePool(rng)}
@@ -112,7 +112,7 @@ func TestInputsWithoutLeadingDirectionsAreKeptWhole(t *testing.T) {
 // Only the two small inputs tell the class.
 func TestRawUnitsCostLittle(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	rows, network := randomRows(rng, 2000, 4, 2, 3), randomNetwork(rng, mlp.Relu, 4, 2, 1)
+	rows, network := randomRows(rng, 2000, 4, 2, 3), randomNetwork(rng, nn.ReLU, 4, 2, 1)
 	tidy := certify(network, rows, 60)
 	for i := range rows.Inputs.Numbers {
 		rows.Inputs.Numbers[i] *= []float64{0.01, 1, 2000, 1e9}[i%4]
@@ -128,7 +128,7 @@ func TestAwkwardRowsStillGetABound(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 1))
 			rows := randomRows(rng, n, 40, 2, 0)
 			linalg.Scale(rows.Inputs.Numbers, rows.Inputs.Numbers, factor)
-			c := certify(randomNetwork(rng, mlp.Softplus, 40, 2, 1), rows, 24)
+			c := certify(randomNetwork(rng, nn.Softplus, 40, 2, 1), rows, 24)
 			if !(c.Bound > 0.5 && c.Bound <= 1) || !isFinite(c.KL) { // the labels are random
 				t.Errorf("%d rows times %v: got %+v", n, factor, c)
 			}
@@ -144,7 +144,7 @@ func TestTheSearchGetsPastGuessing(t *testing.T) {
 		x := rows.Inputs.Numbers[4*i:]
 		rows.Targets[i] = (1 + math.Copysign(1, x[0]*x[1])) / 2
 	}
-	if c := certify(randomNetwork(rng, mlp.Relu, 4, 8, 1), rows, 400); c.Bound > 0.35 {
+	if c := certify(randomNetwork(rng, nn.ReLU, 4, 8, 1), rows, 400); c.Bound > 0.35 {
 		t.Errorf("got %+v", c)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // A Module is a pool's module, with the sizes of some data and what a trial on a few of its rows has shown.
 type Module struct {
 	// Tensors is its state_dict: the trainable weights, and then the buffers and frozen weights.
-	Tensors  []Tensor
+	Tensors  []nn.Tensor
 	Kinked   bool
 	TwoModes bool `json:"two_modes"`
 	// ScoresBatches says that it has batch norm without running statistics, so that rows see each other in scores too.
@@ -28,15 +28,6 @@ type Module struct {
 	trial data.Examples
 	loss  nn.Loss
 }
-
-// A Tensor is an array of the state_dict. A tied one has several names.
-type Tensor struct {
-	Names                   []string
-	Shape                   []int
-	Fixed, Whole, Entrywise bool
-}
-
-func (t Tensor) size() int { return nn.Entries(t.Shape) }
 
 // Room limits a worker's memory, in bytes.
 type Room struct {
@@ -70,15 +61,15 @@ func Open(pool *Pool, examples data.Examples, loss nn.Loss, withStart bool) (*Mo
 		if err := p.ask("survey", arguments{"with_weights": withStart}, m); err != nil || !withStart {
 			return err
 		}
-		m.Start = make([]float64, m.count(func(Tensor) bool { return true }))
+		m.Start = make([]float64, m.count(func(nn.Tensor) bool { return true }))
 		return p.read(bytesOf(m.Start))
 	})
 }
 
-func (m *Module) count(counts func(Tensor) bool) (size int) {
+func (m *Module) count(counts func(nn.Tensor) bool) (size int) {
 	for _, tensor := range m.Tensors {
 		if counts(tensor) {
-			size += tensor.size()
+			size += tensor.Size()
 		}
 	}
 	return size

@@ -20,7 +20,7 @@ type network[T linalg.Float] struct {
 // New returns the module as a network, which is also an nn.Descender and an nn.PathSummer.
 // Its views are nn.KernelView, nn.StepView and nn.CurvedView.
 func New[T linalg.Float](m *Module) nn.Network[T] {
-	return &network[T]{m, linalg.Convert[T](m.Start), m.count(func(t Tensor) bool { return !t.Fixed })}
+	return &network[T]{m, linalg.Convert[T](m.Start), m.count(func(t nn.Tensor) bool { return !t.Fixed })}
 }
 
 func (n *network[T]) Start() []T                               { return n.start }
@@ -76,18 +76,18 @@ func (n *network[T]) with(work func(*process) error) {
 func (n *network[T]) requireExactIntegers() error {
 	values := n.Module.Start
 	for _, tensor := range n.Tensors {
-		for _, x := range values[:tensor.size()] {
+		for _, x := range values[:tensor.Size()] {
 			switch {
 			case !tensor.Whole:
 			case math.Abs(x) >= 1<<53:
 				return fmt.Errorf("%s holds %.3g, which is too large for a state: "+
-					"register it with persistent=False", tensor.Names[0], x)
+					"register it with persistent=False", tensor.Name, x)
 			case float64(T(x)) != x:
 				return fmt.Errorf("%s holds %.0f, which float32 would round: set precision: float64, "+
-					"or register it with persistent=False", tensor.Names[0], x)
+					"or register it with persistent=False", tensor.Name, x)
 			}
 		}
-		values = values[tensor.size():]
+		values = values[tensor.Size():]
 	}
 	return nil
 }

@@ -205,7 +205,7 @@ func TestBatchNormsAndPaths(t *testing.T) {
 	}
 	var state []float64
 	for _, tensor := range m.Tensors {
-		state = append(state, slices.Repeat([]float64{values[tensor.Names[0]]}, nn.Entries(tensor.Shape))...)
+		state = append(state, slices.Repeat([]float64{values[tensor.Name]}, tensor.Size())...)
 	}
 	summer := worker.New[float64](m).(nn.PathSummer[float64])
 	const paths = 2 * (2*9*(12*0.25+4) + 16)

@@ -51,6 +51,7 @@ class KinkWatch(TorchFunctionMode):
 
 
 def describe(module: nn.Module) -> list[dict[str, Any]]:
+    """Lists the state_dict as nn.Tensor does in Go."""
     arrays = arrays_of(module)
     listed = {id(tensor) for _, tensor in arrays}
     for name, weight in module.named_parameters():
@@ -69,7 +70,8 @@ def describe(module: nn.Module) -> list[dict[str, Any]]:
     entrywise = entrywise_weights(module)
     return [
         dict(
-            names=names,
+            name=names[0],
+            aliases=names[1:],
             shape=list(tensor.shape),
             fixed=not is_trainable(tensor),
             whole=not tensor.is_floating_point(),
