@@ -123,6 +123,51 @@ def dette(x: np.ndarray) -> np.ndarray:
     return curved + np.arange(4, 9) @ log(1 + np.cumsum(x[2:], axis=0)[1:])
 
 
+def mccormick(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return sin(a + b) + (a - b) ** 2 - 1.5 * a + 2.5 * b + 1
+
+
+def goldstein_price(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    first = 1 + (a + b + 1) ** 2 * (19 - 14 * a + 3 * a**2 - 14 * b + 6 * a * b + 3 * b**2)
+    return first * (30 + (2 * a - 3 * b) ** 2 * (18 - 32 * a + 12 * a**2 + 48 * b - 36 * a * b + 27 * b**2))
+
+
+def colville(x: np.ndarray) -> np.ndarray:
+    a, b, c, d = x
+    valleys = 100 * (a**2 - b) ** 2 + (a - 1) ** 2 + (c - 1) ** 2 + 90 * (c**2 - d) ** 2
+    return valleys + 10.1 * ((b - 1) ** 2 + (d - 1) ** 2) + 19.8 * (b - 1) * (d - 1)
+
+
+def dette_exponential(x: np.ndarray) -> np.ndarray:
+    """Dette and Pepelyshev's function of three inputs, which is flat near zero."""
+    return 100 * (exp(-2 / x[0] ** 1.75) + exp(-2 / x[1] ** 1.5) + exp(-2 / x[2] ** 1.25))
+
+
+def gramacy_lee(x: np.ndarray) -> np.ndarray:
+    """Gramacy and Lee's function of 2009, without its two idle inputs and its noise."""
+    return exp(sin((0.9 * (x[0] + 0.48)) ** 10)) + x[1] * x[2] + x[3]
+
+
+def corner_peak(x: np.ndarray) -> np.ndarray:
+    """Genz's corner peak, in five inputs."""
+    return (1 + np.array([0.6, 0.5, 0.4, 0.25, 0.1]) @ x) ** -6
+
+
+def product_peak(x: np.ndarray) -> np.ndarray:
+    """Genz's product peak, in the middle of the cube."""
+    return (1 / (2.0**-2 + (x - 0.5) ** 2)).prod(0)
+
+
+def steel_column(x: np.ndarray) -> np.ndarray:
+    """The safety margin of a column 7500 long, with an I section and an initial deflection, under three loads."""
+    strength, dead, live1, live2, breadth, thickness, height, deflection, modulus = x
+    load, area = dead + live1 + live2, breadth * thickness
+    buckling = pi**2 * modulus * area * height**2 / (2 * 7500**2)
+    return strength - load * (1 / (2 * area) + deflection * buckling / (area * height * (buckling - load)))
+
+
 # Each formula, with the lowest and highest value of each input.
 FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
     "borehole": (
@@ -151,6 +196,18 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
     "welded_beam": (welded_beam, [0.125, 5, 5], [1, 10, 10]),
     "short_column": (short_column, [5, 15, 3, 1200, 300], [15, 25, 8, 2800, 700]),
     "dette": (dette, [0] * 8, [1] * 8),
+    "mccormick": (mccormick, [-1.5, -3], [4, 4]),
+    "goldstein_price": (goldstein_price, [-2, -2], [2, 2]),
+    "colville": (colville, [-10] * 4, [10] * 4),
+    "dette_exponential": (dette_exponential, [0] * 3, [1] * 3),
+    "gramacy_lee": (gramacy_lee, [0] * 4, [1] * 4),
+    "corner_peak": (corner_peak, [0] * 5, [1] * 5),
+    "product_peak": (product_peak, [0] * 4, [1] * 4),
+    "steel_column": (
+        steel_column,
+        [330, 4e5, 4.2e5, 4.2e5, 200, 10, 200, 10, 2e5],
+        [470, 6e5, 7.8e5, 7.8e5, 400, 30, 500, 50, 2.2e5],
+    ),
 }
 
 
