@@ -53,7 +53,7 @@ func check(par linalg.Parallel, s *sample, scaling Scaling) error {
 	fitted, _ := fit.fitted.at(par, s.z)
 	c := checker{
 		slopes: fitted.T().Clone(), given: s.targets.T().Clone(), spans: scaling.Spans,
-		limit: errorsApart * (1 + overfit) * (1 + overfit) * math.Sqrt(fit.meanSquare),
+		limit: errorsApart * (1 + overfit) * (1 + overfit) * math.Sqrt(fit.valueError),
 	}
 	var found Contradictions
 	for input := range s.z.Cols {

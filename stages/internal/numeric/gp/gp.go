@@ -46,8 +46,8 @@ func (o Options) Bytes(rows, inputs, numbers int) int64 {
 // A Process is a fitted model.
 type Process struct {
 	Scaling
+	blend
 	par     linalg.Parallel
-	members []*member
 	sample  *sample
 	places  []int // of each given row in the sample
 	part    []int // the sample's rows that the members' posteriors have
@@ -83,8 +83,8 @@ func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, err
 			return nil, err
 		}
 	}
-	weigh(members)
-	p.members, p.part = members, rows
+	p.blend = newBlend(members)
+	p.part = rows
 	return p, nil
 }
 
@@ -145,7 +145,7 @@ func (p Prediction) put(rows []int, from Prediction) {
 // Predict predicts at each row of x.
 func (p *Process) Predict(x matrix) Prediction {
 	z := p.inputs(x)
-	blended := blend(p.members, x.Rows, func(m *member) Prediction { return m.predict(p.par, m.fitted, z) })
+	blended := p.combine(func(m *member) Prediction { return m.predict(p.par, m.fitted, z) })
 	return p.restore(blended, data.Range(0, x.Rows))
 }
 
@@ -157,7 +157,7 @@ func (p *Process) LeaveOut() Prediction {
 		_, inside := slices.BinarySearch(p.part, row)
 		return inside
 	})
-	blended := blend(p.members, s.z.Rows, func(m *member) Prediction {
+	blended := p.combine(func(m *member) Prediction {
 		all := unknown(s.z.Rows, s.z.Cols)
 		all.put(p.part, m.leftOut)
 		all.put(outside, m.predict(p.par, m.surface(m.mean, m.alpha), s.pick(outside).z))

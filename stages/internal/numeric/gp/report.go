@@ -1,9 +1,10 @@
 package gp
 
 import (
-	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -30,7 +31,7 @@ type Input struct {
 
 // Report describes the fit.
 func (p *Process) Report() Report {
-	m := slices.MaxFunc(p.members, func(a, b *member) int { return cmp.Compare(a.weight, b.weight) })
+	m := p.members[floats.MaxIdx(p.weights)]
 	deviation := func(share float64) float64 { return p.Span * math.Sqrt(m.amplitude*share) }
 	noises, counts := m.noises(), make([]int, 1+len(p.Columns))
 	for _, o := range p.sample.observed {
@@ -77,7 +78,7 @@ func (p *Process) Arrays() []Array {
 		columns, vector("middles", p.Middles), vector("spans", p.Spans),
 		number("target_middle", p.Middle), number("target_span", p.Span),
 	}
-	for _, m := range p.members {
+	for k, m := range p.members {
 		s, prefix := m.fitted, string(m.family)+"."
 		lengths := make([]float64, s.inputs())
 		linalg.Exponential(lengths, s.logLengths(), 1)
@@ -90,7 +91,7 @@ func (p *Process) Arrays() []Array {
 			bends.Row(1)[entry], bends.Row(2)[entry] = b.reach()
 		}
 		arrays = append(arrays,
-			number(prefix+"weight", m.weight), number(prefix+"mean", s.mean),
+			number(prefix+"weight", p.weights[k]), number(prefix+"mean", s.mean),
 			vector(prefix+"lengths", lengths), table(prefix+"bends", bends),
 			table(prefix+"centres", s.centres), table(prefix+"coefficients", coefficients),
 		)

@@ -8,12 +8,10 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// families are tried from the smoothest on, each from where the last one ended.
+// families are tried from the smoothest on, each from where the last one ended, until one does worse.
 var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
 
 const (
-	// hopeless is the fall in weight, from one family to the next, after which no rougher one is tried.
-	hopeless = 2
 	// A search ends when its steps gain less than 1% in the likelihood, and a first rough one much sooner.
 	tolerance, roughTolerance = 0.01, 10
 
@@ -56,7 +54,7 @@ func tune(par linalg.Parallel, s *sample) ([]*member, error) {
 		}
 		last := members[len(members)-1]
 		members = append(members, m)
-		if m.merit() < last.merit()-math.Log(hopeless) {
+		if m.merit() < last.merit() {
 			break
 		}
 	}
@@ -155,7 +153,7 @@ func (t tuner) chooseWarps(found search) (search, *member, error) {
 	t.straight = true
 	if math.Abs(warped.warps()[0]) > extremeWarp {
 		straight := t.explore()
-		if m, err := t.member(straight); err == nil && m.meanSquare < warped.meanSquare {
+		if m, err := t.member(straight); err == nil && m.valueError < warped.valueError {
 			return straight, m, nil
 		}
 	} else if len(t.sample.observed) <= fewNumbers {
