@@ -15,8 +15,9 @@ type Job struct {
 	Log     hclog.Logger
 	// Rehearsal is set while a spec is checked. The tables are then empty, and For is the only function that is set.
 	Rehearsal bool
-	// Last is set if no job of this run takes the value, so that nothing need be held in memory for one.
-	Last bool
+	// Spare is how many bytes the value may hold besides its content, to save the time of the jobs that take it.
+	// It is zero if no job of this run does.
+	Spare int64
 	// Folder is the spec's, and Downloads one in the cache for files named by their digests.
 	Folder, Downloads string
 

@@ -52,7 +52,6 @@ func (r *run) newWork(j *job, a *attempt, lease *lease) *registry.Job {
 	work := &registry.Job{
 		Context:   r.ctx,
 		Log:       r.Log,
-		Last:      !j.isTaken(),
 		Folder:    r.experiment.Folder,
 		Downloads: r.cache.Downloads(),
 		For:       r.threads.parallelFor(r.ctx),
@@ -65,6 +64,9 @@ func (r *run) newWork(j *job, a *attempt, lease *lease) *registry.Job {
 				r.Observer.Progress(j.Job, share)
 			}
 		},
+	}
+	if j.isTaken() {
+		work.Spare = r.memory.spare(min(r.Jobs, len(j.Job.Stage.Jobs)))
 	}
 	for _, file := range j.Job.Files {
 		work.Files = append(work.Files, file.File)

@@ -32,6 +32,12 @@ func memoryLimit() int64 {
 	return limit
 }
 
+// spare is what each of so many values may hold between jobs. No lease covers that, so together they get only a part.
+func (m *memory) spare(values int) int64 {
+	const parts = 4
+	return m.limit() / parts / int64(values)
+}
+
 // A lease is the memory that one job holds.
 type lease struct {
 	*memory

@@ -28,10 +28,7 @@ type attempts struct {
 
 // fit is one attempt. It answers with a train.Doubt unless the evidence supports its result.
 func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earlier *attempts) (*Run, error) {
-	run.Once = job.Last
-	size := run.Network.Footprint(t.Train.Len() + t.Test.Len())
-	room := run.PathBytes() + run.TrailBytes() + 4*int64(len(run.Checkpoints))*run.Footprint().State + size.View
-	if err := job.Reserve(room, pathSize); err != nil {
+	if err := reserve(job, t, &run); err != nil {
 		return nil, err
 	}
 	run.Shelf = NewShelf(job, t.Model, t.Run.Data, t.Loss, t.Schedule, t.Program)
@@ -74,6 +71,23 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 		trained.Outcome = Unconverged
 	}
 	return &trained, nil
+}
+
+// checkpointCopies counts a checkpoint's state, up to two slots of the optimizer, and the state once it is encoded.
+const checkpointCopies = 4
+
+// reserve takes the memory for training. A trail only saves time, so a run that has no room for one goes without.
+func reserve[T linalg.Float](job *registry.Job, t *Training, run *train.Run[T]) error {
+	scoring := run.Network.Footprint(t.Train.Len() + t.Test.Len()).View
+	checkpoints := checkpointCopies * int64(len(run.Checkpoints)) * run.Footprint().State
+	if err := job.Reserve(run.PathBytes()+checkpoints+scoring, pathSize); err != nil {
+		return err
+	}
+	run.TrailRoom = job.Spare
+	if job.Reserve(run.TrailBytes(), pathSize) != nil {
+		run.TrailRoom = 0
+	}
+	return nil
 }
 
 // Advise completes an error that the scale of the data can cause, with the column at fault if there is one.

@@ -121,7 +121,8 @@ func (s *stepper[T]) next(now float64) (*ode.Step[T], error) {
 	}
 	if p.trail != nil {
 		p.trail.steps = append(p.trail.steps, step)
-		if linalg.Bytes[T](ode.StepVectors*len(p.state)*len(p.trail.steps)) > flowTrailLimit {
+		size := linalg.Bytes[T](ode.StepVectors * len(p.state) * len(p.trail.steps))
+		if size > min(p.run.TrailRoom, flowTrailLimit) {
 			p.trail = nil
 		}
 	}

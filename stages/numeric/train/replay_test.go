@@ -1,7 +1,9 @@
 package train_test
 
 import (
+	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -21,7 +23,7 @@ var schedules = map[string]train.Schedule{
 	},
 }
 
-// trained returns a ReLU network's run on random labels, without its trail. Its start is off by a share of each weight.
+// trained returns a ReLU network's run on random labels. Its start is off by a share of each weight.
 func trained(t *testing.T, schedule train.Schedule, off float64) train.Run[float32] {
 	rng := rand.New(rand.NewPCG(1, 1))
 	examples := data.Examples{Inputs: &data.Inputs{Width: 5}, Rows: data.Range(0, 40), Classes: 2}
@@ -41,7 +43,6 @@ func trained(t *testing.T, schedule train.Schedule, off float64) train.Run[float
 	if _, _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
 		t.Fatal(err)
 	}
-	run.Trail = train.Trail[float32]{}
 	return run
 }
 
@@ -72,6 +73,26 @@ func TestAReplayIsExactOnTheProcessorThatTrained(t *testing.T) {
 		for c, at := range run.Checkpoints {
 			if !slices.Equal(again[at], run.States[c+1][:len(again[at])]) {
 				t.Errorf("%s: training again misses the checkpoint at t = %g", name, at)
+			}
+		}
+	}
+}
+
+func TestATrailIsKeptOnlyIfItFitsAndChangesNoState(t *testing.T) {
+	for _, schedule := range []train.Schedule{schedules["flow"], {Stride: 0.5, Optimizer: train.SGD{Momentum: 0.5}}} {
+		plain := trained(t, schedule, 0)
+		want := replay(t, plain)
+		for room, fits := range map[int64]bool{1000: false, 1 << 30: true} {
+			run := plain.With(plain.Examples)
+			run.TrailRoom = room
+			if _, _, err := run.Train(nil, data.Examples{}, func(float64) {}); err != nil {
+				t.Fatal(err)
+			}
+			if kept := !reflect.ValueOf(run.Trail).IsZero(); kept != fits {
+				t.Errorf("with %d bytes and a stride of %g, that it keeps a trail is %v", room, run.Stride, kept)
+			}
+			if !maps.EqualFunc(replay(t, run), want, slices.Equal) {
+				t.Errorf("with %d bytes and a stride of %g, the states change", room, run.Stride)
 			}
 		}
 	}

@@ -18,7 +18,8 @@ type Run[T linalg.Float] struct {
 	Network  nn.Network[T]
 	Examples data.Examples
 	Shelf    Shelf // if there is one, Train takes up a descent where an earlier call left it
-	Once     bool  // No replay will follow in this process, so Train lays no trail.
+	// TrailRoom is the most bytes that Train may keep in a trail.
+	TrailRoom int64
 
 	// The rest is known once the run has been trained.
 
@@ -75,11 +76,8 @@ func score(fit nn.Fit) (s Score) {
 // Scores holds the scores at the start and at each checkpoint. Test is empty without test examples.
 type Scores struct{ Train, Test []Score }
 
-// The most memory that a trail may take. A flow's length is not known in advance.
-const (
-	descentTrailLimit = 1 << 30
-	flowTrailLimit    = 192 << 20
-)
+// flowTrailLimit is the most bytes that a flow's trail may take, since its length is not known in advance.
+const flowTrailLimit = 192 << 20
 
 // flowTrailStates is a generous guess at the vectors in a flow's trail, for a small network.
 const flowTrailStates = 1000
@@ -92,12 +90,10 @@ func (r Run[T]) TrailBytes() int64 {
 	step := r.Footprint()
 	size := step.State * int64(r.Strides(r.End()))
 	switch {
-	case r.Once:
-		return 0
-	case r.Descends() && size <= descentTrailLimit && step.Gradient >= trailWorth*step.State:
+	case r.Descends() && size <= r.TrailRoom && step.Gradient >= trailWorth*step.State:
 		return size
 	case !r.Descends() && !r.Batched():
-		return min(flowTrailLimit, flowTrailStates*size)
+		return min(r.TrailRoom, flowTrailLimit, flowTrailStates*size)
 	}
 	return 0
 }

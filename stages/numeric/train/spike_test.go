@@ -56,7 +56,6 @@ func withOutlier(second float64) train.Run[float32] {
 
 // follow sums the squared gradient norms at the start of each step, and finds the largest weights before the end.
 func follow(t *testing.T, run train.Run[float32]) (energy, farthest float64) {
-	run.Trail = train.Trail[float32]{}
 	err := train.NewPath(nil, run).Walk(func(segment *train.Segment[float32]) error {
 		state := segment.State(segment.From)
 		energy += segment.Batch.SquaredGradientNorm(nil, state)
