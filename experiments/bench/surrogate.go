@@ -20,9 +20,11 @@ var formulas = []struct {
 	{"borehole", 30}, {"robot_arm", 50}, {"branin", 15}, {"franke", 25}, {"friedman", 30}, {"cantilever", 40},
 	{"piston", 40}, {"circuit", 30}, {"wing_weight", 30}, {"ishigami", 40}, {"hartmann", 30}, {"oscillator", 30},
 	{"currin", 20}, {"lim", 15}, {"park", 30}, {"welded_beam", 30}, {"short_column", 40}, {"dette", 40},
-	// These are held out: no choice in the method has seen our results on them.
 	{"mccormick", 15}, {"goldstein_price", 25}, {"colville", 30}, {"dette_exponential", 30}, {"gramacy_lee", 40},
 	{"corner_peak", 30}, {"product_peak", 40}, {"steel_column", 30},
+	// These are held out: no choice in the method has seen our results on them.
+	{"himmelblau", 15}, {"beale", 25}, {"cheng_sandu", 10}, {"peaks", 30}, {"spring", 15}, {"impedance", 30},
+	{"oscillatory", 40}, {"zakharov", 20},
 }
 
 func surrogateRaces() []race {

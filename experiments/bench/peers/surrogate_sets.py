@@ -168,6 +168,48 @@ def steel_column(x: np.ndarray) -> np.ndarray:
     return strength - load * (1 / (2 * area) + deflection * buckling / (area * height * (buckling - load)))
 
 
+def himmelblau(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return (a**2 + b - 11) ** 2 + (a + b**2 - 7) ** 2
+
+
+def beale(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return (1.5 - a + a * b) ** 2 + (2.25 - a + a * b**2) ** 2 + (2.625 - a + a * b**3) ** 2
+
+
+def cheng_sandu(x: np.ndarray) -> np.ndarray:
+    return cos(x[0] + x[1]) * exp(x[0] * x[1])
+
+
+def peaks(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    hills = 3 * (1 - a) ** 2 * exp(-(a**2) - (b + 1) ** 2) - exp(-((a + 1) ** 2) - b**2) / 3
+    return hills - 10 * (a / 5 - a**3 - b**5) * exp(-(a**2) - b**2)
+
+
+def spring(x: np.ndarray) -> np.ndarray:
+    """The shear stress in a coil spring, over its limit."""
+    wire, coil = x
+    return (4 * coil**2 - wire * coil) / (12566 * (coil * wire**3 - wire**4)) + 1 / (5108 * wire**2)
+
+
+def impedance(x: np.ndarray) -> np.ndarray:
+    """Friedman's second function, the impedance of a series circuit."""
+    resistance, frequency, inductance, capacitance = x
+    return sqrt(resistance**2 + (frequency * inductance - 1 / (frequency * capacitance)) ** 2)
+
+
+def oscillatory(x: np.ndarray) -> np.ndarray:
+    """Genz's oscillatory function, in five inputs."""
+    return cos(pi + np.array([3, 2.4, 1.8, 1.2, 0.6]) @ x)
+
+
+def zakharov(x: np.ndarray) -> np.ndarray:
+    weighted = np.array([0.5, 1, 1.5]) @ x
+    return (x**2).sum(0) + weighted**2 + weighted**4
+
+
 # Each formula, with the lowest and highest value of each input.
 FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
     "borehole": (
@@ -208,6 +250,14 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
         [330, 4e5, 4.2e5, 4.2e5, 200, 10, 200, 10, 2e5],
         [470, 6e5, 7.8e5, 7.8e5, 400, 30, 500, 50, 2.2e5],
     ),
+    "himmelblau": (himmelblau, [-5, -5], [5, 5]),
+    "beale": (beale, [-4.5, -4.5], [4.5, 4.5]),
+    "cheng_sandu": (cheng_sandu, [0, 0], [1, 1]),
+    "peaks": (peaks, [-3, -3], [3, 3]),
+    "spring": (spring, [0.05, 0.25], [0.2, 1.3]),
+    "impedance": (impedance, [0, 40 * pi, 0, 1], [100, 560 * pi, 1, 11]),
+    "oscillatory": (oscillatory, [0] * 5, [1] * 5),
+    "zakharov": (zakharov, [-5] * 3, [10] * 3),
 }
 
 
