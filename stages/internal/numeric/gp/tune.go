@@ -12,8 +12,10 @@ import (
 var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
 
 const (
-	// A search ends when its steps gain less than 1% in the likelihood, and a first rough one much sooner.
-	tolerance, roughTolerance = 0.01, 10
+	// A search ends when its steps gain less than this in the loss, for each number. That is 0.4% in a variance.
+	tolerancePerNumber = 0.002
+	// A search that another follows ends much sooner.
+	roughTolerance = 10
 
 	// fewNumbers is the size up to which a sample has many local optima, and further searches cost little.
 	fewNumbers = 150
@@ -47,7 +49,7 @@ func tune(par linalg.Parallel, s *sample) ([]*member, error) {
 	}
 	members := []*member{first}
 	for _, t.family = range families[1:] {
-		found = found.minimize(t.loss(), tolerance)
+		found = found.minimize(t.loss(), t.tolerance())
 		m, err := t.member(found)
 		if err != nil {
 			return nil, err
@@ -60,6 +62,8 @@ func tune(par linalg.Parallel, s *sample) ([]*member, error) {
 	}
 	return members, nil
 }
+
+func (t tuner) tolerance() float64 { return tolerancePerNumber * float64(len(t.sample.observed)) }
 
 func (t tuner) member(found search) (*member, error) {
 	return newMember(t.par, prior{family: t.family, parameters: found.x}, t.sample)
@@ -95,7 +99,7 @@ func (t tuner) explore() search {
 	onPart.sample, _ = s.part(numbers / 3)
 	ahead := onPart.explore()
 	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3)
-	found := ahead.minimize(t.loss(), tolerance)
+	found := ahead.minimize(t.loss(), t.tolerance())
 	noisiest := slices.Max(parameters(found.x).logNoises())
 	if math.IsInf(found.value, 1) || noisiest > suspectLogNoise {
 		return better(found, t.descend(exact))
@@ -126,7 +130,7 @@ func (t tuner) descend(from start) search {
 	for entry := range entries {
 		ofNoises().Row(entry)[entry] += guess[first]
 	}
-	return found.minimize(loss, tolerance)
+	return found.minimize(loss, t.tolerance())
 }
 
 // inverseCurvatures guesses at the diagonal of the loss's inverse Hessian. The curvature grows with the numbers
@@ -141,29 +145,37 @@ func (t tuner) inverseCurvatures() parameters {
 	return guess
 }
 
-// chooseWarps returns a search and its fit, or else one without warps, in the two cases where those mislead.
-//
-// Where many values tie at one end, as clipped ones do, the likelihood gains from any bend however steep. Left-out
-// errors then decide. And on few rows warps follow chance, so each must gain 1 in the loss, as Akaike's criterion asks.
+// chooseWarps returns a search and its fit, or else those without warps if that fit is better.
 func (t tuner) chooseWarps(found search) (search, *member, error) {
 	warped, err := t.member(found)
 	if err != nil {
 		return found, nil, err
 	}
+	// On many numbers a second search is costly, and warps seldom follow chance.
+	if len(t.sample.observed) >= manyNumbers && !warped.hasExtremeWarp() {
+		return found, warped, nil
+	}
 	t.straight = true
-	if math.Abs(warped.warps()[0]) > extremeWarp {
-		straight := t.explore()
-		if m, err := t.member(straight); err == nil && m.valueError < warped.valueError {
-			return straight, m, nil
-		}
-	} else if len(t.sample.observed) <= fewNumbers {
-		x := slices.Clone(warped.parameters)
-		clear(x.warps())
-		straight := newSearch(x, t.inverseCurvatures()).minimize(t.loss(), tolerance)
-		if straight.value < found.value+float64(len(x.warps())) {
-			m, err := t.member(straight)
-			return straight, m, err
-		}
+	without := t.explore()
+	straight, err := t.member(without)
+	if err == nil && warpsMislead(warped, straight) {
+		return without, straight, nil
 	}
 	return found, warped, nil
 }
+
+// warpsMislead compares fits with warps and without. Warps always raise the likelihood, yet may predict worse.
+func warpsMislead(warped, straight *member) bool {
+	// Where many values tie at one end, as clipped ones do, the likelihood gains from any bend however steep.
+	if warped.hasExtremeWarp() && straight.valueError < warped.valueError {
+		return true
+	}
+	// On few numbers warps follow chance, so each must gain 1 in the loss, as Akaike's criterion asks.
+	gain := straight.loss - warped.loss
+	if len(warped.targets) <= fewNumbers && gain < float64(len(warped.warps())) {
+		return true
+	}
+	return straight.merit() > warped.merit()
+}
+
+func (p parameters) hasExtremeWarp() bool { return math.Abs(p.warps()[0]) > extremeWarp }
