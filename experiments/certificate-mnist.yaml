@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  PAC-Bayes certificates on MNIST, from the training rows alone, beside the test errors that they bound.
-  Each holds with probability 0.965. It takes about 5 seconds on two cores.
+  PAC-Bayes certificates on MNIST: four problems, each certified from its training rows alone. Each certificate holds
+  with probability 0.965. The plot shows it beside the test error. It takes seconds.
 
 sweep:
   problem, classes, rows, noise:

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  The edge of stability (Cohen et al., 2021): under descent on all the rows, the Hessian's largest eigenvalue
-  rises to 2/rate and stays there. It takes about 10 seconds on two cores.
+  The edge of stability (Cohen et al., 2021): under full-batch descent, the Hessian's largest eigenvalue rises to
+  2/rate and stays there. It takes seconds.
 
 sweep:
   rate: [6, 8, 10]

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure A.5 of Chen et al. (2023): a 3072-100-100-1 network on CIFAR-10's cats and dogs.
-  It takes about 15 seconds on two cores, after a download of 170 MB.
+  Figure A.5 of Chen et al. (2023): the loss path kernel bound on CIFAR-10's cats and dogs. The network is
+  3072-100-100-1. It takes seconds, after a download of 170 MB.
 
 datasets:
   images: {use: cifar10, classes: [cat, dog]}

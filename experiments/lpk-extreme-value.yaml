@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figures A.6 and A.7 of Chen et al. (2023): the suprema of u2, of the kernel's trace and of one of
-  its entries, from the maxima of 50 families. With 100 resamples a family it takes about 4 minutes
-  on two cores. The paper's 1000 take ten times as long: add --set bounds.maxima.resamples=1000.
+  Figures A.6 and A.7 of Chen et al. (2023): suprema estimated from the maxima of 50 families of resamples. It fits
+  u2, the kernel's trace, and one entry of the kernel. It takes minutes. A family has 100 resamples. For the paper's
+  1000, add --set bounds.maxima.resamples=1000.
 
 sweep:
   family: {range: 50}

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figures 2 and A.4 of Chen et al. (2023): gradient flow, gradient descent and the kernel machine
-  on MNIST's ones and sevens, and the bound from 20, 50 and 100 resamples, over five seeds.
-  It takes about 45 seconds on two cores.
+  Figures 2 and A.4 of Chen et al. (2023): gradient flow beside gradient descent and the kernel machine. The data is
+  MNIST's ones and sevens. The bound is computed from 20, 50 and 100 resamples, over five seeds. It takes about a
+  minute.
 
 sweep:
   seed: {range: 5}

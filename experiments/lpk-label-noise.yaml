@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure 3 of Chen et al. (2023): does the bound see random labels?
-  It takes about 45 seconds on two cores.
+  Figure 3 of Chen et al. (2023): does the loss path kernel bound rise as labels become random? It takes about a
+  minute.
 
 sweep:
   noise: [0, 0.2, 0.4, 0.6, 0.8, 1]

@@ -1,9 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Experiment I of Chen et al. (2023), the quick one: a 784-100-1 network learns MNIST's ones and
-  sevens by gradient flow, and the loss path kernel bounds its generalization gap.
-  It takes about 2 seconds on two cores.
+  Experiment I of Chen et al. (2023), the quick one: a 784-100-1 network learns MNIST's ones and sevens by gradient
+  flow. The loss path kernel bounds its generalization gap. It takes seconds.
 
 datasets:
   digits: {use: mnist, classes: [1, 7]}

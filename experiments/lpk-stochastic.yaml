@@ -1,9 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Theorems 4 and 5 of Chen et al. (2023): stochastic
-  gradient flow on MNIST's ones and sevens, in 200 intervals of 100 rows.
-  It takes about 15 seconds on two cores.
+  Theorems 4 and 5 of Chen et al. (2023): the loss path kernel bound under stochastic gradient flow. A network learns
+  MNIST's ones and sevens from 200 batches of 100 rows. It takes seconds.
 
 datasets:
   digits: {use: mnist, classes: [1, 7]}

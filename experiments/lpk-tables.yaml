@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Tables 4 and 5 of Chen et al. (2023) as one table: the loss path kernel bound beside the VC,
-  spectral-norm and NTK bounds, at widths 100 and 1000. The extreme-value estimate uses 20 families
-  of 10 resamples, where the paper has 50 of 1000. It takes about 2 minutes on two cores.
+  Tables 4 and 5 of Chen et al. (2023): the loss path kernel bound beside the VC, spectral-norm and NTK bounds. The
+  widths are 100 and 1000. The extreme-value estimate uses 20 families of 10 resamples, where the paper has 50 of
+  1000. It takes minutes.
 
 sweep:
   width: [100, 1000]

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Which measure predicts the generalization gap? The 24 of Dziugaite et al. (2020), sharpness, gene, u1 and u2,
-  on 108 settings of a small network on MNIST, each trained to one loss with three seeds.
-  It takes about 15 minutes on two cores.
+  Which measure predicts the generalization gap: the 24 of Dziugaite et al. (2020), sharpness, gene, u1 or u2? A small
+  network learns MNIST in 108 settings, with three seeds each. Every run trains to the same loss. It takes tens of
+  minutes.
 
 sweep:
   width: [32, 64, 128]
@@ -54,7 +54,8 @@ analyses:
         pacbayes_flatness, pacbayes_init, pacbayes_orig, pacbayes_mag_flatness, pacbayes_mag_init, pacbayes_mag_orig,
         top_eigenvalue, hessian_trace, gene, u1, u2]
   gap_in_error: {<<: *ranking, y: error_gap}
-  # Most measures are divided by √n, and the gap falls with n too. These ask what n alone says, and what is left.
+  # Most measures are divided by √n, and the gap also falls with n.
+  # So these rank by n alone, and by each measure at a fixed n.
   n_alone: {<<: *ranking, x: n}
   at_each_n: {<<: *ranking, over: [width, depth, rate, batch]}
 plots:

@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure 1 and Table 2 of Chen et al. (2023), for a cluster: the Gene score after one and two epochs picks
-  among the paper's four pools of 100 cells of NAS-Bench-201, on CIFAR-10 and CIFAR-100. Beside it stand its two terms,
-  the count of parameters, and nas-search's score, which needs no training.
-  It takes a few minutes a cell on two cores, so two or three days in all: run it with --on slurm.
+  Figure 1 and Table 2 of Chen et al. (2023), for a cluster: the Gene score picks a cell of NAS-Bench-201. It picks
+  from each of the paper's four pools of 100, after one and two epochs, on CIFAR-10 and CIFAR-100. Gene is compared
+  with its own two terms, with the count of parameters, and with nas-search's score. It takes days on one machine, so
+  run it with --on slurm.
 
 sweep:
   dataset, rate, classes: [[cifar10, 0.01, 10], [cifar100, 0.1, 100]]
@@ -23,7 +23,7 @@ datasets:
     sha256: cb5d777ec3368be83c8f9b3aa4d520696051cb0eb8d94b8f85b519f9ea4afa3e
 models:
   net: {use: nas_bench_201, pool: "nas-paper/pool-${pool}.txt", draw: $draw, cells: 5, seed: $pool}
-  # To train on a GPU, take the # off these lines, and give sgd the model gpu.
+  # To train on a GPU, uncomment these lines, and set model: gpu in sgd.
   # gpu:
   #   use: torch
   #   file: nas-paper/nas_cell.py
@@ -59,7 +59,7 @@ analyses:
       test_error: 100 - accuracy
 
   # Each method ranks the cells in the column score, where larger is better.
-  # Gene is loss + 2·u_sgd, so the loss alone is the control for whether the kernel adds anything.
+  # Gene is loss + 2·u_sgd. Ranking by the loss alone shows whether the kernel term adds anything.
   gene: {use: combine_ranks, from: scored, over: [draw], smallest: gene}
   u_sgd: {use: combine_ranks, from: scored, over: [draw], smallest: u_sgd}
   loss: {use: combine_ranks, from: scored, over: [draw], smallest: loss}

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  An architecture search without images or training: seven scores and their combinations each rank 1,000 random
-  cells of NAS-Bench-201 and pick one. The benchmark's accuracies are used only to judge them.
-  It takes about 80 seconds on two cores.
+  An architecture search without images or training: rank 1,000 random cells of NAS-Bench-201, and pick one. It
+  compares seven scores, their combinations, and the count of parameters. The benchmark's accuracies are used only to
+  judge the picks. It takes minutes.
 
 sweep:
   draw: {range: 1000}
@@ -29,7 +29,7 @@ analyses:
       test_error: 100 - accuracy
 
   # Each method ranks the cells in the column score, where larger is better.
-  combined: &combined  # It was chosen on this benchmark, and may not suit another space.
+  combined: &combined  # This was chosen on this benchmark, and may not suit another search space.
     use: combine_ranks
     from: scored
     over: [draw]

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure 1 and Table 2 of Chen et al. (2023), reduced: the Gene score picks among 50 random cells of
-  NAS-Bench-201, with one cell a stage, 5,000 images and a probe of 200. The accuracies are the
-  benchmark's, for the full networks. It takes about 11 minutes on two cores.
+  Figure 1 and Table 2 of Chen et al. (2023), reduced: the Gene score picks among 50 random cells of NAS-Bench-201. It
+  uses one cell a stage, 5,000 images and a probe of 200. The picks are judged by the benchmark's accuracies for the
+  full networks. It takes tens of minutes.
 
 sweep:
   draw: {range: 50}
@@ -46,7 +46,7 @@ analyses:
       test_error: 100 - accuracy
 
   # Each method ranks the cells in the column score, where larger is better.
-  # Gene is loss + 2·u_sgd, so the loss alone is the control for whether the kernel adds anything.
+  # Gene is loss + 2·u_sgd. Ranking by the loss alone shows whether the kernel term adds anything.
   gene: {use: combine_ranks, from: scored, over: [draw], smallest: gene}
   u_sgd: {use: combine_ranks, from: scored, over: [draw], smallest: u_sgd}
   loss: {use: combine_ranks, from: scored, over: [draw], smallest: loss}

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure 2 of ul Abdeen et al.: test error against the Lipschitz constant, with and without gradients,
-  over 100 repeats. The paper gives neither λ nor how it varied the constant, so this sweeps λ, and
-  raises the constant both by stretching the function and by scaling it. It takes about a second on two cores.
+  Figure 2 of ul Abdeen et al.: test error against the Lipschitz constant, with and without gradients. The paper does
+  not give λ, so this sweeps it. The constant is raised in two ways, by stretching the function's inputs and by
+  scaling its values. Each setting has 100 repeats. It takes seconds.
 
 sweep:
   lambda: [0.1, 0.01, 0.001]

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Figure 3 of ul Abdeen et al.: test error over the sample size and the Lipschitz constant, with and
-  without gradients, and where one overtakes the other. It takes about 3 seconds on two cores.
+  Figure 3 of ul Abdeen et al.: test error over the sample size and the Lipschitz constant. It finds where training
+  with gradients overtakes training without. It takes seconds.
 
 sweep:
   lambda: [0.1, 0.001]

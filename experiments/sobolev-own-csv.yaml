@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  A surrogate from your own CSV of outputs and gradients: its predictions, its errors,
-  and whether the gradients helped (a ratio below 1). The files here are made up, from the formula for
-  the deflection of a loaded beam. It takes under a second.
+  Sobolev training on your own CSV of outputs and gradients: kernel ridge regression, with settings that you choose.
+  The gradients helped if the ratio in the table verdict is below 1. The files here are made up, from the formula for
+  the deflection of a loaded beam. It takes a moment.
 
 sweep:
   lambda: [1e-4, 1e-6, 1e-8]

@@ -1,9 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  Theorem 1 of ul Abdeen et al.: its learning rate beside the measured one, with
-  λ = n^(−q) and q = 1/((1 + 2r)(1 + s)) as in their Remark 4, for r = 1/2 and s = 0.1.
-  It takes about 2 seconds on two cores.
+  Theorem 1 of ul Abdeen et al.: its rate of learning beside the measured one. As in their Remark 4, λ = n^(−q) with q
+  = 1/((1 + 2r)(1 + s)). Here r = 1/2 and s = 0.1. It takes seconds.
 
 sweep:
   n: [25, 50, 100, 200, 400, 800, 1600]

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../schema.json
 version: 1
 description: >
-  A surrogate from a CSV with no settings: did my gradients help, and what does it predict for new designs?
-  They helped if the ratios in verdict are below 1. The files here are made up, from the standard formula for
-  the cycle time of a piston. It takes about a second.
+  A surrogate from a CSV, with no settings: did my gradients help, and what does it predict for new designs? They
+  helped if the ratios in the table verdict are below 1. The files here are made up, from the standard formula for the
+  cycle time of a piston. It takes seconds.
 
 sweep:
   gradients: [true, false]
@@ -12,7 +12,7 @@ datasets:
   runs:
     use: table
     path: surrogate/runs.csv
-    test: surrogate/test.csv   # optional: loo_rmse needs none
+    test: surrogate/test.csv   # optional, since loo_rmse needs no test rows
     id: case
     target: cycle_time
     gradients: [d_mass, d_area, d_volume, d_spring, d_pressure, d_ambient, d_gas]

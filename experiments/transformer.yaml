@@ -2,8 +2,8 @@
 version: 1
 description: >
   Your own network, from model.py to its bounds: a small transformer in PyTorch learns MNIST's ones and sevens.
-  holdout guarantees its error, and the loss path kernel bounds its generalization gap.
-  It needs a python3 with PyTorch. It takes about 20 seconds on two cores.
+  holdout guarantees its error. The loss path kernel estimates a bound on its generalization gap. It needs a python3
+  with PyTorch. It takes under a minute.
 
 datasets:
   digits: {use: mnist, classes: [1, 7], normalize: standard}
