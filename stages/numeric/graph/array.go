@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
@@ -48,42 +49,68 @@ func affineArrays(shape, axes []int) []Array {
 	return arrays
 }
 
-// placed is an array with its offsets in a list of weights and in a state.
-type placed struct {
+// A placedArray is an array with its offsets in a list of weights and in a state.
+type placedArray struct {
 	Array
-	listed, held int
+	listOffset, stateOffset int
 }
 
-// place appends a node's arrays. Its buffers are counted from the end of the trainable part, until that is known.
-func (g *Graph) place(name string, n *node) {
-	add := func(arrays []Array, held int, fixed bool) span {
-		from := held
-		for _, a := range arrays {
-			a.Name, a.Fixed = name+"."+a.Name, fixed
-			if a.Size() > mostNumbers {
-				g.Refuse(Value{}, "%s would be %v, which is too large", a.Name, a.Shape)
-			}
-			g.arrays = append(g.arrays, &placed{a, g.size, held})
-			g.size += a.Size()
-			held += a.Size()
-		}
-		return span{from, held}
+// A stateRange is the part [from, to) of a state.
+type stateRange struct{ from, to int }
+
+func (r stateRange) size() int { return r.to - r.from }
+
+// weightsOf returns a node's weights in a state, or nil if the state is nil.
+func weightsOf[T linalg.Float](n *node, state []T) []T {
+	if state == nil {
+		return nil
 	}
-	n.listed = g.size
-	n.weights = add(n.Weights, g.trainable, false)
+	return state[n.weights.from:n.weights.to]
+}
+
+// buffersOf returns a node's buffers in a state, or nil if the state is nil.
+func buffersOf[T linalg.Float](n *node, state []T) []T {
+	if state == nil {
+		return nil
+	}
+	return state[n.buffers.from:n.buffers.to]
+}
+
+// placeArrays gives a new node's arrays their offsets.
+// The length of the trainable part is not known yet, so the buffers are counted from its end until placeBuffers.
+func (g *Graph) placeArrays(n *node) {
+	n.listOffset = g.size
+	n.weights = g.appendArrays(n.name, n.Weights, g.trainable, false)
 	g.trainable = n.weights.to
-	n.buffers = add(n.Buffers, g.size-g.trainable, true)
+	n.buffers = g.appendArrays(n.name, n.Buffers, g.size-g.trainable, true)
+}
+
+// appendArrays puts a layer's arrays at the end of the list of weights, and in the state from some offset on.
+func (g *Graph) appendArrays(layer string, arrays []Array, stateOffset int, fixed bool) stateRange {
+	taken := stateRange{stateOffset, stateOffset}
+	for _, a := range arrays {
+		a.Name = layer + "." + a.Name
+		a.Fixed = fixed
+		if a.Size() > mostNumbers {
+			g.Refuse(Value{}, "%s would be %v, which is too large", a.Name, a.Shape)
+		}
+		g.arrays = append(g.arrays, &placedArray{Array: a, listOffset: g.size, stateOffset: taken.to})
+		g.size += a.Size()
+		taken.to += a.Size()
+	}
+	return taken
 }
 
 // placeBuffers moves the buffers behind the trainable weights.
 func (g *Graph) placeBuffers() {
 	for _, a := range g.arrays {
 		if a.Fixed {
-			a.held += g.trainable
+			a.stateOffset += g.trainable
 		}
 	}
 	for _, n := range g.nodes {
-		n.buffers = span{n.buffers.from + g.trainable, n.buffers.to + g.trainable}
+		n.buffers.from += g.trainable
+		n.buffers.to += g.trainable
 	}
 }
 
@@ -107,26 +134,50 @@ func (g *Graph) Draw(rng *rand.Rand) []float64 {
 	return weights
 }
 
-// eachRun pairs the places in a state with those in a list of weights. A run is contiguous in the state.
-func (g *Graph) eachRun(visit func(held, listed, listedStep, count int)) {
+// StateOf arranges a list of weights as a state.
+func StateOf[T linalg.Float](g *Graph, weights []float64) []T {
+	state := make([]T, g.size)
+	g.eachRun(func(inState, inList, listStride, count int) {
+		for i := range count {
+			state[inState+i] = T(weights[inList+i*listStride])
+		}
+	})
+	return state
+}
+
+// ListOf arranges a state as a list of weights.
+func ListOf[T linalg.Float](g *Graph, state []T) []T {
+	weights := make([]T, g.size)
+	g.eachRun(func(inState, inList, listStride, count int) {
+		for i := range count {
+			weights[inList+i*listStride] = state[inState+i]
+		}
+	})
+	return weights
+}
+
+// eachRun pairs the places in a state with those in a list of weights.
+// A run is count entries that are contiguous in the state, and listStride apart in the list.
+func (g *Graph) eachRun(visit func(inState, inList, listStride, count int)) {
 	for _, a := range g.arrays {
 		if a.Axes == nil {
-			visit(a.held, a.listed, 1, a.Size())
+			visit(a.stateOffset, a.listOffset, 1, a.Size())
 			continue
 		}
-		held := a.held
-		var walk func(axes []int, listed int)
-		walk = func(axes []int, listed int) {
-			extent, step := a.Shape[axes[0]], nn.Entries(a.Shape[axes[0]+1:])
+		inState := a.stateOffset
+		var walk func(axes []int, inList int)
+		walk = func(axes []int, inList int) {
+			extent := a.Shape[axes[0]]
+			stride := nn.Entries(a.Shape[axes[0]+1:])
 			if len(axes) == 1 {
-				visit(held, listed, step, extent)
-				held += extent
+				visit(inState, inList, stride, extent)
+				inState += extent
 				return
 			}
 			for i := range extent {
-				walk(axes[1:], listed+i*step)
+				walk(axes[1:], inList+i*stride)
 			}
 		}
-		walk(a.Axes, a.listed)
+		walk(a.Axes, a.listOffset)
 	}
 }

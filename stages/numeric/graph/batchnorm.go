@@ -33,8 +33,13 @@ func (g *Graph) BatchNormAlways(name string, x Value) Value {
 
 func batchNormOp(x Value, when coupling) Op {
 	return Op{
-		Float32: &batchNorm[float32]{Shape: x.Shape}, Float64: &batchNorm[float64]{Shape: x.Shape},
-		Out: x.Shape, Weights: affineArrays([]int{x.Channels}, nil), BackwardReadsX: true, AddsBase: true, coupling: when,
+		Float32:        &batchNorm[float32]{Shape: x.Shape},
+		Float64:        &batchNorm[float64]{Shape: x.Shape},
+		Out:            x.Shape,
+		Weights:        affineArrays([]int{x.Channels}, nil),
+		BackwardReadsX: true,
+		AddsBase:       true,
+		coupling:       when,
 	}
 }
 
@@ -45,27 +50,31 @@ type batchNorm[T linalg.Float] struct {
 	scale, shift []T // lines, for which y = scale∘x + shift
 }
 
-type channelMoments func(c int) (mean, variance float64)
+// channelMoments gives the mean and the variance that a channel is normalized by.
+type channelMoments func(channel int) (mean, variance float64)
 
-// given returns the layer with each channel's mean and variance.
-func (l *batchNorm[T]) given(memory *linalg.Scratch[T], weights []T, moments channelMoments) batchNorm[T] {
+// withMoments returns the layer that normalizes by the given means and variances.
+func (l *batchNorm[T]) withMoments(memory *linalg.Scratch[T], weights []T, moments channelMoments) batchNorm[T] {
 	b := batchNorm[T]{Shape: l.Shape, mean: make([]float64, l.Channels), rstd: make([]float64, l.Channels)}
-	for c := range l.Channels {
-		mean, variance := moments(c)
-		b.mean[c], b.rstd[c] = mean, 1/math.Sqrt(variance+normEpsilon)
+	for i := range l.Channels {
+		mean, variance := moments(i)
+		b.mean[i] = mean
+		b.rstd[i] = 1 / math.Sqrt(variance+normEpsilon)
 	}
-	gain := func(c int) float64 { return float64(weights[c]) * b.rstd[c] }
-	b.scale = perChannel(memory, l.Shape, gain)
-	b.shift = perChannel(memory, l.Shape, func(c int) float64 {
-		return float64(weights[l.Channels+c]) - gain(c)*b.mean[c]
-	})
+	gamma, beta := weights[:l.Channels], weights[l.Channels:]
+	scale := func(i int) float64 { return float64(gamma[i]) * b.rstd[i] }
+	shift := func(i int) float64 { return float64(beta[i]) - scale(i)*b.mean[i] }
+	b.scale = perChannel(memory, l.Shape, scale)
+	b.shift = perChannel(memory, l.Shape, shift)
 	return b
 }
 
+// Prepare takes the running statistics.
 func (l *batchNorm[T]) Prepare(memory *linalg.Scratch[T], weights, buffers []T, _ bool) Layer[T] {
-	return new(l.given(memory, weights, func(c int) (mean, variance float64) {
-		return float64(buffers[c]), float64(buffers[l.Channels+c])
-	}))
+	running := func(i int) (mean, variance float64) {
+		return float64(buffers[i]), float64(buffers[l.Channels+i])
+	}
+	return new(l.withMoments(memory, weights, running))
 }
 
 func (l *batchNorm[T]) Forward(c *Call[T]) {
@@ -87,11 +96,14 @@ func (l *batchNorm[T]) Backward(c *Call[T]) {
 	scaleBy(c.DX.Data, c.DY.Data, l.scale)
 }
 
+// Tangent writes ty = scale∘tx + tscale∘x + tshift. The scale and the shift are linear in the weights,
+// so their tangents are those of the layer with TWeights.
 func (l *batchNorm[T]) Tangent(c *Call[T]) {
-	along := c.withTWeights.(*batchNorm[T])
-	affine2(c.TY.Data, c.TX.Data, l.scale, c.X.Data, along.scale, along.shift)
+	tangent := c.withTWeights.(*batchNorm[T])
+	affine2(c.TY.Data, c.TX.Data, l.scale, c.X.Data, tangent.scale, tangent.shift)
 }
 
+// Curve writes dx = tscale∘dy, and adds rstd·Σdy·tx to γ's gradient.
 func (l *batchNorm[T]) Curve(c *Call[T]) {
 	if c.WantsDWeights() {
 		sums := make([]float64, 2*l.Channels)
@@ -104,7 +116,7 @@ func (l *batchNorm[T]) Curve(c *Call[T]) {
 	scaleBy(c.DX.Data, c.DY.Data, c.withTWeights.(*batchNorm[T]).scale)
 }
 
-// addGradient takes each channel's Σdy and Σdy·x, and turns them into the gradients for β and γ.
+// addGradient turns each channel's Σdy and Σdy·x into the gradients for β and γ, in place, and adds those to dweights.
 func (l *batchNorm[T]) addGradient(dweights []T, sums []float64) {
 	dbeta, dgamma := sums[:l.Channels], sums[l.Channels:]
 	for c, mean := range l.mean {
@@ -125,24 +137,29 @@ func (l *batchNorm[T]) AsOneRow(rows int) (layer Layer[T], memo int) {
 // overBatch is batch norm by the batch's own mean and variance, which the gradient then flows through too.
 type overBatch[T linalg.Float] struct {
 	batchNorm[T]
-	count      float64 // of values in a channel
-	tilt, lift []T     // lines, for which dx = scale∘dy + tilt∘x + lift
+	count            float64 // of a channel's values in the batch
+	slope, intercept []T     // lines, for which dx = scale∘dy + slope∘x + intercept
 }
 
-// Gather sums x and x². It works about the first pixel, or else a large mean would round the variance away.
-func (l *overBatch[T]) Gather(c *Call[T], sums []float64) {
-	x, channels := c.X.Data, l.Channels
-	if len(c.Buffers) == 0 { // this kind follows convolutions without biases, whose means are small
-		addProducts(c.Scratch, l.Shape, sums, x, x)
+// SumForward adds each channel's Σx and Σx² to sums.
+func (l *overBatch[T]) SumForward(c *Call[T], sums []float64) {
+	if len(c.Buffers) == 0 { // BatchNormAlways follows convolutions without biases, whose means are small.
+		addProducts(c.Scratch, l.Shape, sums, c.X.Data, c.X.Data)
 		return
 	}
-	pivot, first, second := c.Scratch.Vector(l.line()), c.Scratch.Zeros(l.line()), c.Scratch.Zeros(l.line())
-	copy(pivot, x[:channels])
-	repeat(pivot, channels)
+	l.addMomentsAboutPivot(c.Scratch, sums, c.X.Data)
+}
+
+// addMomentsAboutPivot sums about the first pixel, and moves the sums back to zero in float64.
+// Otherwise a large mean would round the variance away.
+func (l *overBatch[T]) addMomentsAboutPivot(scratch *linalg.Scratch[T], sums []float64, x []T) {
+	channels := l.Channels
+	pivot := repeatPixel(scratch, l.Shape, x)
+	first, second := scratch.Zeros(l.line()), scratch.Zeros(l.line())
 	for at := 0; at < len(x); at += len(pivot) {
 		linalg.AddMomentsAbout(first, second, x[at:], pivot)
 	}
-	about := c.Scratch.Zeros(2 * channels)
+	about := scratch.Zeros(2 * channels)
 	fold(about[:channels], first)
 	fold(about[channels:], second)
 	count := float64(len(x) / channels)
@@ -153,41 +170,50 @@ func (l *overBatch[T]) Gather(c *Call[T], sums []float64) {
 	}
 }
 
-func (l *overBatch[T]) Settle(c *Call[T], sums []float64, rows int, next []T) {
+// FinishForward takes the batch's mean and variance.
+func (l *overBatch[T]) FinishForward(c *Call[T], sums []float64, rows int, next []T) {
 	l.count = float64(rows * l.pixels())
 	moments := func(i int) (mean, variance float64) {
 		mean = sums[i] / l.count
 		return mean, max(0, sums[l.Channels+i]/l.count-mean*mean)
 	}
-	l.batchNorm = l.given(c.Scratch, c.Weights, moments)
-	if len(next) == 0 {
-		return
+	l.batchNorm = l.withMoments(c.Scratch, c.Weights, moments)
+	if len(next) > 0 {
+		l.updateRunning(next, c.Buffers, moments)
 	}
+}
+
+// updateRunning writes the buffers after a step: the running means, the running variances, and the count of batches.
+func (l *overBatch[T]) updateRunning(next, buffers []T, moments channelMoments) {
 	if l.count == 1 {
 		panic(nn.Failure{Err: errors.New("batch_norm needs more than one value in each channel: use a larger batch_size")})
 	}
 	towards := func(old T, now float64) T { return T((1-normMomentum)*float64(old) + normMomentum*now) }
 	for i := range l.Channels {
 		mean, variance := moments(i)
-		next[i] = towards(c.Buffers[i], mean)
-		next[l.Channels+i] = towards(c.Buffers[l.Channels+i], variance*l.count/(l.count-1))
+		unbiased := variance * l.count / (l.count - 1)
+		next[i] = towards(buffers[i], mean)
+		next[l.Channels+i] = towards(buffers[l.Channels+i], unbiased)
 	}
-	next[2*l.Channels] = c.Buffers[2*l.Channels] + 1
+	next[2*l.Channels] = buffers[2*l.Channels] + 1
 }
 
-func (l *overBatch[T]) GatherBack(c *Call[T], sums []float64) {
+// SumBackward adds each channel's Σdy and Σdy·x to sums.
+func (l *overBatch[T]) SumBackward(c *Call[T], sums []float64) {
 	addProducts(c.Scratch, l.Shape, sums, c.DY.Data, c.X.Data)
 }
 
-func (l *overBatch[T]) SettleBack(c *Call[T], sums []float64) {
+// FinishBackward also prepares dx = scale·(dy − (dβ + dγ·rstd·(x − mean))/count), which is affine in dy and x.
+func (l *overBatch[T]) FinishBackward(c *Call[T], sums []float64) {
 	l.addGradient(c.DWeights(), sums)
 	dbeta, dgamma := sums[:l.Channels], sums[l.Channels:]
-	gain := func(i int) float64 { return float64(c.Weights[i]) * l.rstd[i] }
-	tilt := func(i int) float64 { return -gain(i) * l.rstd[i] * dgamma[i] / l.count }
-	l.tilt = perChannel(c.Scratch, l.Shape, tilt)
-	l.lift = perChannel(c.Scratch, l.Shape, func(i int) float64 { return -gain(i)*dbeta[i]/l.count - tilt(i)*l.mean[i] })
+	scale := func(i int) float64 { return float64(c.Weights[i]) * l.rstd[i] }
+	slope := func(i int) float64 { return -scale(i) * l.rstd[i] * dgamma[i] / l.count }
+	intercept := func(i int) float64 { return -scale(i)*dbeta[i]/l.count - slope(i)*l.mean[i] }
+	l.slope = perChannel(c.Scratch, l.Shape, slope)
+	l.intercept = perChannel(c.Scratch, l.Shape, intercept)
 }
 
 func (l *overBatch[T]) Backward(c *Call[T]) {
-	affine2(c.DX.Data, c.DY.Data, l.scale, c.X.Data, l.tilt, l.lift)
+	affine2(c.DX.Data, c.DY.Data, l.scale, c.X.Data, l.slope, l.intercept)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/boundlab/boundlab/stages/numeric/linalg"
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A BlockEnd marks the value that one block hands to the next, while a graph is being built.
@@ -16,11 +16,11 @@ type BlockEnd struct {
 // EndBlock says that the layers since the last end are a block, whose output is x.
 func (g *Graph) EndBlock(x Value) BlockEnd { return BlockEnd{x, len(g.nodes)} }
 
-// Blocks is a graph cut into stretches that are run one at a time, to look at the signals between them.
+// Blocks is a graph cut into stretches that are run one at a time, to look at the values between them.
 // Unlike a finished graph, it keeps the layers that the output does not depend on.
 type Blocks struct {
 	graph *Graph
-	// Body holds the stem and then each block, and Head the layers after them. Their weights are frozen.
+	// Body holds the stem and then each block, and Head the layers after them. Their linear layers are frozen.
 	Body []*Block
 	Head *Block
 	// WithoutBatchNorm is the whole network, with the identity in the place of each batch norm.
@@ -34,24 +34,25 @@ func (g *Graph) FinishBlocks(ends []BlockEnd, y Value) (*Blocks, error) {
 	}
 	g.placeBuffers()
 	b := &Blocks{graph: g}
-	start, output := BlockEnd{g.Input(), 1}, g.EndBlock(y)
-	// This one is not fused. It shares its layers with the others, and would move ReLUs across their ends.
+	start := BlockEnd{g.Input(), 1}
+	output := g.EndBlock(y)
+	// This one is not fused. It has the same layers as the others, and would move ReLUs across their ends.
 	b.WithoutBatchNorm = g.cut(start, output, dropBatchNorm)
 	for _, end := range ends {
-		b.Body = append(b.Body, g.cut(start, end, freezeAndWatch).fused())
+		b.Body = append(b.Body, g.cut(start, end, freezeAndHook).fused())
 		start = end
 	}
-	b.Head = g.cut(start, output, freezeAndWatch).fused()
+	b.Head = g.cut(start, output, freezeAndHook).fused()
 	return b, nil
 }
 
-// freezeAndWatch spares a linear layer the gradient in its weights, and makes a ReLU's input a site.
-func freezeAndWatch(b *Block, n *node) {
+// freezeAndHook spares a linear layer the gradient in its weights, and puts a hook on a ReLU's input.
+func freezeAndHook(b *Block, n *node) {
 	if n.linear != nil {
 		n.Weights = nil
 	}
 	if n.isReLU() {
-		b.watch(n.inputs[0])
+		b.hook(n.inputs[0])
 	}
 }
 
@@ -61,7 +62,7 @@ func dropBatchNorm(_ *Block, n *node) {
 	}
 }
 
-// Graph has the arrays that a list of weights holds. It is not finished, and so cannot be a network.
+// Graph returns the whole graph, for its arrays. It is not finished, and so cannot be a network.
 func (b *Blocks) Graph() *Graph { return b.graph }
 
 // A LinearLayer describes a dense or convolutional layer.
@@ -72,79 +73,81 @@ type LinearLayer struct {
 	FanIn, Outputs int
 }
 
-// LinearLayers lists them in order.
-func (b *Blocks) LinearLayers() (layers []LinearLayer) {
+// LinearLayers lists the dense and convolutional layers in order.
+func (b *Blocks) LinearLayers() []LinearLayer {
+	var layers []LinearLayer
 	for _, n := range b.graph.nodes {
-		if n.linear != nil {
-			weight := n.Weights[0]
-			layers = append(layers, LinearLayer{
-				From: n.listed, To: n.listed + weight.Size(),
-				FanIn: weight.Size() / weight.Shape[0], Outputs: n.Out.Size(),
-			})
+		if n.linear == nil {
+			continue
 		}
+		weight := n.Weights[0]
+		layers = append(layers, LinearLayer{
+			From:    n.listOffset,
+			To:      n.listOffset + weight.Size(),
+			FanIn:   nn.Entries(weight.Shape[1:]),
+			Outputs: n.Out.Size(),
+		})
 	}
 	return layers
 }
 
-// StateOf arranges a list of weights as the layers hold them.
-func StateOf[T linalg.Float](b *Blocks, weights []float64) []T {
-	return (&network[T]{Graph: b.graph}).State(weights)
-}
-
-// ListOf reverses StateOf.
-func ListOf[T linalg.Float](b *Blocks, state []T) []T {
-	return (&network[T]{Graph: b.graph}).Weights(nil, state)
-}
-
-// A Block is a stretch of layers with one input and one output. See Run.
+// A Block is a stretch of layers with one input and one output. RunBlock runs it.
 type Block struct {
 	In, Out Shape
-	// Sites lists the values that go into ReLUs.
-	Sites []Site
+	// ReLUInputs lists the values that go into its ReLUs.
+	ReLUInputs []ReLUInput
 	// ShortestPath is the fewest convolutions and poolings from In to Out, or +Inf if no path leads there.
 	ShortestPath float64
 
-	graph        *Graph
+	graph *Graph
+	// These are the ports: where values enter, where they leave, and one for each of ReLUInputs.
 	source, sink *node
-	spies        []*node // one for each site
+	hooks        []*node
 }
 
-// A Site is a value of so many numbers, which so many ReLUs read.
-type Site struct{ Size, ReLUs int }
+// A ReLUInput is a value that goes into one ReLU or several.
+type ReLUInput struct {
+	Size  int // for each row
+	ReLUs int // that read it
+}
 
-// cut copies the layers between two ends, with a change to each, into a graph of their own between two ports.
+// cut copies the layers between two ends into a graph of their own, between two ports. It lets change alter each copy.
 func (g *Graph) cut(from, to BlockEnd, change func(*Block, *node)) *Block {
 	b := &Block{In: from.Shape, Out: to.Shape, graph: New(Flat(1))}
-	b.source = b.attach(sourceOp(from.Shape), b.graph.nodes[0])
+	blank := b.graph.nodes[0]
+	b.source = b.graph.attach(sourceOp(from.Shape), blank)
 
-	// Only a constant, which ignores its input, reads the graph's own from a later block.
-	copies := map[*node]*node{g.nodes[0]: b.graph.nodes[0]}
+	// Only a constant, which ignores its input, reads the whole graph's input from a later block.
+	copies := map[*node]*node{g.nodes[0]: blank}
 	copies[from.node] = b.source
-	fewest := map[*node]float64{b.graph.nodes[0]: math.Inf(1), b.source: 0}
+	distance := map[*node]float64{blank: math.Inf(1), b.source: 0} // as ShortestPath counts it
 	for _, original := range g.nodes[from.nodes:to.nodes] {
 		n := *original
 		n.inputs = nil
-		before := math.Inf(1)
+		shortest := math.Inf(1)
 		for _, input := range original.inputs {
 			n.inputs = append(n.inputs, copies[input])
-			before = min(before, fewest[copies[input]])
+			shortest = min(shortest, distance[copies[input]])
 		}
-		fewest[&n] = before
-		if n.slides() {
-			fewest[&n]++
+		if n.convolvesOrPools() {
+			shortest++
 		}
+		distance[&n] = shortest
 		change(b, &n)
 		copies[original] = &n
 		b.graph.nodes = append(b.graph.nodes, &n)
 	}
-	b.ShortestPath = fewest[copies[to.node]]
-	b.sink = b.attach(portOp(Flat(1)), copies[to.node])
+	b.ShortestPath = distance[copies[to.node]]
+	b.sink = b.graph.attach(portOp(Flat(1)), copies[to.node])
 	b.prune()
 	return b
 }
 
 // prune drops the layers that no port depends on.
-func (b *Block) prune() { b.graph.keepAncestors(append([]*node{b.source, b.sink}, b.spies...)...) }
+func (b *Block) prune() {
+	ports := append([]*node{b.source, b.sink}, b.hooks...)
+	b.graph.keepAncestors(ports...)
+}
 
 func (b *Block) fused() *Block {
 	b.graph.fuse()
@@ -152,37 +155,24 @@ func (b *Block) fused() *Block {
 	return b
 }
 
-func (b *Block) attach(op Op, input *node) *node {
-	n := &node{Op: op, inputs: []*node{input}}
-	b.graph.nodes = append(b.graph.nodes, n)
-	return n
-}
-
-// watch counts one more ReLU on a value.
-func (b *Block) watch(value *node) {
-	for value.isSum() && len(value.inputs) == 1 {
+// hook counts one more ReLU on a value, and gives the value a port if it has none yet.
+func (b *Block) hook(value *node) {
+	for value.isIdentity() {
 		value = value.inputs[0]
 	}
-	site := slices.IndexFunc(b.spies, func(spy *node) bool { return spy.inputs[0] == value })
-	if site < 0 {
-		site = len(b.spies)
-		b.spies = append(b.spies, b.attach(portOp(Flat(0)), value))
-		b.Sites = append(b.Sites, Site{Size: value.Out.Size()})
+	i := slices.IndexFunc(b.hooks, func(hook *node) bool { return hook.inputs[0] == value })
+	if i < 0 {
+		i = len(b.hooks)
+		b.hooks = append(b.hooks, b.graph.attach(portOp(Flat(0)), value))
+		b.ReLUInputs = append(b.ReLUInputs, ReLUInput{Size: value.Out.Size()})
 	}
-	b.Sites[site].ReLUs++
+	b.ReLUInputs[i].ReLUs++
 }
 
-// A Pooler is a layer that pools pixels.
-type Pooler interface{ Pools() }
+func (*pooling) pools() {}
 
-// Pools implements Pooler.
-func (*pooling) Pools() {}
-
-// Pools implements Pooler.
-func (globalPool[T]) Pools() {}
-
-// slides reports whether the layer is a convolution or a pooling.
-func (n *node) slides() bool {
-	_, pools := n.Float64.(Pooler)
-	return pools || n.linear != nil && !n.Out.Flat
+func (n *node) convolvesOrPools() bool {
+	convolves := n.linear != nil && !n.Out.Flat
+	_, pools := n.Float64.(interface{ pools() })
+	return convolves || pools || n.Pools
 }

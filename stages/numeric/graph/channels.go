@@ -15,14 +15,22 @@ func perChannel[T linalg.Float](scratch *linalg.Scratch[T], s Shape, value func(
 	return line
 }
 
-// repeat fills x with copies of its first so many numbers.
+// repeatPixel returns a line whose every pixel is the first s.Channels numbers of pixel.
+func repeatPixel[T linalg.Float](scratch *linalg.Scratch[T], s Shape, pixel []T) []T {
+	line := scratch.Vector(s.line())
+	copy(line, pixel[:s.Channels])
+	repeat(line, s.Channels)
+	return line
+}
+
+// repeat fills x with copies of x[:period].
 func repeat[T linalg.Float](x []T, period int) {
 	for filled := period; filled < len(x); filled *= 2 {
 		copy(x[filled:], x[:filled])
 	}
 }
 
-// fold adds each pixel of a line to the channels' totals, and spoils the line.
+// fold adds each pixel of a line to the channels' totals. It overwrites the line, which it first halves while it can.
 func fold[Total, T linalg.Float](totals []Total, line []T) {
 	channels := len(totals)
 	for len(line)%(2*channels) == 0 {

@@ -10,10 +10,12 @@ func (g *Graph) Dense(name string, x Value, width int, bias bool) Value {
 	if !x.Flat {
 		return g.Refuse(x, "it needs a flat input, %v, but gets %v: put flatten before it", Flat(x.Size()), x.Shape)
 	}
+	transposed := []int{1, 0} // PyTorch's weight is out × in.
 	return g.Add(name, x, Op{
-		Float32: dense[float32]{x.Channels, width, bias}, Float64: dense[float64]{x.Channels, width, bias},
+		Float32:        dense[float32]{x.Channels, width, bias},
+		Float64:        dense[float64]{x.Channels, width, bias},
 		Out:            Flat(width),
-		Weights:        linearArrays([]int{width, x.Channels}, []int{1, 0}, bias),
+		Weights:        linearArrays([]int{width, x.Channels}, transposed, bias),
 		BackwardReadsX: true,
 		Form:           Bilinear,
 		linear:         &nn.Linear{Outputs: width, Inputs: x.Channels, Bias: bias},
@@ -26,6 +28,7 @@ type dense[T linalg.Float] struct {
 	biased  bool
 }
 
+// split views the layer's weights, or anything of their layout. Without biases, b is empty.
 func (l dense[T]) split(weights []T) (w linalg.Matrix[T], b []T) {
 	return linalg.Shape(weights, l.in, l.out), weights[l.in*l.out:]
 }
@@ -40,12 +43,13 @@ func (l dense[T]) apply(par linalg.Parallel, y, x linalg.Matrix[T], weights []T)
 	linalg.Gemm(par, 1, x, w, l.bias(), y)
 }
 
+// Backward writes DX = DY·Wᵀ, and adds Xᵀ·DY to W's gradient and each row of DY to b's.
 func (l dense[T]) Backward(c *Call[T]) {
 	if c.WantsDX() {
 		w, _ := l.split(c.Weights)
 		linalg.Gemm(c.Par, 1, c.DY, w.T(), 0, c.DX)
 	}
-	if c.WantsDWeights() { // a kernel needs only the factors
+	if c.WantsDWeights() { // A kernel needs only the factors.
 		dw, db := l.split(c.DWeights())
 		linalg.Gemm(c.Par, 1, c.X.T(), c.DY, 1, dw)
 		for i := range c.DY.Rows {
@@ -54,12 +58,14 @@ func (l dense[T]) Backward(c *Call[T]) {
 	}
 }
 
+// Tangent writes TY = X·TW + tb + TX·W.
 func (l dense[T]) Tangent(c *Call[T]) {
 	w, _ := l.split(c.Weights)
 	l.apply(c.Par, c.TY, c.X, c.TWeights)
 	linalg.Gemm(c.Par, 1, c.TX, w, 1, c.TY)
 }
 
+// Curve writes DX = DY·TWᵀ, and adds TXᵀ·DY to W's gradient.
 func (l dense[T]) Curve(c *Call[T]) {
 	tw, _ := l.split(c.TWeights)
 	linalg.Gemm(c.Par, 1, c.DY, tw.T(), 0, c.DX)

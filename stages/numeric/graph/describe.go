@@ -58,7 +58,7 @@ func (g *Graph) Chain() *nn.Chain {
 		switch {
 		case n.linear != nil:
 			layer := *n.linear
-			layer.Offset = n.listed
+			layer.Offset = n.listOffset
 			layer.Scale = 1
 			chain.Layers = append(chain.Layers, layer)
 		case n.link == breaksChain:

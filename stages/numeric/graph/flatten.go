@@ -8,11 +8,15 @@ func (g *Graph) Flatten(x Value) Value {
 		return x
 	}
 	return g.Add("", x, Op{
-		Float32: flatten[float32]{x.Shape}, Float64: flatten[float64]{x.Shape},
-		Out: Flat(x.Size()), Form: Linear, link: contracts,
+		Float32: flatten[float32]{x.Shape},
+		Float64: flatten[float64]{x.Shape},
+		Out:     Flat(x.Size()),
+		Form:    Linear,
+		link:    contracts,
 	})
 }
 
+// flatten turns an image of pixels × channels into one of channels × pixels.
 type flatten[T linalg.Float] struct{ in Shape }
 
 func (l flatten[T]) Forward(c *Call[T]) { transpose(c.Y.Data, c.X.Data, l.in.pixels(), l.in.Channels) }
@@ -21,7 +25,7 @@ func (l flatten[T]) Backward(c *Call[T]) {
 	transpose(c.DX.Data, c.DY.Data, l.in.Channels, l.in.pixels())
 }
 
-// transpose writes the transpose of a matrix of so many rows and columns.
+// transpose writes the transpose of from, which is rows × cols.
 func transpose[T linalg.Float](to, from []T, rows, cols int) {
 	if rows == 1 || cols == 1 {
 		copy(to, from)

@@ -4,10 +4,14 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 
 // GlobalPool is torch.nn.AdaptiveAvgPool2d(1): an image of one pixel, which holds each channel's mean.
 func (g *Graph) GlobalPool(x Value) Value {
-	g.slide(x, Window{Size: 1, Stride: 1}, x.Channels) // which refuses a flat input
+	g.requireImage(x)
 	return g.Add("", x, Op{
-		Float32: globalPool[float32]{x.Shape}, Float64: globalPool[float64]{x.Shape},
-		Out: Image(x.Channels, 1, 1), Form: Linear, link: contracts,
+		Float32: globalPool[float32]{x.Shape},
+		Float64: globalPool[float64]{x.Shape},
+		Out:     Image(x.Channels, 1, 1),
+		Form:    Linear,
+		Pools:   true,
+		link:    contracts,
 	})
 }
 

@@ -266,7 +266,7 @@ func TestEveryArrayAgreesWithFiniteDifferences(t *testing.T) {
 				if a.Fixed {
 					continue
 				}
-				at := a.held + s.rng.IntN(a.Size())
+				at := a.stateOffset + s.rng.IntN(a.Size())
 				moved := func(change float64) float64 {
 					changed := slices.Clone(state)
 					changed[at] += change

@@ -16,32 +16,23 @@ type Layer[T linalg.Float] interface {
 // A Curved layer can differentiate Forward and Backward along a direction, in which X moves by TX and Weights by
 // TWeights. Its methods are given all of X, Y, Memo and DY.
 type Curved[T linalg.Float] interface {
-	// Tangent writes TY, the derivative of Y.
+	// Tangent is the derivative of Forward. It writes TY.
 	Tangent(c *Call[T])
-	// Curve is the derivative of Backward with DY held fixed. It writes that of DX, and adds that of DWeights.
+	// Curve is the derivative of Backward with DY held fixed, which is the layer's own curvature.
+	// It writes the derivative of DX to DX, and adds that of DWeights to DWeights.
 	Curve(c *Call[T])
 }
 
-// A Form says what kind of function a layer is, which spares it methods and spares the Hessian work.
-type Form int
-
-// The forms.
-const (
-	// General is any function.
-	General Form = iota
-	// Linear has no weights. Forward is its own Tangent, and it has no Curve.
-	Linear
-	// PiecewiseLinear has no weights. It has a Tangent, and no Curve.
-	PiecewiseLinear
-	// Bilinear is linear in its weights, and piecewise affine in X. It leaves DWeights alone unless WantsDWeights.
-	Bilinear
-)
+// A tangentLayer has the one method of Curved that a PiecewiseLinear layer needs.
+type tangentLayer[T linalg.Float] interface{ Tangent(c *Call[T]) }
 
 // A Call hands a layer some rows. Each matrix is contiguous, with a row for each of them.
+// A layer whose input or output is an image gets one row at a time.
 type Call[T linalg.Float] struct {
-	// X is the input and Y the output. Backward has only what its Op asks for.
+	// X is the input and Y the output. Backward has them only if the Op asks for them.
+	// Memo is what Forward saves for Backward.
 	X, Y, Memo linalg.Matrix[T]
-	// Base has no rows unless the Op has AddsBase.
+	// Base is to be added to Y. It has no rows unless the Op has AddsBase.
 	Base linalg.Matrix[T]
 	// DY and DX are the gradients of the rows' losses in Y and X.
 	DY, DX linalg.Matrix[T]
@@ -52,7 +43,8 @@ type Call[T linalg.Float] struct {
 	TWeights []T
 	// Scratch lends memory until the call returns.
 	Scratch *linalg.Scratch[T]
-	Par     linalg.Parallel
+	// Par holds the threads that the layer may use.
+	Par linalg.Parallel
 	// First is the place of the first row in its batch.
 	First int
 
@@ -61,14 +53,31 @@ type Call[T linalg.Float] struct {
 	withTWeights Layer[T]
 }
 
-// WantsDX reports whether any weights lie before the layer.
+// WantsDX reports whether Backward must write DX, which is so if any weights lie before the layer.
 func (c *Call[T]) WantsDX() bool { return c.DX.Rows > 0 }
 
-// WantsDWeights reports whether anybody needs the gradient in the weights. Only a Bilinear layer has to ask.
+// WantsDWeights reports whether the gradient in the weights is needed. Only a Bilinear layer has to ask.
 func (c *Call[T]) WantsDWeights() bool { return c.gradient != nil }
 
 // DWeights returns the sum of gradients to add to, laid out as Weights.
 func (c *Call[T]) DWeights() []T { return c.gradient.total() }
+
+// reshape replaces each of the call's matrices that has rows.
+func (c *Call[T]) reshape(view func(linalg.Matrix[T]) linalg.Matrix[T]) {
+	for _, m := range [...]*linalg.Matrix[T]{&c.X, &c.Y, &c.Memo, &c.DY, &c.DX, &c.TX, &c.TY} {
+		if m.Rows > 0 {
+			*m = view(*m)
+		}
+	}
+}
+
+// oneRow returns row i of a matrix, unless the matrix has no rows.
+func oneRow[T linalg.Float](m linalg.Matrix[T], i int) linalg.Matrix[T] {
+	if m.Rows == 0 {
+		return m
+	}
+	return linalg.Shape(m.Row(i), 1, m.Cols)
+}
 
 // An accumulator is a sum that is not cleared until it must be, since a product can as well overwrite it.
 type accumulator[T linalg.Float] struct {
@@ -92,42 +101,4 @@ func (a *accumulator[T]) total() []T {
 		clear(sum)
 	}
 	return sum
-}
-
-// A layer may also have these methods.
-type (
-	// A preparer has work that depends on the state alone. It returns the layer for that state.
-	preparer[T linalg.Float] interface {
-		Prepare(memory *linalg.Scratch[T], weights, buffers []T, wantsDX bool) Layer[T]
-	}
-
-	// A finisher sums its gradient in a form of its own, which Finish turns into that of Weights, in place.
-	finisher[T linalg.Float] interface {
-		SumSize() int
-		Finish(sum []T) []T
-	}
-
-	// A factored layer has DY ⊗ [X, bias] as a row's gradient, which is never formed. Bias is 1 or 0.
-	factored[T linalg.Float] interface{ bias() T }
-
-	// A coupler depends on sums over its batch.
-	coupler[T linalg.Float] interface {
-		// ForBatch returns the layer for one batch.
-		ForBatch() coupled[T]
-		// AsOneRow returns the same function as a Curved layer that takes a whole batch for one row.
-		// It also gives the size of that layer's Memo.
-		AsOneRow(rows int) (layer Layer[T], memo int)
-	}
-)
-
-// A coupled layer sees all of its batch before Forward, and again before Backward.
-// Each time it gathers two sums for each channel, and then settles with their totals.
-type coupled[T linalg.Float] interface {
-	Layer[T]
-	Gather(c *Call[T], sums []float64)
-	// Settle writes the buffers as the step leaves them to next. Its Scratch lasts for the batch.
-	Settle(c *Call[T], sums []float64, rows int, next []T)
-	GatherBack(c *Call[T], sums []float64)
-	// SettleBack adds to DWeights, which Backward then leaves alone.
-	SettleBack(c *Call[T], sums []float64)
 }

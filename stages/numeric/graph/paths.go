@@ -11,25 +11,28 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// SumOfPaths implements nn.PathSummer. No value is negative, so ReLU is the identity already.
+// SumOfPaths implements nn.PathSummer.
 func (n *network[T]) SumOfPaths(par linalg.Parallel, state []T) float64 {
 	squared := slices.Clone(state)
 	linalg.Mul(squared[:n.trainable], squared, squared)
 	p := n.prepare(par, n.scoring, squared)
 	defer p.release()
-	for i, at := range n.nodes {
-		if at.isActivation() && !at.isReLU() {
+	for i, node := range n.nodes {
+		switch {
+		case node.isReLU():
+			// No value is negative, so it is the identity already, here or within a layer that has absorbed it.
+		case node.isActivation():
 			p.layers[i] = identity[T]{}
-		} else if p.layers[i] != nil && at.Form == General {
+		case p.layers[i] != nil && node.Form == General:
 			return math.NaN()
 		}
 	}
 	width := n.Input().Size()
 	ones := &data.Inputs{Width: width, Numbers: slices.Repeat([]float64{1}, width)}
-	summing := p.newPass(nil, nil)
-	summing.outputs = linalg.New[T](1, n.output().Out.Size())
-	summing.run(data.Examples{Inputs: ones, Rows: []int{0}}, nn.Fit{})
-	return floats.Sum(linalg.Convert[float64](summing.outputs.Data))
+	pass := p.newPass(nil, nil)
+	pass.outputs = linalg.New[T](1, n.output().Out.Size())
+	pass.run(data.Examples{Inputs: ones, Rows: []int{0}}, nn.Fit{})
+	return floats.Sum(linalg.Convert[float64](pass.outputs.Data))
 }
 
 type identity[T linalg.Float] struct{}

@@ -10,205 +10,184 @@ import "slices"
 type program struct {
 	phases  []*phase
 	buffers []buffer
-	couples []bool // for each node, whether it sees its whole batch
-	wantsDX []bool
-	// learned says, for each node, whether its value depends on weights. No other needs a gradient.
-	learned []bool
-	// peak is the most numbers that are held for each row, and rowPeak what a thread needs besides.
+
+	// These have an entry for each node.
+	couples       []bool // It sees its whole batch.
+	needsGradient []bool // Its value depends on weights.
+	wantsDX       []bool // Its Backward must write DX.
+
+	// peak is the most numbers that are held at once for each row of a batch.
+	// rowPeak is the most that a thread holds besides, for the one row that it has in hand.
 	peak, rowPeak int
 }
 
+// A mode says which program to compile.
+type mode struct {
+	back     bool // It also takes the gradient.
+	training bool // It is a step of training, in which batch norm sees its batch.
+}
+
+// A phase is consecutive tasks that take their rows in the same way: by row, or all at once.
 type phase struct {
 	byRow bool
 	tasks []*task
-	// born and dead list the buffers of all the rows that come before the phase and go after it.
-	born, dead []int
+	// These list the buffers that are not local, and that come before the phase and go after it.
+	allocate, free []bufferID
 }
 
-// A buffer holds a value, a gradient or a memo. Each is written once. Buffer 0 is none.
-type buffer struct {
-	size        int // for each row
-	first, last *task
-	local       bool // it holds only the rows in hand
+// A task is one action on one node.
+type task struct {
+	action
+	node                     *node
+	x, base, y, memo, dy, dx bufferID // as in Call
+	phase                    *phase
+	// These list the local buffers that come before the task and go after it.
+	allocate, free []bufferID
 }
 
 type action int
 
 const (
-	read    action = iota // the examples into y
-	add                   // x and base into y
-	score                 // the outputs x, and write dx
-	forward               // these and the rest are methods of a node's layer
+	read  action = iota // Read the examples into y.
+	add                 // Add x and base into y.
+	score               // Apply the loss to x, and write its gradient to dx.
+	// The rest call the method of that name, of the node's layer.
+	forward
 	backward
-	gather
-	settle
-	gatherBack
-	settleBack
+	sumForward
+	finishForward
+	sumBackward
+	finishBackward
 )
 
-type task struct {
-	action
-	node                     *node
-	x, base, y, memo, dy, dx int
-	phase                    *phase
-	born, dead               []int // local buffers
+// A compiler holds, for each node, the buffers that it has been given so far.
+type compiler struct {
+	*program
+	values, memos, gradients []bufferID
 }
 
-// A mode says which program to run.
-type mode struct{ back, training bool }
-
+// compile returns the program of a finished graph.
 func compile(g *Graph, m mode) *program {
 	count := len(g.nodes)
-	p := &program{buffers: make([]buffer, 1), couples: make([]bool, count), wantsDX: make([]bool, count)}
-	values, memos := make([]int, count), make([]int, count)
-	learned := make([]bool, count)
-	p.learned = learned
-	isLearned := func(n *node) bool { return learned[n.index] }
+	c := compiler{
+		program: &program{
+			buffers:       make([]buffer, noBuffer+1),
+			couples:       make([]bool, count),
+			needsGradient: make([]bool, count),
+			wantsDX:       make([]bool, count),
+		},
+		values:    make([]bufferID, count),
+		memos:     make([]bufferID, count),
+		gradients: make([]bufferID, count),
+	}
+	needsGradient := func(n *node) bool { return c.needsGradient[n.index] }
 	for i, n := range g.nodes {
-		p.couples[i] = n.coupling == always || n.coupling == inTraining && m.training
-		p.wantsDX[i] = m.back && i > 0 && learned[n.inputs[0].index]
-		learned[i] = len(n.Weights) > 0 || slices.ContainsFunc(n.inputs, isLearned)
-		memos[i] = p.newBuffer(n.Memo)
-		values[i] = p.emitForward(n, values, memos[i])
+		c.couples[i] = n.coupling == always || (n.coupling == inTraining && m.training)
+		c.needsGradient[i] = n.hasWeights() || slices.ContainsFunc(n.inputs, needsGradient)
+		c.wantsDX[i] = m.back && i > 0 && needsGradient(n.inputs[0])
+		c.memos[i] = c.newBuffer(n.Memo)
+		c.values[i] = c.emitForward(n)
 	}
-	last := g.nodes[count-1]
-	gradients := make([]int, count)
-	gradients[last.index] = p.newBuffer(last.Out.Size())
-	p.emit(false, task{action: score, x: values[last.index], dx: gradients[last.index]})
-	for i, n := range slices.Backward(g.nodes) {
-		if !m.back || !learned[i] || gradients[i] == 0 {
-			continue
-		}
-		for k, input := range slices.Backward(n.inputs) {
-			dx := gradients[i]
-			if k == 0 && !n.isSum() {
-				dx = p.emitBackward(n, values, memos[i], dx)
-			}
-			if learned[input.index] {
-				gradients[input.index] = p.emitSum(input, gradients[input.index], dx)
-			}
+	output := g.output()
+	c.gradients[output.index] = c.newBuffer(output.Out.Size())
+	c.emit(false, task{action: score, x: c.values[output.index], dx: c.gradients[output.index]})
+	if m.back {
+		for _, n := range slices.Backward(g.nodes) {
+			c.emitGradients(n)
 		}
 	}
-	p.planMemory()
-	return p
+	c.planMemory()
+	return c.program
 }
-
-func (p *program) newBuffer(size int) int {
-	if size == 0 {
-		return 0
-	}
-	p.buffers = append(p.buffers, buffer{size: size})
-	return len(p.buffers) - 1
-}
-
-// onImages reports whether a node takes or gives an image.
-func (n *node) onImages() bool { return !n.Out.Flat || len(n.inputs) > 0 && !n.inputs[0].Out.Flat }
 
 // emitForward returns the buffer of the node's value.
-func (p *program) emitForward(n *node, values []int, memo int) int {
-	var inputs [2]int
+func (c compiler) emitForward(n *node) bufferID {
+	var inputs [2]bufferID
 	for k, input := range n.inputs {
-		inputs[k] = values[input.index]
+		inputs[k] = c.values[input.index]
 	}
-	if n.isSum() && len(n.inputs) == 1 {
+	if n.isIdentity() {
 		return inputs[0]
 	}
-	t := task{action: forward, node: n, x: inputs[0], base: inputs[1], y: p.newBuffer(n.Out.Size()), memo: memo}
+	t := task{action: forward, node: n, x: inputs[0], base: inputs[1], memo: c.memos[n.index]}
+	t.y = c.newBuffer(n.Out.Size())
 	switch {
 	case len(n.inputs) == 0:
 		t.action = read
 	case n.isSum():
 		t.action = add
-	case p.couples[n.index]:
-		p.emit(n.onImages(), task{action: gather, node: n, x: t.x})
-		p.emit(false, task{action: settle, node: n})
+	case c.couples[n.index]:
+		c.emit(n.onImages(), task{action: sumForward, node: n, x: t.x})
+		c.emit(false, task{action: finishForward, node: n})
 	}
-	p.emit(n.onImages() || t.action == read, t)
+	c.emit(n.onImages() || t.action == read, t)
 	return t.y
 }
 
-// emitBackward returns the buffer of the gradient in the node's first input.
-func (p *program) emitBackward(n *node, values []int, memo, dy int) (dx int) {
-	if !p.wantsDX[n.index] && len(n.Weights) == 0 {
-		return 0
+// emitGradients carries a node's gradient to its weights and to its inputs.
+func (c compiler) emitGradients(n *node) {
+	dy := c.gradients[n.index]
+	if dy == noBuffer || !c.needsGradient[n.index] {
+		return
 	}
+	for _, addend := range slices.Backward(n.addends()) {
+		c.addGradient(addend, dy)
+	}
+	if n.isSum() || !(c.wantsDX[n.index] || n.hasWeights()) {
+		return
+	}
+	dx := c.emitBackward(n, dy)
+	c.addGradient(n.inputs[0], dx)
+}
+
+// emitBackward returns the buffer of the gradient in the node's first input, if that is wanted.
+func (c compiler) emitBackward(n *node, dy bufferID) bufferID {
 	input := n.inputs[0]
-	t := task{action: backward, node: n, memo: memo, dy: dy}
+	t := task{action: backward, node: n, memo: c.memos[n.index], dy: dy}
 	if n.BackwardReadsX {
-		t.x = values[input.index]
+		t.x = c.values[input.index]
 	}
 	if n.BackwardReadsY {
-		t.y = values[n.index]
+		t.y = c.values[n.index]
 	}
-	if p.wantsDX[n.index] {
-		t.dx = p.newBuffer(input.Out.Size())
+	if c.wantsDX[n.index] {
+		t.dx = c.newBuffer(input.Out.Size())
 	}
-	if p.couples[n.index] {
-		p.emit(n.onImages(), task{action: gatherBack, node: n, x: t.x, dy: dy})
-		p.emit(false, task{action: settleBack, node: n})
+	if c.couples[n.index] {
+		c.emit(n.onImages(), task{action: sumBackward, node: n, x: t.x, dy: dy})
+		c.emit(false, task{action: finishBackward, node: n})
 	}
-	p.emit(n.onImages(), t)
+	c.emit(n.onImages(), t)
 	return t.dx
 }
 
-// emitSum returns a buffer with one more term added to a node's gradient so far.
-func (p *program) emitSum(n *node, soFar, term int) int {
-	if soFar == 0 {
-		return term
+// addGradient adds one more term to a node's gradient, if it needs one.
+func (c compiler) addGradient(n *node, term bufferID) {
+	if !c.needsGradient[n.index] {
+		return
 	}
-	sum := p.newBuffer(n.Out.Size())
-	p.emit(!n.Out.Flat, task{action: add, x: soFar, base: term, y: sum})
-	return sum
+	soFar := c.gradients[n.index]
+	if soFar == noBuffer {
+		c.gradients[n.index] = term
+		return
+	}
+	sum := c.newBuffer(n.Out.Size())
+	c.emit(!n.Out.Flat, task{action: add, x: soFar, base: term, y: sum})
+	c.gradients[n.index] = sum
 }
 
-func (p *program) emit(byRow bool, t task) {
-	if len(p.phases) == 0 || p.phases[len(p.phases)-1].byRow != byRow {
-		p.phases = append(p.phases, &phase{byRow: byRow})
+// emit appends a task. It starts a new phase if the last one takes its rows in the other way.
+func (c compiler) emit(byRow bool, t task) {
+	if len(c.phases) == 0 || c.phases[len(c.phases)-1].byRow != byRow {
+		c.phases = append(c.phases, &phase{byRow: byRow})
 	}
-	t.phase = p.phases[len(p.phases)-1]
+	t.phase = c.phases[len(c.phases)-1]
 	t.phase.tasks = append(t.phase.tasks, &t)
-	for _, id := range []int{t.x, t.base, t.y, t.memo, t.dy, t.dx} {
-		b := &p.buffers[id]
+	for _, id := range []bufferID{t.x, t.base, t.y, t.memo, t.dy, t.dx} {
+		b := &c.buffers[id]
 		if b.first == nil {
 			b.first = &t
 		}
 		b.last = &t
-	}
-}
-
-// planMemory has each buffer taken just before its first use, and given back after its last.
-func (p *program) planMemory() {
-	for id := 1; id < len(p.buffers); id++ {
-		b := &p.buffers[id]
-		b.local = b.first.phase == b.last.phase
-		if b.local {
-			b.first.born = append(b.first.born, id)
-			b.last.dead = append(b.last.dead, id)
-		} else {
-			b.first.phase.born = append(b.first.phase.born, id)
-			b.last.phase.dead = append(b.last.phase.dead, id)
-		}
-	}
-	size := func(ids []int) (total int) {
-		for _, id := range ids {
-			total += p.buffers[id].size
-		}
-		return total
-	}
-	held := 0
-	for _, ph := range p.phases {
-		held += size(ph.born)
-		local, most := 0, 0
-		for _, t := range ph.tasks {
-			local += size(t.born)
-			most = max(most, local)
-			local -= size(t.dead)
-		}
-		if ph.byRow {
-			p.peak, p.rowPeak = max(p.peak, held), max(p.rowPeak, most)
-		} else {
-			p.peak = max(p.peak, held+most)
-		}
-		held -= size(ph.dead)
 	}
 }

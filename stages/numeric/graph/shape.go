@@ -50,11 +50,17 @@ func (s Shape) Fits(other Shape) bool {
 }
 
 // merge returns all that is known of two shapes, and whether they can be the same.
-func (s Shape) merge(other Shape) (Shape, bool) {
-	fill := func(a, b Shape) Shape {
-		return Shape{cmp.Or(a.Channels, b.Channels), cmp.Or(a.Height, b.Height), cmp.Or(a.Width, b.Width), a.Flat}
-	}
-	return fill(s, other), fill(s, other) == fill(other, s)
+func (s Shape) merge(other Shape) (merged Shape, same bool) {
+	merged = s.filledFrom(other)
+	return merged, merged == other.filledFrom(s)
+}
+
+// filledFrom takes the other shape's extents where its own are not known.
+func (s Shape) filledFrom(other Shape) Shape {
+	s.Channels = cmp.Or(s.Channels, other.Channels)
+	s.Height = cmp.Or(s.Height, other.Height)
+	s.Width = cmp.Or(s.Width, other.Width)
+	return s
 }
 
 // A Window is a square that slides over an image, within a border that is Padding wide.
@@ -64,21 +70,28 @@ type Window struct {
 	WholeTiles bool
 }
 
+// places counts the window's places along one side of an image. It is zero if the side is not known yet.
+func (w Window) places(side int) int {
+	if side == 0 {
+		return 0
+	}
+	return (side+2*w.Padding-w.Size)/w.Stride + 1
+}
+
 // slide returns the shape with a pixel for each place of the window, or else refuses x.
 func (g *Graph) slide(x Value, w Window, channels int) (out Shape, ok bool) {
-	tooSmall := func(extent int) bool { return extent > 0 && extent+2*w.Padding < w.Size }
-	places := func(extent int) int {
-		if extent == 0 {
-			return 0
-		}
-		return (extent+2*w.Padding-w.Size)/w.Stride + 1
-	}
-	switch {
-	case x.Flat:
-		g.Refuse(x, "it needs an image, [channels, height, width], but gets %v", x.Shape)
-	case tooSmall(x.Height) || tooSmall(x.Width):
-		least := w.Size - 2*w.Padding
+	g.requireImage(x)
+	least := w.Size - 2*w.Padding
+	tooSmall := func(side int) bool { return side > 0 && side < least }
+	if tooSmall(x.Height) || tooSmall(x.Width) {
 		g.Refuse(x, "it needs at least %v, but gets %v", Image(x.Channels, least, least), x.Shape)
 	}
-	return Image(channels, places(x.Height), places(x.Width)), g.err == nil
+	return Image(channels, w.places(x.Height), w.places(x.Width)), g.err == nil
+}
+
+// requireImage refuses a flat value.
+func (g *Graph) requireImage(x Value) {
+	if x.Flat {
+		g.Refuse(x, "it needs an image, [channels, height, width], but gets %v", x.Shape)
+	}
 }

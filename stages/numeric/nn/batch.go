@@ -14,8 +14,11 @@ type BatchView[T linalg.Float] interface {
 // ScoringBatch is the most rows that such a network normalizes together in any other score.
 const ScoringBatch = 256
 
-// EvenPieces cuts n rows into the fewest pieces of at most so many, with nearly equal sizes.
-func EvenPieces(par linalg.Parallel, n, most int, visit func(from, to int)) {
-	pieces := (n + most - 1) / most
-	par.For(pieces, func(i int) { visit(i*n/pieces, (i+1)*n/pieces) })
+// EvenPieces cuts n rows into the fewest pieces that have at most limit rows each, with nearly equal sizes.
+func EvenPieces(par linalg.Parallel, n, limit int, visit func(from, to int)) {
+	pieces := (n + limit - 1) / limit
+	par.For(pieces, func(i int) { visit(EvenPart(i, pieces, n)) })
 }
+
+// EvenPart returns the range of part i, when n things are cut into parts of nearly equal size.
+func EvenPart(i, parts, n int) (from, to int) { return i * n / parts, (i + 1) * n / parts }

@@ -3,6 +3,8 @@
 package nn
 
 import (
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -75,6 +77,9 @@ type Fit struct {
 
 // NewFit has room for n examples.
 func NewFit(n int) Fit { return Fit{make([]float64, n), make([]bool, n)} }
+
+// MeanLoss averages the examples' losses.
+func (f Fit) MeanLoss() float64 { return stat.Mean(f.Losses, nil) }
 
 // From views the examples from first on.
 func (f Fit) From(first int) Fit { return Fit{f.Losses[first:], f.Wrong[first:]} }

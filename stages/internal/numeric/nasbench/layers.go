@@ -21,15 +21,12 @@ func (zero[T]) Backward(c *graph.Call[T]) { clear(c.DX.Data) }
 func average3(g *graph.Graph, x graph.Value) graph.Value {
 	return g.Add("", x, graph.Op{
 		Float32: average[float32]{x.Shape}, Float64: average[float64]{x.Shape},
-		Out: x.Shape, Form: graph.Linear, AddsBase: true,
+		Out: x.Shape, Form: graph.Linear, AddsBase: true, Pools: true,
 	})
 }
 
 // average takes a mean down the columns and then one along the lines. Each divides by 2 at an edge, and by 3 elsewhere.
 type average[T linalg.Float] struct{ graph.Shape }
-
-// Pools implements graph.Pooler.
-func (average[T]) Pools() {}
 
 func (l average[T]) share(at int) T { return 1 / T(min(at+1, l.Height-1)-max(at-1, 0)+1) }
 

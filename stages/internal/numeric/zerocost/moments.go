@@ -50,7 +50,7 @@ func entropy(par linalg.Parallel, y linalg.Matrix[float32], shape graph.Shape) f
 
 // gain is the top singular value of the mean of g′gᵀ over rows and pixels, where g was sent back through a block
 // and came out as g′. It is NaN if the block is the identity, or if its input's sides are no multiples of its output's.
-func gain(par linalg.Parallel, s graph.Signals[float32], block *graph.Block) float64 {
+func gain(par linalg.Parallel, s graph.BlockCall[float32], block *graph.Block) float64 {
 	in, out := block.In, block.Out
 	if !unshuffles(block) || in == out && slices.Equal(s.DX.Data, s.DY.Data) {
 		return math.NaN()

@@ -12,15 +12,15 @@ import (
 
 // codes holds a bit for each row at each of a block's ReLUs, which is set where that is on.
 type codes struct {
-	sites []graph.Site
+	sites []graph.ReLUInput
 	words [][]uint64 // for each site, row after row
 }
 
 const wordBits = 64
 
-func wordsOf(site graph.Site) int { return (site.Size + wordBits - 1) / wordBits }
+func wordsOf(site graph.ReLUInput) int { return (site.Size + wordBits - 1) / wordBits }
 
-func newCodes(sites []graph.Site, rows int) codes {
+func newCodes(sites []graph.ReLUInput, rows int) codes {
 	c := codes{sites: sites}
 	for _, site := range sites {
 		c.words = append(c.words, make([]uint64, rows*wordsOf(site)))

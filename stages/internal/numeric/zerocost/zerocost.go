@@ -25,7 +25,7 @@ type Scores struct {
 
 // Score takes one batch through each block and back, and then through the head.
 func Score(par linalg.Parallel, network *graph.Blocks, draws Draws, progress func(share float64)) Scores {
-	state := graph.StateOf[float32](network, draws.Weights)
+	state := graph.StateOf[float32](network.Graph(), draws.Weights)
 	unread := make([]float32, len(state))
 	patterns := newPatterns(draws.Images.Rows)
 	var entropies, gains []float64
@@ -38,16 +38,16 @@ func Score(par linalg.Parallel, network *graph.Blocks, draws Draws, progress fun
 	for i, block := range stretches(network) {
 		var scratch linalg.Scratch[float32]
 		held[i%2].Release()
-		s := graph.Signals[float32]{X: x, Y: held[i%2].Matrix(x.Rows, block.Out.Size()), Gradient: unread}
+		s := graph.BlockCall[float32]{X: x, Y: held[i%2].Matrix(x.Rows, block.Out.Size()), Gradient: unread}
 		isStem, isHead := i == 0, block == network.Head
 		if !isStem && !isHead {
 			s.DY = scratch.Matrix(x.Rows, block.Out.Size())
 			s.DX = scratch.Matrix(x.Rows, block.In.Size())
 			draws.Signs(i, s.DY.Data)
 		}
-		codes := newCodes(block.Sites, x.Rows)
-		s.AtSite = codes.record
-		graph.Run(par, block, state, s)
+		codes := newCodes(block.ReLUInputs, x.Rows)
+		s.AtReLU = codes.record
+		graph.RunBlock(par, block, state, s)
 
 		patterns.add(par, codes)
 		if !isHead {
