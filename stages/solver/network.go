@@ -126,8 +126,8 @@ func (p *networkParams) rows(job *registry.Job, t *Training) (rows []scoreRow, e
 			row.TestError = &t.Scores.Test[at].Error
 		}
 		if p.SaveWeights && t.HasWeights() {
-			label := fmt.Sprint("t=", results.Format(results.Round(time)))
-			path, unsaved := job.SaveAs(label, "safetensors", t.Safetensors(t.Weights(at), t.Schedule.Double))
+			name := fmt.Sprint("t=", results.Format(results.Round(time)))
+			path, unsaved := job.SaveAs(name, "safetensors", t.Safetensors(t.Weights(at), t.Schedule.Double))
 			row.Weights = &path
 			err = errors.Join(err, unsaved)
 		}

@@ -10,36 +10,37 @@ func (g *Graph) AvgPool(x Value, w Window) Value {
 	})
 }
 
+// avgPool sums down the windows first, and then across.
 type avgPool[T linalg.Float] struct{ *pooling }
 
 func (l avgPool[T]) Forward(c *Call[T]) {
-	down, across := c.Scratch.Vector(l.in.line()), c.Scratch.Vector(l.wideLength())
+	down := c.Scratch.Vector(l.in.line())
 	for y := range l.out.Height {
 		top, bottom := l.lines(y)
 		clear(down)
 		for line := top; line < bottom; line++ {
-			linalg.Add(down, down, c.X.Data[line*len(down):])
+			linalg.Add(down, down, lineOf(l.in, c.X.Data, line))
 		}
-		clear(across)
+		means := lineOf(l.out, c.Y.Data, y)
+		clear(means)
 		for column := range l.Size {
-			from, to, input := l.run(0, column)
-			linalg.Axpy(across[from:to], down[input:], 1/T(l.Size*l.Size))
+			t := l.tap(column)
+			linalg.AxpyRows(t.rows, t.cols, outputs(t, means), inputs(t, down), 1/T(l.Size*l.Size))
 		}
-		pick(l.pooling, c.Y.Data, y, across)
 	}
 }
 
 func (l avgPool[T]) Backward(c *Call[T]) {
-	dy, across := c.Scratch.Zeros(l.wideLength()), c.Scratch.Vector(l.in.line())
+	across := c.Scratch.Vector(l.in.line())
 	eachLineBack(l.pooling, c.DX.Data, func(y, top, bottom int) {
-		spread(l.pooling, dy, c.DY.Data, y)
+		dy := lineOf(l.out, c.DY.Data, y)
 		clear(across)
 		for column := range l.Size {
-			from, to, input := l.run(0, column)
-			linalg.Axpy(across[input:][:to-from], dy[from:], 1/T(l.Size*l.Size))
+			t := l.tap(column)
+			linalg.AxpyRows(t.rows, t.cols, inputs(t, across), outputs(t, dy), 1/T(l.Size*l.Size))
 		}
 		for line := top; line < bottom; line++ {
-			dx := c.DX.Data[line*len(across):][:len(across)]
+			dx := lineOf(l.in, c.DX.Data, line)
 			linalg.Add(dx, dx, across)
 		}
 	})

@@ -11,8 +11,7 @@ func (g *Graph) MaxPool(x Value, w Window) Value {
 		link: p.link(), absorbReLU: func() { p.floor = 0 },
 	}
 	if w == (Window{Size: 2, Stride: 2}) {
-		op.Float32, op.Float64 = maxPool2[float32]{p}, maxPool2[float64]{p}
-		op.Memo = p.out.Height*p.wideLength() + 2*x.Channels
+		op.Float32, op.Float64 = maxPool2[float32]{maxPool[float32]{p}}, maxPool2[float64]{maxPool[float64]{p}}
 	}
 	return g.Add("", x, op)
 }
@@ -20,100 +19,72 @@ func (g *Graph) MaxPool(x Value, w Window) Value {
 // maxPool's memo is the place in the window that won, or −1 where none is above the floor.
 type maxPool[T linalg.Float] struct{ *pooling }
 
-func (l maxPool[T]) place(line, top, column int) T { return T((line-top)*l.Size + column) }
+// eachPlace visits the places in the windows of output line y, with the line of an input image that each lies in.
+func (l maxPool[T]) eachPlace(y int, image []T, visit func(t tap, line []T, place T)) {
+	top, bottom := l.lines(y)
+	for line := top; line < bottom; line++ {
+		for column := range l.Size {
+			visit(l.tap(column), lineOf(l.in, image, line), T((line-top)*l.Size+column))
+		}
+	}
+}
 
 func (l maxPool[T]) Forward(c *Call[T]) {
-	length := l.wideLength()
-	start, work := c.Scratch.Vector(2*length), c.Scratch.Vector(2*length)
-	start[0], start[length] = T(l.floor), -1
-	repeat(start[:length], 1)
-	repeat(start[length:], 1)
-	best, winner := work[:length], work[length:]
+	c.Y.Data[0], c.Memo.Data[0] = T(l.floor), -1
+	repeat(c.Y.Data, 1)
+	repeat(c.Memo.Data, 1)
 	for y := range l.out.Height {
-		copy(work, start)
-		top, bottom := l.lines(y)
-		for line := top; line < bottom; line++ {
-			for column := range l.Size {
-				from, to, input := l.run(line, column)
-				linalg.KeepLargest(best[from:to], winner[from:], c.X.Data[input:], l.place(line, top, column))
-			}
-		}
-		pick(l.pooling, c.Y.Data, y, best)
-		pick(l.pooling, c.Memo.Data, y, winner)
+		best, winner := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
+		l.eachPlace(y, c.X.Data, func(t tap, x []T, place T) {
+			linalg.KeepLargest(t.rows, t.cols, outputs(t, best), outputs(t, winner), inputs(t, x), place)
+		})
 	}
 }
 
 func (l maxPool[T]) Backward(c *Call[T]) {
-	dy, winner := c.Scratch.Zeros(l.wideLength()), c.Scratch.Zeros(l.wideLength())
-	eachLineBack(l.pooling, c.DX.Data, func(y, top, bottom int) {
-		spread(l.pooling, dy, c.DY.Data, y)
-		spread(l.pooling, winner, c.Memo.Data, y)
-		for line := top; line < bottom; line++ {
-			for column := range l.Size {
-				from, to, input := l.run(line, column)
-				linalg.AddWhereEqual(c.DX.Data[input:][:to-from], dy[from:], winner[from:], l.place(line, top, column))
-			}
-		}
+	eachLineBack(l.pooling, c.DX.Data, func(y, _, _ int) {
+		dy, winner := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		l.eachPlace(y, c.DX.Data, func(t tap, dx []T, place T) {
+			linalg.AddWhereEqual(t.rows, t.cols, inputs(t, dx), outputs(t, dy), outputs(t, winner), place)
+		})
 	})
 }
 
 // Tangent takes each window's winner.
 func (l maxPool[T]) Tangent(c *Call[T]) {
-	wide, winner := c.Scratch.Vector(l.wideLength()), c.Scratch.Zeros(l.wideLength())
+	clear(c.TY.Data)
 	for y := range l.out.Height {
-		spread(l.pooling, winner, c.Memo.Data, y)
-		l.takeWinners(c, y, wide, winner)
+		ty, winner := lineOf(l.out, c.TY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		l.eachPlace(y, c.TX.Data, func(t tap, tx []T, place T) {
+			linalg.AddWhereEqual(t.rows, t.cols, outputs(t, ty), inputs(t, tx), outputs(t, winner), place)
+		})
 	}
-}
-
-// takeWinners writes line y of TY, given a wide line of winners and another to work in.
-func (l maxPool[T]) takeWinners(c *Call[T], y int, wide, winner []T) {
-	clear(wide)
-	top, bottom := l.lines(y)
-	for line := top; line < bottom; line++ {
-		for column := range l.Size {
-			from, to, input := l.run(line, column)
-			linalg.AddWhereEqual(wide[from:to], c.TX.Data[input:], winner[from:], l.place(line, top, column))
-		}
-	}
-	pick(l.pooling, c.TY.Data, y, wide)
 }
 
 // maxPool2 is the usual pool, of 2 × 2 with a stride of 2, in one loop each way.
-// Its memo is the wide lines of winners, between margins of one pixel.
-type maxPool2[T linalg.Float] struct{ *pooling }
+type maxPool2[T linalg.Float] struct{ maxPool[T] }
 
 func (l maxPool2[T]) Forward(c *Call[T]) {
-	best, channels := c.Scratch.Vector(l.wideLength()), l.in.Channels
+	left, right := l.tap(0), l.tap(1)
 	for y := range l.out.Height {
-		upper, lower := c.X.Data[2*y*l.in.line():], c.X.Data[(2*y+1)*l.in.line():]
-		winner := c.Memo.Data[channels+y*len(best):]
-		linalg.LargestOfFour(best, winner, upper, upper[channels:], lower, lower[channels:], T(l.floor))
-		pick(l.pooling, c.Y.Data, y, best)
+		best, winner := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
+		upper, lower := lineOf(l.in, c.X.Data, 2*y), lineOf(l.in, c.X.Data, 2*y+1)
+		linalg.LargestOfFour(left.rows, left.cols, outputs(left, best), outputs(left, winner),
+			inputs(left, upper), inputs(right, upper), inputs(left, lower), inputs(right, lower), T(l.floor))
 	}
 }
 
-// Backward lets an even pixel take from the window that starts at it, and an odd one from the window just before.
-// Where no window starts, dy is zero.
+// Backward also clears the last pixel of an odd line, and an odd last line, which no window covers.
 func (l maxPool2[T]) Backward(c *Call[T]) {
-	channels, line, covered := l.in.Channels, l.in.line(), 2*l.out.line()
-	dy, odd := c.Scratch.Zeros(covered+channels), c.Scratch.Zeros(covered)
-	linalg.Shift(odd[channels:2*channels], odd, 1)
-	repeat(odd, 2*channels)
+	left, right, covered := l.tap(0), l.tap(1), 2*l.out.line()
 	for y := range l.out.Height {
-		spread(l.pooling, dy[channels:], c.DY.Data, y)
-		winner := c.Memo.Data[y*l.wideLength():]
-		upper, lower := c.DX.Data[2*y*line:][:line], c.DX.Data[(2*y+1)*line:][:line]
-		linalg.RouteTwo(upper[:covered], lower, dy[channels:], winner[channels:], dy, winner, odd)
+		dy, winner := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		upper, lower := lineOf(l.in, c.DX.Data, 2*y), lineOf(l.in, c.DX.Data, 2*y+1)
+		linalg.RouteToFour(left.rows, left.cols,
+			inputs(left, upper), inputs(right, upper), inputs(left, lower), inputs(right, lower),
+			outputs(left, dy), outputs(left, winner))
 		clear(upper[covered:])
 		clear(lower[covered:])
 	}
-	clear(c.DX.Data[2*l.out.Height*line:])
-}
-
-func (l maxPool2[T]) Tangent(c *Call[T]) {
-	wide := c.Scratch.Vector(l.wideLength())
-	for y := range l.out.Height {
-		maxPool[T](l).takeWinners(c, y, wide, c.Memo.Data[l.in.Channels+y*len(wide):])
-	}
+	clear(c.DX.Data[2*l.out.Height*l.in.line():])
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// pooling makes one line of the output at a time. It first makes a wide line, as if the stride across were 1,
-// because each place in the window then meets one long run of the input. The wanted pixels are picked from that.
+// pooling is the geometry of a pool. Its layers make one line of the output at a time, as a matrix with a row for each
+// pixel. For one place in the window, the input's pixels are such a matrix too, whose rows lie a stride apart.
 type pooling struct {
 	Window
 	in, out Shape
@@ -30,50 +30,48 @@ func (p *pooling) link() link {
 	return contracts
 }
 
-func (p *pooling) wideLength() int { return ((p.out.Width-1)*p.Stride + 1) * p.in.Channels }
-
 // lines returns the range of the input's lines that an output line's windows cover.
 func (p *pooling) lines(y int) (top, bottom int) {
 	top = y*p.Stride - p.Padding
 	return max(top, 0), min(top+p.Size, p.in.Height)
 }
 
-// run pairs the range [from, to) of a wide line with the input's pixels that one column of its
-// windows meets, on some line.
-func (p *pooling) run(line, column int) (from, to, input int) {
-	shift := (column - p.Padding) * p.in.Channels
-	to = max(0, min(p.wideLength(), p.in.line()-shift))
-	from = min(max(0, -shift), to)
-	if from == to {
-		return 0, 0, 0
+// A tap is one column of the windows of a line. It leaves out the windows in which that column is padding.
+type tap struct {
+	rows, cols int // of the matrices
+	in, out    int // where they start in their lines
+	inStride   int
+}
+
+func (p *pooling) tap(column int) tap {
+	channels, shift := p.in.Channels, column-p.Padding
+	first := max(0, (p.Stride-1-shift)/p.Stride)
+	end := min(p.out.Width, (p.in.Width-shift+p.Stride-1)/p.Stride)
+	if end <= first {
+		return tap{}
 	}
-	return from, to, line*p.in.line() + from + shift
-}
-
-// pick copies the wanted pixels of a wide line to line y of an output, and spread is the reverse.
-func pick[T linalg.Float](p *pooling, out []T, y int, wide []T) {
-	channels := p.in.Channels
-	copyPixels(out[y*p.out.line():], channels, wide, p.Stride*channels, p.out.Width, channels)
-}
-
-func spread[T linalg.Float](p *pooling, wide, out []T, y int) {
-	channels := p.in.Channels
-	copyPixels(wide, p.Stride*channels, out[y*p.out.line():], channels, p.out.Width, channels)
-}
-
-// copyPixels copies pixels that lie a step apart.
-func copyPixels[T linalg.Float](to []T, toStep int, from []T, fromStep, pixels, channels int) {
-	const short = 16 // a copy of constant length is inlined
-	for pixel := range pixels {
-		target, source := to[pixel*toStep:][:channels], from[pixel*fromStep:][:channels]
-		if channels == short {
-			run := [short]T(source)
-			*(*[short]T)(target) = run
-		} else {
-			copy(target, source)
-		}
+	t := tap{
+		rows: end - first, cols: channels,
+		in: (first*p.Stride + shift) * channels, out: first * channels, inStride: p.Stride * channels,
 	}
+	if p.Stride == 1 { // The pixels touch, and one long row is quicker.
+		t.rows, t.cols = 1, t.rows*channels
+	}
+	return t
 }
+
+// inputs is the pixels that a tap meets in a line of the input.
+func inputs[T linalg.Float](t tap, line []T) linalg.Strided[T] {
+	return linalg.Strided[T]{Data: line[t.in:], Stride: t.inStride}
+}
+
+// outputs is the pixels of their windows in a line of the output.
+func outputs[T linalg.Float](t tap, line []T) linalg.Strided[T] {
+	return linalg.Strided[T]{Data: line[t.out:], Stride: t.cols}
+}
+
+// lineOf is line y of an image.
+func lineOf[T linalg.Float](s Shape, image []T, y int) []T { return image[y*s.line():][:s.line()] }
 
 // eachLineBack visits the output's lines in order. It clears the lines of dx just before they are first added to.
 func eachLineBack[T linalg.Float](p *pooling, dx []T, visit func(y, top, bottom int)) {

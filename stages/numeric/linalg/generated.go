@@ -28,10 +28,6 @@ type loops[T Float] struct {
 	couple            func(p, k0, k1, k2, a []T) T
 	rectify           func(y, x []T)
 	wherePositive     func(y, x, test []T)
-	addWhereEqual     func(y, x, test []T, code T)
-	keepLargest       func(best, winner, x []T, code T)
-	largestOfFour     func(best, winner, a, b, c, d []T, floor T)
-	routeTwo          func(upper, lower, x, winner, xBefore, winnerBefore, place []T)
 	addMomentsAbout   func(first, second, x, pivot []T)
 	addMoments        func(first, second, a, b []T)
 	affine            func(y, x, a, b []T)
@@ -49,6 +45,11 @@ type loops[T Float] struct {
 	plainStep         func(next, w []T, decay, a T)
 	momentumStep      func(next, w, v []T, decay, momentum, rate, a, b T)
 	adamStep          func(next, w, m, v []T, p, q, epsilon, a, shrink T)
+	axpyRows          func(y, x []T, a T, rows, cols, yStride, xStride int)
+	addWhereEqual     func(y, x, test []T, code T, rows, cols, yStride, xStride, testStride int)
+	keepLargest       func(best, winner, x []T, code T, rows, cols, bestStride, winnerStride, xStride int)
+	largestOfFour     func(best, winner, a, b, c, d []T, floor T, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+	routeToFour       func(a, b, c, d, x, winner []T, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
 }
 
 func portableLoops[T Float]() loops[T] {
@@ -76,10 +77,6 @@ func portableLoops[T Float]() loops[T] {
 		couple:            couple[T],
 		rectify:           rectify[T],
 		wherePositive:     wherePositive[T],
-		addWhereEqual:     addWhereEqual[T],
-		keepLargest:       keepLargest[T],
-		largestOfFour:     largestOfFour[T],
-		routeTwo:          routeTwo[T],
 		addMomentsAbout:   addMomentsAbout[T],
 		addMoments:        addMoments[T],
 		affine:            affine[T],
@@ -97,6 +94,60 @@ func portableLoops[T Float]() loops[T] {
 		plainStep:         plainStep[T],
 		momentumStep:      momentumStep[T],
 		adamStep:          adamStep[T],
+		axpyRows: func(y, x []T, a T, rows, cols, yStride, xStride int) {
+			for row := range rows {
+				axpyRows(
+					y[row*yStride:][:cols],
+					x[row*xStride:][:cols],
+					a,
+				)
+			}
+		},
+		addWhereEqual: func(y, x, test []T, code T, rows, cols, yStride, xStride, testStride int) {
+			for row := range rows {
+				addWhereEqual(
+					y[row*yStride:][:cols],
+					x[row*xStride:][:cols],
+					test[row*testStride:][:cols],
+					code,
+				)
+			}
+		},
+		keepLargest: func(best, winner, x []T, code T, rows, cols, bestStride, winnerStride, xStride int) {
+			for row := range rows {
+				keepLargest(
+					best[row*bestStride:][:cols],
+					winner[row*winnerStride:][:cols],
+					x[row*xStride:][:cols],
+					code,
+				)
+			}
+		},
+		largestOfFour: func(best, winner, a, b, c, d []T, floor T, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int) {
+			for row := range rows {
+				largestOfFour(
+					best[row*bestStride:][:cols],
+					winner[row*winnerStride:][:cols],
+					a[row*aStride:][:cols],
+					b[row*bStride:][:cols],
+					c[row*cStride:][:cols],
+					d[row*dStride:][:cols],
+					floor,
+				)
+			}
+		},
+		routeToFour: func(a, b, c, d, x, winner []T, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int) {
+			for row := range rows {
+				routeToFour(
+					a[row*aStride:][:cols],
+					b[row*bStride:][:cols],
+					c[row*cStride:][:cols],
+					d[row*dStride:][:cols],
+					x[row*xStride:][:cols],
+					winner[row*winnerStride:][:cols],
+				)
+			}
+		},
 	}
 }
 
@@ -257,32 +308,6 @@ func WherePositive[T Float](y, x, test []T) {
 	active[T]().wherePositive(y[:n], x[:n], test[:n])
 }
 
-// AddWhereEqual adds x to y where a whole number in test is code.
-func AddWhereEqual[T Float](y, x, test []T, code T) {
-	n := len(y)
-	active[T]().addWhereEqual(y[:n], x[:n], test[:n], code)
-}
-
-// KeepLargest raises best to x where that is larger, and there sets winner to code.
-func KeepLargest[T Float](best, winner, x []T, code T) {
-	n := len(best)
-	active[T]().keepLargest(best[:n], winner[:n], x[:n], code)
-}
-
-// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
-// is so large, counting from −1.
-func LargestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
-	n := len(best)
-	active[T]().largestOfFour(best[:n], winner[:n], a[:n], b[:n], c[:n], d[:n], floor)
-}
-
-// RouteTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else
-// zeros. A place is 0 or 1, and where it is 1 the winner is winnerBefore.
-func RouteTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
-	n := len(upper)
-	active[T]().routeTwo(upper[:n], lower[:n], x[:n], winner[:n], xBefore[:n], winnerBefore[:n], place[:n])
-}
-
 // AddMomentsAbout adds x − pivot to first, and its square to second.
 func AddMomentsAbout[T Float](first, second, x, pivot []T) {
 	n := len(first)
@@ -384,4 +409,104 @@ func MomentumStep[T Float](next, w, v []T, decay, momentum, rate, a, b T) {
 func AdamStep[T Float](next, w, m, v []T, p, q, epsilon, a, shrink T) {
 	n := len(next)
 	active[T]().adamStep(next[:n], w[:n], m[:n], v[:n], p, q, epsilon, a, shrink)
+}
+
+// AxpyRows adds a·x to y.
+func AxpyRows[T Float](rows, cols int, y, x Strided[T], a T) {
+	if rows == 0 {
+		return
+	}
+	active[T]().axpyRows(
+		y.Data[:(rows-1)*y.Stride+cols],
+		x.Data[:(rows-1)*x.Stride+cols],
+		a,
+		rows,
+		cols,
+		y.Stride,
+		x.Stride,
+	)
+}
+
+// AddWhereEqual adds x to y where a whole number in test is code.
+func AddWhereEqual[T Float](rows, cols int, y, x, test Strided[T], code T) {
+	if rows == 0 {
+		return
+	}
+	active[T]().addWhereEqual(
+		y.Data[:(rows-1)*y.Stride+cols],
+		x.Data[:(rows-1)*x.Stride+cols],
+		test.Data[:(rows-1)*test.Stride+cols],
+		code,
+		rows,
+		cols,
+		y.Stride,
+		x.Stride,
+		test.Stride,
+	)
+}
+
+// KeepLargest raises best to x where that is larger, and there sets winner to code.
+func KeepLargest[T Float](rows, cols int, best, winner, x Strided[T], code T) {
+	if rows == 0 {
+		return
+	}
+	active[T]().keepLargest(
+		best.Data[:(rows-1)*best.Stride+cols],
+		winner.Data[:(rows-1)*winner.Stride+cols],
+		x.Data[:(rows-1)*x.Stride+cols],
+		code,
+		rows,
+		cols,
+		best.Stride,
+		winner.Stride,
+		x.Stride,
+	)
+}
+
+// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
+// is so large, counting from −1.
+func LargestOfFour[T Float](rows, cols int, best, winner, a, b, c, d Strided[T], floor T) {
+	if rows == 0 {
+		return
+	}
+	active[T]().largestOfFour(
+		best.Data[:(rows-1)*best.Stride+cols],
+		winner.Data[:(rows-1)*winner.Stride+cols],
+		a.Data[:(rows-1)*a.Stride+cols],
+		b.Data[:(rows-1)*b.Stride+cols],
+		c.Data[:(rows-1)*c.Stride+cols],
+		d.Data[:(rows-1)*d.Stride+cols],
+		floor,
+		rows,
+		cols,
+		best.Stride,
+		winner.Stride,
+		a.Stride,
+		b.Stride,
+		c.Stride,
+		d.Stride,
+	)
+}
+
+// RouteToFour sets a, b, c or d to x where the winner is 0, 1, 2 or 3, and the others to zero.
+func RouteToFour[T Float](rows, cols int, a, b, c, d, x, winner Strided[T]) {
+	if rows == 0 {
+		return
+	}
+	active[T]().routeToFour(
+		a.Data[:(rows-1)*a.Stride+cols],
+		b.Data[:(rows-1)*b.Stride+cols],
+		c.Data[:(rows-1)*c.Stride+cols],
+		d.Data[:(rows-1)*d.Stride+cols],
+		x.Data[:(rows-1)*x.Stride+cols],
+		winner.Data[:(rows-1)*winner.Stride+cols],
+		rows,
+		cols,
+		a.Stride,
+		b.Stride,
+		c.Stride,
+		d.Stride,
+		x.Stride,
+		winner.Stride,
+	)
 }

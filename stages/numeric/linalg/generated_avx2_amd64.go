@@ -32,10 +32,6 @@ func installAVX2(set *kernelSet) {
 	set.single.couple = coupleAVX2x32
 	set.single.rectify = rectifyAVX2x32
 	set.single.wherePositive = wherePositiveAVX2x32
-	set.single.addWhereEqual = addWhereEqualAVX2x32
-	set.single.keepLargest = keepLargestAVX2x32
-	set.single.largestOfFour = largestOfFourAVX2x32
-	set.single.routeTwo = routeTwoAVX2x32
 	set.single.addMomentsAbout = addMomentsAboutAVX2x32
 	set.single.addMoments = addMomentsAVX2x32
 	set.single.affine = affineAVX2x32
@@ -53,6 +49,11 @@ func installAVX2(set *kernelSet) {
 	set.single.plainStep = plainStepAVX2x32
 	set.single.momentumStep = momentumStepAVX2x32
 	set.single.adamStep = adamStepAVX2x32
+	set.single.axpyRows = axpyRowsAVX2x32
+	set.single.addWhereEqual = addWhereEqualAVX2x32
+	set.single.keepLargest = keepLargestAVX2x32
+	set.single.largestOfFour = largestOfFourAVX2x32
+	set.single.routeToFour = routeToFourAVX2x32
 	set.double.dense = denseAVX2x64
 	set.double.pack = packAVX2x64
 	set.double.sparse = sparseAVX2x64
@@ -82,10 +83,6 @@ func installAVX2(set *kernelSet) {
 	set.double.couple = coupleAVX2x64
 	set.double.rectify = rectifyAVX2x64
 	set.double.wherePositive = wherePositiveAVX2x64
-	set.double.addWhereEqual = addWhereEqualAVX2x64
-	set.double.keepLargest = keepLargestAVX2x64
-	set.double.largestOfFour = largestOfFourAVX2x64
-	set.double.routeTwo = routeTwoAVX2x64
 	set.double.addMomentsAbout = addMomentsAboutAVX2x64
 	set.double.addMoments = addMomentsAVX2x64
 	set.double.affine = affineAVX2x64
@@ -103,6 +100,11 @@ func installAVX2(set *kernelSet) {
 	set.double.plainStep = plainStepAVX2x64
 	set.double.momentumStep = momentumStepAVX2x64
 	set.double.adamStep = adamStepAVX2x64
+	set.double.axpyRows = axpyRowsAVX2x64
+	set.double.addWhereEqual = addWhereEqualAVX2x64
+	set.double.keepLargest = keepLargestAVX2x64
+	set.double.largestOfFour = largestOfFourAVX2x64
+	set.double.routeToFour = routeToFourAVX2x64
 }
 
 //go:noescape
@@ -193,18 +195,6 @@ func rectifyAVX2x32(y, x []float32)
 func wherePositiveAVX2x32(y, x, test []float32)
 
 //go:noescape
-func addWhereEqualAVX2x32(y, x, test []float32, code float32)
-
-//go:noescape
-func keepLargestAVX2x32(best, winner, x []float32, code float32)
-
-//go:noescape
-func largestOfFourAVX2x32(best, winner, a, b, c, d []float32, floor float32)
-
-//go:noescape
-func routeTwoAVX2x32(upper, lower, x, winner, xBefore, winnerBefore, place []float32)
-
-//go:noescape
 func addMomentsAboutAVX2x32(first, second, x, pivot []float32)
 
 //go:noescape
@@ -254,6 +244,21 @@ func momentumStepAVX2x32(next, w, v []float32, decay, momentum, rate, a, b float
 
 //go:noescape
 func adamStepAVX2x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
+
+//go:noescape
+func axpyRowsAVX2x32(y, x []float32, a float32, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualAVX2x32(y, x, test []float32, code float32, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestAVX2x32(best, winner, x []float32, code float32, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourAVX2x32(best, winner, a, b, c, d []float32, floor float32, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourAVX2x32(a, b, c, d, x, winner []float32, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
 
 //go:noescape
 func denseAVX2x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
@@ -343,18 +348,6 @@ func rectifyAVX2x64(y, x []float64)
 func wherePositiveAVX2x64(y, x, test []float64)
 
 //go:noescape
-func addWhereEqualAVX2x64(y, x, test []float64, code float64)
-
-//go:noescape
-func keepLargestAVX2x64(best, winner, x []float64, code float64)
-
-//go:noescape
-func largestOfFourAVX2x64(best, winner, a, b, c, d []float64, floor float64)
-
-//go:noescape
-func routeTwoAVX2x64(upper, lower, x, winner, xBefore, winnerBefore, place []float64)
-
-//go:noescape
 func addMomentsAboutAVX2x64(first, second, x, pivot []float64)
 
 //go:noescape
@@ -404,3 +397,18 @@ func momentumStepAVX2x64(next, w, v []float64, decay, momentum, rate, a, b float
 
 //go:noescape
 func adamStepAVX2x64(next, w, m, v []float64, p, q, epsilon, a, shrink float64)
+
+//go:noescape
+func axpyRowsAVX2x64(y, x []float64, a float64, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualAVX2x64(y, x, test []float64, code float64, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestAVX2x64(best, winner, x []float64, code float64, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourAVX2x64(best, winner, a, b, c, d []float64, floor float64, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourAVX2x64(a, b, c, d, x, winner []float64, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)

@@ -32,10 +32,6 @@ func installAVX512(set *kernelSet) {
 	set.single.couple = coupleAVX512x32
 	set.single.rectify = rectifyAVX512x32
 	set.single.wherePositive = wherePositiveAVX512x32
-	set.single.addWhereEqual = addWhereEqualAVX512x32
-	set.single.keepLargest = keepLargestAVX512x32
-	set.single.largestOfFour = largestOfFourAVX512x32
-	set.single.routeTwo = routeTwoAVX512x32
 	set.single.addMomentsAbout = addMomentsAboutAVX512x32
 	set.single.addMoments = addMomentsAVX512x32
 	set.single.affine = affineAVX512x32
@@ -53,6 +49,11 @@ func installAVX512(set *kernelSet) {
 	set.single.plainStep = plainStepAVX512x32
 	set.single.momentumStep = momentumStepAVX512x32
 	set.single.adamStep = adamStepAVX512x32
+	set.single.axpyRows = axpyRowsAVX512x32
+	set.single.addWhereEqual = addWhereEqualAVX512x32
+	set.single.keepLargest = keepLargestAVX512x32
+	set.single.largestOfFour = largestOfFourAVX512x32
+	set.single.routeToFour = routeToFourAVX512x32
 	set.double.dense = denseAVX512x64
 	set.double.pack = packAVX512x64
 	set.double.sparse = sparseAVX512x64
@@ -82,10 +83,6 @@ func installAVX512(set *kernelSet) {
 	set.double.couple = coupleAVX512x64
 	set.double.rectify = rectifyAVX512x64
 	set.double.wherePositive = wherePositiveAVX512x64
-	set.double.addWhereEqual = addWhereEqualAVX512x64
-	set.double.keepLargest = keepLargestAVX512x64
-	set.double.largestOfFour = largestOfFourAVX512x64
-	set.double.routeTwo = routeTwoAVX512x64
 	set.double.addMomentsAbout = addMomentsAboutAVX512x64
 	set.double.addMoments = addMomentsAVX512x64
 	set.double.affine = affineAVX512x64
@@ -103,6 +100,11 @@ func installAVX512(set *kernelSet) {
 	set.double.plainStep = plainStepAVX512x64
 	set.double.momentumStep = momentumStepAVX512x64
 	set.double.adamStep = adamStepAVX512x64
+	set.double.axpyRows = axpyRowsAVX512x64
+	set.double.addWhereEqual = addWhereEqualAVX512x64
+	set.double.keepLargest = keepLargestAVX512x64
+	set.double.largestOfFour = largestOfFourAVX512x64
+	set.double.routeToFour = routeToFourAVX512x64
 }
 
 //go:noescape
@@ -193,18 +195,6 @@ func rectifyAVX512x32(y, x []float32)
 func wherePositiveAVX512x32(y, x, test []float32)
 
 //go:noescape
-func addWhereEqualAVX512x32(y, x, test []float32, code float32)
-
-//go:noescape
-func keepLargestAVX512x32(best, winner, x []float32, code float32)
-
-//go:noescape
-func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32)
-
-//go:noescape
-func routeTwoAVX512x32(upper, lower, x, winner, xBefore, winnerBefore, place []float32)
-
-//go:noescape
 func addMomentsAboutAVX512x32(first, second, x, pivot []float32)
 
 //go:noescape
@@ -254,6 +244,21 @@ func momentumStepAVX512x32(next, w, v []float32, decay, momentum, rate, a, b flo
 
 //go:noescape
 func adamStepAVX512x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
+
+//go:noescape
+func axpyRowsAVX512x32(y, x []float32, a float32, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualAVX512x32(y, x, test []float32, code float32, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestAVX512x32(best, winner, x []float32, code float32, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourAVX512x32(a, b, c, d, x, winner []float32, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
 
 //go:noescape
 func denseAVX512x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
@@ -343,18 +348,6 @@ func rectifyAVX512x64(y, x []float64)
 func wherePositiveAVX512x64(y, x, test []float64)
 
 //go:noescape
-func addWhereEqualAVX512x64(y, x, test []float64, code float64)
-
-//go:noescape
-func keepLargestAVX512x64(best, winner, x []float64, code float64)
-
-//go:noescape
-func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64)
-
-//go:noescape
-func routeTwoAVX512x64(upper, lower, x, winner, xBefore, winnerBefore, place []float64)
-
-//go:noescape
 func addMomentsAboutAVX512x64(first, second, x, pivot []float64)
 
 //go:noescape
@@ -404,3 +397,18 @@ func momentumStepAVX512x64(next, w, v []float64, decay, momentum, rate, a, b flo
 
 //go:noescape
 func adamStepAVX512x64(next, w, m, v []float64, p, q, epsilon, a, shrink float64)
+
+//go:noescape
+func axpyRowsAVX512x64(y, x []float64, a float64, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualAVX512x64(y, x, test []float64, code float64, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestAVX512x64(best, winner, x []float64, code float64, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourAVX512x64(a, b, c, d, x, winner []float64, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)

@@ -28,10 +28,6 @@ func installNEON(set *kernelSet) {
 	set.single.couple = coupleNEONx32
 	set.single.rectify = rectifyNEONx32
 	set.single.wherePositive = wherePositiveNEONx32
-	set.single.addWhereEqual = addWhereEqualNEONx32
-	set.single.keepLargest = keepLargestNEONx32
-	set.single.largestOfFour = largestOfFourNEONx32
-	set.single.routeTwo = routeTwoNEONx32
 	set.single.addMomentsAbout = addMomentsAboutNEONx32
 	set.single.addMoments = addMomentsNEONx32
 	set.single.affine = affineNEONx32
@@ -49,6 +45,11 @@ func installNEON(set *kernelSet) {
 	set.single.plainStep = plainStepNEONx32
 	set.single.momentumStep = momentumStepNEONx32
 	set.single.adamStep = adamStepNEONx32
+	set.single.axpyRows = axpyRowsNEONx32
+	set.single.addWhereEqual = addWhereEqualNEONx32
+	set.single.keepLargest = keepLargestNEONx32
+	set.single.largestOfFour = largestOfFourNEONx32
+	set.single.routeToFour = routeToFourNEONx32
 	set.double.dense = denseNEONx64
 	set.double.sparse = sparseNEONx64
 	set.double.axpy = axpyNEONx64
@@ -74,10 +75,6 @@ func installNEON(set *kernelSet) {
 	set.double.couple = coupleNEONx64
 	set.double.rectify = rectifyNEONx64
 	set.double.wherePositive = wherePositiveNEONx64
-	set.double.addWhereEqual = addWhereEqualNEONx64
-	set.double.keepLargest = keepLargestNEONx64
-	set.double.largestOfFour = largestOfFourNEONx64
-	set.double.routeTwo = routeTwoNEONx64
 	set.double.addMomentsAbout = addMomentsAboutNEONx64
 	set.double.addMoments = addMomentsNEONx64
 	set.double.affine = affineNEONx64
@@ -95,6 +92,11 @@ func installNEON(set *kernelSet) {
 	set.double.plainStep = plainStepNEONx64
 	set.double.momentumStep = momentumStepNEONx64
 	set.double.adamStep = adamStepNEONx64
+	set.double.axpyRows = axpyRowsNEONx64
+	set.double.addWhereEqual = addWhereEqualNEONx64
+	set.double.keepLargest = keepLargestNEONx64
+	set.double.largestOfFour = largestOfFourNEONx64
+	set.double.routeToFour = routeToFourNEONx64
 }
 
 //go:noescape
@@ -173,18 +175,6 @@ func rectifyNEONx32(y, x []float32)
 func wherePositiveNEONx32(y, x, test []float32)
 
 //go:noescape
-func addWhereEqualNEONx32(y, x, test []float32, code float32)
-
-//go:noescape
-func keepLargestNEONx32(best, winner, x []float32, code float32)
-
-//go:noescape
-func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32)
-
-//go:noescape
-func routeTwoNEONx32(upper, lower, x, winner, xBefore, winnerBefore, place []float32)
-
-//go:noescape
 func addMomentsAboutNEONx32(first, second, x, pivot []float32)
 
 //go:noescape
@@ -234,6 +224,21 @@ func momentumStepNEONx32(next, w, v []float32, decay, momentum, rate, a, b float
 
 //go:noescape
 func adamStepNEONx32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
+
+//go:noescape
+func axpyRowsNEONx32(y, x []float32, a float32, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualNEONx32(y, x, test []float32, code float32, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestNEONx32(best, winner, x []float32, code float32, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourNEONx32(a, b, c, d, x, winner []float32, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
 
 //go:noescape
 func denseNEONx64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
@@ -311,18 +316,6 @@ func rectifyNEONx64(y, x []float64)
 func wherePositiveNEONx64(y, x, test []float64)
 
 //go:noescape
-func addWhereEqualNEONx64(y, x, test []float64, code float64)
-
-//go:noescape
-func keepLargestNEONx64(best, winner, x []float64, code float64)
-
-//go:noescape
-func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64)
-
-//go:noescape
-func routeTwoNEONx64(upper, lower, x, winner, xBefore, winnerBefore, place []float64)
-
-//go:noescape
 func addMomentsAboutNEONx64(first, second, x, pivot []float64)
 
 //go:noescape
@@ -372,3 +365,18 @@ func momentumStepNEONx64(next, w, v []float64, decay, momentum, rate, a, b float
 
 //go:noescape
 func adamStepNEONx64(next, w, m, v []float64, p, q, epsilon, a, shrink float64)
+
+//go:noescape
+func axpyRowsNEONx64(y, x []float64, a float64, rows, cols, yStride, xStride int)
+
+//go:noescape
+func addWhereEqualNEONx64(y, x, test []float64, code float64, rows, cols, yStride, xStride, testStride int)
+
+//go:noescape
+func keepLargestNEONx64(best, winner, x []float64, code float64, rows, cols, bestStride, winnerStride, xStride int)
+
+//go:noescape
+func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+
+//go:noescape
+func routeToFourNEONx64(a, b, c, d, x, winner []float64, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)

@@ -6283,901 +6283,6 @@ elementTest:
 	BGE element
 	RET
 
-DATA addWhereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
-DATA addWhereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
-DATA addWhereEqualNEONx32constants<>+8(SB)/4, $0x0
-GLOBL addWhereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
-
-TEXT ·addWhereEqualNEONx32(SB), NOSPLIT, $8-76
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R3
-	MOVD x_base+24(FP), R4
-	MOVD test_base+48(FP), R5
-	FMOVS code+72(FP), F0
-	VDUP V0.S[0], V0.S4
-	MOVD $addWhereEqualNEONx32constants<>(SB), R1
-	B severalTest
-several:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V4.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.S4]
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F8
-	FMOVQ 48(R5), F11
-	WORD $0x4ea0d442 // V2: V2 - V0
-	WORD $0x4ea0d4a5 // V5: V5 - V0
-	WORD $0x4ea0d508 // V8: V8 - V0
-	WORD $0x4ea0d56b // V11: V11 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V9.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V12.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V11.B16, V12.B16, V11.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	WORD $0x4ea5d484 // V4: V4 - V5
-	WORD $0x4ea8d4e7 // V7: V7 - V8
-	WORD $0x4eabd54a // V10: V10 - V11
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F11
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V9.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V12.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	WORD $0x6ea6e484 // V4: V4 > V6
-	WORD $0x6ea9e4e7 // V7: V7 > V9
-	WORD $0x6eace54a // V10: V10 > V12
-	VAND V1.B16, V2.B16, V1.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V7.B16, V8.B16, V7.B16
-	VAND V10.B16, V11.B16, V10.B16
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F8
-	FMOVQ 48(R3), F11
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4e25d484 // V4: V4 + V5
-	WORD $0x4e28d4e7 // V7: V7 + V8
-	WORD $0x4e2bd54a // V10: V10 + V11
-	FMOVQ F1, 0(R3)
-	FMOVQ F4, 16(R3)
-	FMOVQ F7, 32(R3)
-	FMOVQ F10, 48(R3)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	SUB $16, R0
-severalTest:
-	CMP $16, R0
-	BGE several
-	B vectorTest
-vector:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	FMOVQ 0(R5), F2
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	FMOVQ 0(R4), F2
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R3), F2
-	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVQ F1, 0(R3)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	SUB $4, R0
-vectorTest:
-	CMP $4, R0
-	BGE vector
-	B elementTest
-element:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	VLD1R (R5), [V2.S4]
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
-	VLD1R (R4), [V2.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVS F1, (R3)
-	ADD $4, R3
-	ADD $4, R4
-	ADD $4, R5
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA keepLargestNEONx32constants<>+0(SB)/4, $0x0
-GLOBL keepLargestNEONx32constants<>(SB), RODATA|NOPTR, $4
-
-TEXT ·keepLargestNEONx32(SB), NOSPLIT, $8-76
-	MOVD best_len+8(FP), R0
-	MOVD best_base+0(FP), R3
-	MOVD winner_base+24(FP), R4
-	MOVD x_base+48(FP), R5
-	FMOVS code+72(FP), F0
-	VDUP V0.S[0], V0.S4
-	MOVD $keepLargestNEONx32constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F7
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F19
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F8
-	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F20
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F21
-	WORD $0x4ea1d444 // V4: V2 - V1
-	WORD $0x4ea7d50a // V10: V8 - V7
-	WORD $0x4eadd5d0 // V16: V14 - V13
-	WORD $0x4eb3d696 // V22: V20 - V19
-	WORD $0x4ea3d405 // V5: V0 - V3
-	WORD $0x4ea9d40b // V11: V0 - V9
-	WORD $0x4eafd411 // V17: V0 - V15
-	WORD $0x4eb5d417 // V23: V0 - V21
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V12.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V18.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.S4]
-	WORD $0x6ea6e484 // V4: V4 > V6
-	WORD $0x6eace54a // V10: V10 > V12
-	WORD $0x6eb2e610 // V16: V16 > V18
-	WORD $0x6eb8e6d6 // V22: V22 > V24
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V16.B16, V17.B16, V16.B16
-	VAND V22.B16, V23.B16, V22.B16
-	WORD $0x4e24d463 // V3: V3 + V4
-	WORD $0x4e2ad529 // V9: V9 + V10
-	WORD $0x4e30d5ef // V15: V15 + V16
-	WORD $0x4e36d6b5 // V21: V21 + V22
-	FMOVQ F3, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F21, 48(R4)
-	WORD $0x4e22f421 // V1: V1 max V2
-	WORD $0x4e28f4e7 // V7: V7 max V8
-	WORD $0x4e2ef5ad // V13: V13 max V14
-	WORD $0x4e34f673 // V19: V19 max V20
-	FMOVQ F1, 0(R3)
-	FMOVQ F7, 16(R3)
-	FMOVQ F13, 32(R3)
-	FMOVQ F19, 48(R3)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	SUB $16, R0
-severalTest:
-	CMP $16, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R3), F1
-	FMOVQ 0(R5), F2
-	FMOVQ 0(R4), F3
-	WORD $0x4ea1d444 // V4: V2 - V1
-	WORD $0x4ea3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e24d463 // V3: V3 + V4
-	FMOVQ F3, 0(R4)
-	WORD $0x4e22f421 // V1: V1 max V2
-	FMOVQ F1, 0(R3)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	SUB $4, R0
-vectorTest:
-	CMP $4, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R3), [V1.S4]
-	VLD1R (R5), [V2.S4]
-	VLD1R (R4), [V3.S4]
-	WORD $0x4ea1d444 // V4: V2 - V1
-	WORD $0x4ea3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e24d463 // V3: V3 + V4
-	FMOVS F3, (R4)
-	WORD $0x4e22f421 // V1: V1 max V2
-	FMOVS F1, (R3)
-	ADD $4, R3
-	ADD $4, R4
-	ADD $4, R5
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA largestOfFourNEONx32constants<>+0(SB)/4, $0x3f800000
-DATA largestOfFourNEONx32constants<>+4(SB)/4, $0x0
-GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $8
-
-TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-148
-	MOVD best_len+8(FP), R0
-	MOVD best_base+0(FP), R3
-	MOVD winner_base+24(FP), R4
-	MOVD a_base+48(FP), R5
-	MOVD b_base+72(FP), R6
-	MOVD c_base+96(FP), R7
-	MOVD d_base+120(FP), R8
-	FMOVS floor+144(FP), F0
-	VDUP V0.S[0], V0.S4
-	MOVD $largestOfFourNEONx32constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R5), F1
-	FMOVQ 16(R5), F8
-	FMOVQ 32(R5), F15
-	FMOVQ 48(R5), F22
-	WORD $0x4e20f421 // V1: V1 max V0
-	WORD $0x4e20f508 // V8: V8 max V0
-	WORD $0x4e20f5ef // V15: V15 max V0
-	WORD $0x4e20f6d6 // V22: V22 max V0
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F23
-	WORD $0x4e21f442 // V2: V2 max V1
-	WORD $0x4e28f529 // V9: V9 max V8
-	WORD $0x4e2ff610 // V16: V16 max V15
-	WORD $0x4e36f6f7 // V23: V23 max V22
-	FMOVQ 0(R7), F3
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F17
-	FMOVQ 48(R7), F24
-	WORD $0x4e22f463 // V3: V3 max V2
-	WORD $0x4e29f54a // V10: V10 max V9
-	WORD $0x4e30f631 // V17: V17 max V16
-	WORD $0x4e37f718 // V24: V24 max V23
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F25
-	WORD $0x4e23f484 // V4: V4 max V3
-	WORD $0x4e2af56b // V11: V11 max V10
-	WORD $0x4e31f652 // V18: V18 max V17
-	WORD $0x4e38f739 // V25: V25 max V24
-	FMOVQ F4, 0(R3)
-	FMOVQ F11, 16(R3)
-	FMOVQ F18, 32(R3)
-	FMOVQ F25, 48(R3)
-	WORD $0x4ea0d485 // V5: V4 - V0
-	WORD $0x4ea0d56c // V12: V11 - V0
-	WORD $0x4ea0d653 // V19: V18 - V0
-	WORD $0x4ea0d73a // V26: V25 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V20.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V27.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V14.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V21.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V28.S4]
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	WORD $0x6eaee58c // V12: V12 > V14
-	WORD $0x6eb5e673 // V19: V19 > V21
-	WORD $0x6ebce75a // V26: V26 > V28
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V12.B16, V13.B16, V12.B16
-	VAND V19.B16, V20.B16, V19.B16
-	VAND V26.B16, V27.B16, V26.B16
-	WORD $0x4ea1d481 // V1: V4 - V1
-	WORD $0x4ea8d568 // V8: V11 - V8
-	WORD $0x4eafd64f // V15: V18 - V15
-	WORD $0x4eb6d736 // V22: V25 - V22
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V20.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V27.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V14.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V21.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V28.S4]
-	WORD $0x6ea7e421 // V1: V1 > V7
-	WORD $0x6eaee508 // V8: V8 > V14
-	WORD $0x6eb5e5ef // V15: V15 > V21
-	WORD $0x6ebce6d6 // V22: V22 > V28
-	VAND V1.B16, V6.B16, V1.B16
-	VAND V8.B16, V13.B16, V8.B16
-	VAND V15.B16, V20.B16, V15.B16
-	VAND V22.B16, V27.B16, V22.B16
-	WORD $0x4e21d4a1 // V1: V5 + V1
-	WORD $0x4e28d588 // V8: V12 + V8
-	WORD $0x4e2fd66f // V15: V19 + V15
-	WORD $0x4e36d756 // V22: V26 + V22
-	WORD $0x4ea2d482 // V2: V4 - V2
-	WORD $0x4ea9d569 // V9: V11 - V9
-	WORD $0x4eb0d650 // V16: V18 - V16
-	WORD $0x4eb7d737 // V23: V25 - V23
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V12.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V19.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V26.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V13.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V20.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V27.S4]
-	WORD $0x6ea6e442 // V2: V2 > V6
-	WORD $0x6eade529 // V9: V9 > V13
-	WORD $0x6eb4e610 // V16: V16 > V20
-	WORD $0x6ebbe6f7 // V23: V23 > V27
-	VAND V2.B16, V5.B16, V2.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V16.B16, V19.B16, V16.B16
-	VAND V23.B16, V26.B16, V23.B16
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4e29d508 // V8: V8 + V9
-	WORD $0x4e30d5ef // V15: V15 + V16
-	WORD $0x4e37d6d6 // V22: V22 + V23
-	WORD $0x4ea3d482 // V2: V4 - V3
-	WORD $0x4eaad569 // V9: V11 - V10
-	WORD $0x4eb1d650 // V16: V18 - V17
-	WORD $0x4eb8d737 // V23: V25 - V24
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V17.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V18.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V25.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	WORD $0x6eabe529 // V9: V9 > V11
-	WORD $0x6eb2e610 // V16: V16 > V18
-	WORD $0x6eb9e6f7 // V23: V23 > V25
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V9.B16, V10.B16, V9.B16
-	VAND V16.B16, V17.B16, V16.B16
-	VAND V23.B16, V24.B16, V23.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V17.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.S4]
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4eaad529 // V9: V9 - V10
-	WORD $0x4eb1d610 // V16: V16 - V17
-	WORD $0x4eb8d6f7 // V23: V23 - V24
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4e29d508 // V8: V8 + V9
-	WORD $0x4e30d5ef // V15: V15 + V16
-	WORD $0x4e37d6d6 // V22: V22 + V23
-	FMOVQ F1, 0(R4)
-	FMOVQ F8, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F22, 48(R4)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	ADD $64, R6
-	ADD $64, R7
-	ADD $64, R8
-	SUB $16, R0
-severalTest:
-	CMP $16, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R5), F1
-	WORD $0x4e20f421 // V1: V1 max V0
-	FMOVQ 0(R6), F2
-	WORD $0x4e21f442 // V2: V2 max V1
-	FMOVQ 0(R7), F3
-	WORD $0x4e22f463 // V3: V3 max V2
-	FMOVQ 0(R8), F4
-	WORD $0x4e23f484 // V4: V4 max V3
-	FMOVQ F4, 0(R3)
-	WORD $0x4ea0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ea1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e21d4a1 // V1: V5 + V1
-	WORD $0x4ea2d482 // V2: V4 - V2
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e442 // V2: V2 > V6
-	VAND V2.B16, V5.B16, V2.B16
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4ea3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVQ F1, 0(R4)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	SUB $4, R0
-vectorTest:
-	CMP $4, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R5), [V1.S4]
-	WORD $0x4e20f421 // V1: V1 max V0
-	VLD1R (R6), [V2.S4]
-	WORD $0x4e21f442 // V2: V2 max V1
-	VLD1R (R7), [V3.S4]
-	WORD $0x4e22f463 // V3: V3 max V2
-	VLD1R (R8), [V4.S4]
-	WORD $0x4e23f484 // V4: V4 max V3
-	FMOVS F4, (R3)
-	WORD $0x4ea0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ea1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e21d4a1 // V1: V5 + V1
-	WORD $0x4ea2d482 // V2: V4 - V2
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e442 // V2: V2 > V6
-	VAND V2.B16, V5.B16, V2.B16
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4ea3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4e22d421 // V1: V1 + V2
-	FMOVS F1, (R4)
-	ADD $4, R3
-	ADD $4, R4
-	ADD $4, R5
-	ADD $4, R6
-	ADD $4, R7
-	ADD $4, R8
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA routeTwoNEONx32constants<>+0(SB)/4, $0x3f800000
-DATA routeTwoNEONx32constants<>+4(SB)/4, $0x0
-DATA routeTwoNEONx32constants<>+8(SB)/4, $0x3f000000
-DATA routeTwoNEONx32constants<>+12(SB)/4, $0x7fffffff
-DATA routeTwoNEONx32constants<>+16(SB)/4, $0x40000000
-GLOBL routeTwoNEONx32constants<>(SB), RODATA|NOPTR, $20
-
-TEXT ·routeTwoNEONx32(SB), NOSPLIT, $8-168
-	MOVD upper_len+8(FP), R0
-	MOVD upper_base+0(FP), R3
-	MOVD lower_base+24(FP), R4
-	MOVD x_base+48(FP), R5
-	MOVD winner_base+72(FP), R6
-	MOVD xBefore_base+96(FP), R7
-	MOVD winnerBefore_base+120(FP), R8
-	MOVD place_base+144(FP), R9
-	MOVD $routeTwoNEONx32constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F12
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V9.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.S4]
-	WORD $0x4ea0d421 // V1: V1 - V0
-	WORD $0x4ea4d4a5 // V5: V5 - V4
-	WORD $0x4ea8d529 // V9: V9 - V8
-	WORD $0x4eacd5ad // V13: V13 - V12
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F6
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F14
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V15.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	WORD $0x6eabe529 // V9: V9 > V11
-	WORD $0x6eafe5ad // V13: V13 > V15
-	VAND V1.B16, V2.B16, V1.B16
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V9.B16, V10.B16, V9.B16
-	VAND V13.B16, V14.B16, V13.B16
-	FMOVQ 0(R8), F2
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F14
-	WORD $0x4ea0d442 // V2: V2 - V0
-	WORD $0x4ea4d4c6 // V6: V6 - V4
-	WORD $0x4ea8d54a // V10: V10 - V8
-	WORD $0x4eacd5ce // V14: V14 - V12
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V15.S4]
-	WORD $0x6ea3e400 // V0: V0 > V3
-	WORD $0x6ea7e484 // V4: V4 > V7
-	WORD $0x6eabe508 // V8: V8 > V11
-	WORD $0x6eafe58c // V12: V12 > V15
-	VAND V0.B16, V2.B16, V0.B16
-	VAND V4.B16, V6.B16, V4.B16
-	VAND V8.B16, V10.B16, V8.B16
-	VAND V12.B16, V14.B16, V12.B16
-	WORD $0x4e20d420 // V0: V1 + V0
-	WORD $0x4e24d4a4 // V4: V5 + V4
-	WORD $0x4e28d528 // V8: V9 + V8
-	WORD $0x4e2cd5ac // V12: V13 + V12
-	FMOVQ 0(R5), F1
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F13
-	FMOVQ 0(R7), F2
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F14
-	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4e26d4a5 // V5: V5 + V6
-	WORD $0x4e2ad529 // V9: V9 + V10
-	WORD $0x4e2ed5ad // V13: V13 + V14
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V14.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V15.S4]
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V4.B16, V7.B16, V7.B16
-	VAND V8.B16, V11.B16, V11.B16
-	VAND V12.B16, V15.B16, V15.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4ea7d4c6 // V6: V6 - V7
-	WORD $0x4eabd54a // V10: V10 - V11
-	WORD $0x4eafd5ce // V14: V14 - V15
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V15.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	WORD $0x6ea7e4c6 // V6: V6 > V7
-	WORD $0x6eabe54a // V10: V10 > V11
-	WORD $0x6eafe5ce // V14: V14 > V15
-	VAND V2.B16, V1.B16, V2.B16
-	VAND V6.B16, V5.B16, V6.B16
-	VAND V10.B16, V9.B16, V10.B16
-	VAND V14.B16, V13.B16, V14.B16
-	FMOVQ F2, 0(R3)
-	FMOVQ F6, 16(R3)
-	FMOVQ F10, 32(R3)
-	FMOVQ F14, 48(R3)
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V14.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V15.S4]
-	WORD $0x4ea3d400 // V0: V0 - V3
-	WORD $0x4ea7d484 // V4: V4 - V7
-	WORD $0x4eabd508 // V8: V8 - V11
-	WORD $0x4eafd58c // V12: V12 - V15
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V7.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V11.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V15.S4]
-	VAND V0.B16, V3.B16, V0.B16
-	VAND V4.B16, V7.B16, V4.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V12.B16, V15.B16, V12.B16
-	WORD $0x4ea0d440 // V0: V2 - V0
-	WORD $0x4ea4d4c4 // V4: V6 - V4
-	WORD $0x4ea8d548 // V8: V10 - V8
-	WORD $0x4eacd5cc // V12: V14 - V12
-	ADD $4, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V10.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V14.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	WORD $0x6ea6e484 // V4: V4 > V6
-	WORD $0x6eaae508 // V8: V8 > V10
-	WORD $0x6eaee58c // V12: V12 > V14
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V12.B16, V13.B16, V12.B16
-	FMOVQ F0, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F8, 32(R4)
-	FMOVQ F12, 48(R4)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	ADD $64, R6
-	ADD $64, R7
-	ADD $64, R8
-	ADD $64, R9
-	SUB $16, R0
-severalTest:
-	CMP $16, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R9), F0
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x4ea0d421 // V1: V1 - V0
-	FMOVQ 0(R6), F2
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R8), F2
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e400 // V0: V0 > V3
-	VAND V0.B16, V2.B16, V0.B16
-	WORD $0x4e20d420 // V0: V1 + V0
-	FMOVQ 0(R5), F1
-	FMOVQ 0(R7), F2
-	WORD $0x4e22d421 // V1: V1 + V2
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V1.B16, V2.B16
-	FMOVQ F2, 0(R3)
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d400 // V0: V0 - V3
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V0.B16, V3.B16, V0.B16
-	WORD $0x4ea0d440 // V0: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R4)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	ADD $16, R9
-	SUB $4, R0
-vectorTest:
-	CMP $4, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R9), [V0.S4]
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x4ea0d421 // V1: V1 - V0
-	VLD1R (R6), [V2.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R8), [V2.S4]
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e400 // V0: V0 > V3
-	VAND V0.B16, V2.B16, V0.B16
-	WORD $0x4e20d420 // V0: V1 + V0
-	VLD1R (R5), [V1.S4]
-	VLD1R (R7), [V2.S4]
-	WORD $0x4e22d421 // V1: V1 + V2
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V1.B16, V2.B16
-	FMOVS F2, (R3)
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d400 // V0: V0 - V3
-	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V0.B16, V3.B16, V0.B16
-	WORD $0x4ea0d440 // V0: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVS F0, (R4)
-	ADD $4, R3
-	ADD $4, R4
-	ADD $4, R5
-	ADD $4, R6
-	ADD $4, R7
-	ADD $4, R8
-	ADD $4, R9
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
 TEXT ·addMomentsAboutNEONx32(SB), NOSPLIT, $8-96
 	MOVD first_len+8(FP), R0
 	MOVD first_base+0(FP), R3
@@ -9396,6 +8501,532 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
+	RET
+
+TEXT ·axpyRowsNEONx32(SB), NOSPLIT, $8-88
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	FMOVS a+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+56(FP), R15
+row:
+	MOVD cols+64(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R3), F2
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.S4]
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e21cc02 // V2: V0 fma V1
+	FMOVS F2, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+64(FP), R0
+	MOVD yStride+72(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD xStride+80(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA addWhereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA addWhereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
+DATA addWhereEqualNEONx32constants<>+8(SB)/4, $0x0
+GLOBL addWhereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·addWhereEqualNEONx32(SB), NOSPLIT, $8-120
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD test_base+48(FP), R5
+	FMOVS code+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $addWhereEqualNEONx32constants<>(SB), R1
+	MOVD rows+80(FP), R15
+row:
+	MOVD cols+88(FP), R0
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	FMOVQ 0(R5), F2
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea0d442 // V2: V2 - V0
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ea2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+88(FP), R0
+	MOVD yStride+96(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD xStride+104(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	MOVD testStride+112(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R5
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA keepLargestNEONx32constants<>+0(SB)/4, $0x0
+GLOBL keepLargestNEONx32constants<>(SB), RODATA|NOPTR, $4
+
+TEXT ·keepLargestNEONx32(SB), NOSPLIT, $8-120
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVS code+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $keepLargestNEONx32constants<>(SB), R1
+	MOVD rows+80(FP), R15
+row:
+	MOVD cols+88(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ea1d444 // V4: V2 - V1
+	WORD $0x4ea3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e24d463 // V3: V3 + V4
+	FMOVQ F3, 0(R4)
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	VLD1R (R4), [V3.S4]
+	WORD $0x4ea1d444 // V4: V2 - V1
+	WORD $0x4ea3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e24d463 // V3: V3 + V4
+	FMOVS F3, (R4)
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+88(FP), R0
+	MOVD bestStride+96(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD winnerStride+104(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	MOVD xStride+112(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R5
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA largestOfFourNEONx32constants<>+0(SB)/4, $0x3f800000
+DATA largestOfFourNEONx32constants<>+4(SB)/4, $0x0
+GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-216
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD c_base+96(FP), R7
+	MOVD d_base+120(FP), R8
+	FMOVS floor+144(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $largestOfFourNEONx32constants<>(SB), R1
+	MOVD rows+152(FP), R15
+row:
+	MOVD cols+160(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e20f421 // V1: V1 max V0
+	FMOVQ 0(R6), F2
+	WORD $0x4e21f442 // V2: V2 max V1
+	FMOVQ 0(R7), F3
+	WORD $0x4e22f463 // V3: V3 max V2
+	FMOVQ 0(R8), F4
+	WORD $0x4e23f484 // V4: V4 max V3
+	FMOVQ F4, 0(R3)
+	WORD $0x4ea0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ea1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e21d4a1 // V1: V5 + V1
+	WORD $0x4ea2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.S4]
+	WORD $0x4e20f421 // V1: V1 max V0
+	VLD1R (R6), [V2.S4]
+	WORD $0x4e21f442 // V2: V2 max V1
+	VLD1R (R7), [V3.S4]
+	WORD $0x4e22f463 // V3: V3 max V2
+	VLD1R (R8), [V4.S4]
+	WORD $0x4e23f484 // V4: V4 max V3
+	FMOVS F4, (R3)
+	WORD $0x4ea0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ea1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x6ea7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e21d4a1 // V1: V5 + V1
+	WORD $0x4ea2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V6.S4]
+	WORD $0x6ea6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x6ea4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d442 // V2: V2 - V3
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVS F1, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+160(FP), R0
+	MOVD bestStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD winnerStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	MOVD aStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R5
+	MOVD bStride+192(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R6
+	MOVD cStride+200(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R7
+	MOVD dStride+208(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R8
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA routeToFourNEONx32constants<>+0(SB)/4, $0x3f000000
+DATA routeToFourNEONx32constants<>+4(SB)/4, $0x7fffffff
+DATA routeToFourNEONx32constants<>+8(SB)/4, $0x0
+DATA routeToFourNEONx32constants<>+12(SB)/4, $0x3f800000
+DATA routeToFourNEONx32constants<>+16(SB)/4, $0x40000000
+DATA routeToFourNEONx32constants<>+20(SB)/4, $0x40400000
+GLOBL routeToFourNEONx32constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·routeToFourNEONx32(SB), NOSPLIT, $8-208
+	MOVD a_len+8(FP), R0
+	MOVD a_base+0(FP), R3
+	MOVD b_base+24(FP), R4
+	MOVD c_base+48(FP), R5
+	MOVD d_base+72(FP), R6
+	MOVD x_base+96(FP), R7
+	MOVD winner_base+120(FP), R8
+	MOVD $routeToFourNEONx32constants<>(SB), R1
+	MOVD rows+144(FP), R15
+row:
+	MOVD cols+152(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d423 // V3: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R4)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d423 // V3: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d421 // V1: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V1.B16, V3.B16, V1.B16
+	WORD $0x4ea1d441 // V1: V2 - V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e421 // V1: V1 > V2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.S4]
+	VLD1R (R8), [V1.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVS F2, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $12, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d423 // V3: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVS F2, (R4)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d423 // V3: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V4.S4]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ea3d442 // V2: V2 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6ea3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVS F2, (R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $20, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4ea3d421 // V1: V1 - V3
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	VAND V1.B16, V3.B16, V1.B16
+	WORD $0x4ea1d441 // V1: V2 - V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6ea2e421 // V1: V1 > V2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVS F0, (R6)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+152(FP), R0
+	MOVD aStride+160(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD bStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	MOVD cStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R5
+	MOVD dStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R6
+	MOVD xStride+192(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R7
+	MOVD winnerStride+200(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R8
+	SUB $1, R15
+	CBNZ R15, row
 	RET
 
 TEXT ·denseNEONx64(SB), NOSPLIT, $64-192
@@ -17432,901 +17063,6 @@ elementTest:
 	BGE element
 	RET
 
-DATA addWhereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA addWhereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA addWhereEqualNEONx64constants<>+16(SB)/8, $0x0
-GLOBL addWhereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
-
-TEXT ·addWhereEqualNEONx64(SB), NOSPLIT, $8-80
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R3
-	MOVD x_base+24(FP), R4
-	MOVD test_base+48(FP), R5
-	FMOVD code+72(FP), F0
-	VDUP V0.D[0], V0.D2
-	MOVD $addWhereEqualNEONx64constants<>(SB), R1
-	B severalTest
-several:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.D2]
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F8
-	FMOVQ 48(R5), F11
-	WORD $0x4ee0d442 // V2: V2 - V0
-	WORD $0x4ee0d4a5 // V5: V5 - V0
-	WORD $0x4ee0d508 // V8: V8 - V0
-	WORD $0x4ee0d56b // V11: V11 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V9.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V12.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V11.B16, V12.B16, V11.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	WORD $0x4ee5d484 // V4: V4 - V5
-	WORD $0x4ee8d4e7 // V7: V7 - V8
-	WORD $0x4eebd54a // V10: V10 - V11
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F11
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V9.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V12.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	WORD $0x6ee6e484 // V4: V4 > V6
-	WORD $0x6ee9e4e7 // V7: V7 > V9
-	WORD $0x6eece54a // V10: V10 > V12
-	VAND V1.B16, V2.B16, V1.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V7.B16, V8.B16, V7.B16
-	VAND V10.B16, V11.B16, V10.B16
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F8
-	FMOVQ 48(R3), F11
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4e65d484 // V4: V4 + V5
-	WORD $0x4e68d4e7 // V7: V7 + V8
-	WORD $0x4e6bd54a // V10: V10 + V11
-	FMOVQ F1, 0(R3)
-	FMOVQ F4, 16(R3)
-	FMOVQ F7, 32(R3)
-	FMOVQ F10, 48(R3)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	SUB $8, R0
-severalTest:
-	CMP $8, R0
-	BGE several
-	B vectorTest
-vector:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	FMOVQ 0(R5), F2
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	FMOVQ 0(R4), F2
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R3), F2
-	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVQ F1, 0(R3)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	SUB $2, R0
-vectorTest:
-	CMP $2, R0
-	BGE vector
-	B elementTest
-element:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	VLD1R (R5), [V2.D2]
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
-	VLD1R (R4), [V2.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R3), [V2.D2]
-	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVD F1, (R3)
-	ADD $8, R3
-	ADD $8, R4
-	ADD $8, R5
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA keepLargestNEONx64constants<>+0(SB)/8, $0x0
-GLOBL keepLargestNEONx64constants<>(SB), RODATA|NOPTR, $8
-
-TEXT ·keepLargestNEONx64(SB), NOSPLIT, $8-80
-	MOVD best_len+8(FP), R0
-	MOVD best_base+0(FP), R3
-	MOVD winner_base+24(FP), R4
-	MOVD x_base+48(FP), R5
-	FMOVD code+72(FP), F0
-	VDUP V0.D[0], V0.D2
-	MOVD $keepLargestNEONx64constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F7
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F19
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F8
-	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F20
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F21
-	WORD $0x4ee1d444 // V4: V2 - V1
-	WORD $0x4ee7d50a // V10: V8 - V7
-	WORD $0x4eedd5d0 // V16: V14 - V13
-	WORD $0x4ef3d696 // V22: V20 - V19
-	WORD $0x4ee3d405 // V5: V0 - V3
-	WORD $0x4ee9d40b // V11: V0 - V9
-	WORD $0x4eefd411 // V17: V0 - V15
-	WORD $0x4ef5d417 // V23: V0 - V21
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V18.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.D2]
-	WORD $0x6ee6e484 // V4: V4 > V6
-	WORD $0x6eece54a // V10: V10 > V12
-	WORD $0x6ef2e610 // V16: V16 > V18
-	WORD $0x6ef8e6d6 // V22: V22 > V24
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V16.B16, V17.B16, V16.B16
-	VAND V22.B16, V23.B16, V22.B16
-	WORD $0x4e64d463 // V3: V3 + V4
-	WORD $0x4e6ad529 // V9: V9 + V10
-	WORD $0x4e70d5ef // V15: V15 + V16
-	WORD $0x4e76d6b5 // V21: V21 + V22
-	FMOVQ F3, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F21, 48(R4)
-	WORD $0x4e62f421 // V1: V1 max V2
-	WORD $0x4e68f4e7 // V7: V7 max V8
-	WORD $0x4e6ef5ad // V13: V13 max V14
-	WORD $0x4e74f673 // V19: V19 max V20
-	FMOVQ F1, 0(R3)
-	FMOVQ F7, 16(R3)
-	FMOVQ F13, 32(R3)
-	FMOVQ F19, 48(R3)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	SUB $8, R0
-severalTest:
-	CMP $8, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R3), F1
-	FMOVQ 0(R5), F2
-	FMOVQ 0(R4), F3
-	WORD $0x4ee1d444 // V4: V2 - V1
-	WORD $0x4ee3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e64d463 // V3: V3 + V4
-	FMOVQ F3, 0(R4)
-	WORD $0x4e62f421 // V1: V1 max V2
-	FMOVQ F1, 0(R3)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	SUB $2, R0
-vectorTest:
-	CMP $2, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R3), [V1.D2]
-	VLD1R (R5), [V2.D2]
-	VLD1R (R4), [V3.D2]
-	WORD $0x4ee1d444 // V4: V2 - V1
-	WORD $0x4ee3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e64d463 // V3: V3 + V4
-	FMOVD F3, (R4)
-	WORD $0x4e62f421 // V1: V1 max V2
-	FMOVD F1, (R3)
-	ADD $8, R3
-	ADD $8, R4
-	ADD $8, R5
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA largestOfFourNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
-DATA largestOfFourNEONx64constants<>+8(SB)/8, $0x0
-GLOBL largestOfFourNEONx64constants<>(SB), RODATA|NOPTR, $16
-
-TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-152
-	MOVD best_len+8(FP), R0
-	MOVD best_base+0(FP), R3
-	MOVD winner_base+24(FP), R4
-	MOVD a_base+48(FP), R5
-	MOVD b_base+72(FP), R6
-	MOVD c_base+96(FP), R7
-	MOVD d_base+120(FP), R8
-	FMOVD floor+144(FP), F0
-	VDUP V0.D[0], V0.D2
-	MOVD $largestOfFourNEONx64constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R5), F1
-	FMOVQ 16(R5), F8
-	FMOVQ 32(R5), F15
-	FMOVQ 48(R5), F22
-	WORD $0x4e60f421 // V1: V1 max V0
-	WORD $0x4e60f508 // V8: V8 max V0
-	WORD $0x4e60f5ef // V15: V15 max V0
-	WORD $0x4e60f6d6 // V22: V22 max V0
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F23
-	WORD $0x4e61f442 // V2: V2 max V1
-	WORD $0x4e68f529 // V9: V9 max V8
-	WORD $0x4e6ff610 // V16: V16 max V15
-	WORD $0x4e76f6f7 // V23: V23 max V22
-	FMOVQ 0(R7), F3
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F17
-	FMOVQ 48(R7), F24
-	WORD $0x4e62f463 // V3: V3 max V2
-	WORD $0x4e69f54a // V10: V10 max V9
-	WORD $0x4e70f631 // V17: V17 max V16
-	WORD $0x4e77f718 // V24: V24 max V23
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F25
-	WORD $0x4e63f484 // V4: V4 max V3
-	WORD $0x4e6af56b // V11: V11 max V10
-	WORD $0x4e71f652 // V18: V18 max V17
-	WORD $0x4e78f739 // V25: V25 max V24
-	FMOVQ F4, 0(R3)
-	FMOVQ F11, 16(R3)
-	FMOVQ F18, 32(R3)
-	FMOVQ F25, 48(R3)
-	WORD $0x4ee0d485 // V5: V4 - V0
-	WORD $0x4ee0d56c // V12: V11 - V0
-	WORD $0x4ee0d653 // V19: V18 - V0
-	WORD $0x4ee0d73a // V26: V25 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V20.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V27.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V14.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V21.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V28.D2]
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	WORD $0x6eeee58c // V12: V12 > V14
-	WORD $0x6ef5e673 // V19: V19 > V21
-	WORD $0x6efce75a // V26: V26 > V28
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V12.B16, V13.B16, V12.B16
-	VAND V19.B16, V20.B16, V19.B16
-	VAND V26.B16, V27.B16, V26.B16
-	WORD $0x4ee1d481 // V1: V4 - V1
-	WORD $0x4ee8d568 // V8: V11 - V8
-	WORD $0x4eefd64f // V15: V18 - V15
-	WORD $0x4ef6d736 // V22: V25 - V22
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V20.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V27.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V14.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V21.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V28.D2]
-	WORD $0x6ee7e421 // V1: V1 > V7
-	WORD $0x6eeee508 // V8: V8 > V14
-	WORD $0x6ef5e5ef // V15: V15 > V21
-	WORD $0x6efce6d6 // V22: V22 > V28
-	VAND V1.B16, V6.B16, V1.B16
-	VAND V8.B16, V13.B16, V8.B16
-	VAND V15.B16, V20.B16, V15.B16
-	VAND V22.B16, V27.B16, V22.B16
-	WORD $0x4e61d4a1 // V1: V5 + V1
-	WORD $0x4e68d588 // V8: V12 + V8
-	WORD $0x4e6fd66f // V15: V19 + V15
-	WORD $0x4e76d756 // V22: V26 + V22
-	WORD $0x4ee2d482 // V2: V4 - V2
-	WORD $0x4ee9d569 // V9: V11 - V9
-	WORD $0x4ef0d650 // V16: V18 - V16
-	WORD $0x4ef7d737 // V23: V25 - V23
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V19.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V26.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V13.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V20.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V27.D2]
-	WORD $0x6ee6e442 // V2: V2 > V6
-	WORD $0x6eede529 // V9: V9 > V13
-	WORD $0x6ef4e610 // V16: V16 > V20
-	WORD $0x6efbe6f7 // V23: V23 > V27
-	VAND V2.B16, V5.B16, V2.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V16.B16, V19.B16, V16.B16
-	VAND V23.B16, V26.B16, V23.B16
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4e69d508 // V8: V8 + V9
-	WORD $0x4e70d5ef // V15: V15 + V16
-	WORD $0x4e77d6d6 // V22: V22 + V23
-	WORD $0x4ee3d482 // V2: V4 - V3
-	WORD $0x4eead569 // V9: V11 - V10
-	WORD $0x4ef1d650 // V16: V18 - V17
-	WORD $0x4ef8d737 // V23: V25 - V24
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V17.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V18.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V25.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	WORD $0x6eebe529 // V9: V9 > V11
-	WORD $0x6ef2e610 // V16: V16 > V18
-	WORD $0x6ef9e6f7 // V23: V23 > V25
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V9.B16, V10.B16, V9.B16
-	VAND V16.B16, V17.B16, V16.B16
-	VAND V23.B16, V24.B16, V23.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V17.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V24.D2]
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4eead529 // V9: V9 - V10
-	WORD $0x4ef1d610 // V16: V16 - V17
-	WORD $0x4ef8d6f7 // V23: V23 - V24
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4e69d508 // V8: V8 + V9
-	WORD $0x4e70d5ef // V15: V15 + V16
-	WORD $0x4e77d6d6 // V22: V22 + V23
-	FMOVQ F1, 0(R4)
-	FMOVQ F8, 16(R4)
-	FMOVQ F15, 32(R4)
-	FMOVQ F22, 48(R4)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	ADD $64, R6
-	ADD $64, R7
-	ADD $64, R8
-	SUB $8, R0
-severalTest:
-	CMP $8, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R5), F1
-	WORD $0x4e60f421 // V1: V1 max V0
-	FMOVQ 0(R6), F2
-	WORD $0x4e61f442 // V2: V2 max V1
-	FMOVQ 0(R7), F3
-	WORD $0x4e62f463 // V3: V3 max V2
-	FMOVQ 0(R8), F4
-	WORD $0x4e63f484 // V4: V4 max V3
-	FMOVQ F4, 0(R3)
-	WORD $0x4ee0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ee1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e61d4a1 // V1: V5 + V1
-	WORD $0x4ee2d482 // V2: V4 - V2
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e442 // V2: V2 > V6
-	VAND V2.B16, V5.B16, V2.B16
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4ee3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVQ F1, 0(R4)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	SUB $2, R0
-vectorTest:
-	CMP $2, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R5), [V1.D2]
-	WORD $0x4e60f421 // V1: V1 max V0
-	VLD1R (R6), [V2.D2]
-	WORD $0x4e61f442 // V2: V2 max V1
-	VLD1R (R7), [V3.D2]
-	WORD $0x4e62f463 // V3: V3 max V2
-	VLD1R (R8), [V4.D2]
-	WORD $0x4e63f484 // V4: V4 max V3
-	FMOVD F4, (R3)
-	WORD $0x4ee0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ee1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e61d4a1 // V1: V5 + V1
-	WORD $0x4ee2d482 // V2: V4 - V2
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e442 // V2: V2 > V6
-	VAND V2.B16, V5.B16, V2.B16
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4ee3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4e62d421 // V1: V1 + V2
-	FMOVD F1, (R4)
-	ADD $8, R3
-	ADD $8, R4
-	ADD $8, R5
-	ADD $8, R6
-	ADD $8, R7
-	ADD $8, R8
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
-DATA routeTwoNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
-DATA routeTwoNEONx64constants<>+8(SB)/8, $0x0
-DATA routeTwoNEONx64constants<>+16(SB)/8, $0x3fe0000000000000
-DATA routeTwoNEONx64constants<>+24(SB)/8, $0x7fffffffffffffff
-DATA routeTwoNEONx64constants<>+32(SB)/8, $0x4000000000000000
-GLOBL routeTwoNEONx64constants<>(SB), RODATA|NOPTR, $40
-
-TEXT ·routeTwoNEONx64(SB), NOSPLIT, $8-168
-	MOVD upper_len+8(FP), R0
-	MOVD upper_base+0(FP), R3
-	MOVD lower_base+24(FP), R4
-	MOVD x_base+48(FP), R5
-	MOVD winner_base+72(FP), R6
-	MOVD xBefore_base+96(FP), R7
-	MOVD winnerBefore_base+120(FP), R8
-	MOVD place_base+144(FP), R9
-	MOVD $routeTwoNEONx64constants<>(SB), R1
-	B severalTest
-several:
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F8
-	FMOVQ 48(R9), F12
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V5.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V9.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V13.D2]
-	WORD $0x4ee0d421 // V1: V1 - V0
-	WORD $0x4ee4d4a5 // V5: V5 - V4
-	WORD $0x4ee8d529 // V9: V9 - V8
-	WORD $0x4eecd5ad // V13: V13 - V12
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F6
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F14
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	WORD $0x6eebe529 // V9: V9 > V11
-	WORD $0x6eefe5ad // V13: V13 > V15
-	VAND V1.B16, V2.B16, V1.B16
-	VAND V5.B16, V6.B16, V5.B16
-	VAND V9.B16, V10.B16, V9.B16
-	VAND V13.B16, V14.B16, V13.B16
-	FMOVQ 0(R8), F2
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F14
-	WORD $0x4ee0d442 // V2: V2 - V0
-	WORD $0x4ee4d4c6 // V6: V6 - V4
-	WORD $0x4ee8d54a // V10: V10 - V8
-	WORD $0x4eecd5ce // V14: V14 - V12
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x6ee3e400 // V0: V0 > V3
-	WORD $0x6ee7e484 // V4: V4 > V7
-	WORD $0x6eebe508 // V8: V8 > V11
-	WORD $0x6eefe58c // V12: V12 > V15
-	VAND V0.B16, V2.B16, V0.B16
-	VAND V4.B16, V6.B16, V4.B16
-	VAND V8.B16, V10.B16, V8.B16
-	VAND V12.B16, V14.B16, V12.B16
-	WORD $0x4e60d420 // V0: V1 + V0
-	WORD $0x4e64d4a4 // V4: V5 + V4
-	WORD $0x4e68d528 // V8: V9 + V8
-	WORD $0x4e6cd5ac // V12: V13 + V12
-	FMOVQ 0(R5), F1
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F13
-	FMOVQ 0(R7), F2
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F14
-	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4e66d4a5 // V5: V5 + V6
-	WORD $0x4e6ad529 // V9: V9 + V10
-	WORD $0x4e6ed5ad // V13: V13 + V14
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V14.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V15.D2]
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V4.B16, V7.B16, V7.B16
-	VAND V8.B16, V11.B16, V11.B16
-	VAND V12.B16, V15.B16, V15.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4ee7d4c6 // V6: V6 - V7
-	WORD $0x4eebd54a // V10: V10 - V11
-	WORD $0x4eefd5ce // V14: V14 - V15
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	WORD $0x6ee7e4c6 // V6: V6 > V7
-	WORD $0x6eebe54a // V10: V10 > V11
-	WORD $0x6eefe5ce // V14: V14 > V15
-	VAND V2.B16, V1.B16, V2.B16
-	VAND V6.B16, V5.B16, V6.B16
-	VAND V10.B16, V9.B16, V10.B16
-	VAND V14.B16, V13.B16, V14.B16
-	FMOVQ F2, 0(R3)
-	FMOVQ F6, 16(R3)
-	FMOVQ F10, 32(R3)
-	FMOVQ F14, 48(R3)
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V14.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4ee3d400 // V0: V0 - V3
-	WORD $0x4ee7d484 // V4: V4 - V7
-	WORD $0x4eebd508 // V8: V8 - V11
-	WORD $0x4eefd58c // V12: V12 - V15
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V15.D2]
-	VAND V0.B16, V3.B16, V0.B16
-	VAND V4.B16, V7.B16, V4.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V12.B16, V15.B16, V12.B16
-	WORD $0x4ee0d440 // V0: V2 - V0
-	WORD $0x4ee4d4c4 // V4: V6 - V4
-	WORD $0x4ee8d548 // V8: V10 - V8
-	WORD $0x4eecd5cc // V12: V14 - V12
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V10.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V14.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	WORD $0x6ee6e484 // V4: V4 > V6
-	WORD $0x6eeae508 // V8: V8 > V10
-	WORD $0x6eeee58c // V12: V12 > V14
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V12.B16, V13.B16, V12.B16
-	FMOVQ F0, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F8, 32(R4)
-	FMOVQ F12, 48(R4)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $64, R5
-	ADD $64, R6
-	ADD $64, R7
-	ADD $64, R8
-	ADD $64, R9
-	SUB $8, R0
-severalTest:
-	CMP $8, R0
-	BGE several
-	B vectorTest
-vector:
-	FMOVQ 0(R9), F0
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	WORD $0x4ee0d421 // V1: V1 - V0
-	FMOVQ 0(R6), F2
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R8), F2
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e400 // V0: V0 > V3
-	VAND V0.B16, V2.B16, V0.B16
-	WORD $0x4e60d420 // V0: V1 + V0
-	FMOVQ 0(R5), F1
-	FMOVQ 0(R7), F2
-	WORD $0x4e62d421 // V1: V1 + V2
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V1.B16, V2.B16
-	FMOVQ F2, 0(R3)
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d400 // V0: V0 - V3
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V0.B16, V3.B16, V0.B16
-	WORD $0x4ee0d440 // V0: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R4)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	ADD $16, R9
-	SUB $2, R0
-vectorTest:
-	CMP $2, R0
-	BGE vector
-	B elementTest
-element:
-	VLD1R (R9), [V0.D2]
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	WORD $0x4ee0d421 // V1: V1 - V0
-	VLD1R (R6), [V2.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R8), [V2.D2]
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e400 // V0: V0 > V3
-	VAND V0.B16, V2.B16, V0.B16
-	WORD $0x4e60d420 // V0: V1 + V0
-	VLD1R (R5), [V1.D2]
-	VLD1R (R7), [V2.D2]
-	WORD $0x4e62d421 // V1: V1 + V2
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V1.B16, V2.B16
-	FMOVD F2, (R3)
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d400 // V0: V0 - V3
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V0.B16, V3.B16, V0.B16
-	WORD $0x4ee0d440 // V0: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVD F0, (R4)
-	ADD $8, R3
-	ADD $8, R4
-	ADD $8, R5
-	ADD $8, R6
-	ADD $8, R7
-	ADD $8, R8
-	ADD $8, R9
-	SUB $1, R0
-elementTest:
-	CMP $1, R0
-	BGE element
-	RET
-
 TEXT ·addMomentsAboutNEONx64(SB), NOSPLIT, $8-96
 	MOVD first_len+8(FP), R0
 	MOVD first_base+0(FP), R3
@@ -20545,4 +19281,530 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
+	RET
+
+TEXT ·axpyRowsNEONx64(SB), NOSPLIT, $8-88
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	FMOVD a+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+56(FP), R15
+row:
+	MOVD cols+64(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R3), F2
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVQ F2, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.D2]
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e61cc02 // V2: V0 fma V1
+	FMOVD F2, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+64(FP), R0
+	MOVD yStride+72(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD xStride+80(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA addWhereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA addWhereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA addWhereEqualNEONx64constants<>+16(SB)/8, $0x0
+GLOBL addWhereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·addWhereEqualNEONx64(SB), NOSPLIT, $8-120
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	MOVD test_base+48(FP), R5
+	FMOVD code+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $addWhereEqualNEONx64constants<>(SB), R1
+	MOVD rows+80(FP), R15
+row:
+	MOVD cols+88(FP), R0
+	B vectorTest
+vector:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	FMOVQ 0(R5), F2
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	FMOVQ 0(R4), F2
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	ADD $0, R1, R2
+	VLD1R (R2), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	WORD $0x4ee0d442 // V2: V2 - V0
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V2.B16, V3.B16, V2.B16
+	WORD $0x4ee2d421 // V1: V1 - V2
+	VLD1R (R4), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e421 // V1: V1 > V3
+	VAND V1.B16, V2.B16, V1.B16
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+88(FP), R0
+	MOVD yStride+96(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD xStride+104(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	MOVD testStride+112(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R5
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA keepLargestNEONx64constants<>+0(SB)/8, $0x0
+GLOBL keepLargestNEONx64constants<>(SB), RODATA|NOPTR, $8
+
+TEXT ·keepLargestNEONx64(SB), NOSPLIT, $8-120
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVD code+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $keepLargestNEONx64constants<>(SB), R1
+	MOVD rows+80(FP), R15
+row:
+	MOVD cols+88(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R4), F3
+	WORD $0x4ee1d444 // V4: V2 - V1
+	WORD $0x4ee3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e64d463 // V3: V3 + V4
+	FMOVQ F3, 0(R4)
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R3), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	VLD1R (R4), [V3.D2]
+	WORD $0x4ee1d444 // V4: V2 - V1
+	WORD $0x4ee3d405 // V5: V0 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e484 // V4: V4 > V6
+	VAND V4.B16, V5.B16, V4.B16
+	WORD $0x4e64d463 // V3: V3 + V4
+	FMOVD F3, (R4)
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+88(FP), R0
+	MOVD bestStride+96(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD winnerStride+104(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	MOVD xStride+112(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R5
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA largestOfFourNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
+DATA largestOfFourNEONx64constants<>+8(SB)/8, $0x0
+GLOBL largestOfFourNEONx64constants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-216
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD winner_base+24(FP), R4
+	MOVD a_base+48(FP), R5
+	MOVD b_base+72(FP), R6
+	MOVD c_base+96(FP), R7
+	MOVD d_base+120(FP), R8
+	FMOVD floor+144(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $largestOfFourNEONx64constants<>(SB), R1
+	MOVD rows+152(FP), R15
+row:
+	MOVD cols+160(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e60f421 // V1: V1 max V0
+	FMOVQ 0(R6), F2
+	WORD $0x4e61f442 // V2: V2 max V1
+	FMOVQ 0(R7), F3
+	WORD $0x4e62f463 // V3: V3 max V2
+	FMOVQ 0(R8), F4
+	WORD $0x4e63f484 // V4: V4 max V3
+	FMOVQ F4, 0(R3)
+	WORD $0x4ee0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ee1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e61d4a1 // V1: V5 + V1
+	WORD $0x4ee2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.D2]
+	WORD $0x4e60f421 // V1: V1 max V0
+	VLD1R (R6), [V2.D2]
+	WORD $0x4e61f442 // V2: V2 max V1
+	VLD1R (R7), [V3.D2]
+	WORD $0x4e62f463 // V3: V3 max V2
+	VLD1R (R8), [V4.D2]
+	WORD $0x4e63f484 // V4: V4 max V3
+	FMOVD F4, (R3)
+	WORD $0x4ee0d485 // V5: V4 - V0
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e4a5 // V5: V5 > V7
+	VAND V5.B16, V6.B16, V5.B16
+	WORD $0x4ee1d481 // V1: V4 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x6ee7e421 // V1: V1 > V7
+	VAND V1.B16, V6.B16, V1.B16
+	WORD $0x4e61d4a1 // V1: V5 + V1
+	WORD $0x4ee2d482 // V2: V4 - V2
+	ADD $0, R1, R2
+	VLD1R (R2), [V5.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.D2]
+	WORD $0x6ee6e442 // V2: V2 > V6
+	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee3d482 // V2: V4 - V3
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x6ee4e442 // V2: V2 > V4
+	VAND V2.B16, V3.B16, V2.B16
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d442 // V2: V2 - V3
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVD F1, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+160(FP), R0
+	MOVD bestStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD winnerStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	MOVD aStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R5
+	MOVD bStride+192(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R6
+	MOVD cStride+200(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R7
+	MOVD dStride+208(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R8
+	SUB $1, R15
+	CBNZ R15, row
+	RET
+
+DATA routeToFourNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
+DATA routeToFourNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA routeToFourNEONx64constants<>+16(SB)/8, $0x0
+DATA routeToFourNEONx64constants<>+24(SB)/8, $0x3ff0000000000000
+DATA routeToFourNEONx64constants<>+32(SB)/8, $0x4000000000000000
+DATA routeToFourNEONx64constants<>+40(SB)/8, $0x4008000000000000
+GLOBL routeToFourNEONx64constants<>(SB), RODATA|NOPTR, $48
+
+TEXT ·routeToFourNEONx64(SB), NOSPLIT, $8-208
+	MOVD a_len+8(FP), R0
+	MOVD a_base+0(FP), R3
+	MOVD b_base+24(FP), R4
+	MOVD c_base+48(FP), R5
+	MOVD d_base+72(FP), R6
+	MOVD x_base+96(FP), R7
+	MOVD winner_base+120(FP), R8
+	MOVD $routeToFourNEONx64constants<>(SB), R1
+	MOVD rows+144(FP), R15
+row:
+	MOVD cols+152(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d423 // V3: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R4)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d423 // V3: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d421 // V1: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V1.B16, V3.B16, V1.B16
+	WORD $0x4ee1d441 // V1: V2 - V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e421 // V1: V1 > V2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.D2]
+	VLD1R (R8), [V1.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVD F2, (R3)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d423 // V3: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVD F2, (R4)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d423 // V3: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V4.D2]
+	VAND V3.B16, V4.B16, V3.B16
+	WORD $0x4ee3d442 // V2: V2 - V3
+	ADD $16, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6ee3e442 // V2: V2 > V3
+	VAND V2.B16, V0.B16, V2.B16
+	FMOVD F2, (R5)
+	ADD $0, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x4ee3d421 // V1: V1 - V3
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	VAND V1.B16, V3.B16, V1.B16
+	WORD $0x4ee1d441 // V1: V2 - V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6ee2e421 // V1: V1 > V2
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVD F0, (R6)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+152(FP), R0
+	MOVD aStride+160(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD bStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	MOVD cStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R5
+	MOVD dStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R6
+	MOVD xStride+192(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R7
+	MOVD winnerStride+200(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R8
+	SUB $1, R15
+	CBNZ R15, row
 	RET

@@ -27,10 +27,6 @@ func allLoops[T Float]() []testedLoop {
 		{"Couple", Couple[T], couple[float64]},
 		{"Rectify", Rectify[T], rectify[float64]},
 		{"WherePositive", WherePositive[T], wherePositive[float64]},
-		{"AddWhereEqual", AddWhereEqual[T], addWhereEqual[float64]},
-		{"KeepLargest", KeepLargest[T], keepLargest[float64]},
-		{"LargestOfFour", LargestOfFour[T], largestOfFour[float64]},
-		{"RouteTwo", RouteTwo[T], routeTwo[float64]},
 		{"AddMomentsAbout", AddMomentsAbout[T], addMomentsAbout[float64]},
 		{"AddMoments", AddMoments[T], addMoments[float64]},
 		{"Affine", Affine[T], affine[float64]},
@@ -48,5 +44,10 @@ func allLoops[T Float]() []testedLoop {
 		{"PlainStep", PlainStep[T], plainStep[float64]},
 		{"MomentumStep", MomentumStep[T], momentumStep[float64]},
 		{"AdamStep", AdamStep[T], adamStep[float64]},
+		{"AxpyRows", AxpyRows[T], axpyRows[float64]},
+		{"AddWhereEqual", AddWhereEqual[T], addWhereEqual[float64]},
+		{"KeepLargest", KeepLargest[T], keepLargest[float64]},
+		{"LargestOfFour", LargestOfFour[T], largestOfFour[float64]},
+		{"RouteToFour", RouteToFour[T], routeToFour[float64]},
 	}
 }

@@ -16,49 +16,6 @@ func wherePositive[T Float](y, x, test []T) {
 	}
 }
 
-// addWhereEqual adds x to y where a whole number in test is code.
-func addWhereEqual[T Float](y, x, test []T, code T) {
-	for i := range y {
-		y[i] += ifPositive(0.5-abs(test[i]-code), x[i])
-	}
-}
-
-// keepLargest raises best to x where that is larger, and there sets winner to code.
-func keepLargest[T Float](best, winner, x []T, code T) {
-	for i := range best {
-		old := best[i]
-		v := x[i]
-		w := winner[i]
-		winner[i] = w + ifPositive(v-old, code-w)
-		best[i] = max(old, v)
-	}
-}
-
-// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
-// is so large, counting from −1.
-func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
-	for i := range best {
-		p := max(a[i], floor)
-		q := max(b[i], p)
-		r := max(c[i], q)
-		s := max(d[i], r)
-		best[i] = s
-		winner[i] = ifPositive(s-floor, 1) + ifPositive(s-p, 1) + ifPositive(s-q, 1) + (ifPositive(s-r, 1) - 1)
-	}
-}
-
-// routeTwo sets upper to x + xBefore where the winner is place, lower to it where the winner is place + 2, and else
-// zeros. A place is 0 or 1, and where it is 1 the winner is winnerBefore.
-func routeTwo[T Float](upper, lower, x, winner, xBefore, winnerBefore, place []T) {
-	for i := range upper {
-		p := place[i]
-		offset := ifPositive(1-p, winner[i]) + ifPositive(p, winnerBefore[i]-p)
-		value := x[i] + xBefore[i]
-		upper[i] = ifPositive(0.5-abs(offset), value)
-		lower[i] = ifPositive(0.5-abs(offset-2), value)
-	}
-}
-
 // addMomentsAbout adds x − pivot to first, and its square to second.
 func addMomentsAbout[T Float](first, second, x, pivot []T) {
 	for i := range first {

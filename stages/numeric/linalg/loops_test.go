@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -21,6 +22,10 @@ func testLoops[T Float](t *testing.T) {
 		name := loop.name
 		kernel, reference := reflect.ValueOf(loop.kernel), reflect.ValueOf(loop.reference)
 		for _, n := range []int{0, 1, 3, 8, 15, 16, 33, 70, 95, sumRun + 9} {
+			if kernel.Type().In(0).Kind() == reflect.Int {
+				testByRow[T](t, rng, loop, n)
+				continue
+			}
 			var args, exact []reflect.Value
 			for parameter := range kernel.Type().Ins() {
 				if parameter.Kind() != reflect.Slice {
@@ -49,6 +54,46 @@ func testLoops[T Float](t *testing.T) {
 					check(arg.Index(i).Float(), exact[a].Index(i).Float(), 1)
 				}
 			}
+		}
+	}
+}
+
+// testByRow gives each operand a stride of its own, and whole numbers, so that codes and ties occur.
+// What lies between the rows must stay as it is.
+func testByRow[T Float](t *testing.T, rng *rand.Rand, loop testedLoop, cols int) {
+	rows, kernel := 1+cols%4, reflect.ValueOf(loop.kernel)
+	args := []reflect.Value{reflect.ValueOf(rows), reflect.ValueOf(cols)}
+	var got []Strided[T]
+	var want []Matrix[float64]
+	for parameter := range kernel.Type().Ins() {
+		if parameter == reflect.TypeFor[T]() {
+			args = append(args, reflect.ValueOf(T(2)))
+		}
+		if parameter.Kind() != reflect.Struct {
+			continue
+		}
+		stride := cols + rng.IntN(20)
+		m := Strided[T]{Stride: stride, Data: guard(t, New[T](1, (rows-1)*stride+cols)).Data}
+		for i := range m.Data {
+			m.Data[i] = T(rng.IntN(5) - 1)
+		}
+		args, got = append(args, reflect.ValueOf(m)), append(got, m)
+		want = append(want, Matrix[float64]{Rows: rows, Cols: cols, Stride: stride, Data: Convert[float64](m.Data)})
+	}
+	kernel.Call(args)
+	args = args[2:]
+	for row := range rows {
+		for i := range args {
+			args[i] = reflect.ValueOf(2.0)
+			if i < len(want) {
+				args[i] = reflect.ValueOf(want[i].Row(row))
+			}
+		}
+		reflect.ValueOf(loop.reference).Call(args)
+	}
+	for i := range got {
+		if !slices.Equal(Convert[float64](got[i].Data), want[i].Data) {
+			t.Fatalf("%s, %d × %d: operand %d is %v, want %v", loop.name, rows, cols, i, got[i].Data, want[i].Data)
 		}
 	}
 }

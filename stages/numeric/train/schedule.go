@@ -57,7 +57,7 @@ func (s Schedule) Rate(step int) float64 {
 	return s.Stride * (1 + math.Cos(math.Pi*float64(step)/float64(s.Strides(s.Time)))) / 2
 }
 
-// Duration is how much gradient flow the training up to t stands for. Under a cosine, t is only a label.
+// Duration is how much gradient flow the training up to t stands for. Under a cosine, t only names the step.
 func (s Schedule) Duration(t float64) (duration float64) {
 	if !s.Cosine {
 		return t

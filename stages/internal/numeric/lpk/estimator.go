@@ -12,12 +12,12 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// An estimator is the state that a family's members share.
+// An estimator is the state that a family's members have in common.
 type estimator[T linalg.Float] struct {
 	Family[T]
 	progress[T]
 	par            linalg.Parallel
-	sample, corner shared[T]
+	sample, corner watched[T]
 	copies         []float64 // of each row of sample, among the run's
 	gram           fixedGram[T]
 	extremes       []*envelope[T]
@@ -28,8 +28,8 @@ type estimator[T linalg.Float] struct {
 	report func(share float64)
 }
 
-// shared is examples that every member looks at, with one view for all those that train the network itself.
-type shared[T linalg.Float] struct {
+// watched is examples that every member looks at, with one view for all those that train the network itself.
+type watched[T linalg.Float] struct {
 	data.Examples
 	view func() nn.View[T]
 }
@@ -38,8 +38,8 @@ func newEstimator[T linalg.Float](
 	par linalg.Parallel, f Family[T], known progress[T], report func(float64),
 ) *estimator[T] {
 	e := &estimator[T]{Family: f, progress: known, par: par, report: report}
-	share := func(examples data.Examples) shared[T] {
-		return shared[T]{examples, sync.OnceValue(func() nn.View[T] { return f.Run.Network.On(par, examples) })}
+	watch := func(examples data.Examples) watched[T] {
+		return watched[T]{examples, sync.OnceValue(func() nn.View[T] { return f.Run.Network.On(par, examples) })}
 	}
 	sample := f.Run.Examples
 	kernelRows := 0
@@ -48,9 +48,9 @@ func newEstimator[T linalg.Float](
 		sample, e.copies = sample.Distinct()
 		kernelRows = sample.Len()
 	}
-	e.sample = share(sample)
+	e.sample = watch(sample)
 	if f.integrates() {
-		e.corner = share(cornerOf(f.Run.Examples))
+		e.corner = watch(cornerOf(f.Run.Examples))
 	}
 	for _, kept := range known.Envelopes {
 		e.extremes = append(e.extremes, resumeEnvelope(kernelRows, kept))

@@ -33,15 +33,15 @@ func (e *estimator[T]) newMember(index int) (*member[T], error) {
 	}
 	m := &member[T]{estimator: e, index: index, path: train.NewPath(e.par, run)}
 	m.path.OnlyCheckpoints = !e.integrates()
-	m.view = m.see(e.sample)
+	m.view = m.viewOf(e.sample)
 	if e.integrates() {
 		m.kernel = integral[T]{par: e.par, view: m.view, gram: &e.gram, remembers: e.remembers()}
-		m.pilot = newPilot(e.par, e.Run, m.see(e.corner), m.view)
+		m.pilot = newPilot(e.par, e.Run, m.viewOf(e.corner), m.view)
 	}
 	return m, nil
 }
 
-func (m *member[T]) see(s shared[T]) nn.View[T] {
+func (m *member[T]) viewOf(s watched[T]) nn.View[T] {
 	if m.path.Network == m.Run.Network {
 		return s.view()
 	}

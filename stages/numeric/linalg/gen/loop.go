@@ -15,6 +15,8 @@ type machine interface {
 	lanes() int
 	// enter loads the count, the slices and, into the first registers, the scalars.
 	enter(p *program, table string)
+	// eachRow runs body with the count at cols and the slices at the start of a row, for one row or more.
+	eachRow(p *program, body func())
 	// repeat runs body while step elements remain, and advances the slices.
 	repeat(p *program, label string, step int, body func())
 	// finish runs body on the leftover elements, and adds up the lanes of the sum, if there is one.
@@ -50,12 +52,15 @@ func emitLoop(out *assembly, m machine, l loop) {
 	m.enter(p, table)
 
 	// Several vectors go through the body in step, to hide each other's latency.
-	// Each copy has its own share of the registers, the first of them for its sum.
+	// Each copy has its own bank of registers, the first of them for its sum.
 	pinned := len(p.scalars)
-	places, share := p.allocate()
-	copies := min(4, (m.registers()-pinned)/share)
+	places, bank := p.allocate()
+	copies := min(4, (m.registers()-pinned)/bank)
 	if copies == 0 {
-		log.Fatalf("%s needs %d registers", l.name, share)
+		log.Fatalf("%s needs %d registers", l.name, bank)
+	}
+	if l.byRow { // Rows are short, and one does not wait for the other.
+		copies = 1
 	}
 	body := func(vectors ...int) func() {
 		return func() {
@@ -65,23 +70,30 @@ func emitLoop(out *assembly, m machine, l loop) {
 						if p.code[v].op == "scalar" {
 							return p.code[v].index
 						}
-						return pinned + c*share + places[v]
+						return pinned + c*bank + places[v]
 					})
 				}
 			}
 		}
 	}
 	for c := 0; p.sums && c < copies; c++ {
-		m.zero(pinned + c*share)
+		m.zero(pinned + c*bank)
 	}
-	if copies > 1 {
-		m.repeat(p, "several", copies*m.lanes(), body([]int{0, 1, 2, 3}[:copies]...))
+	row := func() {
+		if copies > 1 {
+			m.repeat(p, "several", copies*m.lanes(), body([]int{0, 1, 2, 3}[:copies]...))
+		}
+		m.repeat(p, "vector", m.lanes(), body(0))
+		for c := 1; p.sums && c < copies; c++ {
+			m.arithmetic("+", pinned, pinned, pinned+c*bank)
+		}
+		m.finish(p, pinned, body(leftover))
 	}
-	m.repeat(p, "vector", m.lanes(), body(0))
-	for c := 1; p.sums && c < copies; c++ {
-		m.arithmetic("+", pinned, pinned, pinned+c*share)
+	if l.byRow {
+		m.eachRow(p, row)
+	} else {
+		row()
 	}
-	m.finish(p, pinned, body(leftover))
 	m.leave(p, pinned)
 }
 

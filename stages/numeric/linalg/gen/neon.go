@@ -41,6 +41,19 @@ func (m neon) enter(p *program, table string) {
 	}
 }
 
+// eachRow counts the rows in R15. The body has moved each slice along by cols.
+func (m neon) eachRow(p *program, body func()) {
+	m.op("MOVD %s, R15", m.arg("rows"))
+	m.label("row")
+	m.op("MOVD %s, R0", m.arg("cols"))
+	body()
+	m.op("MOVD %s, R0", m.arg("cols"))
+	for i, name := range p.slices {
+		m.op("MOVD %s, R2\n\tSUB R0, R2\n\tADD R2<<%d, R%d", m.arg(name+"Stride"), m.shift, neonFirstPointer+i)
+	}
+	m.op("SUB $1, R15\n\tCBNZ R15, row")
+}
+
 func (m neon) repeat(p *program, label string, step int, body func()) {
 	m.op("B %sTest", label)
 	m.label("%s", label)

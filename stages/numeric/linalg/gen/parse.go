@@ -15,6 +15,7 @@ type loop struct {
 	name, doc       string
 	slices, scalars []string
 	sums            bool
+	byRow           bool // It takes Strided operands, and runs along each row.
 	body            []ast.Stmt
 }
 
@@ -39,6 +40,7 @@ func parseLoops(path string) []loop {
 			continue
 		}
 		l := loop{name: fn.Name.Name, doc: fn.Doc.Text(), sums: fn.Type.Results != nil}
+		l.byRow = path == "loops_rows.go"
 		l.body = fn.Body.List[0].(*ast.RangeStmt).Body.List
 		for _, field := range fn.Type.Params.List {
 			list := &l.scalars

@@ -15,11 +15,20 @@ func wrappers(loops []loop) string {
 	}
 	out.line("}\n\nfunc portableLoops[T Float]() loops[T] {\nreturn loops[T]{")
 	for _, l := range loops {
-		out.line("%s: %[1]s[T],", l.name)
+		if l.byRow {
+			l.writePortableByRow(&out)
+		} else {
+			out.line("%s: %[1]s[T],", l.name)
+		}
 	}
 	out.line("}\n}")
 	for _, l := range loops {
-		l.writeExported(&out)
+		out.line("\n// %s %s", l.exported(), strings.ReplaceAll(strings.TrimSpace(l.doc[len(l.name):]), "\n", "\n// "))
+		if l.byRow {
+			l.writeExportedByRow(&out)
+		} else {
+			l.writeExported(&out)
+		}
 	}
 	return out.String()
 }
@@ -30,8 +39,6 @@ func (l loop) writeExported(out *text) {
 		args := slices.Concat(formatEach("%s"+window, l.slices), l.scalars)
 		return fmt.Sprintf("active[T]().%s(%s)", l.name, strings.Join(args, ", "))
 	}
-	doc := strings.ReplaceAll(strings.TrimSpace(l.doc[len(l.name):]), "\n", "\n// ")
-	out.line("\n// %s %s", l.exported(), doc)
 	if !l.sums {
 		out.line("func %s[T Float](%s) {\nn := len(%s)\n%s\n}", l.exported(), l.parameters(), l.slices[0], call("[:n]"))
 		return
@@ -40,6 +47,23 @@ func (l loop) writeExported(out *text) {
 	out.line("func %s[T Float](%s) (sum float64) {\nn := len(%s)", l.exported(), l.parameters(), l.slices[0])
 	out.line("for from := 0; from < n; from += sumRun {\nto := min(n, from+sumRun)")
 	out.line("sum += float64(%s)\n}\nreturn sum\n}", call("[from:to]"))
+}
+
+func (l loop) writePortableByRow(out *text) {
+	args := slices.Concat(formatEach("%s[row*%[1]sStride:][:cols]", l.slices), l.scalars)
+	out.line("%s: func(%s) {\nfor row := range rows {", l.name, l.parameters())
+	out.line("%s(\n%s,\n)\n}\n},", l.name, strings.Join(args, ",\n"))
+}
+
+// writeExportedByRow checks that each operand reaches the end of the last row.
+func (l loop) writeExportedByRow(out *text) {
+	args := slices.Concat(
+		formatEach("%s.Data[:(rows-1)*%[1]s.Stride+cols]", l.slices), l.scalars,
+		[]string{"rows", "cols"}, formatEach("%s.Stride", l.slices),
+	)
+	out.line("func %s[T Float](rows, cols int, %s) {", l.exported(), l.operands("Strided[T]"))
+	out.line("if rows == 0 {\nreturn\n}")
+	out.line("active[T]().%s(\n%s,\n)\n}", l.name, strings.Join(args, ",\n"))
 }
 
 // testList pairs each exported loop with its source, so that no loop goes untested.
@@ -55,8 +79,17 @@ func testList(loops []loop) string {
 
 func (l loop) exported() string { return strings.ToUpper(l.name[:1]) + l.name[1:] }
 
+// parameters are the kernel's own.
 func (l loop) parameters() string {
-	list := strings.Join(l.slices, ", ") + " []T"
+	if l.byRow {
+		return l.operands("[]T") + ", rows, cols, " + strings.Join(formatEach("%sStride", l.slices), ", ") + " int"
+	}
+	return l.operands("[]T")
+}
+
+// operands declares the slices as of some type, and then the scalars.
+func (l loop) operands(sliceType string) string {
+	list := strings.Join(l.slices, ", ") + " " + sliceType
 	if len(l.scalars) > 0 {
 		list += ", " + strings.Join(l.scalars, ", ") + " T"
 	}

@@ -72,6 +72,19 @@ func (m x86) enter(p *program, table string) {
 	}
 }
 
+func (m x86) eachRow(p *program, body func()) {
+	for _, name := range p.slices {
+		m.op("SHLQ $%d, %s", pick(m.size, 2, 3), m.arg(name+"Stride"))
+	}
+	m.label("row")
+	m.op("MOVQ %s, CX\n\tXORL AX, AX", m.arg("cols"))
+	body()
+	for i, name := range p.slices {
+		m.op("ADDQ %s, %s", m.arg(name+"Stride"), x86Pointers[i])
+	}
+	m.op("DECQ %s\n\tJNZ row", m.arg("rows"))
+}
+
 func (m x86) repeat(_ *program, label string, step int, body func()) {
 	m.op("JMP %sTest", label)
 	m.label("%s", label)

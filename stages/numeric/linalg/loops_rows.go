@@ -1,0 +1,60 @@
+package linalg
+
+// The loops in this file are exported on Strided operands, and run along each row. They serve pooling, where a row is
+// one pixel's channels. See loops.go for what they may contain.
+
+// Strided is rows that start a stride apart. Unlike a Matrix it fits in registers, which short loops need.
+type Strided[T Float] struct {
+	Data   []T
+	Stride int
+}
+
+// axpyRows adds a·x to y.
+func axpyRows[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] += a * x[i]
+	}
+}
+
+// addWhereEqual adds x to y where a whole number in test is code.
+func addWhereEqual[T Float](y, x, test []T, code T) {
+	for i := range y {
+		y[i] += ifPositive(0.5-abs(test[i]-code), x[i])
+	}
+}
+
+// keepLargest raises best to x where that is larger, and there sets winner to code.
+func keepLargest[T Float](best, winner, x []T, code T) {
+	for i := range best {
+		old := best[i]
+		v := x[i]
+		w := winner[i]
+		winner[i] = w + ifPositive(v-old, code-w)
+		best[i] = max(old, v)
+	}
+}
+
+// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
+// is so large, counting from −1.
+func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
+	for i := range best {
+		p := max(a[i], floor)
+		q := max(b[i], p)
+		r := max(c[i], q)
+		s := max(d[i], r)
+		best[i] = s
+		winner[i] = ifPositive(s-floor, 1) + ifPositive(s-p, 1) + ifPositive(s-q, 1) + (ifPositive(s-r, 1) - 1)
+	}
+}
+
+// routeToFour sets a, b, c or d to x where the winner is 0, 1, 2 or 3, and the others to zero.
+func routeToFour[T Float](a, b, c, d, x, winner []T) {
+	for i := range a {
+		value := x[i]
+		w := winner[i]
+		a[i] = ifPositive(0.5-abs(w), value)
+		b[i] = ifPositive(0.5-abs(w-1), value)
+		c[i] = ifPositive(0.5-abs(w-2), value)
+		d[i] = ifPositive(0.5-abs(w-3), value)
+	}
+}
