@@ -40,6 +40,7 @@ func batchNormOp(x Value, when coupling) Op {
 		BackwardReadsX: true,
 		AddsBase:       true,
 		coupling:       when,
+		inPlace:        true,
 	}
 }
 

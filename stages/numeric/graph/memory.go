@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
@@ -11,6 +13,8 @@ type buffer struct {
 	first, last *task // that use it
 	// local says that it lives within one phase, and so holds only the rows in hand.
 	local bool
+	// heirOf is the buffer whose memory it takes over, if there is one.
+	heirOf bufferID
 }
 
 // A bufferID is an index into a program's buffers.
@@ -36,6 +40,12 @@ type heldMatrix[T linalg.Float] struct {
 // allocate gives it a matrix of any content.
 func (h *heldMatrix[T]) allocate(rows, cols int) { h.Matrix = h.memory.Matrix(rows, cols) }
 
+// takeOver shares another's matrix, and releases that memory in its stead.
+func (h *heldMatrix[T]) takeOver(old *heldMatrix[T]) {
+	h.Matrix = old.Matrix
+	h.memory, old.memory = old.memory, h.memory
+}
+
 // planMemory has each buffer allocated just before its first use, and freed after its last.
 func (p *program) planMemory() {
 	for id := noBuffer + 1; int(id) < len(p.buffers); id++ {
@@ -49,8 +59,35 @@ func (p *program) planMemory() {
 			b.last.phase.free = append(b.last.phase.free, id)
 		}
 	}
+	for _, ph := range p.phases {
+		if ph.byRow {
+			p.inherit(ph)
+		}
+	}
 	p.measurePeaks()
 }
+
+// inherit lets each buffer that outlives a phase take over one that the phase has finished with. The row in hand is
+// then written where the cache has just read, which spares fetching that memory only to overwrite it.
+func (p *program) inherit(ph *phase) {
+	spent := slices.Clone(ph.free)
+	position := func(t *task) int { return slices.Index(ph.tasks, t) }
+	for _, id := range ph.allocate {
+		heir := &p.buffers[id]
+		i := slices.IndexFunc(spent, func(id bufferID) bool {
+			old := p.buffers[id]
+			inPlace := old.last == heir.first && old.last.worksInPlace()
+			return old.size == heir.size && (inPlace || position(old.last) < position(heir.first))
+		})
+		if i >= 0 {
+			heir.heirOf = spent[i]
+			spent = slices.Delete(spent, i, i+1)
+		}
+	}
+}
+
+// worksInPlace reports whether the task may write over its own input.
+func (t *task) worksInPlace() bool { return t.action == add || t.action == forward && t.node.inPlace }
 
 func (p *program) measurePeaks() {
 	held := 0

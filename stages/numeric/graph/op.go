@@ -39,6 +39,8 @@ type Op struct {
 	activation nn.Activation
 	// absorbReLU has the layer do the work of a ReLU before it, which saves a pass over memory. It may be nil.
 	absorbReLU func()
+	// inPlace says that Forward may write Y over X or Base.
+	inPlace bool
 }
 
 func (op *Op) isActivation() bool { return op.activation.Kind != "" }

@@ -65,7 +65,11 @@ func (p *pass[T]) run(batch data.Examples, fit nn.Fit) {
 func (p *pass[T]) runPhase(ph *phase) {
 	rows := p.batch.Len()
 	for _, id := range ph.allocate {
-		p.batchWide[id].allocate(rows, p.buffers[id].size)
+		if old := p.buffers[id].heirOf; old != noBuffer {
+			p.batchWide[id].takeOver(&p.batchWide[old])
+		} else {
+			p.batchWide[id].allocate(rows, p.buffers[id].size)
+		}
 	}
 	if ph.byRow {
 		p.par.Chunks(rows, groupRows, func(from, to int) {
