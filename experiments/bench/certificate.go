@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"log"
-	"os"
 	"slices"
 	"strings"
 )
@@ -29,34 +28,31 @@ const certificateSpec = `datasets:
 models: {net: {use: mlp, hidden: [%s], activation: relu, parameterization: standard, bias: true}}
 bounds: {sure: {use: pac_bayes, model: net, data: train}}`
 
+// seedScatter is how far seeds move a certificate on 1,000 rows. One that is looser by more would be no fair race.
+const seedScatter = 0.01
+
 // certify races pac_bayes on one core. Each class is a word of digits.
-func certify(classes []string, n int, hidden []string, overrides ...string) func(*bench) []lap {
-	return func(b *bench) []lap {
+func certify(classes []string, n int, hidden []string, overrides ...string) func(*bench) {
+	return func(b *bench) {
 		flags := slices.Concat([]string{fmt.Sprint("--n=", n), "--classes"}, classes, []string{"--hidden"}, hidden)
 		its := b.script("pacbayes_torch.py", flags...)
 
 		var lists []string
 		for _, class := range classes {
-			lists = append(lists, "["+strings.Join(strings.Split(class, ""), ", ")+"]")
+			digits := strings.Split(class, "")
+			lists = append(lists, "["+strings.Join(digits, ", ")+"]")
 		}
 		spec := b.spec(certificateSpec, strings.Join(lists, ", "), n, strings.Join(hidden, ", "))
+		restore := setenv("GOMAXPROCS", "1") // It holds the collector to one core too.
+		defer restore()
+		ours := b.cold(spec, append([]string{"--jobs=1"}, overrides...)...)
 
-		const threads = "GOMAXPROCS" // It holds the collector to one core too.
-		defer func(before string) { must(0, os.Setenv(threads, before)) }(os.Getenv(threads))
-		must(0, os.Setenv(threads, "1"))
-		process := b.cold(spec, append([]string{"--jobs=1"}, overrides...)...)
-		job := slices.Index(b.result("jobs", "stage").Texts, "sure")
-		stage := timing{seconds: b.result("jobs", "seconds").Number(job)}
-
-		// Seeds move a certificate by up to 0.01 on 1,000 rows. A looser one than that would be no fair race.
-		ours, theirs := b.result("sure", "error_bound").Number(0), its.field("certificate")
-		log.Printf("our certificate is %.4f, and the peer's %.4f", ours, theirs)
-		if ours > theirs+0.01 {
-			log.Fatal("ours is too loose")
+		ourBound, itsBound := b.result("sure", "error_bound").Number(0), its.field("certificate")
+		log.Printf("our certificate is %.4f, and the peer's %.4f", ourBound, itsBound)
+		if ourBound > itsBound+seedScatter {
+			failf("ours is too loose")
 		}
-		return []lap{
-			{"the stage", "PyTorch", stage, timing{seconds: its.seconds}},
-			{"the whole run", "PyTorch", process, its},
-		}
+		b.report(lap{"the stage", "PyTorch", timing{seconds: b.jobSeconds("sure")}, its.timeOnly()})
+		b.report(lap{"the whole run", "PyTorch", ours, its})
 	}
 }

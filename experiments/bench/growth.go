@@ -5,10 +5,20 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"syscall"
 )
+
+// The stages' races are at a usual number of rows, and at ten times that.
+const usualRows, manyRows = 1000, 10_000
+
+func growthRaces() []race {
+	all := []race{{"batches of 50,", smallBatches}}
+	for _, s := range stageGrowths {
+		all = append(all, race{"stage " + s.stage, s.race})
+	}
+	return append(all, race{"command", commandGrowth})
+}
 
 const everyStage = `datasets:
   digits: {use: mnist, classes: [1, 7]}
@@ -44,62 +54,88 @@ bounds:
 analyses:
   kernel_machine: {use: kernel_machine, run: gradient_flow}`
 
-// smallBatches is two of stageGrowth's races, with the share of the peak.
-func smallBatches(b *bench) (laps []lap) {
-	spec := b.spec(everyStage, 10_000)
-	for _, s := range []struct{ inputs, stage string }{
-		{"sparse", "descent_on_batches"}, {"dense", "descent_on_dense_batches"},
-	} {
-		ours := b.alone(spec, s.stage).doing(b.operations(spec, "--only="+s.stage))
-		laps = append(laps, lap{s.inputs + ", n=10000", torch, ours, b.script("stages.py", s.stage, "10000")})
+// smallBatches is two of the stages' races, with the share of the peak.
+func smallBatches(b *bench) {
+	spec := b.spec(everyStage, manyRows)
+	descend := func(inputs, stage string) {
+		ours := b.alone(spec, stage).doing(b.operations(spec, "--only="+stage))
+		its := b.script("stages.py", stage, fmt.Sprint(manyRows))
+		b.report(lap{fmt.Sprintf("%s, n=%d", inputs, manyRows), tunedTorch, ours, its})
 	}
-	return laps
+	descend("sparse", "descent_on_batches")
+	descend("dense", "descent_on_dense_batches")
 }
 
-// stageGrowth times each stage alone, at n = 1,000 and at ten times that.
-func stageGrowth(b *bench) (laps []lap) {
-	for _, s := range []struct{ stage, work, peer string }{
-		{"sample", "n", ""}, {"function", "n", ""}, {"gradient_flow", "n", ""}, {"stochastic_gradient_flow", "n", ""},
-		{"gradient_descent", "n", torch}, {"descent_on_batches", "n", torch},
-		{"descent_on_dense_batches", "n", torch}, {"kernel_ridge", "n²", ""},
-		{"u2_alone", "n", ""}, {"gene", "n", ""}, {"kernel_machine", "n", ""},
-		{"infinite_width", "n²", ""}, {"ntk_cao_gu", "n³", ""}, {"ntk_arora", "n³", "SciPy"}, {"spectral_norm", "n", "SciPy"},
-		{"norm_constrained", "n", ""}, {"vc_dimension", "1", ""}, {"stability", "1", ""}, {"sobolev", "n", ""},
-	} {
-		usual, large := b.alone(b.spec(everyStage, 1000), s.stage), b.alone(b.spec(everyStage, 10_000), s.stage)
-		laps = append(laps, lap{s.stage, "itself at ten times n; work grows as " + s.work, usual, large})
-		if s.peer != "" {
-			laps = append(laps, lap{s.stage, s.peer, usual, b.script("stages.py", s.stage, "1000")},
-				lap{s.stage + " at n=10000", s.peer, large, b.script("stages.py", s.stage, "10000")})
-		}
+// A stageGrowth names a stage of everyStage, how its work grows with the rows, and its peer if it has one.
+type stageGrowth struct{ stage, work, peer string }
+
+var stageGrowths = []stageGrowth{
+	{"sample", "n", ""},
+	{"function", "n", ""},
+	{"gradient_flow", "n", ""},
+	{"stochastic_gradient_flow", "n", ""},
+	{"gradient_descent", "n", tunedTorch},
+	{"descent_on_batches", "n", tunedTorch},
+	{"descent_on_dense_batches", "n", tunedTorch},
+	{"kernel_ridge", "n²", ""},
+	{"u2_alone", "n", ""},
+	{"gene", "n", ""},
+	{"kernel_machine", "n", ""},
+	{"infinite_width", "n²", ""},
+	{"ntk_cao_gu", "n³", ""},
+	{"ntk_arora", "n³", "SciPy"},
+	{"spectral_norm", "n", "SciPy"},
+	{"norm_constrained", "n", ""},
+	{"vc_dimension", "1", ""},
+	{"stability", "1", ""},
+	{"sobolev", "n", ""},
+}
+
+// race times the stage alone, at both sizes.
+func (s stageGrowth) race(b *bench) {
+	usual := b.alone(b.spec(everyStage, usualRows), s.stage)
+	large := b.alone(b.spec(everyStage, manyRows), s.stage)
+	b.report(lap{"", "itself at ten times n; work grows as " + s.work, usual, large})
+	if s.peer == "" {
+		return
 	}
-	return laps
+	b.report(lap{"", s.peer, usual, b.script("stages.py", s.stage, fmt.Sprint(usualRows))})
+	b.report(lap{fmt.Sprint("at n=", manyRows), s.peer, large, b.script("stages.py", s.stage, fmt.Sprint(manyRows))})
+}
+
+// commands have words in capitals for the spec, and for the flags that name the cache and the output folder.
+var commands = []string{
+	"check SPEC",
+	"plan SPEC CACHE OUT",
+	"show SPEC fit --csv OUT",
+	"lock SPEC CACHE",
+	"verify SPEC CACHE",
+	"cache stats CACHE",
+	"cache check CACHE",
+	"cache gc --max-size=0 CACHE",
 }
 
 // commandGrowth times each command on a cached sweep of 10,000 jobs, and on one of ten times as many.
-func commandGrowth(b *bench) (laps []lap) {
-	commands := []string{"check SPEC", "plan SPEC CACHE OUT", "show SPEC fit --csv OUT",
-		"lock SPEC CACHE", "verify SPEC CACHE",
-		"cache stats CACHE", "cache check CACHE", "cache gc --max-size=0 CACHE"}
-	var times [2][]timing
-	for size, jobs := range []int{10_000, 100_000} {
-		words := map[string]string{
-			"SPEC": b.spec(smallFits, jobs/2), "CACHE": "--cache=" + filepath.Join(b.dir, "cache"),
-			"OUT": "--out=" + filepath.Join(b.dir, "out"),
-		}
-		b.cold(words["SPEC"])
-		for _, command := range commands {
-			args := strings.Fields(command)
-			for i, arg := range args {
-				args[i] = cmp.Or(words[arg], arg)
-			}
-			syscall.Sync() // or only the larger cache would have reached the disk
-			times[size] = append(times[size], execute(b.binary, args...))
-		}
-	}
+func commandGrowth(b *bench) {
+	usual := b.timeCommands(10_000)
+	large := b.timeCommands(100_000)
+	shorten := strings.NewReplacer(" SPEC", "", " CACHE", "", " OUT", "")
 	for i, command := range commands {
-		name := strings.NewReplacer(" SPEC", "", " CACHE", "", " OUT", "").Replace(command)
-		laps = append(laps, lap{fmt.Sprintf("`%s`", name), "itself on ten times the jobs", times[0][i], times[1][i]})
+		b.report(lap{"`" + shorten.Replace(command) + "`", "itself on ten times the jobs", usual[i], large[i]})
 	}
-	return laps
+}
+
+func (b *bench) timeCommands(jobs int) (times []timing) {
+	spec := b.smallFits(jobs)
+	b.cold(spec)
+	words := map[string]string{"SPEC": spec, "CACHE": "--cache=" + b.path("cache"), "OUT": "--out=" + b.path("out")}
+	for _, command := range commands {
+		args := strings.Fields(command)
+		for i, arg := range args {
+			args[i] = cmp.Or(words[arg], arg)
+		}
+		syscall.Sync() // Otherwise only the larger cache would have reached the disk.
+		times = append(times, execute(b.binary, args...))
+	}
+	return times
 }

@@ -5,8 +5,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"log"
-	"path/filepath"
 )
 
 // widths are the channels of a network's first stage. Only the first is a whole number of AVX-512 vectors.
@@ -16,7 +14,7 @@ func networkRaces() (all []race) {
 	for _, width := range widths {
 		all = append(all,
 			race{fmt.Sprintf("cnn with adam, width %d", width), smallCNN(width)},
-			race{fmt.Sprintf("resnet with batch norm, width %d", width), resnet(width)},
+			race{fmt.Sprintf("resnet with batch norm, width %d", width), withCIFAR(resnet(width))},
 			race{fmt.Sprintf("cnn's loss path kernel, width %d", width), cnnKernel(width)},
 		)
 	}
@@ -27,38 +25,40 @@ func networkRaces() (all []race) {
 const adamSpec = `solvers:
   run: {use: adam, model: net, data: train, loss: cross_entropy, rate: 1e-3, batch_size: 64, epochs: 2, checkpoints: 1}`
 
-func smallCNN(width int) func(*bench) []lap {
-	return func(b *bench) []lap { return b.network(width, "mnist", 10_000, adamSpec) }
+const kernelSpec = `solvers:
+  run: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.05, steps: 10, checkpoints: 1}
+bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
+
+func smallCNN(width int) func(*bench) {
+	return func(b *bench) { b.network(width, "mnist", 10_000, adamSpec) }
 }
 
-func resnet(width int) func(*bench) []lap {
-	return func(b *bench) []lap {
-		if b.cifar == "" {
-			log.Print("skipping a race that needs -cifar")
-			return nil
-		}
-		source := fmt.Sprintf("cifar10, path: %q", must(filepath.Abs(b.cifar)))
-		return b.network(width, source, 10_000, adamSpec, "--net=resnet", "--planes=3", "--side=32")
+func resnet(width int) func(*bench) {
+	return func(b *bench) {
+		source := fmt.Sprintf("cifar10, path: %q", b.cifar)
+		b.network(width, source, 10_000, adamSpec, "--net=resnet", "--planes=3", "--side=32")
 	}
 }
 
-func cnnKernel(width int) func(*bench) []lap {
-	const work = `solvers:
-  run: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.05, steps: 10, checkpoints: 1}
-bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
-	return func(b *bench) []lap { return b.network(width, "mnist", 500, work, "--work=kernel") }
+func cnnKernel(width int) func(*bench) {
+	return func(b *bench) { b.network(width, "mnist", 500, kernelSpec, "--work=kernel") }
 }
 
-// network runs the peer, and then the same layers on n rows of a source.
-// Those may repeat, so that a small archive will do.
-func (b *bench) network(width int, source string, n int, work string, args ...string) []lap {
-	its := b.countedScript("network_torch.py", append(args, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))...)
-	var printed struct{ Layers json.RawMessage }
-	must(0, json.Unmarshal([]byte(its.output), &printed))
-	spec := b.spec(`datasets:
+const networkSpec = `datasets:
   images: {use: %s, normalize: standard}
   train: {use: sample, from: images, n: %d, n_test: 64, replace: true}
 models: {net: {use: network, layers: %s}}
-%s`, source, n, printed.Layers, work)
-	return []lap{{"", "PyTorch", b.cold(spec).doing(b.operations(spec)), its}}
+%s`
+
+// network runs the peer, and then the same layers on n rows of a source.
+// Those may repeat, so that a small archive will do.
+func (b *bench) network(width int, source string, n int, work string, flags ...string) {
+	flags = append(flags, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))
+	its := b.countedScript("network_torch.py", flags...)
+	var printed struct{ Layers json.RawMessage }
+	its.decode(&printed)
+
+	spec := b.spec(networkSpec, source, n, printed.Layers, work)
+	ours := b.cold(spec).doing(b.operations(spec))
+	b.report(lap{"", "PyTorch", ours, its})
 }

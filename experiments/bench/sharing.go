@@ -4,13 +4,14 @@ package main
 
 import (
 	"bufio"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 )
+
+func sharingRaces() []race { return []race{{"share 10,000 jobs:", sharing}} }
 
 // rcloneFlags make it as fast as we found for small files: many at once, and no request but the copy itself.
 var rcloneFlags = []string{
@@ -21,15 +22,16 @@ var rcloneFlags = []string{
 
 // sharing pushes 10,000 small jobs to an S3 server and fetches them, and has rclone copy the same cache both ways.
 // Our fetch is a whole run, which also writes the tables and the report.
-func sharing(b *bench) []lap {
-	rclone := filepath.Join(strings.TrimSpace(execute(peer("setup"), "rclone").output), "rclone", "bin", "rclone")
+func sharing(b *bench) {
+	rclone := filepath.Join(installPeers("rclone"), "rclone", "bin", "rclone")
 	endpoint, stop := startS3()
 	defer stop()
 	copyWithPeer := func(from, to string) timing {
 		return execute(rclone, append([]string{"copy", from, to, "--s3-endpoint=" + endpoint}, rcloneFlags...)...)
 	}
 	const remote = "--remote=s3://test/boundlab"
-	spec, cache := b.spec(smallFits, 5000), filepath.Join(b.dir, "cache")
+	spec := b.smallFits(10_000)
+	cache := b.path("cache")
 	b.cold(spec)
 	copyWithPeer(b.binary, ":s3:test/warm-up") // A new server makes its first writes wait.
 	syscall.Sync()
@@ -38,15 +40,16 @@ func sharing(b *bench) []lap {
 	again := execute(b.binary, "cache", "push", spec, "--cache", cache, remote)
 	upload := copyWithPeer(cache, ":s3:test/rclone")
 	fetch := b.cold(spec, remote)
-	must(0, os.RemoveAll(cache))
+	check(os.RemoveAll(cache))
 	syscall.Sync()
 	download := copyWithPeer(":s3:test/rclone", cache)
-	if fetch.field("ran") > 0 || b.warm(spec).field("ran") > 0 || !strings.Contains(again.output, "nothing") {
-		log.Fatal("a copy of the cache was not whole")
+	onDownload := b.warm(spec)
+	if fetch.field("ran") > 0 || onDownload.field("ran") > 0 || !strings.Contains(again.output, "nothing") {
+		failf("a copy of the cache was not whole")
 	}
-	return []lap{
-		{"push", "rclone", push, upload}, {"fetch", "rclone", fetch, download}, {"push again", "", again, timing{}},
-	}
+	b.report(lap{"push", "rclone", push, upload})
+	b.report(lap{"fetch", "rclone", fetch, download})
+	b.report(lap{what: "push again", ours: again})
 }
 
 // startS3 runs the tests' server, and points the AWS_* variables at it alone.
@@ -54,12 +57,14 @@ func startS3() (endpoint string, stop func()) {
 	// The server lasts until cat's input is closed, which the end of this process does too.
 	server := exec.Command(filepath.Join(".ci", "with-s3"), "sh", "-c", "echo $BOUNDLAB_TEST_S3; cat")
 	server.Stderr = os.Stderr
-	input, output := must(server.StdinPipe()), must(server.StdoutPipe())
-	must(0, server.Start())
+	input := must(server.StdinPipe())
+	output := must(server.StdoutPipe())
+	check(server.Start())
 	endpoint = strings.TrimSpace(must(bufio.NewReader(output).ReadString('\n')))
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			must(0, os.Unsetenv(name))
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "AWS_") {
+			check(os.Unsetenv(name))
 		}
 	}
 	for name, value := range map[string]string{
@@ -67,10 +72,10 @@ func startS3() (endpoint string, stop func()) {
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 		"AWS_EC2_METADATA_DISABLED": "true", // for rclone
 	} {
-		must(0, os.Setenv(name, value))
+		check(os.Setenv(name, value))
 	}
 	return endpoint, func() {
-		must(0, input.Close())
-		must(0, server.Wait())
+		check(input.Close())
+		check(server.Wait())
 	}
 }

@@ -27,68 +27,75 @@ var formulas = []struct {
 	{"oscillatory", 40}, {"zakharov", 20},
 }
 
-func surrogateRaces() []race {
-	const designs = 5
-	var races []race
+// designs is how many sets of training rows a formula is raced on.
+const designs = 5
+
+func surrogateRaces() (all []race) {
 	for _, formula := range formulas {
-		races = append(races, race{"surrogate " + formula.name + ":", func(b *bench) []lap {
+		all = append(all, race{"surrogate " + formula.name + ":", func(b *bench) {
 			var folders []string
 			for seed := 1; seed <= designs; seed++ {
 				folders = append(folders, b.design(formula.name, formula.rows, seed))
 			}
-			return []lap{b.raceSurrogates(folders)}
+			b.report(b.raceSurrogates(folders...))
 		}})
 	}
-	return append(races, race{"surrogate of", givenSurrogates}, race{"surrogate on 2,000 rows of", largeSurrogates})
+	return append(all, race{"surrogate of", givenSurrogates}, race{"surrogate on 2,000 rows of", largeSurrogates})
 }
 
-// givenSurrogates races on each set in the folder of the flag -surrogates.
-func givenSurrogates(b *bench) (laps []lap) {
+// givenSurrogates races on each set in the folder of the flag -surrogates. A set that we refuse fails alone.
+func givenSurrogates(b *bench) {
 	if b.surrogates == "" {
-		return nil
+		return
 	}
-	for _, train := range must(filepath.Glob(filepath.Join(must(filepath.Abs(b.surrogates)), "*", "train.csv"))) {
-		l := b.raceSurrogates([]string{filepath.Dir(train)})
-		l.what = filepath.Base(filepath.Dir(train)) + ": " + l.what
-		laps = append(laps, l)
+	pattern := filepath.Join(must(filepath.Abs(b.surrogates)), "*", "train.csv")
+	prefix := b.race
+	for _, train := range must(filepath.Glob(pattern)) {
+		folder := filepath.Dir(train)
+		name := fmt.Sprintf("%s %s:", prefix, filepath.Base(folder))
+		b.try(race{name, func(b *bench) { b.report(b.raceSurrogates(folder)) }})
 	}
-	return laps
 }
 
 // largeSurrogates has no peer: GPyTorch's exact process would factor 18,000 numbers at each step.
-func largeSurrogates(b *bench) (laps []lap) {
+func largeSurrogates(b *bench) {
 	for _, name := range []string{"borehole", "robot_arm", "piston"} {
 		ours := b.surrogate(b.design(name, 2000, 1))
-		laps = append(laps, lap{what: fmt.Sprintf("%s: error %.2g", name, b.result("fit", "rmse").Number(0)), ours: ours})
+		b.report(lap{what: fmt.Sprintf("%s: error %.2g", name, b.result("fit", "rmse").Number(0)), ours: ours})
 	}
-	return laps
 }
 
 // design writes a set, and returns its folder.
 func (b *bench) design(formula string, rows, seed int) string {
-	folder := filepath.Join(b.dir, fmt.Sprint("design", seed))
-	execute(b.python, "-B", peer("surrogate_sets.py"), formula, fmt.Sprint(rows), fmt.Sprint(seed), folder)
+	folder := b.path(fmt.Sprint("design", seed))
+	b.wholeScript("surrogate_sets.py", formula, fmt.Sprint(rows), fmt.Sprint(seed), folder)
 	return folder
 }
 
 // raceSurrogates sums the times over some sets, and averages the errors' ratios and the coverages.
-func (b *bench) raceSurrogates(folders []string) lap {
-	l := lap{peer: "GPyTorch"}
+func (b *bench) raceSurrogates(folders ...string) lap {
+	peerRun := b.wholeScript("gp_peers.py", folders...)
+	peerLines := strings.Split(peerRun.output, "\n") // one for each folder
+	l := lap{peer: "GPyTorch", its: timing{resident: peerRun.resident}}
 	var ratios, ourCoverages, itsCoverages []float64
-	for _, folder := range folders {
-		its, ours := b.script("gp_peers.py", folder), b.surrogate(folder)
-		l.ours = timing{seconds: l.ours.seconds + ours.seconds, peak: max(l.ours.peak, ours.peak)}
-		l.its = timing{seconds: l.its.seconds + its.seconds, peak: max(l.its.peak, its.peak)}
+	for i, folder := range folders {
+		ours := b.surrogate(folder)
+		its := timing{output: peerLines[i]}
+		l.ours.seconds += ours.seconds
+		l.ours.resident = max(l.ours.resident, ours.resident)
+		l.its.seconds += its.field("seconds")
 		ratios = append(ratios, b.result("fit", "rmse").Number(0)/its.field("rmse"))
 		ourCoverages = append(ourCoverages, b.result("fit", "coverage").Number(0))
 		itsCoverages = append(itsCoverages, its.field("coverage"))
 	}
 	l.what = fmt.Sprintf("%.2g of the peer's error (%.2g at worst), covering %.1f%% to its %.1f%%",
 		stat.GeometricMean(ratios, nil), slices.Max(ratios),
-		100*stat.Mean(ourCoverages, nil),
-		100*stat.Mean(itsCoverages, nil))
+		100*stat.Mean(ourCoverages, nil), 100*stat.Mean(itsCoverages, nil))
 	return l
 }
+
+const surrogateSpec = `datasets: {runs: {use: table, path: %q, test: %q, target: y, gradients: [%s]}}
+solvers: {fit: {use: gaussian_process, data: runs}}`
 
 // surrogate fits a set in the peer's layout. Like the peer's, its time is the processor's, on one thread.
 func (b *bench) surrogate(folder string) timing {
@@ -96,8 +103,8 @@ func (b *bench) surrogate(folder string) timing {
 	header, _, _ := strings.Cut(string(must(os.ReadFile(train))), "\n")
 	columns := strings.Split(strings.TrimSpace(header), ",")
 	gradients := strings.Join(columns[slices.Index(columns, "y")+1:], ", ")
-	t := b.cold(b.spec(`datasets: {runs: {use: table, path: %q, test: %q, target: y, gradients: [%s]}}
-solvers: {fit: {use: gaussian_process, data: runs}}`, train, filepath.Join(folder, "test.csv"), gradients), "--jobs=1")
+	spec := b.spec(surrogateSpec, train, filepath.Join(folder, "test.csv"), gradients)
+	t := b.cold(spec, "--jobs=1")
 	t.seconds = t.processor
 	return t
 }

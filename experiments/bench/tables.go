@@ -2,20 +2,20 @@
 
 package main
 
-import "strings"
+func tableRaces() []race {
+	return []race{{"read", largeFiles}, {"a million rows:", millionRows}}
+}
 
 // largeFiles times a whole run that reads, checks and caches a dataset, beside a peer that only reads it.
-func largeFiles(b *bench) []lap {
+func largeFiles(b *bench) {
 	b.script("tables.py", b.dir, "make")
 	read := func(file string) timing {
 		return b.cold(b.spec("datasets: {rows: {use: table, path: %s, target: y}}", file))
 	}
 	csv := read("wide.csv")
-	return []lap{
-		{"500 MB CSV", "DuckDB", csv, b.script("tables.py", b.dir, "csv")},
-		{"500 MB CSV", "pandas", csv, b.script("tables.py", b.dir, "csv-pandas")},
-		{"500 MB Parquet", "pandas", read("wide.parquet"), b.script("tables.py", b.dir, "parquet")},
-	}
+	b.report(lap{"500 MB CSV", "DuckDB", csv, b.script("tables.py", b.dir, "csv")})
+	b.report(lap{"500 MB CSV", "pandas", csv, b.script("tables.py", b.dir, "csv-pandas")})
+	b.report(lap{"500 MB Parquet", "pandas", read("wide.parquet"), b.script("tables.py", b.dir, "parquet")})
 }
 
 const longTable = `datasets:
@@ -37,21 +37,20 @@ plots:
 
 // millionRows times each job on a table in memory, as the peers are timed, and then the whole
 // run with its tables and report.
-func millionRows(b *bench) (laps []lap) {
+func millionRows(b *bench) {
 	b.script("tables.py", b.dir, "make")
 	spec := b.spec(longTable)
-	for peer, stages := range []string{
-		"compute join summarize select correlate crossover extreme_value", "line scatter heatmap histogram",
-	} {
-		for stage := range strings.FieldsSeq(stages) {
-			ours, its := b.alone(spec, stage), b.script("tables.py", b.dir, stage)
-			laps = append(laps, lap{
-				stage, []string{"pandas, SciPy", "Matplotlib"}[peer], timing{seconds: ours.seconds}, timing{seconds: its.seconds},
-			})
+	against := func(peer string, stages ...string) {
+		for _, stage := range stages {
+			ours := b.alone(spec, stage)
+			its := b.script("tables.py", b.dir, stage)
+			b.report(lap{stage, peer, ours.timeOnly(), its.timeOnly()})
 		}
 	}
+	against("pandas, SciPy", "compute", "join", "summarize", "select", "correlate", "crossover", "extreme_value")
+	against("Matplotlib", "line", "scatter", "heatmap", "histogram")
+
 	tenth := b.cold(spec, "datasets.rows.path=short.parquet")
-	return append(laps, lap{
-		"all eleven on a tenth of them, with tables and report", "itself on the million", tenth, b.cold(spec),
-	})
+	whole := b.cold(spec)
+	b.report(lap{"all eleven on a tenth of them, with tables and report", "itself on the million", tenth, whole})
 }
