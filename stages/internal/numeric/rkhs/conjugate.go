@@ -13,19 +13,26 @@ type conjugate struct {
 }
 
 func newConjugate(multiply, precondition func(v, out matrix), targets matrix) *conjugate {
-	zeros := func() matrix { return linalg.New[float64](targets.Rows, targets.Cols) }
+	blank := func() matrix { return linalg.New[float64](targets.Rows, targets.Cols) }
 	return &conjugate{
-		multiply: multiply, precondition: precondition,
-		alpha: zeros(), residual: targets.Clone(), direction: zeros(), work: zeros(), energy: 1,
+		multiply:     multiply,
+		precondition: precondition,
+		alpha:        blank(),
+		residual:     targets.Clone(),
+		direction:    blank(),
+		work:         blank(),
+		energy:       1, // It only scales the first direction, which is zero.
 	}
 }
 
+// step turns the direction towards the preconditioned residual, and moves α to the least error along it.
 func (c *conjugate) step() {
 	c.precondition(c.residual, c.work)
 	previous := c.energy
 	c.energy = linalg.Dot(c.residual.Data, c.work.Data)
 	linalg.Scale(c.direction.Data, c.direction.Data, c.energy/previous)
 	linalg.Add(c.direction.Data, c.direction.Data, c.work.Data)
+
 	c.multiply(c.direction, c.work)
 	length := c.energy / linalg.Dot(c.direction.Data, c.work.Data)
 	linalg.Axpy(c.alpha.Data, c.direction.Data, length)

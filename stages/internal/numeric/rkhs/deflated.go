@@ -1,8 +1,6 @@
 package rkhs
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -12,8 +10,9 @@ import (
 // conjugate gradients that never form G. Each iterate solves the part's equations exactly (A-DEF2 of Tang, Nabben,
 // Vuik and Erlangga, 2009). It suits ridges near rounding, where Woodbury's identity has no digits left.
 type Deflated struct {
-	part          []int // among the whole's observations
-	lower         matrix
+	part  []int  // positions among the whole's observations
+	lower matrix // the part's factor
+	// These multiply by G, and by the part's rows of it.
 	whole, toPart func(v []float64) []float64
 }
 
@@ -27,16 +26,7 @@ func DeflatedBytes(points int) int64 {
 
 // Deflate takes the positions of the part's observations in the design, and their system's factor.
 func (f Family) Deflate(par linalg.Parallel, d Design, part []int, lower matrix) *Deflated {
-	rows, points := Design{}, []float64(nil)
-	for at, q := range part {
-		o := d.Observed[q]
-		if at == 0 || o.Point != d.Observed[part[at-1]].Point {
-			points = append(points, d.Points.Row(o.Point)...)
-			rows.Points = linalg.Shape(points, rows.Points.Rows+1, d.Points.Cols)
-		}
-		rows.Observed = append(rows.Observed, Observation{rows.Points.Rows - 1, o.Entry})
-	}
-	return &Deflated{part, lower, f.product(par, d, d), f.product(par, rows, d)}
+	return &Deflated{part: part, lower: lower, whole: f.product(par, d, d), toPart: f.product(par, d.pick(part), d)}
 }
 
 // product returns the product with the Gram matrix between two designs.
@@ -46,10 +36,11 @@ func (f Family) product(par linalg.Parallel, rows, cols Design) func(v []float64
 		o.store()
 	}
 	width := 1
-	if slices.ContainsFunc(cols.Observed, func(o Observation) bool { return o.Entry > 0 }) {
+	if cols.hasDerivatives() {
 		width += cols.Points.Cols
 	}
-	in, out := linalg.New[float64](o.cols.Rows, width), linalg.New[float64](o.rows.Rows, width)
+	in := linalg.New[float64](o.cols.Rows, width)
+	out := linalg.New[float64](o.rows.Rows, width)
 	return func(v []float64) []float64 {
 		cols.Scatter(v, in)
 		o.apply(in, out)
@@ -77,7 +68,10 @@ func (s *Deflated) Solve(ridge, variances, targets []float64, goal float64, limi
 		copy(out.Data, s.whole(v.Data))
 		linalg.MulAdd(out.Data, ridge, v.Data, 0)
 	}
-	weights := floats.DivTo(make([]float64, len(ridge)), slices.Repeat([]float64{1}, len(ridge)), variances)
+	weights := make([]float64, len(variances))
+	for q, variance := range variances {
+		weights[q] = 1 / variance
+	}
 	for _, q := range s.part {
 		weights[q] = 0
 	}

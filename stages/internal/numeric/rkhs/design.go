@@ -2,6 +2,7 @@ package rkhs
 
 import (
 	"math"
+	"slices"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -10,7 +11,7 @@ import (
 type Observation struct{ Point, Entry int }
 
 // A Design is points, with what is observed at them. Its observations are the rows of a Gram matrix.
-// Those of one point should follow each other, as they then share most of the work.
+// Those of one point should follow each other, as most of their work is then done once.
 type Design struct {
 	Points   matrix // divided by the lengths
 	Observed []Observation
@@ -31,7 +32,8 @@ func Observe(targets matrix) []Observation {
 
 // Values is the design that observes only the value at each point.
 func Values(points matrix) Design {
-	return Design{points, Observe(linalg.New[float64](points.Rows, 1))}
+	values := linalg.New[float64](points.Rows, 1)
+	return Design{points, Observe(values)}
 }
 
 // Gather returns the observed entries of a matrix with a row for each point.
@@ -48,6 +50,29 @@ func (d Design) Scatter(numbers []float64, m matrix) {
 	for q, o := range d.Observed {
 		m.Row(o.Point)[o.Entry] = numbers[q]
 	}
+}
+
+// hasDerivatives reports whether any observation is one.
+func (d Design) hasDerivatives() bool {
+	return slices.ContainsFunc(d.Observed, func(o Observation) bool { return o.Entry > 0 })
+}
+
+// pick returns the design of the observations at some rising positions, with only their points.
+func (d Design) pick(positions []int) Design {
+	var picked Design
+	var coordinates []float64
+	points, last := 0, -1
+	for _, q := range positions {
+		o := d.Observed[q]
+		if o.Point != last {
+			coordinates = append(coordinates, d.Points.Row(o.Point)...)
+			points++
+			last = o.Point
+		}
+		picked.Observed = append(picked.Observed, Observation{points - 1, o.Entry})
+	}
+	picked.Points = linalg.Shape(coordinates, points, d.Points.Cols)
+	return picked
 }
 
 // runs returns where each point's observations start, and then where the last point's end.

@@ -20,19 +20,29 @@ func (f Family) Factor(par linalg.Parallel, d Design, ridge []float64, out matri
 func (s *system) factor() (*Fit, error) {
 	var memory scratch
 	defer memory.Release()
-	design, ridge := Design{Points: s.rows.coordinates()}, []float64(nil)
-	for at := range s.targets.Data {
-		if _, isGap := slices.BinarySearch(s.unobserved, at); !isGap {
-			o := Observation{at / s.targets.Cols, at % s.targets.Cols}
-			design.Observed, ridge = append(design.Observed, o), append(ridge, s.ridge[o.Entry])
-		}
+	design := s.design()
+	ridge := make([]float64, len(design.Observed))
+	for q, o := range design.Observed {
+		ridge[q] = s.ridge[o.Entry]
 	}
 	lower := memory.Matrix(len(ridge), len(ridge))
 	if !s.Factor(s.par, design, ridge, lower) {
 		return nil, errConditioning
 	}
-	solution, alpha := design.Gather(s.targets), linalg.New[float64](s.targets.Rows, s.targets.Cols)
+	solution := design.Gather(s.targets)
 	linalg.CholeskySolve(lower, solution)
+	alpha := linalg.New[float64](s.targets.Rows, s.targets.Cols)
 	design.Scatter(solution, alpha)
-	return s.finish(alpha, 0, 0)
+	return s.finish(alpha, worstResidual)
+}
+
+// design lists the entries that were observed.
+func (s *system) design() Design {
+	design := Design{Points: s.rows.coordinates()}
+	for at := range s.targets.Data {
+		if _, isGap := slices.BinarySearch(s.unobserved, at); !isGap {
+			design.Observed = append(design.Observed, Observation{at / s.targets.Cols, at % s.targets.Cols})
+		}
+	}
+	return design
 }

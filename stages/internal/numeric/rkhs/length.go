@@ -15,9 +15,9 @@ const faint = 1e-4
 func (k Kernel) Isolates(x matrix) bool {
 	var memory scratch
 	defer memory.Release()
-	u := newPoints(x, make([]float64, x.Cols), k.factors(x.Cols))
+	u := stretched(x, k.factors(x.Cols))
 	differences, squares := memory.Matrix(x.Rows, x.Cols), memory.Vector(x.Rows)
-	nearest, values := math.Inf(1), k.newProfile(1, 1, memory.Matrix)
+	nearest := math.Inf(1) // the least squared distance above zero so far
 	for i := 1; i < x.Rows; i++ {
 		u.subtract(u.Row(i), differences, squares[:i])
 		for _, square := range squares[:i] {
@@ -25,9 +25,8 @@ func (k Kernel) Isolates(x matrix) bool {
 				nearest = min(nearest, square)
 			}
 		}
-		values[0].Data[0] = min(nearest, outOfSight)
-		k.fill(values)
-		if values[0].Data[0] > faint {
+		strongest, _ := k.at(min(nearest, outOfSight))
+		if strongest > faint {
 			return false
 		}
 	}
@@ -37,7 +36,8 @@ func (k Kernel) Isolates(x matrix) bool {
 // SuitableLengths returns a length for each column, at which typical rows see each other.
 // It rests on quartiles where they differ, so that one wild cell does not decide it.
 func SuitableLengths(x matrix) []float64 {
-	columns, lengths := x.T().Clone(), make([]float64, x.Cols)
+	columns := x.T().Clone()
+	lengths := make([]float64, x.Cols)
 	for m := range lengths {
 		column := columns.Row(m)
 		slices.Sort(column)

@@ -12,17 +12,19 @@ import (
 // points are scaled coordinates, followed by a column of ones.
 type points struct {
 	matrix
-	squares []float64 // of their lengths
+	squares []float64 // each point's squared norm
 	// far says that some point lies so many lengths from the origin that products of coordinates would lose
 	// the digits of their differences. Such points are only ever subtracted.
 	far bool
 }
 
 const (
-	// nearSquare is the largest squared length at which ‖u‖² − 2u·u′ + ‖u′‖² is still right to 1e-12.
+	// nearSquare is the largest squared norm at which ‖u‖² − 2u·u′ + ‖u′‖² is still right to 1e-12.
 	nearSquare = 2000
 	// outOfSight is a squared distance at which every kernel is zero. Larger ones are cut to it, lest they overflow.
 	outOfSight = 1e100
+	// distanceRows is enough rows for a thread to fill the product's tiles.
+	distanceRows = 192
 )
 
 func (p points) dimension() int      { return p.Cols - 1 }
@@ -57,8 +59,11 @@ func newPoints(x matrix, centre, factors []float64) points {
 }
 
 // asPoints takes coordinates that are already scaled.
-func asPoints(u matrix) points {
-	return newPoints(u, make([]float64, u.Cols), slices.Repeat([]float64{1}, u.Cols))
+func asPoints(u matrix) points { return stretched(u, slices.Repeat([]float64{1}, u.Cols)) }
+
+// stretched returns the points with each coordinate multiplied by a factor.
+func stretched(x matrix, factors []float64) points {
+	return newPoints(x, make([]float64, x.Cols), factors)
 }
 
 // centreOf returns the mean of each column whose rows all lie near it, and zero for any other.
@@ -83,10 +88,11 @@ func centreOf(x matrix, factors []float64) []float64 {
 	return centre
 }
 
-// subtract writes u − u′ for each point u′ to a row of differences, and its squared length to squares.
+// subtract writes u − u′ for each point u′ to a row of differences, and its squared norm to squares.
 func (p points) subtract(u []float64, differences matrix, squares []float64) {
 	for j := range squares {
-		r, other, square := differences.Row(j), p.Row(j), 0.0
+		r, other := differences.Row(j), p.Row(j)
+		square := 0.0
 		for m := range r {
 			r[m] = u[m] - other[m]
 			square += r[m] * r[m]
@@ -95,24 +101,29 @@ func (p points) subtract(u []float64, differences matrix, squares []float64) {
 	}
 }
 
-// distances writes the squared distance of each pair. For points that are not far, it is one matrix product.
+// distances writes the squared distance of each pair. Unless some point is far, that is one matrix product.
 func distances(par linalg.Parallel, a, b points, out matrix) {
+	measure := subtractedDistances
 	if !a.far && !b.far {
 		shortcut.Take(shortcut.ExpandedDistances)
+		measure = expandedDistances
 	}
-	par.Bands(a.Rows, 192, func(top, bottom int) {
-		if a.far || b.far {
-			var memory scratch
-			defer memory.Release()
-			differences := memory.Matrix(b.Rows, b.dimension())
-			for i := top; i < bottom; i++ {
-				b.subtract(a.Row(i), differences, out.Row(i))
-			}
-			return
-		}
-		for i := top; i < bottom; i++ {
-			linalg.Shift(out.Row(i), b.squares, a.squares[i])
-		}
-		linalg.Gemm(nil, -2, a.coordinates().Band(top, bottom), b.coordinates().T(), 1, out.Band(top, bottom))
-	})
+	par.Bands(a.Rows, distanceRows, func(top, bottom int) { measure(a.band(top, bottom), b, out.Band(top, bottom)) })
+}
+
+func subtractedDistances(a, b points, out matrix) {
+	var memory scratch
+	defer memory.Release()
+	differences := memory.Matrix(b.Rows, b.dimension())
+	for i := range a.Rows {
+		b.subtract(a.Row(i), differences, out.Row(i))
+	}
+}
+
+// expandedDistances computes ‖u‖² − 2u·u′ + ‖u′‖².
+func expandedDistances(a, b points, out matrix) {
+	for i := range a.Rows {
+		linalg.Shift(out.Row(i), b.squares, a.squares[i])
+	}
+	linalg.Gemm(nil, -2, a.coordinates(), b.coordinates().T(), 1, out)
 }

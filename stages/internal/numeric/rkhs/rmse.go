@@ -6,14 +6,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// RMSE is the root of the sum of some columns' mean squared errors, each over the rows in which neither is NaN.
-// It is nil if there is no such cell.
+// RMSE is the root of the sum of the mean squared errors in the columns from left to right.
+// Each is over the rows in which neither side is NaN. It is nil if there is no such cell.
 func RMSE(predicted, truth matrix, left, right int) *float64 {
 	var each []float64
 	for m := left; m < right; m++ {
 		var misses []float64
 		for i := range truth.Rows {
-			if miss := predicted.Row(i)[m] - truth.Row(i)[m]; !math.IsNaN(miss) {
+			miss := predicted.Row(i)[m] - truth.Row(i)[m]
+			if !math.IsNaN(miss) {
 				misses = append(misses, miss)
 			}
 		}

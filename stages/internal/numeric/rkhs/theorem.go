@@ -13,13 +13,18 @@ type Theorem struct {
 
 // SobolevNormBound is the braces of Equation 10.
 func (t Theorem) SobolevNormBound() float64 {
-	n, d, kappa, log := float64(t.N), float64(t.Dimension), math.Sqrt(t.KappaSquared), math.Log(2/t.Delta)
-	approximation, mix, m2 := math.Pow(t.Lambda, t.Decay), 1+d*t.Beta, t.ValueLimit*t.ValueLimit
-	v := max(55*log/n, math.Pow(55*t.Constant*math.Pow(kappa, t.Exponent)/n, 1/(1+t.Exponent)))
-	return 4*m2/t.Lambda*(kappa+3)*(kappa+3)*mix*v +
-		22*t.KappaSquared*mix*approximation*log/(3*n*t.Lambda) +
+	n, d := float64(t.N), float64(t.Dimension)
+	kappa := math.Sqrt(t.KappaSquared)
+	confidence := math.Log(2 / t.Delta)
+	approximation := math.Pow(t.Lambda, t.Decay) // D(λ)
+	weight := 1 + d*t.Beta                       // of a row's value and derivatives together
+	valueSquared := t.ValueLimit * t.ValueLimit
+	covering := 55 * t.Constant * math.Pow(kappa, t.Exponent) / n
+	v := max(55*confidence/n, math.Pow(covering, 1/(1+t.Exponent)))
+	return 4*valueSquared/t.Lambda*(kappa+3)*(kappa+3)*weight*v +
+		22*t.KappaSquared*weight*approximation*confidence/(3*n*t.Lambda) +
 		2*approximation +
-		66*(m2+d*t.Beta*t.GradientLimit*t.GradientLimit)*log/n
+		66*(valueSquared+d*t.Beta*t.GradientLimit*t.GradientLimit)*confidence/n
 }
 
 // PoincareFactor is τ²/(τ² + π²β).
@@ -27,5 +32,6 @@ func (t Theorem) PoincareFactor() float64 {
 	if t.Beta == 0 {
 		return 1
 	}
-	return t.Diameter * t.Diameter / (t.Diameter*t.Diameter + math.Pi*math.Pi*t.Beta)
+	tauSquared := t.Diameter * t.Diameter
+	return tauSquared / (tauSquared + math.Pi*math.Pi*t.Beta)
 }
