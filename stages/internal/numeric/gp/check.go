@@ -40,7 +40,8 @@ const (
 func check(par linalg.Parallel, s *sample, scaling Scaling) error {
 	values, _ := s.values().part(checkedValues)
 	// Tuning makes left-out errors look smaller than they are, the more so the fewer rows it has for each parameter.
-	overfit := float64(2*s.z.Cols+3) / float64(values.z.Rows)
+	free := 2*s.z.Cols + 3 // a length and a warp for each input; the values' warp, noise and amplitude
+	overfit := float64(free) / float64(values.z.Rows)
 	if overfit >= 1 {
 		return nil
 	}
@@ -87,8 +88,9 @@ func (c checker) home(given int) int {
 	for input := range c.spans {
 		own, other := c.compare(input, input), c.compare(input, given)
 		matches := own.distance > c.limit && timesNearer*other.distance < min(own.distance, other.size)
-		if share := other.distance / other.size; matches && share < nearest {
-			home, nearest = input, share
+		relative := other.distance / other.size
+		if matches && relative < nearest {
+			home, nearest = input, relative
 		}
 	}
 	return home
@@ -104,7 +106,8 @@ type comparison struct {
 
 // compare reads the derivatives given for one input as those of an input. If they are too few, the sizes are NaN.
 func (c checker) compare(input, given int) comparison {
-	slopes, unit := c.slopes.Row(1+input), c.spans[input]/c.spans[given]
+	slopes := c.slopes.Row(1 + input)
+	unit := c.spans[input] / c.spans[given]
 	var count, ofSlopes, ofDerivatives, ofBoth float64
 	for i, derivative := range c.given.Row(1 + given) {
 		if math.IsNaN(derivative) {

@@ -18,6 +18,7 @@ const (
 	floorRaises  = 6
 	// Predictions have settled when the residual is this share of the deviations that the part leaves.
 	residualShare = 0.01
+	// maxIterations is where raising the floor becomes cheaper than going on.
 	maxIterations = 150
 	// probes is how many numbers measure what the part leaves unknown, and leastProbes the fewest for an entry.
 	probes, leastProbes = 600, 10
@@ -29,7 +30,7 @@ func (m *member) extend(par linalg.Parallel, whole *sample, rows []int) error {
 	s := m.prior.system(whole)
 	part, outside := locate(m.sample, whole, rows)
 	solver := m.family.Deflate(par, s.design, part, m.lower)
-	left := make([]float64, len(outside))
+	left := make([]float64, len(outside)) // the variance that the part leaves, for each entry
 	for entry, positions := range outside {
 		left[entry] = m.meanVariance(par, s.design, positions, max(leastProbes, probes/len(outside)))
 	}
@@ -45,7 +46,8 @@ func (m *member) extend(par linalg.Parallel, whole *sample, rows []int) error {
 		}
 		alpha := solver.Solve(ridge, variances, s.centred(m.mean), goal, maxIterations)
 		if alpha != nil {
-			m.fitted, m.valueFloor = s.surface(m.mean, alpha), max(m.floor, share*left[0])
+			m.fitted = s.surface(m.mean, alpha)
+			m.valueFloor = max(m.floor, share*left[0])
 			return nil
 		}
 		share *= 10

@@ -8,11 +8,9 @@ package gp
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -47,10 +45,10 @@ func (o Options) Bytes(rows, inputs, numbers int) int64 {
 type Process struct {
 	Scaling
 	blend
-	par     linalg.Parallel
-	sample  *sample
-	places  []int // of each given row in the sample
-	part    []int // the sample's rows that the members' posteriors have
+	par    linalg.Parallel
+	sample *sample
+	places []int // of each given row in the sample
+	part   []int // the sample's rows that the members' posteriors have
 }
 
 // leastSites is two to fit a line to, and one to leave out.
@@ -71,8 +69,9 @@ func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, err
 		return nil, err
 	}
 	factored, rows := p.sample.part(options.Factored)
-	for i := 0; i < len(members) && factored != tuned; i++ {
-		if members[i], err = newMember(par, members[i].prior, factored); err != nil {
+	if factored != tuned {
+		members, err = refit(par, members, factored)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -88,12 +87,25 @@ func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, err
 	return p, nil
 }
 
+// refit fits the members' priors to a larger sample.
+func refit(par linalg.Parallel, members []*member, s *sample) (refitted []*member, err error) {
+	for _, m := range members {
+		larger, err := newMember(par, m.prior, s)
+		if err != nil {
+			return nil, err
+		}
+		refitted = append(refitted, larger)
+	}
+	return refitted, nil
+}
+
 // prepare makes the scaling and the sample.
 func (p *Process) prepare(x, targets matrix, checkGradients bool) (err error) {
-	if p.Scaling, err = newScaling(x, targets); err != nil {
+	p.Scaling, err = newScaling(x, targets)
+	if err != nil {
 		return err
 	}
-	if err := p.draw(x, targets); err != nil {
+	if err := p.resample(x, targets); err != nil {
 		return err
 	}
 	if checkGradients && p.sample.hasDerivatives() {
@@ -107,61 +119,17 @@ func (p *Process) prepare(x, targets matrix, checkGradients bool) (err error) {
 	}
 	if inert != nil {
 		p.drop(inert)
-		err = p.draw(x, targets)
+		err = p.resample(x, targets)
 	}
 	p.sample.forgetZeroColumns()
 	return err
 }
 
-func (p *Process) draw(x, targets matrix) error {
+// resample makes the sample, by the scaling as it is now.
+func (p *Process) resample(x, targets matrix) error {
 	p.sample, p.places = newSample(p.par, p.inputs(x), p.targets(targets))
 	if slices.Max(p.sample.sites)+1 < leastSites {
 		return errFewRows
 	}
 	return nil
-}
-
-// A Prediction has a row for each point.
-type Prediction struct {
-	// Means holds the value and then the gradient. A derivative that cannot be known is NaN.
-	Means matrix
-	// Deviations are the standard deviations of a new value, noise included.
-	Deviations []float64
-}
-
-func unknown(rows, inputs int) Prediction {
-	nan := []float64{math.NaN()}
-	return Prediction{linalg.Shape(slices.Repeat(nan, rows*(1+inputs)), rows, 1+inputs), slices.Repeat(nan, rows)}
-}
-
-// put copies the rows of another prediction to some of this one's.
-func (p Prediction) put(rows []int, from Prediction) {
-	for i, row := range rows {
-		copy(p.Means.Row(row), from.Means.Row(i))
-		p.Deviations[row] = from.Deviations[i]
-	}
-}
-
-// Predict predicts at each row of x.
-func (p *Process) Predict(x matrix) Prediction {
-	z := p.inputs(x)
-	blended := p.combine(func(m *member) Prediction { return m.predict(p.par, m.fitted, z) })
-	return p.restore(blended, data.Range(0, x.Rows))
-}
-
-// LeaveOut predicts each training row from the others, without those whose inputs are all but the same.
-// If only a part of the rows was factored, the others are that part's.
-func (p *Process) LeaveOut() Prediction {
-	s := p.sample
-	outside := slices.DeleteFunc(data.Range(0, s.z.Rows), func(row int) bool {
-		_, inside := slices.BinarySearch(p.part, row)
-		return inside
-	})
-	blended := p.combine(func(m *member) Prediction {
-		all := unknown(s.z.Rows, s.z.Cols)
-		all.put(p.part, m.leftOut)
-		all.put(outside, m.predict(p.par, m.surface(m.mean, m.alpha), s.pick(outside).z))
-		return all
-	})
-	return p.restore(blended, p.places)
 }

@@ -12,9 +12,10 @@ func (p *posterior) gradient(par linalg.Parallel) parameters {
 	var memory scratch
 	defer memory.Release()
 	n := p.lower.Rows
-	root, w, outer := memory.Matrix(n, n), memory.Matrix(n, n), memory.Matrix(2, n)
+	root, w := memory.Matrix(n, n), memory.Matrix(n, n)
 	linalg.InvertLower(par, p.lower, root)
 	linalg.LowerSquare(par, root, w)
+	outer := memory.Matrix(2, n) // the two vectors whose squares w lacks
 	linalg.Scale(outer.Row(0), p.alpha, 1/math.Sqrt(p.amplitude))
 	copy(outer.Row(1), p.meanShift)
 	linalg.Gemm(par, -1, outer.T(), outer, 1, w)

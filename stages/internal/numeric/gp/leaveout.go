@@ -20,7 +20,8 @@ func (p *posterior) leaveOut(par linalg.Parallel) (Prediction, bool) {
 	left := unknown(s.z.Rows, s.z.Cols)
 	for top, bottom := range s.siteRanges() {
 		size := bottom - top
-		columns, shift := root.Block(top, n, top, bottom), linalg.Shape(p.meanShift[top:], size, 1)
+		columns := root.Block(top, n, top, bottom)
+		shift := linalg.Shape(p.meanShift[top:], size, 1)
 		block, blockRoot := linalg.New[float64](size, size), linalg.New[float64](size, size)
 		linalg.Gemm(par, 1, columns.T(), columns, 0, block)
 		linalg.Gemm(par, -1, shift, shift.T(), 1, block)
@@ -31,7 +32,8 @@ func (p *posterior) leaveOut(par linalg.Parallel) (Prediction, bool) {
 		misses := solve(block, p.alpha[top:bottom])
 		var slope float64 // of the bend, at the point's value, which comes before its derivatives
 		for q, o := range s.observed[top:bottom] {
-			predicted, out := p.targets[top+q]-misses[q], left.Means.Row(o.Point)
+			predicted := p.targets[top+q] - misses[q]
+			out := left.Means.Row(o.Point)
 			if o.Entry > 0 {
 				out[o.Entry] = predicted * slope * p.stretch.Row(o.Point)[o.Entry-1]
 				continue

@@ -22,6 +22,7 @@ type search struct {
 }
 
 const (
+	// maxSteps is only a guard against a search that creeps on.
 	maxSteps = 150
 	// longestStep bounds the change in any parameter. They are logarithms, so this is a factor of seven.
 	longestStep = 2
@@ -45,14 +46,16 @@ func newSearch(x, diagonal []float64) search {
 // minimize returns the search as it ends. Its value is +Inf only if that at the start is.
 func (s search) minimize(f objective, tolerance float64) search {
 	value, gradientAt := f(s.x)
-	s.value, s.inverse = value, s.inverse.Clone()
+	s.value = value
+	s.inverse = s.inverse.Clone() // The caller's search stays as it was.
 	if math.IsInf(value, 1) {
 		return s
 	}
 	gradient, slow := gradientAt(), 0
 	for range maxSteps {
 		step := s.times(gradient)
-		floats.Scale(-min(1, longestStep/floats.Norm(step, math.Inf(1))), step)
+		longest := floats.Norm(step, math.Inf(1))
+		floats.Scale(-min(1, longestStep/longest), step)
 		next := s.advance(f, step, gradient)
 		if next == nil {
 			break
@@ -81,7 +84,9 @@ func (s *search) advance(f objective, step, gradient []float64) []float64 {
 		value, gradientAt := f(x)
 		if value <= s.value+roughness {
 			next := gradientAt()
-			if value < s.value-roughness || floats.Dot(next, step) < -overshoot*floats.Dot(gradient, step) {
+			clearlyLower := value < s.value-roughness
+			lowerBySlopes := floats.Dot(next, step) < -overshoot*floats.Dot(gradient, step)
+			if clearlyLower || lowerBySlopes {
 				s.x, s.value = x, value
 				return next
 			}

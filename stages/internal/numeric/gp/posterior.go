@@ -36,7 +36,8 @@ func (p prior) condition(par linalg.Parallel, on *sample, lower matrix) *posteri
 	post.mean = floats.Dot(post.meanShift, post.targets) / post.meanPrecision
 	floats.Scale(1/math.Sqrt(post.meanPrecision), post.meanShift)
 
-	centred, freedom := post.centred(post.mean), float64(lower.Rows-1)
+	centred := post.centred(post.mean)
+	freedom := float64(lower.Rows - 1) // The mean takes one degree.
 	post.alpha = solve(lower, centred)
 	post.amplitude = floats.Dot(post.alpha, centred) / freedom
 

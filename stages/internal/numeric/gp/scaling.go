@@ -28,7 +28,8 @@ func Varies(a, b float64) bool {
 }
 
 func newScaling(x, targets matrix) (Scaling, error) {
-	s, columns := Scaling{Width: x.Cols}, x.T().Clone()
+	s := Scaling{Width: x.Cols}
+	columns := x.T().Clone()
 	for m := range x.Cols {
 		low, high := floats.Min(columns.Row(m)), floats.Max(columns.Row(m))
 		if Varies(low, high) {

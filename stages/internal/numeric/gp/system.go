@@ -46,7 +46,8 @@ type system struct {
 
 func (p prior) system(of *sample) *system {
 	u, stretch := p.coordinates(of.z)
-	design, n := rkhs.Design{Points: u, Observed: of.observed}, len(of.observed)
+	design := rkhs.Design{Points: u, Observed: of.observed}
+	n := len(of.observed)
 	s := &system{
 		prior: p, sample: of, design: design, stretch: stretch,
 		targets: design.Gather(of.targets), isValue: make([]float64, n), noise: make([]float64, n),
@@ -56,7 +57,8 @@ func (p prior) system(of *sample) *system {
 	for q, o := range of.observed {
 		if o.Entry == 0 {
 			s.targets[q], bendSlope = bend.apply(s.targets[q])
-			s.isValue[q], s.noise[q] = 1, noises[0]
+			s.isValue[q] = 1
+			s.noise[q] = noises[0]
 			s.logJacobian += math.Log(bendSlope)
 			continue
 		}
@@ -92,7 +94,8 @@ func (s *system) surface(mean float64, alpha []float64) surface {
 // and what undoing the bend multiplies a small change by there.
 func (s surface) at(par linalg.Parallel, z matrix) (out matrix, slopes []float64) {
 	u, stretch := s.coordinates(z)
-	out, bend := s.family.Evaluate(par, s.centres, s.coefficients, u), s.valueBend()
+	out = s.family.Evaluate(par, s.centres, s.coefficients, u)
+	bend := s.valueBend()
 	for i := range out.Rows {
 		value, slope := bend.undo(s.mean + out.Row(i)[0])
 		gradient := out.Row(i)[1:]

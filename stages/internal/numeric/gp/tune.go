@@ -24,6 +24,10 @@ const (
 	// A noise above this may be a ripple that the third was too sparse to show.
 	suspectLogNoise = -7
 
+	// Searches start from a fifth of the range and a noise of under 1% of the deviation, or from the range and 14%.
+	shortLogLength                = -1.7
+	slightLogNoise, clearLogNoise = -10, -4
+
 	// extremeWarp makes the bend 50 times as steep at one end of the values as at the other.
 	extremeWarp = 4
 )
@@ -48,7 +52,8 @@ func tune(par linalg.Parallel, s *sample) ([]*member, error) {
 		return nil, err
 	}
 	members := []*member{first}
-	for _, t.family = range families[1:] {
+	for _, family := range families[1:] {
+		t.family = family
 		found = found.minimize(t.loss(), t.tolerance())
 		m, err := t.member(found)
 		if err != nil {
@@ -85,12 +90,13 @@ func (t tuner) loss() objective {
 // noise, so it comes from short ones. From there it may take noise for ripples, unless many derivatives show which.
 func (t tuner) explore() search {
 	s, numbers := t.sample, len(t.sample.observed)
-	// Rows lie further apart the more inputs they have. With one, the short length is a fifth of the range.
-	exact := start{logLength: -1.7 + math.Log(float64(s.z.Cols))/2, logNoise: -10}
-	noisy := start{logLength: 0, logNoise: -4}
+	// Rows lie further apart the more inputs they have.
+	exact := start{logLength: shortLogLength + math.Log(float64(s.z.Cols))/2, logNoise: slightLogNoise}
+	noisy := start{logLength: 0, logNoise: clearLogNoise}
 	if numbers < manyNumbers {
 		found := t.descend(exact)
-		if numbers <= fewNumbers || numbers < 2*s.z.Rows {
+		hasFewDerivatives := numbers < 2*s.z.Rows
+		if numbers <= fewNumbers || hasFewDerivatives {
 			return better(found, t.descend(noisy))
 		}
 		return found
@@ -98,7 +104,7 @@ func (t tuner) explore() search {
 	onPart := t
 	onPart.sample, _ = s.part(numbers / 3)
 	ahead := onPart.explore()
-	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3)
+	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3) // The curvature grows with the numbers.
 	found := ahead.minimize(t.loss(), t.tolerance())
 	noisiest := slices.Max(parameters(found.x).logNoises())
 	if math.IsInf(found.value, 1) || noisiest > suspectLogNoise {
@@ -118,15 +124,19 @@ func better(first, second search) search {
 // descend searches from a start. At first the noises can only move together.
 // Free all along, one input's would often grow until its derivatives counted for nothing, and stay there.
 func (t tuner) descend(from start) search {
-	loss, guess, entries := t.loss(), t.inverseCurvatures(), t.sample.targets.Cols
+	const stiffness = 3 // The noises' common move is this much more cautious than the mean of their own.
+	loss, guess := t.loss(), t.inverseCurvatures()
 	found := newSearch(newParameters(t.sample.z.Cols, from.logLength, 0, from.logNoise), guess)
-	first := len(guess) - len(guess.logNoises())
+
+	// Noises move together while their block of the inverse Hessian has equal entries.
+	first, entries := len(guess)-len(guess.logNoises()), t.sample.targets.Cols
 	ofNoises := func() matrix { return found.inverse.Block(first, first+entries, first, first+entries) }
-	together := slices.Repeat([]float64{guess[first] / float64(3*entries)}, entries)
+	together := slices.Repeat([]float64{guess[first] / float64(stiffness*entries)}, entries)
 	for entry := range entries {
 		copy(ofNoises().Row(entry), together)
 	}
 	found = found.minimize(loss, roughTolerance)
+
 	for entry := range entries {
 		ofNoises().Row(entry)[entry] += guess[first]
 	}

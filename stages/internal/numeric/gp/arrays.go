@@ -1,0 +1,66 @@
+package gp
+
+import "github.com/boundlab/boundlab/stages/numeric/linalg"
+
+// An Array is a named part of the model.
+type Array struct {
+	Name   string
+	Shape  []int // none for one number
+	Values []float64
+	Whole  bool // its values are indices
+}
+
+func number(name string, x float64) Array { return Array{Name: name, Values: []float64{x}} }
+
+func vector(name string, v []float64) Array {
+	return Array{Name: name, Shape: []int{len(v)}, Values: v}
+}
+
+func table(name string, m matrix) Array {
+	return Array{Name: name, Shape: []int{m.Rows, m.Cols}, Values: m.Data}
+}
+
+// Arrays returns all that it takes to compute the predictions, without their deviations. docs/surrogates.md does so.
+func (p *Process) Arrays() []Array {
+	columns := vector("columns", make([]float64, len(p.Columns)))
+	columns.Whole = true
+	for at, column := range p.Columns {
+		columns.Values[at] = float64(column)
+	}
+	arrays := []Array{
+		columns, vector("middles", p.Middles), vector("spans", p.Spans),
+		number("target_middle", p.Middle), number("target_span", p.Span),
+	}
+	for k, m := range p.members {
+		arrays = append(arrays, m.fitted.arrays(p.weights[k])...)
+	}
+	return arrays
+}
+
+// arrays are named after the surface's kernel.
+func (s surface) arrays(weight float64) []Array {
+	lengths := make([]float64, s.inputs())
+	linalg.Exponential(lengths, s.logLengths(), 1)
+
+	// A fit to values alone gets zeros for the derivatives' coefficients.
+	coefficients := linalg.New[float64](s.centres.Rows, 1+s.centres.Cols)
+	coefficients.Block(0, coefficients.Rows, 0, s.coefficients.Cols).CopyFrom(s.coefficients)
+
+	// The rows are c and the two ends of the reach.
+	bends := linalg.New[float64](3, len(s.warps()))
+	for entry, warp := range s.warps() {
+		b := newBend(warp)
+		bends.Row(0)[entry] = float64(b)
+		bends.Row(1)[entry], bends.Row(2)[entry] = b.reach()
+	}
+
+	prefix := string(s.family) + "."
+	return []Array{
+		number(prefix+"weight", weight),
+		number(prefix+"mean", s.mean),
+		vector(prefix+"lengths", lengths),
+		table(prefix+"bends", bends),
+		table(prefix+"centres", s.centres),
+		table(prefix+"coefficients", coefficients),
+	}
+}
