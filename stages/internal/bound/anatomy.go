@@ -9,10 +9,12 @@ import (
 
 // anatomyOf finds a network's arrays of weights and its batch norms by their PyTorch names.
 func anatomyOf(b model.Blueprint) (a measure.Anatomy) {
-	spans, offset := map[string]measure.Span{}, 0
+	spans := map[string]measure.Span{}
+	offset := 0
 	for _, tensor := range b.Tensors {
 		span := measure.Span{From: offset, To: offset + tensor.Size()}
-		spans[tensor.Name], offset = span, span.To
+		spans[tensor.Name] = span
+		offset = span.To
 		if tensor.IsMatrix() {
 			array := measure.Array{Span: span, Outputs: tensor.Shape[0], Scale: cmp.Or(tensor.Scale, 1)}
 			a.Arrays = append(a.Arrays, array)

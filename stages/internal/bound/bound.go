@@ -1,5 +1,5 @@
 // Package bound holds the stages that say how well a run generalizes.
-// Each is one file that starts with a call of define.
+// Each is one file that starts with its declaration. Start at vcdimension.go, the shortest, and then at define.
 package bound
 
 import (
@@ -21,6 +21,7 @@ func (*onRun) assume(solver.Facts) error { return nil }
 
 func (p *onRun) base() *onRun { return p }
 
+// runParams is what define needs of a bound's parameters. They get it by embedding onRun.
 type runParams interface {
 	base() *onRun
 	assume(solver.Facts) error
@@ -89,4 +90,12 @@ func overTime(t *solver.Training, bound func(checkpoint int, time float64) float
 // noBound is NULL at every checkpoint.
 func noBound(t *solver.Training) []timedRow {
 	return overTime(t, func(int, float64) float64 { return math.NaN() })
+}
+
+// finite turns an infinity, such as the logarithm of an array of zeros, into the NaN that is NULL.
+func finite(x float64) float64 {
+	if math.IsInf(x, 0) {
+		return math.NaN()
+	}
+	return x
 }

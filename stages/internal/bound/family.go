@@ -23,7 +23,8 @@ type familyRequest struct {
 func estimateFamily[T linalg.Float](
 	job *registry.Job, _ *solver.Training, run train.Run[T], request familyRequest,
 ) ([][]lpk.Estimate, error) {
-	family, p := lpk.Family[T]{Run: run, Request: request.Request}, request.params
+	family := lpk.Family[T]{Run: run, Request: request.Request}
+	p := request.params
 	// delta and loss_range have no part in the name, so a change to them trains nothing again.
 	family.Shelf = solver.NewShelf(job, p.Run, p.Sets, p.Seed, family.Counts, family.Terms)
 	if err := job.Reserve(family.Bytes(job.Threads), "n, checkpoints or --jobs, or set terms: [u2]"); err != nil {
@@ -32,6 +33,7 @@ func estimateFamily[T linalg.Float](
 	return family.Estimate(job.For, job.Progress)
 }
 
+// resampler returns the function that gives the rows of resample k.
 func (p *lpkParams) resampler(job *registry.Job, t *solver.Training) (func(int) data.Examples, error) {
 	if len(p.Sets) == 0 {
 		return func(k int) data.Examples {
@@ -44,7 +46,8 @@ func (p *lpkParams) resampler(job *registry.Job, t *solver.Training) (func(int) 
 		if err != nil {
 			return nil, err
 		}
-		if sets[k], err = t.Conform(set); err != nil {
+		sets[k], err = t.Conform(set)
+		if err != nil {
 			return nil, fmt.Errorf("the set %s: %w", input.Stage, err)
 		}
 	}

@@ -46,11 +46,14 @@ func boundByTestRows(_ *registry.Job, p *holdoutParams, t *solver.Training) (row
 		return nil, err
 	}
 	m := t.Test.Len()
-	for c, time := range t.Schedule.Checkpoints {
+	deltaEach := p.Delta / float64(len(t.Schedule.Checkpoints))
+	for checkpoint, time := range t.Schedule.Checkpoints {
 		row := holdoutRow{Time: solver.Time{T: time}, NTest: m}
 		if t.HasWeights() {
-			row.Errors = new(int(math.Round(t.Scores.Test[c+1].Error * float64(m))))
-			row.Bound = new(certificate.ClopperPearson(*row.Errors, m, p.Delta/float64(len(t.Schedule.Checkpoints))))
+			errorRate := t.Scores.Test[checkpoint+1].Error // Scores start at t = 0.
+			errors := int(math.Round(errorRate * float64(m)))
+			row.Errors = &errors
+			row.Bound = new(certificate.ClopperPearson(errors, m, deltaEach))
 		}
 		rows = append(rows, row)
 	}
@@ -71,7 +74,8 @@ func requireHeldOutRows(t *solver.Training) error {
 		return t.Facts().Refuse("is tested on its own training rows: %d of its %d test rows are among them", seen, m)
 	}
 	// An image set stores its test images last, and is standardized by all the others.
-	if t.Learned && t.Test.Inputs.Pixels != nil && stored[0] < slices.Max(t.Train.Rows) {
+	isStandardizedImages := t.Learned && t.Test.Inputs.Pixels != nil
+	if isStandardizedImages && stored[0] < slices.Max(t.Train.Rows) {
 		return t.Facts().Refuse("is tested on images that helped to standardize its training rows: set normalize: unit")
 	}
 	return nil

@@ -43,11 +43,12 @@ func boundInfiniteWidth(job *registry.Job, _ *infiniteWidthParams, t *solver.Tra
 	}
 	rho, _ := t.Loss.Lipschitz()
 	theta, _ := ntk.Kernel(job.For, *t.Limit, x)
-	mass := floats.Norm(theta.Data, 1)
+	mass := floats.Norm(theta.Data, 1) // Σ|Θ_ij|
 	if !train.Finite(mass) {
 		return nil, t.Advise(t.Schedule.Diverged(0))
 	}
 	return overTime(t, func(checkpoint int, time float64) float64 {
-		return rho * math.Sqrt(terms[checkpoint].Energy*t.Schedule.Duration(time)*mass) / float64(x.Rows)
+		bSquared := terms[checkpoint].Energy
+		return rho * math.Sqrt(bSquared*t.Schedule.Duration(time)*mass) / float64(x.Rows)
 	}), nil
 }

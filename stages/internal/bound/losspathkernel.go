@@ -1,7 +1,6 @@
 package bound
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -37,6 +36,10 @@ type lpkParams struct {
 	Seed      int                                `param:"seed" doc:"Chooses the resamples."`
 }
 
+// defaultResamples is the number in the paper's main experiment.
+const defaultResamples = 20
+
+// Check also fills in the default count and sorts the lists, so that equal requests have one key.
 func (p *lpkParams) Check() error {
 	switch {
 	case len(p.Sets) > 0 && p.Resamples != nil:
@@ -46,7 +49,7 @@ func (p *lpkParams) Check() error {
 	case len(p.Sets) > 0:
 		p.Resamples = []int{len(p.Sets)}
 	case len(p.Resamples) == 0:
-		p.Resamples = []int{20}
+		p.Resamples = []int{defaultResamples}
 	}
 	p.Resamples = slices.Compact(slices.Sorted(slices.Values(p.Resamples)))
 	p.Terms = slices.Compact(slices.Sorted(slices.Values(p.Terms)))
@@ -97,11 +100,11 @@ func estimateLPK(job *registry.Job, p *lpkParams, t *solver.Training) ([]lpkRow,
 	if err != nil {
 		return nil, err
 	}
-	kernel := t.Facts().Has(kernelAbilities...)
+	hasKernel := t.Facts().Has(kernelAbilities...)
 	terms := lpk.Terms{
-		U1:    kernel && slices.Contains(p.Terms, "u1"),
+		U1:    hasKernel && slices.Contains(p.Terms, "u1"),
 		U2:    slices.Contains(p.Terms, "u2"),
-		Trace: kernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
+		Trace: hasKernel && slices.Contains(p.Terms, "trace") && !t.Schedule.Batched(),
 	}
 	var estimates [][]lpk.Estimate
 	outcome, err := t.Attempt(func() (err error) {
@@ -133,7 +136,9 @@ func (p *lpkParams) row(t *solver.Training, checkpoint int, e lpk.Estimate, term
 	if row.TestLoss != nil {
 		row.Gap = new(*row.TestLoss - row.TrainLoss)
 	}
-	row.LossRange = *cmp.Or(p.LossRange, &row.LossRange)
+	if p.LossRange != nil {
+		row.LossRange = *p.LossRange
+	}
 	row.Confidence = lpk.Confidence(row.LossRange, p.Delta, n)
 	if (terms.U1 || terms.Trace) && !t.Schedule.Batched() {
 		row.B = &e.B

@@ -79,7 +79,8 @@ func computeMeasures(job *registry.Job, p *measuresParams, t *solver.Training) (
 	anatomy := anatomyOf(t.Blueprint)
 	var readings []measure.Reading
 	if t.HasWeights() {
-		if readings, err = solver.Replay(job, t, p, takeReadings[float32], takeReadings[float64]); err != nil {
+		readings, err = solver.Replay(job, t, p, takeReadings[float32], takeReadings[float64])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +90,8 @@ func computeMeasures(job *registry.Job, p *measuresParams, t *solver.Training) (
 			reading = readings[checkpoint]
 		}
 		row := measuresOf(reading, float64(anatomy.Entries()), float64(t.Train.Len()))
-		row.T, row.gapColumns = time, gapsAt(t, checkpoint+1)
+		row.T = time
+		row.gapColumns = gapsAt(t, checkpoint+1)
 		rows = append(rows, row)
 	}
 	return rows, nil
@@ -97,9 +99,10 @@ func computeMeasures(job *registry.Job, p *measuresParams, t *solver.Training) (
 
 func takeReadings[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], p *measuresParams,
 ) ([]measure.Reading, error) {
-	// Besides the draws, there are a few lists of weights in float64, and a noisy state for each thread.
-	size := run.Network.Footprint(1)
-	bytes := size.State*int64(p.Draws+8+job.Threads) + run.Network.Footprint(t.Train.Len()).View
+	// Besides the draws, there is a noisy state for each thread, and a few lists of weights in float64.
+	const statesInLists = 8
+	states := p.Draws + job.Threads + statesInLists
+	bytes := run.Network.Footprint(1).State*int64(states) + run.Network.Footprint(t.Train.Len()).View
 	if err := job.Reserve(bytes, "draws, n or the model's size"); err != nil {
 		return nil, err
 	}
@@ -113,6 +116,7 @@ func takeReadings[T linalg.Float](job *registry.Job, t *solver.Training, run tra
 	return readings, nil
 }
 
+// gapsAt counts the scores from t = 0.
 func gapsAt(t *solver.Training, at int) (gaps gapColumns) {
 	if t.TestLoss(at) == nil {
 		return gaps
@@ -136,18 +140,20 @@ func measuresOf(r measure.Reading, entries, n float64) measuresRow {
 	asSum := func(logProduct float64) float64 { return math.Log(depth) + logProduct/depth }
 	pacBayes := func(divergence, sigma float64) float64 { return plain(divergence/4 + math.Log(n/sigma) + 10) }
 
-	margin := r.Margin * r.Margin
+	squaredMargin := r.Margin * r.Margin
 	variance := r.Sigma * r.Sigma
 	spec, fro := sumOfLogs(r.Weights.Spectral), sumOfLogs(r.Weights.Frobenius)
-	specOverMargin, froOverMargin := spec-math.Log(margin), fro-math.Log(margin)
-	norm, distance := floats.Sum(r.Weights.Frobenius), floats.Sum(r.Change.Frobenius)
+	specOverMargin := spec - math.Log(squaredMargin)
+	froOverMargin := fro - math.Log(squaredMargin)
+	squaredNorm := floats.Sum(r.Weights.Frobenius)
+	squaredDistance := floats.Sum(r.Change.Frobenius)
 	return measuresRow{
 		Params:        plain(entries),
-		InverseMargin: plain(1 / margin),
+		InverseMargin: plain(1 / squaredMargin),
 		FroOverSpec:   plain(overSpectral(r.Weights.Frobenius)),
-		FroDist:       plain(distance),
+		FroDist:       plain(squaredDistance),
 		DistSpecInit:  plain(floats.Sum(r.Change.Spectral)),
-		ParamNorm:     plain(norm),
+		ParamNorm:     plain(squaredNorm),
 
 		LogProdOfSpec:           logged(spec),
 		LogProdOfSpecOverMargin: logged(specOverMargin),
@@ -161,11 +167,11 @@ func measuresOf(r measure.Reading, entries, n float64) measuresRow {
 		LogSpecOrigMain:         logged(specOverMargin + math.Log(overSpectral(r.Weights.Frobenius))),
 
 		PathNorm:           plain(r.Paths),
-		PathNormOverMargin: plain(r.Paths / margin),
+		PathNormOverMargin: plain(r.Paths / squaredMargin),
 
 		Flatness:    plain(1 / variance),
-		Init:        pacBayes(distance/variance, r.Sigma),
-		Orig:        pacBayes(norm/variance, r.Sigma),
+		Init:        pacBayes(squaredDistance/variance, r.Sigma),
+		Orig:        pacBayes(squaredNorm/variance, r.Sigma),
 		MagFlatness: plain(1 / (r.SigmaMag * r.SigmaMag)),
 		MagInit:     pacBayes(r.MagInit, r.SigmaMag),
 		MagOrig:     pacBayes(r.MagOrig, r.SigmaMag),
@@ -177,12 +183,4 @@ func sumOfLogs(values []float64) (sum float64) {
 		sum += math.Log(value)
 	}
 	return sum
-}
-
-// finite turns an infinity, such as the logarithm of an array of zeros, into the NaN that is NULL.
-func finite(x float64) float64 {
-	if math.IsInf(x, 0) {
-		return math.NaN()
-	}
-	return x
 }

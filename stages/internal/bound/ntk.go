@@ -41,6 +41,7 @@ var NTKArora = define(registry.About{
 	})
 })
 
+// kernelInputs returns the training rows, once the memory for their kernel is reserved.
 func kernelInputs(job *registry.Job, t *solver.Training) (matrix, error) {
 	if err := job.Reserve(ntk.Bytes(t.Train.Len(), t.Train.Inputs.Width), "n"); err != nil {
 		return matrix{}, err

@@ -27,6 +27,7 @@ var PACBayes = checked(registry.Define(registry.About{
 	FileColumns: []string{"posterior"},
 }, pacBayesParams{Delta: 0.035}, certifyPosterior))
 
+// checked adds the checks that need no data.
 func checked(kind *registry.Kind) *registry.Kind {
 	kind.Check = func(params any) error { return params.(*pacBayesParams).checkSpec() }
 	return kind
@@ -106,9 +107,12 @@ func (p *pacBayesParams) checkData(facts dataset.Facts) error {
 
 // checkModel takes nil for a model of which nothing is known yet.
 func (p *pacBayesParams) checkModel(network model.Lacker) error {
+	if network == nil {
+		return nil
+	}
 	for _, ability := range certifiable {
-		if network != nil && network.Lacks(ability) != "" {
-			return registry.Faultf("model", "this needs %s, and %s %s", ability, p.Model.Stage, network.Lacks(ability))
+		if why := network.Lacks(ability); why != "" {
+			return registry.Faultf("model", "this needs %s, and %s %s", ability, p.Model.Stage, why)
 		}
 	}
 	return nil
@@ -130,7 +134,7 @@ func (p *pacBayesParams) open(job *registry.Job) (*dataset.Data, model.Blueprint
 		return nil, model.Blueprint{}, err
 	}
 	task := model.TaskOf(rows.Train, lossFor(classes))
-	task.Examples = rows.Train.Slice(0, 0) // so that no model can fit its start to them
+	task.Examples = rows.Train.Slice(0, 0) // It gets no rows, so that no model can fit its start to them.
 	blueprint, err := network.Build(job, task)
 	return rows, blueprint, cmp.Or(p.misfit(err), p.checkModel(blueprint))
 }

@@ -17,7 +17,8 @@ func denseLayers(b model.Blueprint) (layers []pacbayes.Layer) {
 		matrix := linalg.Shape(weights[l.Offset:], l.Outputs, l.Inputs).T().Clone().Data
 		linalg.Scale(matrix, matrix, l.Scale)
 		if l.Bias {
-			matrix = append(matrix, weights[l.Offset+len(matrix):][:l.Outputs]...)
+			biases := weights[l.Offset+len(matrix):][:l.Outputs]
+			matrix = append(matrix, biases...)
 		}
 		start := linalg.Shape(matrix, len(matrix)/l.Outputs, l.Outputs)
 		layers = append(layers, pacbayes.Layer{Inputs: l.Inputs, Start: start, Activations: b.Activations[k]})
@@ -27,7 +28,8 @@ func denseLayers(b model.Blueprint) (layers []pacbayes.Layer) {
 
 // posteriorFile encodes a posterior and its prior in float64, which is how they were certified.
 func posteriorFile(b model.Blueprint, posterior pacbayes.Posterior) []byte {
-	byOffset, offset := map[int]nn.Tensor{}, 0
+	byOffset := map[int]nn.Tensor{}
+	offset := 0
 	for _, tensor := range b.Tensors {
 		byOffset[offset] = tensor
 		offset += tensor.Size()

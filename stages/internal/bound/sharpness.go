@@ -42,7 +42,8 @@ type sharpnessRow struct {
 func computeSharpness(job *registry.Job, p *sharpnessParams, t *solver.Training) (rows []sharpnessRow, err error) {
 	var curvatures []measure.Curvature
 	if t.HasWeights() {
-		if curvatures, err = solver.Replay(job, t, p, curvaturesOf[float32], curvaturesOf[float64]); err != nil {
+		curvatures, err = solver.Replay(job, t, p, curvaturesOf[float32], curvaturesOf[float64])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,7 +51,9 @@ func computeSharpness(job *registry.Job, p *sharpnessParams, t *solver.Training)
 		row := sharpnessRow{Time: solver.Time{T: time}}
 		if curvatures != nil {
 			c := curvatures[checkpoint]
-			row.Top, row.Trace, row.TraceError = &c.Top, new(finite(c.Trace)), new(finite(c.TraceError))
+			row.Top = &c.Top
+			row.Trace = new(finite(c.Trace))
+			row.TraceError = new(finite(c.TraceError))
 		}
 		rows = append(rows, row)
 	}
@@ -61,16 +64,17 @@ func computeSharpness(job *registry.Job, p *sharpnessParams, t *solver.Training)
 func curvaturesOf[T linalg.Float](job *registry.Job, t *solver.Training, run train.Run[T], p *sharpnessParams,
 ) ([]measure.Curvature, error) {
 	// The rows keep their order, so that all of them give the very loss that train_loss reports.
-	positions := data.Random("sharpness rows", p.Seed, 0).Perm(t.Train.Len())[:min(p.Rows, t.Train.Len())]
+	shuffled := data.Random("sharpness rows", p.Seed, 0).Perm(t.Train.Len())
+	positions := shuffled[:min(p.Rows, t.Train.Len())]
 	slices.Sort(positions)
 	view, ok := run.Network.On(job.For, t.Train.Pick(positions)).(nn.CurvedView[T])
 	if !ok || t.NoHessian {
 		job.Log.Warn("sharpness is NULL, since the model has no products with the Hessian: see graph.Curved")
 		return nil, nil
 	}
-	// Besides the directions, the Lanczos method has a few vectors in float64.
+	const lanczosStates = 12 // The Lanczos method's few vectors in float64 take as much memory as so many states.
 	directions := measure.DirectionsAtOnce(len(run.Network.Start()))
-	bytes := view.HessianBytes(directions) + run.Network.Footprint(1).State*int64(directions+12)
+	bytes := view.HessianBytes(directions) + run.Network.Footprint(1).State*int64(directions+lanczosStates)
 	if err := job.Reserve(bytes, "rows or the model's size"); err != nil {
 		return nil, err
 	}

@@ -74,6 +74,15 @@ func largest(values []float64) *float64 {
 	return &size
 }
 
+// boxDiagonal is that of the rows' bounding box.
+func boxDiagonal(x matrix) float64 {
+	low, high := slices.Clone(x.Row(0)), slices.Clone(x.Row(0))
+	for i := range x.Rows {
+		linalg.Widen(low, high, x.Row(i))
+	}
+	return floats.Distance(low, high, 2)
+}
+
 func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 	fit, err := p.Run.Load(job)
 	if err != nil {
@@ -88,20 +97,17 @@ func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 	}
 	x := data.Matrix[float64](job.For, d.Train, 1)
 	observed := d.Train.Observations()
-	low, high := slices.Clone(x.Row(0)), slices.Clone(x.Row(0))
-	for i := range x.Rows {
-		linalg.Widen(low, high, x.Row(i))
-	}
+	derivatives := observed.Block(0, x.Rows, 1, observed.Cols).Clone().Data
 	theorem := rkhs.Theorem{
 		N: x.Rows, Dimension: x.Cols, Lambda: fit.Lambda, Beta: fit.Beta, KappaSquared: fit.KappaSquared(),
-		Diameter:      *cmp.Or(p.Diameter, new(floats.Distance(low, high, 2))),
+		Diameter:      *cmp.Or(p.Diameter, new(boxDiagonal(x))),
 		ValueLimit:    *cmp.Or(p.ValueLimit, largest(d.Train.Targets)),
-		GradientLimit: *cmp.Or(p.GradientLimit, largest(observed.Block(0, x.Rows, 1, observed.Cols).Clone().Data)),
+		GradientLimit: *cmp.Or(p.GradientLimit, largest(derivatives)),
 		Exponent:      p.Exponent, Constant: p.Constant, Decay: p.Decay, Delta: p.Delta,
 	}
 	if theorem.Diameter == 0 && fit.Beta > 0 {
 		return nil, registry.Faultf("diameter", "the training rows are all one point, so give the domain's")
 	}
 	factor, norm := theorem.PoincareFactor(), theorem.SobolevNormBound()
-	return []sobolevRow{{math.Sqrt(theorem.KappaSquared), factor, norm, factor * norm}}, nil
+	return []sobolevRow{{Kappa: math.Sqrt(theorem.KappaSquared), Factor: factor, NormBound: norm, Bound: factor * norm}}, nil
 }

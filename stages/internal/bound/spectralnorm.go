@@ -15,15 +15,18 @@ var SpectralNorm = define(registry.About{
 	Assumes: "It leaves out constants, the margin and the size of the inputs, and ignores biases.",
 	Example: "run: flow",
 	Asks:    []registry.Ability{model.Weights, model.Chain},
-}, spectralParams{Norm: "rows"}, func(job *registry.Job, p *spectralParams, t *solver.Training) ([]timedRow, error) {
-	bounds := make([]float64, len(t.Schedule.Checkpoints))
-	job.For(len(bounds), func(c int) {
-		bounds[c] = capacity.Spectral(*t.Chain, t.Weights(c+1), p.Norm == "columns", t.Train.Len())
-	})
-	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
-})
+}, spectralParams{Norm: "rows"}, boundBySpectralNorms)
 
 type spectralParams struct {
 	onRun
 	Norm string `param:"norm" enum:"rows,columns" doc:"Whose norms ‖W‖₂,₁ sums. Bartlett et al. sum the output rows'; Table 4 of Chen et al. sums the columns'."`
+}
+
+func boundBySpectralNorms(job *registry.Job, p *spectralParams, t *solver.Training) ([]timedRow, error) {
+	bounds := make([]float64, len(t.Schedule.Checkpoints))
+	job.For(len(bounds), func(checkpoint int) {
+		weights := t.Weights(checkpoint + 1) // They start at t = 0.
+		bounds[checkpoint] = capacity.Spectral(*t.Chain, weights, p.Norm == "columns", t.Train.Len())
+	})
+	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
 }

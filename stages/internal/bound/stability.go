@@ -17,19 +17,20 @@ var Stability = define(registry.About{
 	Asks:    []registry.Ability{solver.Retraining, solver.GradientPath},
 }, stabilityParams{C: 1, Delta: 0.05}, boundByStability)
 
-func boundByStability(_ *registry.Job, p *stabilityParams, t *solver.Training) ([]timedRow, error) {
-	n := float64(t.Train.Len())
-	l := p.Lipschitz
-	return overTime(t, func(_ int, time float64) float64 {
-		time = t.Schedule.Duration(time)
-		return (2*l*l*time + p.C*l*p.Smoothness*time*time) * math.Sqrt(2*math.Log(2*n/p.Delta)/n)
-	}), nil
-}
-
 type stabilityParams struct {
 	onRun
 	Lipschitz  float64 `param:"lipschitz,required" min:"0" doc:"L, the loss's Lipschitz constant in the weights."`
 	Smoothness float64 `param:"smoothness,required" min:"0" doc:"β, the Lipschitz constant of its gradient."`
 	C          float64 `param:"c" min:"0" doc:"The stability constant: changing one row moves the weights by at most c·t/n."`
 	Delta      float64 `param:"delta" above:"0" below:"1" doc:"The share of training sets that is left out."`
+}
+
+func boundByStability(_ *registry.Job, p *stabilityParams, t *solver.Training) ([]timedRow, error) {
+	n := float64(t.Train.Len())
+	l := p.Lipschitz
+	concentration := math.Sqrt(2 * math.Log(2*n/p.Delta) / n)
+	return overTime(t, func(_ int, time float64) float64 {
+		duration := t.Schedule.Duration(time)
+		return (2*l*l*duration + p.C*l*p.Smoothness*duration*duration) * concentration
+	}), nil
 }

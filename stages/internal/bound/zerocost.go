@@ -90,22 +90,15 @@ func scoreZeroCost(job *registry.Job, p *zeroCostParams) ([]zeroCostRow, error) 
 	}
 	scores := zerocost.Score(job.For, network, draws, job.Progress)
 	row := zeroCostRow{
-		NASWOT:        nullUnlessFinite(scores.NASWOT),
-		SynFlow:       nullUnlessFinite(scores.SynFlow),
-		Expressivity:  nullUnlessFinite(scores.Expressivity),
-		Progressivity: nullUnlessFinite(scores.Progressivity),
-		Trainability:  nullUnlessFinite(scores.Trainability),
+		NASWOT:        new(finite(scores.NASWOT)),
+		SynFlow:       new(finite(scores.SynFlow)),
+		Expressivity:  new(finite(scores.Expressivity)),
+		Progressivity: new(finite(scores.Progressivity)),
+		Trainability:  new(finite(scores.Trainability)),
 		Flops:         scores.MultiplyAdds,
 	}
-	if nullUnlessFinite(scores.ShortestPath) != nil {
+	if !math.IsNaN(finite(scores.ShortestPath)) {
 		row.ShortestPath = new(int(scores.ShortestPath))
 	}
 	return []zeroCostRow{row}, nil
-}
-
-func nullUnlessFinite(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
-	}
-	return &x
 }

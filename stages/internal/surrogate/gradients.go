@@ -18,7 +18,8 @@ const derivativePrefix = "d_"
 // They would flatter every score, and no new design has them.
 func refuseUndeclaredGradients(names []string) error {
 	for _, name := range names {
-		if of, ok := strings.CutPrefix(name, derivativePrefix); ok && slices.Contains(names, of) {
+		of, hasPrefix := strings.CutPrefix(name, derivativePrefix)
+		if hasPrefix && slices.Contains(names, of) {
 			return registry.Faultf("data", "its column %q is an input, and is named like the derivative in %q: "+
 				"list it in the dataset's gradients or ignore, or rename it", name, of)
 		}
@@ -49,7 +50,8 @@ func explain(found gp.Contradictions, names []string, header dataset.Header) err
 // mistake says what is wrong with a column.
 func mistake(c gp.Contradiction, names []string) string {
 	const degrees = 180 / math.Pi
-	near := func(factor float64) bool { return math.Abs(c.Factor/factor-1) < 0.15 }
+	const roughness = 0.15 // of a factor that rests on slopes fitted to the values alone
+	near := func(factor float64) bool { return math.Abs(c.Factor/factor-1) < roughness }
 	switch {
 	case c.Belongs != c.Input:
 		return fmt.Sprintf("follows the slope in %q, not %q (are columns swapped?)", names[c.Belongs], names[c.Input])

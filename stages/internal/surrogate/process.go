@@ -133,13 +133,15 @@ func newSplit(job *registry.Job, name string, examples data.Examples) split {
 // fitTo also reserves the memory to predict so many further rows.
 func (p *params) fitTo(job *registry.Job, train split, further int) (*gp.Process, error) {
 	const copies = 10 // of a predicted row: scaled, warped, blended, restored, in the table and in the cache
-	x, targets, options := train.x, train.truth, gp.Defaults
+	x, targets := train.x, train.truth
 	if !p.UseGradients {
 		targets = targets.Block(0, targets.Rows, 0, 1)
 	}
+	options := gp.Defaults
 	options.CheckGradients = p.CheckGradients
-	bytes := options.Bytes(x.Rows, x.Cols, len(rkhs.Observe(targets))) + linalg.Bytes[float64](copies*further*(4+x.Cols))
-	if err := job.Reserve(bytes, "the number of rows"); err != nil {
+	toFit := options.Bytes(x.Rows, x.Cols, len(rkhs.Observe(targets)))
+	toPredict := linalg.Bytes[float64](copies * further * (4 + x.Cols))
+	if err := job.Reserve(toFit+toPredict, "the number of rows"); err != nil {
 		return nil, err
 	}
 	return gp.Fit(job.For, x, targets, options)

@@ -38,7 +38,8 @@ func score(train, test split, report gp.Report) scoreRow {
 	if row.RMSE == nil {
 		return row
 	}
-	truths, covered := test.examples.Targets, 0.0
+	truths := test.examples.Targets
+	covered := 0.0
 	for i, truth := range truths {
 		if math.Abs(test.Means.Row(i)[0]-truth) <= deviations95*test.Deviations[i] {
 			covered++
@@ -62,7 +63,8 @@ type featureRow struct {
 }
 
 func featuresTable(names []string, x matrix, report gp.Report) *results.Table {
-	rows, columns := make([]featureRow, len(names)), x.T().Clone()
+	rows := make([]featureRow, len(names))
+	columns := x.T().Clone()
 	for m, input := range report.Inputs {
 		rows[m] = featureRow{
 			Feature: names[m], Low: floats.Min(columns.Row(m)), High: floats.Max(columns.Row(m)),
@@ -104,13 +106,22 @@ func predictionsTable(names []string, splits ...split) *results.Table {
 		}
 	}
 	for m, name := range names {
-		for table.Column(name) != nil || name != names[m] && slices.Contains(names, name) {
-			name = "input_" + name
-		}
-		add(name, func(s split, row int) float64 { return s.x.Row(row)[m] })
+		add(freeName(name, table, names), func(s split, row int) float64 { return s.x.Row(row)[m] })
 	}
 	for m, name := range names {
 		add(derivativePrefix+name, func(s split, row int) float64 { return s.Means.Row(row)[1+m] })
 	}
 	return table
+}
+
+// freeName prefixes an input's name until neither a column nor another input has it.
+func freeName(input string, table *results.Table, inputs []string) string {
+	if table.Column(input) == nil {
+		return input
+	}
+	name := "input_" + input
+	for table.Column(name) != nil || slices.Contains(inputs, name) {
+		name = "input_" + name
+	}
+	return name
 }

@@ -51,14 +51,15 @@ func TestNormsAgreeWithTheWrittenMatrix(t *testing.T) {
 		var svd mat.SVD
 		svd.Factorize(w, mat.SVDNone)
 		want := []float64{svd.Values(nil)[0], 0, 0}
-		for i := range o.rows {
+		rows, cols := o.shape()
+		for i := range rows {
 			want[1] += mat.Norm(w.RowView(i), 2)
 		}
-		for j := range o.cols {
+		for j := range cols {
 			want[2] += mat.Norm(w.ColView(j), 2)
 		}
-		if got := []float64{o.norm(), o.sumOfLengths(false), o.sumOfLengths(true)}; !floats.EqualApprox(got, want, 1e-9) ||
-			math.IsNaN(got[0]) {
+		got := []float64{spectralNorm(o), sumOfLengths(o, false), sumOfLengths(o, true)}
+		if !floats.EqualApprox(got, want, 1e-9) || math.IsNaN(got[0]) {
 			t.Errorf("%+v: got %v, want %v", l, got, want)
 		}
 	}

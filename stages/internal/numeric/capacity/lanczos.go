@@ -6,9 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/lapack/gonum"
 
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 const (
@@ -24,9 +22,12 @@ const (
 // Only two vectors of the basis are kept. The rest drift from orthogonal, which repeats eigenvalues
 // that have been found but puts none above them (Paige, 1980).
 func LargestEigenvalue(times func(y, x []float64), start []float64, tolerance float64) float64 {
-	previous, current, next := make([]float64, len(start)), make([]float64, len(start)), slices.Clone(start)
-	var diagonal, beside []float64
-	top, length, settled := math.Inf(-1), linalg.Norm(next), 0
+	previous, current := make([]float64, len(start)), make([]float64, len(start))
+	next := slices.Clone(start)
+	length := linalg.Norm(next)
+	var diagonal, offDiagonal []float64 // of the matrix in the basis so far, which is tridiagonal
+	top := math.Inf(-1)
+	settled := 0
 	for {
 		previous, current, next = current, next, previous
 		linalg.Scale(current, current, 1/length)
@@ -40,9 +41,7 @@ func LargestEigenvalue(times func(y, x []float64), start []float64, tolerance fl
 		}
 
 		diagonal = append(diagonal, along)
-		values := slices.Clone(diagonal)
-		gonum.Implementation{}.Dsterf(len(values), values, slices.Clone(beside))
-		estimate := values[len(values)-1]
+		estimate := largestOfTridiagonal(diagonal, offDiagonal)
 		negligible := tolerance * math.Abs(estimate)
 		settled++
 		if estimate-top > negligible {
@@ -52,25 +51,12 @@ func LargestEigenvalue(times func(y, x []float64), start []float64, tolerance fl
 		if settled == settledSteps || length <= negligible || len(diagonal) > mostSteps {
 			return top
 		}
-		beside = append(beside, length)
+		offDiagonal = append(offDiagonal, length)
 	}
 }
 
-// norm is the largest singular value, from the largest eigenvalue of WᵀW. A full SVD would be cubic in the width.
-func (o operator) norm() float64 {
-	const tolerance = 1e-13
-	rng, start, image := data.Random("lanczos", 0, 0), make([]float64, o.cols), make([]float64, o.rows)
-	for i := range start {
-		start[i] = rng.NormFloat64()
-	}
-	gram := func(y, x []float64) {
-		o.times(image, x)
-		o.back(image, y)
-	}
-	return math.Sqrt(LargestEigenvalue(gram, start, tolerance))
-}
-
-// SpectralNorm is the largest singular value of a compact matrix.
-func SpectralNorm(w linalg.Matrix[float64]) float64 {
-	return operatorOf(nn.Linear{Outputs: w.Rows, Inputs: w.Cols}, w.Data).norm()
+func largestOfTridiagonal(diagonal, offDiagonal []float64) float64 {
+	eigenvalues := slices.Clone(diagonal) // LAPACK overwrites both, and leaves these in rising order.
+	gonum.Implementation{}.Dsterf(len(eigenvalues), eigenvalues, slices.Clone(offDiagonal))
+	return eigenvalues[len(eigenvalues)-1]
 }

@@ -55,12 +55,15 @@ type Fold struct {
 // The layer before it has taken its gain, and the shift is the bias of the two together.
 func (a Anatomy) fold(weights []float64) {
 	for _, f := range a.Folds {
-		bias, gamma, beta := f.Bias.of(weights), f.Gamma.of(weights), f.Beta.of(weights)
+		array, bias := f.Weight.of(weights), f.Bias.of(weights)
+		gamma, beta := f.Gamma.of(weights), f.Beta.of(weights)
 		mean, variance := f.Mean.of(weights), f.Variance.of(weights)
-		w := linalg.Shape(f.Weight.of(weights), len(mean), len(f.Weight.of(weights))/len(mean))
+		w := linalg.Shape(array, len(mean), len(array)/len(mean))
 		for c := range mean {
-			gain := exchange(gamma, c, 1) / math.Sqrt(exchange(variance, c, 1-f.Epsilon)+f.Epsilon)
-			shift := gain*(exchange(bias, c, 0)-exchange(mean, c, 0)) + exchange(beta, c, 0)
+			deviation := math.Sqrt(exchange(variance, c, 1-f.Epsilon) + f.Epsilon)
+			gain := exchange(gamma, c, 1) / deviation
+			centred := exchange(bias, c, 0) - exchange(mean, c, 0)
+			shift := gain*centred + exchange(beta, c, 0)
 			linalg.Scale(w.Row(c), w.Row(c), gain)
 			if len(beta) > 0 {
 				beta[c] = shift

@@ -38,16 +38,19 @@ func bracket(start, stride int, f func(k int) float64) (low, high point, found b
 		if high.k == highestPoint {
 			return high, high, false
 		}
-		low, high = high, at(min(high.k+stride, highestPoint))
+		low = high
+		high = at(min(high.k+stride, highestPoint))
 	}
 	for ; low.value >= 0; stride *= 2 {
 		if low.k == lowestPoint {
 			return low, low, false
 		}
-		low, high = at(max(low.k-stride, lowestPoint)), low
+		high = low
+		low = at(max(low.k-stride, lowestPoint))
 	}
 	for high.k-low.k > 1 {
-		if middle := at((low.k + high.k) / 2); middle.value < 0 {
+		middle := at((low.k + high.k) / 2)
+		if middle.value < 0 {
 			low = middle
 		} else {
 			high = middle

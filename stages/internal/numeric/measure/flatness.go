@@ -22,7 +22,8 @@ const (
 func (m *Meter[T]) drawNoise(noise Noise) {
 	m.noise = make([][]T, noise.Draws)
 	m.par.For(noise.Draws, func(draw int) {
-		rng, normal := data.Random("measures", noise.Seed, draw), make([]float64, len(m.start))
+		rng := data.Random("measures", noise.Seed, draw)
+		normal := make([]float64, len(m.start))
 		for _, array := range m.Arrays {
 			for k := array.From; k < array.To; k++ {
 				normal[k] = rng.NormFloat64()
@@ -35,32 +36,44 @@ func (m *Meter[T]) drawNoise(noise Noise) {
 // readFlatness fills in what the PAC-Bayes measures need. The state is that of the folded weights,
 // and the margins are all the examples' without noise.
 func (m *Meter[T]) readFlatness(r *Reading, weights []float64, state []T, margins []float64) {
-	plainError, plainPilotError := errorRate(margins), errorRate(m.pilot.margins(m.par, state))
-	// search starts from noise of half the weights' size.
-	search := func(size float64, deviation func(sigma, weight float64) float64) float64 {
-		excess := func(on subset[T], plainError float64) func(float64) float64 {
+	all := baseline[T]{m.all, errorRate(margins)}
+	pilot := baseline[T]{m.pilot, errorRate(m.pilot.margins(m.par, state))}
+	// findSigma starts from noise of half the weights' size.
+	findSigma := func(size float64, deviation func(sigma, weight float64) float64) float64 {
+		excessOn := func(b baseline[T]) func(float64) float64 {
 			return func(sigma float64) float64 {
 				deviations := m.deviations(weights, func(weight float64) float64 { return deviation(sigma, weight) })
-				return m.noisyError(on, state, deviations) - plainError - addedError
+				return m.noisyError(b.subset, state, deviations) - b.plainError - addedError
 			}
 		}
-		return crossing(size/2, excess(m.pilot, plainPilotError), excess(m.all, plainError))
+		return crossing(size/2, excessOn(pilot), excessOn(all))
 	}
 	entries := float64(m.Entries())
-	norm, distance := floats.Sum(r.Weights.Frobenius), floats.Sum(r.Change.Frobenius)
-	r.Sigma = search(math.Sqrt(norm/entries), func(sigma, _ float64) float64 { return sigma })
-	r.SigmaMag = search(1, func(sigma, weight float64) float64 { return math.Sqrt(magVariance(sigma, weight)) })
+	squaredNorm := floats.Sum(r.Weights.Frobenius)
+	squaredDistance := floats.Sum(r.Change.Frobenius)
+	r.Sigma = findSigma(math.Sqrt(squaredNorm/entries), func(sigma, _ float64) float64 { return sigma })
+	r.SigmaMag = findSigma(1, func(sigma, weight float64) float64 { return math.Sqrt(magVariance(sigma, weight)) })
 
-	posterior := 0.0
+	// The magnitude-aware measures compare the log variances of a prior and a posterior, summed over the weights.
+	ofPosterior := 0.0
 	for _, array := range m.Arrays {
 		for k := array.From; k < array.To; k++ {
-			posterior += math.Log(magVariance(r.SigmaMag, array.Scale*(weights[k]-m.start[k])))
+			change := array.Scale * (weights[k] - m.start[k])
+			ofPosterior += math.Log(magVariance(r.SigmaMag, change))
 		}
 	}
-	prior := func(squaredNorm float64) float64 {
-		return entries * math.Log(leastDeviation*leastDeviation+(r.SigmaMag*r.SigmaMag+1)*squaredNorm/entries)
+	ofPrior := func(squares float64) float64 {
+		variance := leastDeviation*leastDeviation + (r.SigmaMag*r.SigmaMag+1)*squares/entries
+		return entries * math.Log(variance)
 	}
-	r.MagInit, r.MagOrig = prior(distance)-posterior, prior(norm)-posterior
+	r.MagInit = ofPrior(squaredDistance) - ofPosterior
+	r.MagOrig = ofPrior(squaredNorm) - ofPosterior
+}
+
+// A baseline is some examples, with their error without noise.
+type baseline[T linalg.Float] struct {
+	subset[T]
+	plainError float64
 }
 
 // magVariance is that of magnitude-aware noise on a weight.

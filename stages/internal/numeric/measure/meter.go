@@ -36,7 +36,10 @@ func Blank(arrays int) Reading {
 	blank := func() Norms {
 		return Norms{slices.Repeat([]float64{nan}, arrays), slices.Repeat([]float64{nan}, arrays)}
 	}
-	return Reading{blank(), blank(), nan, nan, nan, nan, nan, nan}
+	return Reading{
+		Weights: blank(), Change: blank(),
+		Margin: nan, Paths: nan, Sigma: nan, SigmaMag: nan, MagInit: nan, MagOrig: nan,
+	}
 }
 
 // A Meter takes readings of one network on its training examples.
@@ -50,18 +53,13 @@ type Meter[T linalg.Float] struct {
 	noise      [][]T     // standard normal states
 }
 
-// A subset is some examples, with the network's view of them.
-type subset[T linalg.Float] struct {
-	data.Examples
-	view nn.View[T]
-}
-
+// pilotStride makes the pilot's search cost about as much as one point of the real one.
 const pilotStride = 10
 
 // Noise says how many draws of noise an error is averaged over, and which.
 type Noise struct{ Draws, Seed int }
 
-// NewMeter takes over the list of weights at the start, which is NaN if they are not known.
+// NewMeter keeps and overwrites the list of weights at the start, which is NaN if they are not known.
 func NewMeter[T linalg.Float](par linalg.Parallel, network nn.Network[T], examples data.Examples, anatomy Anatomy,
 	start []float64, noise Noise,
 ) *Meter[T] {
@@ -80,7 +78,7 @@ func NewMeter[T linalg.Float](par linalg.Parallel, network nn.Network[T], exampl
 	return m
 }
 
-// Read takes over a list of weights.
+// Read measures the network at a list of weights, which it overwrites.
 func (m *Meter[T]) Read(weights []float64) Reading {
 	r := Blank(len(m.Arrays))
 	var margins []float64
@@ -92,16 +90,7 @@ func (m *Meter[T]) Read(weights []float64) Reading {
 		return r
 	}
 	m.fold(weights)
-	m.par.For(2*len(m.Arrays), func(task int) {
-		i, norms := task/2, r.Weights
-		w := m.Arrays[i].scaled(weights)
-		if task%2 == 1 {
-			floats.Sub(w.Data, m.Arrays[i].scaled(m.start).Data)
-			norms = r.Change
-		}
-		norms.Frobenius[i] = linalg.Dot(w.Data, w.Data)
-		norms.Spectral[i] = math.Pow(capacity.SpectralNorm(w), 2)
-	})
+	m.readNorms(r, weights)
 	state := m.network.State(weights)
 	if summer, ok := m.network.(nn.PathSummer[T]); ok {
 		r.Paths = summer.SumOfPaths(m.par, state)
@@ -112,35 +101,17 @@ func (m *Meter[T]) Read(weights []float64) Reading {
 	return r
 }
 
-// margins returns, for each example, how far the output of its class is above every other. With one output it is y·f.
-func (s subset[T]) margins(par linalg.Parallel, state []T) []float64 {
-	outputs := s.view.Outputs(par, state)
-	margins := make([]float64, outputs.Rows)
-	for i := range margins {
-		f := outputs.Row(i)
-		if len(f) == 1 {
-			margins[i] = s.Sign(i) * float64(f[0])
-			continue
+// readNorms fills in the norms of each array of folded weights, and of its change. Each is a task of its own.
+func (m *Meter[T]) readNorms(r Reading, weights []float64) {
+	m.par.For(2*len(m.Arrays), func(task int) {
+		i, ofChange := task/2, task%2 == 1
+		w := m.Arrays[i].scaled(weights)
+		norms := r.Weights
+		if ofChange {
+			floats.Sub(w.Data, m.Arrays[i].scaled(m.start).Data)
+			norms = r.Change
 		}
-		class := int(s.Targets[i])
-		own := f[class]
-		f[class] = T(math.Inf(-1))
-		margins[i] = float64(own) - float64(slices.Max(f))
-	}
-	return margins
-}
-
-// lowMargin is the margin that a tenth of the examples fall below, which a few outliers do not decide.
-func lowMargin(margins []float64) float64 {
-	margin := slices.Sorted(slices.Values(margins))[len(margins)/10]
-	if margin <= 0 {
-		return math.NaN()
-	}
-	return margin
-}
-
-// errorRate counts a tie, and outputs that overflow, as mistakes.
-func errorRate(margins []float64) float64 {
-	right := floats.Count(func(margin float64) bool { return margin > 0 }, margins)
-	return 1 - float64(right)/float64(len(margins))
+		norms.Frobenius[i] = linalg.Dot(w.Data, w.Data)
+		norms.Spectral[i] = math.Pow(capacity.SpectralNorm(w), 2)
+	})
 }

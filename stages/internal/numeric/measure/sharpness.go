@@ -24,10 +24,12 @@ const eigenvalueTolerance = 1e-5
 // lanczosCost is about how many of the trace's vectors take as long as the eigenvalue. It is only for showing progress.
 const lanczosCost = 60
 
-// DirectionsAtOnce is how many directions share one pass over the examples, for a state of so many numbers.
-// Beyond a few dozen, the pass itself no longer counts.
+// DirectionsAtOnce is how many directions go through one pass over the examples, for a state of so many numbers.
 func DirectionsAtOnce(size int) int {
-	const numbers, most = 1 << 24, 25
+	const (
+		numbers = 1 << 24 // in all the directions, which bounds their memory
+		most    = 25      // With more, the pass itself no longer counts.
+	)
 	return min(max(numbers/size, 1), most)
 }
 
@@ -37,7 +39,7 @@ func Sharpness[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessi
 	vectors, seed int, progress func(share float64),
 ) Curvature {
 	size := len(network.Weights(par, network.Start()))
-	var forms []float64
+	var forms []float64 // vᵀHv for each direction v
 	for len(forms) < vectors {
 		directions := make([][]T, min(vectors-len(forms), DirectionsAtOnce(size)))
 		par.For(len(directions), func(i int) { directions[i] = network.State(signs(size, seed, len(forms)+i)) })
@@ -46,14 +48,16 @@ func Sharpness[T linalg.Float](par linalg.Parallel, network nn.Network[T], hessi
 	}
 	trace, deviation := stat.MeanStdDev(forms, nil)
 	return Curvature{
-		Top:   topEigenvalue(par, network, hessian, size, seed),
-		Trace: trace, TraceError: deviation / math.Sqrt(float64(vectors)),
+		Top:        topEigenvalue(par, network, hessian, size, seed),
+		Trace:      trace,
+		TraceError: deviation / math.Sqrt(float64(vectors)),
 	}
 }
 
 // signs returns the vector of random ±1 with some index.
 func signs(size, seed, index int) []float64 {
-	rng, vector := data.Random("sharpness", seed, index), make([]float64, size)
+	rng := data.Random("sharpness", seed, index)
+	vector := make([]float64, size)
 	var bits uint64
 	for i := range vector {
 		if i%64 == 0 {
@@ -69,7 +73,8 @@ func topEigenvalue[T linalg.Float](par linalg.Parallel, network nn.Network[T], h
 	size, seed int,
 ) float64 {
 	// The start is normal, since signs are often orthogonal to an eigenvector of a small network.
-	rng, start := data.Random("sharpness lanczos", seed, 0), make([]float64, size)
+	rng := data.Random("sharpness lanczos", seed, 0)
+	start := make([]float64, size)
 	for i := range start {
 		start[i] = rng.NormFloat64()
 	}

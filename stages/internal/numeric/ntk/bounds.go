@@ -28,7 +28,8 @@ func CaoGu(par linalg.Parallel, a mlp.Architecture, x matrix, y []float64) (floa
 
 // Arora is √(2·yᵀH⁻¹y/n). H sees only directions, so it is NaN if two rows that point the same way differ in y.
 func Arora(par linalg.Parallel, x matrix, y []float64) (float64, error) {
-	rows, labels, agree := distinct(directionsOf(x).matrix, y, 8*linalg.Epsilon[float64]())
+	slack := 8 * linalg.Epsilon[float64]() // Scaling a row to the length 1 rounds it a few times.
+	rows, labels, agree := distinct(directionsOf(x).matrix, y, slack)
 	if !agree {
 		return math.NaN(), nil
 	}
@@ -41,12 +42,13 @@ func Arora(par linalg.Parallel, x matrix, y []float64) (float64, error) {
 func distinct(x matrix, y []float64, slack float64) (rows matrix, labels []float64, agree bool) {
 	alike := func(a, b float64) bool { return math.Abs(a-b) <= slack*math.Abs(a) }
 	rows = linalg.New[float64](x.Rows, x.Cols)
-	var sums []float64 // Comparing these first spares reading rows that start with many zeros.
+	const sameSum = 1e-9 // far above the slack, and the rounding of a sum
+	var sums []float64   // Comparing these first spares reading rows that start with many zeros.
 	for i := range x.Rows {
 		sum := floats.Norm(x.Row(i), 1)
 		twin := -1
 		for j := range labels {
-			if math.Abs(sum-sums[j]) <= 1e-9*sum && slices.EqualFunc(x.Row(i), rows.Row(j), alike) {
+			if math.Abs(sum-sums[j]) <= sameSum*sum && slices.EqualFunc(x.Row(i), rows.Row(j), alike) {
 				twin = j
 				break
 			}
@@ -65,6 +67,7 @@ func distinct(x matrix, y []float64, slack float64) (rows matrix, labels []float
 
 // labelNorm returns yᵀK⁻¹y, unless the noise in K's entries could move it by 0.1%. It overwrites K's lower triangle.
 func labelNorm(par linalg.Parallel, kernel matrix, noise float64, y []float64) (float64, error) {
+	const allowed = 1e-3
 	sizes := diagonal(kernel)
 	if !linalg.Cholesky(par, kernel) {
 		return 0, ErrSingular
@@ -76,7 +79,7 @@ func labelNorm(par linalg.Parallel, kernel matrix, noise float64, y []float64) (
 	for i, alpha := range solution {
 		doubt += noise * sizes[i] * alpha * alpha
 	}
-	if !(doubt < 1e-3*square) {
+	if !(doubt < allowed*square) {
 		return 0, ErrSingular
 	}
 	return square, nil

@@ -34,7 +34,7 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) (theta matrix, no
 	for layer := range a.Depth() - 1 {
 		variances := diagonal(sigma)
 		expect, blur := expectations(par, a, variances)
-		const together = 8 // So many rows share each trip to memory for row j's series.
+		const together = 8 // Each trip to memory for row j's series serves so many rows.
 		par.Chunks(x.Rows, together, func(top, bottom int) {
 			for j := range bottom {
 				for i := max(top, j); i < bottom; i++ {
@@ -44,7 +44,7 @@ func Kernel(par linalg.Parallel, a mlp.Architecture, x matrix) (theta matrix, no
 					switch {
 					case i == j:
 						g.determinant = 0
-					case g.determinant >= nearlyParallel*both:
+					case g.determinant >= nearlyParallel*both: // The difference has digits enough.
 					case layer == 0:
 						g.determinant = both * rows.squaredSine(i, j, g.covariance)
 					default:

@@ -22,6 +22,7 @@ type expansion struct {
 }
 
 const (
+	// A row has so many Hermite coefficients, which a grid of about twice as many points resolves.
 	terms      = 1024
 	gridPoints = 2001
 	gridEnd    = 12.0 // weighted Hermite functions are below e^(−z²/4)
@@ -37,7 +38,7 @@ func expand(par linalg.Parallel, a mlp.Architecture, variances []float64, blur f
 	grid := floats.Span(make([]float64, gridPoints), -gridEnd, gridEnd)
 	weights := make([]float64, gridPoints)
 	hermite := linalg.New[float64](gridPoints, terms)
-	for g, z := range grid { // the trapezoid rule converges geometrically on such integrands
+	for g, z := range grid { // The trapezoid rule converges geometrically on such integrands.
 		weights[g] = distuv.UnitNormal.Prob(z) * (grid[1] - grid[0])
 		row := hermite.Row(g)
 		row[0], row[1] = weights[g], weights[g]*z
@@ -87,7 +88,7 @@ func (e expansion) sum(i, j int, g gaussians) (values, slopes float64, ok bool) 
 	decay := math.Log(min(1, math.Abs(c)))
 	needed := math.Log(negligible) / decay
 	if decay < 0 && needed < terms-2 {
-		count = (int(needed) + 2) &^ 1
+		count = (int(needed) + 2) &^ 1 // the next even number
 		missed *= negligible
 	} else {
 		missed *= math.Exp(terms * decay)

@@ -1,7 +1,7 @@
 // Package oracle is boundlab's mathematics with no tricks, for the tests to hold the product to. Everything is float64,
 // each row's gradient is formed by itself, distances come from subtraction, and linear systems are solved densely.
 //
-// It shares no code with the product, and is the best place to learn what each number means. Read network.go,
+// It has none of the product's code, and is the best place to learn what each number means. Read network.go,
 // train.go and pathkernel.go in that order. The other files stand alone.
 package oracle
 

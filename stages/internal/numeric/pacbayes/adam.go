@@ -28,7 +28,7 @@ func newParameter(rates []float64, cols int) parameter {
 	return parameter{zeros(), zeros(), zeros(), zeros(), rates}
 }
 
-// step uses up the gradient.
+// step overwrites the gradient: the new value is written there, and the two then change places.
 func (a *parameter) step(p pace) {
 	for i, rate := range a.rates {
 		linalg.AdamStep(a.gradient.Row(i), a.value.Row(i), a.first.Row(i), a.second.Row(i),

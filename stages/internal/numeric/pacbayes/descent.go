@@ -19,8 +19,8 @@ type (
 type descent struct {
 	Search
 	inputs *features
-	points []float64
-	noise  []float32
+	points []float64 // where each layer's prior starts
+	noise  []float32 // from Search.noisePool
 
 	layers []*learner
 	loss   surrogate
@@ -37,8 +37,10 @@ const (
 	penaltyFactor = 1.1
 )
 
+// run starts from the prior each time.
 func (d *descent) run(par linalg.Parallel, rng *rand.Rand, steps int, progress func(share float64)) Posterior {
-	d.layers, d.loss = nil, surrogate{}
+	d.layers = nil
+	d.loss = surrogate{}
 	for k, l := range d.Network {
 		d.layers = append(d.layers, newLearner(l, d.inputsOf(k), d.points[k]))
 	}
@@ -47,13 +49,15 @@ func (d *descent) run(par linalg.Parallel, rng *rand.Rand, steps int, progress f
 		penalty float64
 		scratch memory
 	)
-	n, batches, guessing := d.Rows.Len(), d.batches(), guessingError(d.Rows)
+	n, batches := d.Rows.Len(), d.batches()
+	guessing := guessingError(d.Rows)
 	for step := range steps {
 		if step%batches == 0 {
 			order = rng.Perm(batches)
 		}
-		batch, done := order[step%batches], float64(step)/float64(steps)
+		batch := order[step%batches]
 		from, to := batch*n/batches, (batch+1)*n/batches
+		done := float64(step) / float64(steps)
 		p := newPace(step, math.Pow(1-done, decayPower))
 
 		outputs := d.forward(par, &scratch, rng, from, to)
@@ -91,7 +95,8 @@ func (d *descent) forward(par linalg.Parallel, scratch *memory, rng *rand.Rand, 
 			squares = scratch.Matrix(x.Rows, x.Cols)
 			linalg.Mul(squares.Data, x.Data, x.Data)
 		}
-		x = l.forward(par, scratch, x, squares, d.noise[rng.IntN(len(d.noise)/2):])
+		noise := d.noise[rng.IntN(len(d.noise)/2):]
+		x = l.forward(par, scratch, x, squares, noise)
 	}
 	return x
 }
@@ -104,6 +109,7 @@ func (d *descent) penalty() float64 {
 		kl += l.kl()
 	}
 	n := float64(d.Rows.Len())
+	// The error q and its bound p stay a fraction of a row from 0 and 1, where the slopes are infinite.
 	q := min(max(d.loss.meanError, 0.5/n), 1-0.5/n)
 	p := min(maurer(q, kl, len(d.layers), d.Rows.Len(), d.Delta), 1-0.25/n)
 	errorPerNat := 1 / (n * math.Log(p*(1-q)/(q*(1-p))))
@@ -115,9 +121,10 @@ func (d *descent) penalty() float64 {
 func warmUp(done, relativeError float64) float64 {
 	const (
 		warmAfter      = 0.3        // this share of the steps
+		headStart      = 0.001      // of the steps, so that the penalty is never zero
 		stuck, escaped = 0.75, 0.25 // relative errors
 	)
-	inTime := (done + 0.001) / warmAfter
+	inTime := (done + headStart) / warmAfter
 	inError := (stuck - relativeError) / (stuck - escaped)
 	return min(1, max(inTime*inTime, inError))
 }

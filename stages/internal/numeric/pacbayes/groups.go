@@ -31,6 +31,7 @@ func groupInputs(x matrix, rows data.Examples) (groups, members []int) {
 		profiles.Data[i] = float32(math.Sqrt(float64(square)))
 	}
 
+	// The groups start as equal runs of the inputs, from the smallest up.
 	bySize := data.Range(0, x.Cols)
 	slices.SortStableFunc(bySize, func(a, b int) int {
 		return cmp.Compare(linalg.Norm(profiles.Row(a)), linalg.Norm(profiles.Row(b)))
@@ -47,14 +48,16 @@ func groupInputs(x matrix, rows data.Examples) (groups, members []int) {
 
 // regroup moves each point to the group whose centre is nearest.
 func regroup(points matrix, groups []int) {
-	centres, members := linalg.New[float32](mostGroups, points.Cols), countMembers(groups)
+	centres := linalg.New[float32](mostGroups, points.Cols)
+	members := countMembers(groups)
 	for j, group := range groups {
 		linalg.Axpy(centres.Row(group), points.Row(j), 1/float32(members[group]))
 	}
 	for j := range groups {
 		nearest := math.Inf(1)
 		for group := range mostGroups {
-			if distance := linalg.Manhattan(points.Row(j), centres.Row(group)); distance < nearest {
+			distance := linalg.Manhattan(points.Row(j), centres.Row(group))
+			if distance < nearest {
 				groups[j], nearest = group, distance
 			}
 		}

@@ -42,6 +42,7 @@ func newLearner(l Layer, e encoding, point float64) *learner {
 	return t
 }
 
+// scale is s.
 func (t *learner) scale() float32 { return float32(t.deviationAt(t.point.value)) }
 
 // forward returns a draw of the activations. Squares holds the sums of the squared inputs over each group.
@@ -87,7 +88,8 @@ func (t *learner) backward(par linalg.Parallel, scratch *memory, delta matrix, p
 	clear(dSpread.Data)
 	addAffineGradient(par, 2*s*s, t.squares, dVariance, dSpread)
 	for group, count := range t.members {
-		row, pull := dSpread.Row(group), penalty*float32(count)
+		row := dSpread.Row(group)
+		pull := penalty * float32(count)
 		linalg.Shift(row, row, pull)
 		linalg.Mul(row, row, t.ratio.Row(group))
 		linalg.Shift(row, row, -pull)
@@ -135,21 +137,22 @@ func (t *learner) shift() matrix {
 // kl is the layer's at the last forward, roughly where inputs are shrunk.
 func (t *learner) kl() float64 {
 	shift := t.shift().Data
-	twice := linalg.Dot(shift, shift)
+	twiceKL := linalg.Dot(shift, shift)
 	for group, count := range t.members {
 		ratios := t.ratio.Row(group)
 		for i, spread := range t.spread.value.Row(group) {
-			twice += float64(count) * float64(ratios[i]-1-2*spread)
+			twiceKL += float64(count) * float64(ratios[i]-1-2*spread)
 		}
 	}
-	return max(0, twice/2) + shrinkCost(t.shrink, t.start.Cols)
+	return max(0, twiceKL/2) + shrinkCost(t.shrink, t.start.Cols)
 }
 
 // gaussian returns the posterior of each weight.
 func (t *learner) gaussian() Gaussian {
 	t.point.value = math.Round(t.point.value)
 	g := Gaussian{Layer: t.Layer, Mean: t.Start.Clone(), Deviation: t.Start.Clone(), point: int(t.point.value)}
-	s, shift := t.deviationAt(t.point.value), t.expand(t.shift())
+	s := t.deviationAt(t.point.value)
+	shift := t.expand(t.shift())
 	for j, shrink := range t.shrink {
 		spreads := t.spread.value.Row(t.groups[j])
 		for i, start := range t.Start.Row(j) {

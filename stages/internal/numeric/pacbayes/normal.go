@@ -27,7 +27,7 @@ func newNormals(rng *rand.Rand) *normals {
 	for at := 0; at < len(keys); at += 8 {
 		binary.LittleEndian.PutUint64(keys[at:], rng.Uint64())
 	}
-	block, _ := aes.NewCipher(keys[:16]) // it fails only on a key of another length
+	block, _ := aes.NewCipher(keys[:16]) // It fails only on a key of another length.
 	return &normals{
 		bits:  cipher.NewCTR(block, make([]byte, aes.BlockSize)),
 		spare: rand.New(rand.NewChaCha8([32]byte(keys[16:]))),
@@ -57,7 +57,8 @@ func fillInside(x []float64, words []byte, edges *[strips + 1]float64) int {
 	for i := range x {
 		strip, across := split(binary.LittleEndian.Uint64(words[8*i : 8*i+8]))
 		x[i] = across * edges[strip]
-		if above := edges[strip+1]; x[i]*x[i] >= above*above {
+		above := edges[strip+1]
+		if x[i]*x[i] >= above*above {
 			return i
 		}
 	}
@@ -117,6 +118,7 @@ var stripEdges = sync.OnceValue(func() *[strips + 1]float64 {
 		}
 		return height < 1
 	}
+	// Bisection finds the edge at which the strips just reach the peak, to the last bit.
 	low, high := 3.0, 5.0
 	for range 53 {
 		middle := (low + high) / 2

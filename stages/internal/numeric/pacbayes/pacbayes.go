@@ -96,7 +96,7 @@ func maurer(onRows, kl float64, layers, n int, delta float64) float64 {
 
 // affine sets y to scale·x·weights, where a last row of weights that x has no column for is the biases.
 func affine[T linalg.Float](par linalg.Parallel, scale T, x, weights, y linalg.Matrix[T]) {
-	var keep T
+	var keep T // the factor on what y holds
 	if weights.Rows > x.Cols {
 		keep = scale
 		for i := range y.Rows {

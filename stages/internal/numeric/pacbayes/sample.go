@@ -34,7 +34,9 @@ const blockRows = 96
 // Given a layer's input, its pre-activations are independent and normal. So drawing them is the same as drawing
 // the weights, and takes two products. All of it is in float64, from the posterior as it is written out.
 func (p Posterior) Sample(par linalg.Parallel, rows data.Examples, draws Draws) Sampled {
-	if copies := blockRows / rows.Len(); copies > 1 {
+	// A few rows are repeated to fill a block, which is the same as more passes.
+	copies := blockRows / rows.Len()
+	if copies > 1 {
 		rows = rows.Pick(slices.Repeat(data.Range(0, rows.Len()), copies))
 	}
 	passes := (draws.AtLeast + rows.Len() - 1) / rows.Len()
@@ -50,7 +52,8 @@ func (p Posterior) Sample(par linalg.Parallel, rows data.Examples, draws Draws) 
 		noise := newNormals(data.Random(draws.Purpose, draws.Seed, from))
 		b := p.newBlock(&scratch, variances, rows.Slice(from, to))
 		for range passes {
-			par.For(1, func(int) { errors.Add(int64(b.errors(noise))) }) // par abandons an interrupted job
+			par.For(1, func(int) {}) // This is where an interrupted job stops.
+			errors.Add(int64(b.errors(noise)))
 		}
 	})
 	total := passes * rows.Len()
@@ -79,8 +82,12 @@ func (p Posterior) newBlock(scratch *linalg.Scratch[float64], variances []double
 	for k, g := range p {
 		matrix := func() doubles { return scratch.Matrix(rows.Len(), g.Mean.Cols) }
 		b.layers = append(b.layers, drawnLayer{
-			Gaussian: g, weightVariance: variances[k],
-			mean: matrix(), variance: matrix(), output: matrix(), unusedSlope: matrix().Data,
+			Gaussian:       g,
+			weightVariance: variances[k],
+			mean:           matrix(),
+			variance:       matrix(),
+			output:         matrix(),
+			unusedSlope:    matrix().Data,
 		})
 	}
 	x := scratch.Matrix(rows.Len(), p[0].Inputs)
@@ -130,7 +137,8 @@ const leastMargin = 1e-100
 // isRight counts a tie or a NaN as an error, so the bound holds however a tie is broken.
 func isRight[T linalg.Float](outputs []T, class int) bool {
 	if len(outputs) == 1 {
-		return float64(outputs[0])*float64(2*class-1) > leastMargin
+		sign := float64(2*class - 1)
+		return sign*float64(outputs[0]) > leastMargin
 	}
 	for k, other := range outputs {
 		if k != class && !(float64(outputs[class]-other) > leastMargin) {

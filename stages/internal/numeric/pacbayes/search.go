@@ -41,17 +41,20 @@ func (s Search) steps() int {
 	if s.Epochs > 0 {
 		return s.Epochs * s.batches()
 	}
-	return max(leastEpochs, (leastSteps+s.batches()-1)/s.batches()) * s.batches()
+	epochsForSteps := (leastSteps + s.batches() - 1) / s.batches()
+	return max(leastEpochs, epochsForSteps) * s.batches()
 }
 
 // Bytes estimates the most memory that a search on so many rows and its certificate take.
 func Bytes(network nn.Chain, rows, threads int) int64 {
-	const perWeight = 160 // the posteriors, Adam's moments, and the file
+	const perWeight = 160 // bytes, for the posteriors, Adam's moments, and the file
 	// The features of the best trial so far are kept beside those of the next.
-	bytes := linalg.Bytes[float32](2 * (rows + min(rows, surveyRows)) * (network.Layers[0].Inputs + mostGroups))
+	features := (rows + min(rows, surveyRows)) * (network.Layers[0].Inputs + mostGroups)
+	bytes := linalg.Bytes[float32](2 * features)
+	rowsAtOnce := 2*batchRows + threads*blockRows
 	for _, l := range network.Layers {
 		bytes += perWeight * int64(l.Inputs+1) * int64(l.Outputs)
-		bytes += linalg.Bytes[float64]((l.Inputs + 4*l.Outputs) * (2*batchRows + threads*blockRows))
+		bytes += linalg.Bytes[float64]((l.Inputs + 4*l.Outputs) * rowsAtOnce) // as a drawnLayer holds them
 	}
 	return bytes
 }
@@ -64,8 +67,21 @@ func (s Search) Run(par linalg.Parallel, progress func(share float64)) Posterior
 	survey := s.Rows.Slice(0, surveyRows)
 	noise := s.noisePool(rng)
 
-	var chosen *descent
-	best, lowest := prior(s.Network), math.Inf(1)
+	chosen, best := s.tryStarts(par, rng, survey, noise)
+	if chosen == nil {
+		return prior(s.Network)
+	}
+	trained := chosen.run(par, rng, s.steps(), progress)
+	if !isFinite(trained.KL()) {
+		return best
+	}
+	return trained
+}
+
+// tryStarts returns the descent whose trial has the lowest bound, and that trial. They are nil if none stays finite.
+func (s Search) tryStarts(par linalg.Parallel, rng *rand.Rand, survey data.Examples, noise []float32,
+) (chosen *descent, best Posterior) {
+	lowest := math.Inf(1)
 	trialSteps := min(mostTrialSteps, max(1, s.steps()/trialDivisor))
 	for _, shrink := range shrinkings(s.Network[0], survey, s.Rows.Len()) {
 		inputs := newFeatures(par, rng, shrink, survey, s.Rows)
@@ -77,30 +93,28 @@ func (s Search) Run(par linalg.Parallel, progress func(share float64)) Posterior
 				bound *= handicap
 			}
 			if bound < lowest {
-				chosen, best, lowest = d, trial, bound
+				chosen, best = d, trial
+				lowest = bound
 			}
 		}
 	}
-	if chosen == nil {
-		return best
-	}
-	if trained := chosen.run(par, rng, s.steps(), progress); isFinite(trained.KL()) {
-		return trained
-	}
-	return best
+	return chosen, best
 }
 
 // startingPoints returns the priors to start from, since descent does not cross between them. With the first, every
 // layer learns, and few units stay in use. With few rows it is cheaper to leave the first or last layer much as it is.
 func startingPoints(depth int) [][]float64 {
+	// These are points of the grid: about a fifth of He's deviation, 7 times it and 20 times it.
 	const narrow, wide, widest = -6, 8, 12
 	// The layers' scales multiply, and must stay within float32.
 	every := slices.Repeat([]float64{min(wide, 3*wide/float64(depth))}, depth)
 	if depth == 1 {
 		return [][]float64{every}
 	}
-	keepEarly, keepLast := slices.Repeat([]float64{narrow}, depth), slices.Clone(every)
-	keepEarly[depth-1], keepLast[depth-1] = widest, narrow
+	keepEarly := slices.Repeat([]float64{narrow}, depth)
+	keepEarly[depth-1] = widest
+	keepLast := slices.Clone(every)
+	keepLast[depth-1] = narrow
 	return [][]float64{every, keepEarly, keepLast}
 }
 
@@ -116,7 +130,7 @@ func (s Search) estimate(par linalg.Parallel, p Posterior, survey data.Examples)
 
 // noisePool returns normal numbers of which each step takes a random run. That is good enough for a gradient.
 func (s Search) noisePool(rng *rand.Rand) []float32 {
-	const spare = 1 << 14
+	const spare = 1 << 14 // so that a small network's runs differ too
 	widest := 0
 	for _, l := range s.Network {
 		widest = max(widest, l.Start.Cols)
@@ -126,6 +140,7 @@ func (s Search) noisePool(rng *rand.Rand) []float32 {
 	return linalg.Convert[float32](pool)
 }
 
+// prior is the posterior that has not moved, at point 0 of the grid.
 func prior(network []Layer) (p Posterior) {
 	for _, l := range network {
 		g := Gaussian{Layer: l, Mean: l.Start}

@@ -17,8 +17,10 @@ type surrogate struct {
 }
 
 const (
+	// temperatureRate is Adam's, for its logarithm.
 	temperatureRate = 0.02
-	memorySteps     = 20
+	// memorySteps smooths the batches' scatter out of the penalty.
+	memorySteps = 20
 	// leastSlope is dropped from a row's gradient, or its products would be denormal.
 	leastSlope = 1e-12
 )
@@ -26,24 +28,27 @@ const (
 // apply writes the gradient of a batch's mean loss in its outputs to delta, and moves the temperature.
 func (s *surrogate) apply(outputs matrix, targets []float64, delta matrix, p pace) {
 	if s.steps == 0 {
-		largest := max(slices.Max(outputs.Data), -slices.Min(outputs.Data))
+		largest := largestMagnitude(outputs.Data)
 		if largest > 0 {
 			s.logTemperature.value = math.Log(float64(largest) / 3) // about their deviation
 		}
 	}
-	coldness, rows := math.Exp(-s.logTemperature.value), float64(len(targets))
+	inverseTemperature := math.Exp(-s.logTemperature.value)
+	rows := float64(len(targets))
 	var loss, errors float64
 	for i, target := range targets {
 		if !isRight(outputs.Row(i), int(target)) {
 			errors++
 		}
 		slopes := delta.Row(i)
-		weight := math.Sqrt(math.Sqrt(crossEntropySlopes(outputs.Row(i), int(target), coldness, slopes)))
+		probability := crossEntropySlopes(outputs.Row(i), int(target), inverseTemperature, slopes)
+		weight := math.Sqrt(math.Sqrt(probability)) // The loss's gradient is this times the cross-entropy's.
 		loss += 4 * (1 - weight)
 		for k, slope := range slopes {
 			slopes[k] = 0
-			if weighted := weight * float64(slope); math.Abs(weighted) > leastSlope {
-				slopes[k] = float32(weighted * coldness / rows)
+			weighted := weight * float64(slope)
+			if math.Abs(weighted) > leastSlope {
+				slopes[k] = float32(weighted * inverseTemperature / rows)
 			}
 		}
 	}
@@ -56,16 +61,17 @@ func (s *surrogate) apply(outputs matrix, targets []float64, delta matrix, p pac
 	s.meanError += share * (errors/rows - s.meanError)
 }
 
-// crossEntropySlopes writes the gradient of −ln p in the logits, which are coldness times the outputs, and returns p.
-func crossEntropySlopes(outputs []float32, class int, coldness float64, slopes []float32) (p float64) {
+// crossEntropySlopes writes the gradient of −ln p in the logits, and returns p.
+// The logits are the outputs times the inverse temperature.
+func crossEntropySlopes(outputs []float32, class int, inverseTemperature float64, slopes []float32) (p float64) {
 	if len(outputs) == 1 {
 		sign := float64(2*class - 1)
-		p = 1 / (1 + math.Exp(-sign*coldness*float64(outputs[0])))
+		p = 1 / (1 + math.Exp(-sign*inverseTemperature*float64(outputs[0])))
 		slopes[0] = float32(sign * (p - 1))
 		return p
 	}
 	linalg.Shift(slopes, outputs, -slices.Max(outputs))
-	linalg.Exponential(slopes, slopes, float32(coldness))
+	linalg.Exponential(slopes, slopes, float32(inverseTemperature))
 	var sum float32
 	for _, e := range slopes {
 		sum += e

@@ -18,18 +18,22 @@ const unevenRatio = 4
 func shrinkings(first Layer, survey data.Examples, n int) [][]float64 {
 	sizes := inputSizes(first, survey)
 	all := [][]float64{slices.Repeat([]float64{1}, len(sizes))}
-	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(sizes)), func(size float64) bool { return !(size > 0) })
+	sorted := slices.Sorted(slices.Values(sizes))
+	sorted = slices.DeleteFunc(sorted, func(size float64) bool { return !(size > 0) })
 	if len(sorted) == 0 {
 		return all
 	}
 	previous := sorted[len(sorted)-1]
-	for _, ceiling := range []float64{sorted[(len(sorted)-1)/2], sorted[0]} {
+	median, smallest := sorted[(len(sorted)-1)/2], sorted[0]
+	for _, ceiling := range []float64{median, smallest} {
 		shrink := make([]float64, len(sizes))
 		for j, size := range sizes {
 			shrink[j] = ceiling / max(size, ceiling)
 		}
-		if previous >= unevenRatio*ceiling && shrinkCost(shrink, first.Start.Cols) < float64(n)/2 {
-			all, previous = append(all, shrink), ceiling
+		isAffordable := shrinkCost(shrink, first.Start.Cols) < float64(n)/2 // Half a nat a row leaves a bound of no use.
+		if previous >= unevenRatio*ceiling && isAffordable {
+			all = append(all, shrink)
+			previous = ceiling
 		}
 	}
 	return all
@@ -38,7 +42,8 @@ func shrinkings(first Layer, survey data.Examples, n int) [][]float64 {
 // inputSizes returns each input's root mean square where it is not zero, so that a rare one does not seem small.
 func inputSizes(first Layer, survey data.Examples) []float64 {
 	width := survey.Inputs.Width
-	row, squares, counts := make([]float64, width), make([]float64, width), make([]float64, width)
+	row := make([]float64, width)
+	squares, counts := make([]float64, width), make([]float64, width)
 	for i := range survey.Len() {
 		data.Read(survey, i, 1, row)
 		for j, x := range row {
@@ -48,7 +53,7 @@ func inputSizes(first Layer, survey data.Examples) []float64 {
 			}
 		}
 	}
-	sizes := slices.Repeat([]float64{1}, first.Start.Rows) // the last may be the bias's
+	sizes := slices.Repeat([]float64{1}, first.Start.Rows) // The last may be the bias's.
 	for j := range width {
 		sizes[j] = math.Sqrt(squares[j] / max(1, counts[j]))
 	}

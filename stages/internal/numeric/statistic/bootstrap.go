@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -22,8 +20,6 @@ const (
 	// mostRecounted is the largest sample whose resamples are counted afresh. Above it, the first-order form
 	// finds the ends to a few hundredths of the interval's width, as a thousand resamples do.
 	mostRecounted = 200
-	// heavyShare is the part of τ's variance from which a point is too large for the central limit theorem.
-	heavyShare = 0.01
 )
 
 // A Bootstrap gives intervals for many samples, on any number of goroutines.
@@ -31,27 +27,28 @@ const (
 type Bootstrap struct {
 	Resamples, Seed int
 
-	weights sync.Map // Small samples of one size share their draws, which cost more than their counts.
+	weights sync.Map // Small samples of one size have the same draws, which cost more than their counts.
 }
 
 // Kendall is τ-b with its 95% percentile interval. Resamples that have no τ are left out.
 func (b *Bootstrap) Kendall(x, y Ranking) (tau, low, high float64) {
-	shares := pairShares(x, y)
-	tau = total(shares).tau()
-	var taus []float64
-	switch n := len(shares); {
-	case b.Resamples == 0 || n < fewestPoints || math.IsNaN(tau):
-	case n <= mostRecounted:
-		taus = recountedTaus(x, y, b.weightsOf(n))
-	default:
-		taus = firstOrderTaus(shares, b.Resamples, b.random(n))
+	byPoint := countsByPoint(x, y)
+	tau = total(byPoint).tau()
+	n := len(byPoint)
+	if b.Resamples == 0 || n < fewestPoints || math.IsNaN(tau) {
+		return tau, math.NaN(), math.NaN()
 	}
-	low, high = percentiles(taus)
+	if n <= mostRecounted {
+		low, high = percentiles(recountedTaus(x, y, b.weightsOf(n)))
+	} else {
+		low, high = percentiles(firstOrderTaus(byPoint, b.Resamples, b.random(n)))
+	}
 	return tau, low, high
 }
 
 func (b *Bootstrap) random(n int) *rand.Rand { return data.Random("bootstrap", b.Seed, n) }
 
+// percentiles returns the ends of the interval. It leaves out NaN, and rearranges the rest.
 func percentiles(taus []float64) (low, high float64) {
 	taus = slices.DeleteFunc(taus, math.IsNaN)
 	if len(taus) == 0 {
@@ -73,8 +70,8 @@ func (b *Bootstrap) weightsOf(n int) linalg.Matrix[float32] {
 		}
 		return weights
 	})
-	shared, _ := b.weights.LoadOrStore(n, draw)
-	return shared.(func() linalg.Matrix[float32])()
+	stored, _ := b.weights.LoadOrStore(n, draw)
+	return stored.(func() linalg.Matrix[float32])()
 }
 
 // recountedTaus returns the τ of each column of weights. A pair counts by the product of its points' weights,
@@ -116,49 +113,4 @@ func untiedPairs(r Ranking, weights linalg.Matrix[float32]) []float32 {
 		}
 	}
 	return pairs
-}
-
-// firstOrderTaus draws resamples in a time that does not grow with the number of points.
-//
-// A point that is drawn w times moves each count by w − 1 times its share, to first order. The points that each
-// move τ little add up to a normal variable. The others, such as the few rows in which a rare flag is set, are
-// drawn one by one. There are at most 1/heavyShare of them.
-func firstOrderTaus(shares []pairCounts, resamples int, rng *rand.Rand) []float64 {
-	whole := total(shares)
-	heavy, lightDeviation := splitByInfluence(shares, whole)
-	draws := distuv.Poisson{Lambda: 1, Src: rng} // how often one of many points is drawn
-	taus := make([]float64, 0, resamples)
-	for range resamples {
-		counts := whole
-		for _, share := range heavy {
-			counts = counts.plus(draws.Rand()-1, share)
-		}
-		if counts.untiedX > 0 && counts.untiedY > 0 {
-			tau := counts.tau() + lightDeviation*rng.NormFloat64()
-			taus = append(taus, max(-1, min(1, tau)))
-		}
-	}
-	return taus
-}
-
-// splitByInfluence returns the points that move τ much, and the standard deviation that the others give it.
-func splitByInfluence(shares []pairCounts, whole pairCounts) (heavy []pairCounts, lightDeviation float64) {
-	tau, scale := whole.tau(), math.Sqrt(whole.untiedX*whole.untiedY)
-	squaredInfluence := func(share pairCounts) float64 {
-		derivative := share.excess/scale - tau/2*(share.untiedX/whole.untiedX+share.untiedY/whole.untiedY)
-		return derivative * derivative
-	}
-	variance := 0.0
-	for _, share := range shares {
-		variance += squaredInfluence(share)
-	}
-	lightVariance := 0.0
-	for _, share := range shares {
-		if own := squaredInfluence(share); own > heavyShare*variance {
-			heavy = append(heavy, share)
-		} else {
-			lightVariance += own
-		}
-	}
-	return heavy, math.Sqrt(lightVariance)
 }

@@ -18,13 +18,13 @@ func plainCounts(x, y []float64) (counts pairCounts) {
 	return counts
 }
 
-func TestWeightsAndSharesCountEveryPair(t *testing.T) {
+func TestWeightsAndPointsCountEveryPair(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 50 {
 		n := 2 + rng.IntN(30)
 		x, y := make([]float64, n), make([]float64, n)
 		for i := range x {
-			x[i], y[i] = float64(i/(1+n%4)), float64(rng.IntN(n)) // The shares keep this order.
+			x[i], y[i] = float64(i/(1+n%4)), float64(rng.IntN(n)) // The counts keep this order.
 		}
 		weights := (&Bootstrap{Resamples: 3}).weightsOf(n)
 		var drawnX, drawnY []float64
@@ -39,8 +39,8 @@ func TestWeightsAndSharesCountEveryPair(t *testing.T) {
 		}
 		i := rng.IntN(n)
 		others := plainCounts(append(x[:i:i], x[i+1:]...), append(y[:i:i], y[i+1:]...))
-		if got, want := pairShares(Rank(x), Rank(y))[i], plainCounts(x, y).plus(-1, others); got != want {
-			t.Fatalf("the share of a point is %v, want %v", got, want)
+		if got, want := countsByPoint(Rank(x), Rank(y))[i], plainCounts(x, y).plus(-1, others); got != want {
+			t.Fatalf("the ofPoint of a point is %v, want %v", got, want)
 		}
 	}
 }
@@ -100,8 +100,8 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 				covered++
 			}
 		}
-		if share := float64(covered) / trials; share < 0.92 || share > 0.98 {
-			t.Errorf("with %d points, %.3f of the intervals hold the truth", n, share)
+		if ofPoint := float64(covered) / trials; ofPoint < 0.92 || ofPoint > 0.98 {
+			t.Errorf("with %d points, %.3f of the intervals hold the truth", n, ofPoint)
 		}
 	}
 }

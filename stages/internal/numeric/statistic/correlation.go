@@ -18,10 +18,10 @@ func Pearson(x, y []float64) float64 {
 	return max(-1, min(1, stat.Correlation(x, y, nil)))
 }
 
-// Spearman is the correlation of ranks, where ties share their mean rank.
+// Spearman is the correlation of ranks, where ties have their mean rank.
 func Spearman(x, y Ranking) float64 { return Pearson(x.MeanRanks(), y.MeanRanks()) }
 
-// A Ranking is a sample in sorted order. Sorting is most of the work of a rank correlation, so they share it.
+// A Ranking is a sample in sorted order. Sorting is most of the work of a rank correlation, so it is done once.
 type Ranking struct {
 	order []int // the positions, from the least value up
 	ends  []int // in order, of each run of equal values

@@ -24,7 +24,7 @@ func Bins(n int) int {
 // NewHistogram covers [low, high], or a little more if those are equal.
 func NewHistogram(low, high float64, bins int) Histogram {
 	if low == high {
-		margin := max(0.5, math.Abs(low)/100)
+		margin := max(0.5, math.Abs(low)/100) // Half a unit would be lost in the rounding of a huge value.
 		low, high = low-margin, high+margin
 	}
 	return Histogram{low, high, bins}

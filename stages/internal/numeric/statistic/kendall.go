@@ -3,7 +3,7 @@ package statistic
 import "math"
 
 // Kendall is τ-b, in O(n log n).
-func Kendall(x, y Ranking) float64 { return total(pairShares(x, y)).tau() }
+func Kendall(x, y Ranking) float64 { return total(countsByPoint(x, y)).tau() }
 
 // pairCounts are the three sums over pairs of points that make τ-b.
 type pairCounts struct {
@@ -17,37 +17,37 @@ func (p pairCounts) plus(times float64, q pairCounts) pairCounts {
 	return pairCounts{p.excess + times*q.excess, p.untiedX + times*q.untiedX, p.untiedY + times*q.untiedY}
 }
 
-// total adds up the points' shares, in which each pair appears twice.
-func total(shares []pairCounts) (whole pairCounts) {
-	for _, share := range shares {
-		whole = whole.plus(0.5, share)
+// total adds up the points' counts, in which each pair appears twice.
+func total(byPoint []pairCounts) (whole pairCounts) {
+	for _, ofPoint := range byPoint {
+		whole = whole.plus(0.5, ofPoint)
 	}
 	return whole
 }
 
-// pairShares returns, for each point in order of rising x, the counts of the pairs that it is in.
-func pairShares(x, y Ranking) []pairCounts {
+// countsByPoint returns, for each point in order of rising x, the counts of the pairs that it is in.
+func countsByPoint(x, y Ranking) []pairCounts {
 	n := len(x.order)
 	levels := Arranged(y.levels(), x.order)
 	seen := newTally(len(y.ends))
-	shares := make([]pairCounts, n)
+	byPoint := make([]pairCounts, n)
 	// A point's excess is its balance against the points at a smaller x, less that against those at a larger one.
 	// The latter is its balance against all the points, less that against those up to its own x.
 	for start, tied := range x.ties {
 		end := start + len(tied)
 		for point := start; point < end; point++ {
-			shares[point].excess = seen.balance(levels[point])
-			shares[point].untiedX = float64(n - len(tied))
+			byPoint[point].excess = seen.balance(levels[point])
+			byPoint[point].untiedX = float64(n - len(tied))
 		}
 		for point := start; point < end; point++ {
 			seen.add(levels[point])
 		}
 		if len(tied) == 1 { // A point adds nothing to its own balance.
-			shares[start].excess *= 2
+			byPoint[start].excess *= 2
 			continue
 		}
 		for point := start; point < end; point++ {
-			shares[point].excess += seen.balance(levels[point])
+			byPoint[point].excess += seen.balance(levels[point])
 		}
 	}
 	for point, level := range levels {
@@ -56,10 +56,10 @@ func pairShares(x, y Ranking) []pairCounts {
 			below = y.ends[level-1]
 		}
 		above := n - y.ends[level]
-		shares[point].excess -= float64(below - above)
-		shares[point].untiedY = float64(below + above)
+		byPoint[point].excess -= float64(below - above)
+		byPoint[point].untiedY = float64(below + above)
 	}
-	return shares
+	return byPoint
 }
 
 // A tally counts points by their levels, in O(log n) for each change or question.

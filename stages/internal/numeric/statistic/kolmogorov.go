@@ -25,13 +25,17 @@ func KolmogorovSmirnov(values []float64, cdf func(float64) float64) (distance, p
 	if n*distance < mostExactReach && n*distance*distance < mostExactTail {
 		return distance, max(0, 1-durbin(len(values), distance))
 	}
-	// This is Kolmogorov's limit 2 Σ (−1)ᵏ⁻¹ exp(−2k²z²), with Vrbik's correction of z for finite n.
+	return distance, limitPValue(n, distance)
+}
+
+// limitPValue is Kolmogorov's limit 2 Σ (−1)ᵏ⁻¹ exp(−2k²z²), with Vrbik's correction of z for finite n.
+func limitPValue(n, distance float64) (p float64) {
 	z := math.Sqrt(n) * distance
 	z += 1/(6*math.Sqrt(n)) + (z-1)/(4*n)
 	for k := float64(limitTerms); k > 0; k-- {
 		p = 2*math.Exp(-2*k*k*z*z) - p
 	}
-	return distance, min(1, p)
+	return min(1, p)
 }
 
 // durbin is the exact chance that n values stay within d of their distribution.
@@ -41,7 +45,7 @@ func durbin(n int, d float64) float64 {
 	square := durbinMatrix(2*k-1, float64(k)-float64(n)*d)
 	middleRow := linalg.New[float64](1, square.Cols)
 	middleRow.Data[k-1] = 1
-	for left := n; left > 0; left /= 2 {
+	for left := n; left > 0; left /= 2 { // This takes the power by repeated squaring.
 		if left%2 == 1 {
 			middleRow = product(middleRow, square)
 		}

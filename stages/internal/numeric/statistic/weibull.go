@@ -68,7 +68,8 @@ func FitReverseWeibull(x []float64) (ReverseWeibull, Outcome) {
 	if outcome != Fitted {
 		return ReverseWeibull{}, outcome
 	}
-	law, _ := p.at(p.climb(grid[peak], heights[peak], (grid[1]-grid[0])/2))
+	spacing := grid[1] - grid[0]
+	law, _ := p.at(p.climb(grid[peak], heights[peak], spacing/2))
 	return law, Fitted
 }
 
@@ -92,16 +93,18 @@ func highestPeak(heights []float64) (peak int, outcome Outcome) {
 
 // A profile is the likelihood with the best scale and shape for each endpoint.
 type profile struct {
-	x            []float64
-	top          float64   // the largest of them
-	logs, powers []float64 // scratch
+	x   []float64
+	top float64 // the largest of them
+	// These are scratch: the logarithm of each distance from the endpoint, less the largest, and e^(shape·that).
+	logs, powers []float64
 }
 
 // climb refines a peak by ever shorter steps to either side.
 func (p profile) climb(logGap, height, step float64) float64 {
 	for ; step > logGapTolerance; step /= 2 {
 		for _, near := range []float64{logGap - step, logGap + step} {
-			if _, nearHeight := p.at(near); nearHeight > height {
+			_, nearHeight := p.at(near)
+			if nearHeight > height {
 				logGap, height = near, nearHeight
 			}
 		}
@@ -109,6 +112,7 @@ func (p profile) climb(logGap, height, step float64) float64 {
 	return logGap
 }
 
+// at returns the best law whose endpoint lies e^logGap above the largest value.
 func (p profile) at(logGap float64) (law ReverseWeibull, logLikelihood float64) {
 	gap := math.Exp(logGap)
 	n := float64(len(p.x))
@@ -138,7 +142,9 @@ func (p profile) bestShape(mean, deviation float64) (shape, sumOfPowers float64)
 		linalg.Mul(p.powers, p.powers, p.logs)
 		firstMoment := floats.Sum(p.powers) / sumOfPowers
 		secondMoment := linalg.Dot(p.powers, p.logs) / sumOfPowers
-		step := (firstMoment - mean - 1/shape) / (secondMoment - firstMoment*firstMoment + 1/(shape*shape))
+		excess := firstMoment - mean - 1/shape
+		slope := secondMoment - firstMoment*firstMoment + 1/(shape*shape)
+		step := excess / slope
 		if math.Abs(step) < tolerance*shape {
 			break
 		}

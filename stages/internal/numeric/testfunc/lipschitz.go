@@ -2,7 +2,6 @@ package testfunc
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -23,25 +22,47 @@ func (f Formula) Lipschitz(dim int, low, high float64) float64 {
 	if dim > manyInputs {
 		return climbDiagonal(slope, dim, low, high)
 	}
-	rng, best := data.Random("lipschitz", 0, 0), 0.0
-	at := func(k, of int) float64 { return low + (high-low)*float64(k)/float64(of) }
-	for _, start := range []func(k, coordinate int) float64{
-		func(k, _ int) float64 { return at(k, 4095) },
-		func(k, m int) float64 { return at(k>>(6*min(m, 1))%64, 63) },
-		func(int, int) float64 { return low + (high-low)*rng.Float64() },
-	} {
-		x, top, height := make([]float64, dim), make([]float64, dim), 0.0
-		for k := range 4096 {
-			for m := range x {
-				x[m] = start(k, m)
-			}
-			if s := slope(x); s >= height {
-				height, top = s, append(top[:0], x...)
-			}
+	rng := data.Random("lipschitz", 0, 0)
+	at := func(k, count int) float64 { return low + (high-low)*float64(k)/float64(count-1) }
+	onDiagonal := func(k, _ int) float64 { return at(k, candidates) }
+	onGrid := func(k, coordinate int) float64 {
+		if coordinate == 0 {
+			return at(k%gridSide, gridSide)
 		}
-		best = max(best, climb(slope, slices.Clone(top), low, high, 20_000/dim))
+		return at(k/gridSide, gridSide)
+	}
+	atRandom := func(int, int) float64 { return low + (high-low)*rng.Float64() }
+
+	best := 0.0
+	for _, candidate := range []func(k, coordinate int) float64{onDiagonal, onGrid, atRandom} {
+		start := highest(slope, dim, candidate)
+		best = max(best, climb(slope, start, low, high, climbMoves/dim))
 	}
 	return best
+}
+
+const (
+	// Each climb starts from the best of so many points.
+	gridSide   = 64
+	candidates = gridSide * gridSide
+	// climbMoves bounds a climb's time, in tries of one coordinate.
+	climbMoves = 20_000
+)
+
+// highest returns the best of the candidates, which are given a coordinate at a time.
+func highest(height func([]float64) float64, dim int, candidate func(k, coordinate int) float64) []float64 {
+	x, top := make([]float64, dim), make([]float64, dim)
+	best := 0.0
+	for k := range candidates {
+		for m := range x {
+			x[m] = candidate(k, m)
+		}
+		if h := height(x); h >= best {
+			best = h
+			copy(top, x)
+		}
+	}
+	return top
 }
 
 // manyInputs is where the full search, which evaluates the function some 130,000 times, would take seconds.
@@ -58,7 +79,7 @@ func climbDiagonal(slope func([]float64) float64, dim int, low, high float64) fl
 		x[dim-1] = firstMiddleLast[2]
 		return slope(x)
 	}
-	const points = 1024
+	const points, sweeps = 1024, 100
 	top, best := low, 0.0
 	for k := range points {
 		at := low + (high-low)*float64(k)/(points-1)
@@ -66,13 +87,15 @@ func climbDiagonal(slope func([]float64) float64, dim int, low, high float64) fl
 			top, best = at, h
 		}
 	}
-	return climb(height, []float64{top, top, top}, low, high, 100)
+	return climb(height, []float64{top, top, top}, low, high, sweeps)
 }
 
 // climb moves one coordinate at a time, by ever smaller steps.
 func climb(height func([]float64) float64, x []float64, low, high float64, maxSweeps int) float64 {
 	best := height(x)
-	for step, sweeps := (high-low)/16, 0; step > 1e-7*(high-low) && sweeps < maxSweeps; sweeps++ {
+	step := (high - low) / 16
+	shortest := 1e-7 * (high - low) // At a peak, rounding hides the gain from a shorter step.
+	for sweeps := 0; step > shortest && sweeps < maxSweeps; sweeps++ {
 		before := best
 		for m := range x {
 			for _, move := range []float64{step, -step} {

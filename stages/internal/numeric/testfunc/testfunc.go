@@ -1,4 +1,4 @@
-// Package testfunc holds the usual test functions of optimization, with exact gradients.
+// Package testfunc holds the usual test functions of optimization, with exact gradients. Start at Formulas.
 package testfunc
 
 import "math"
@@ -33,9 +33,11 @@ func styblinskiTang(x, g []float64) (f float64) {
 
 // ackley has a cone at the origin, where its gradient is given as zero.
 func ackley(x, g []float64) float64 {
-	d, squares, waves := float64(len(x)), 0.0, 0.0
+	d := float64(len(x))
+	var squares, waves float64
 	for _, v := range x {
-		squares, waves = squares+v*v, waves+math.Cos(2*math.Pi*v)
+		squares += v * v
+		waves += math.Cos(2 * math.Pi * v)
 	}
 	radius := math.Sqrt(squares / d)
 	funnel, ripple := math.Exp(-0.2*radius), math.Exp(waves/d)
@@ -53,7 +55,8 @@ func rosenbrock(x, g []float64) (f float64) {
 	for i, v := range x[:len(x)-1] {
 		valley := x[i+1] - v*v
 		f += 100*valley*valley + (1-v)*(1-v)
-		g[i], g[i+1] = g[i]-400*v*valley-2*(1-v), 200*valley
+		g[i] = g[i] - 400*v*valley - 2*(1-v)
+		g[i+1] = 200 * valley
 	}
 	return f
 }
@@ -80,7 +83,8 @@ func booth(x, g []float64) float64 {
 func branin(x, g []float64) float64 {
 	const b, c, height = 5.1 / (4 * math.Pi * math.Pi), 5 / math.Pi, 10 * (1 - 1/(8*math.Pi))
 	valley := x[1] - b*x[0]*x[0] + c*x[0] - 6
-	g[0], g[1] = 2*valley*(c-2*b*x[0])-height*math.Sin(x[0]), 2*valley
+	g[0] = 2*valley*(c-2*b*x[0]) - height*math.Sin(x[0])
+	g[1] = 2 * valley
 	return valley*valley + height*math.Cos(x[0]) + 10
 }
 
