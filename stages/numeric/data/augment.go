@@ -10,10 +10,12 @@ type move struct {
 	flip        bool
 }
 
+// farthestShift is that of the usual recipe for CIFAR, which pads by four pixels and crops at random.
+const farthestShift = 4
+
 // Augment flips each image with probability ½, and shifts it by up to four pixels each way.
 func (e Examples) Augment(rng *rand.Rand) Examples {
-	const reach = 4
-	shift := func() int { return rng.IntN(2*reach+1) - reach }
+	shift := func() int { return rng.IntN(2*farthestShift+1) - farthestShift }
 	e.moves = make([]move, e.Len())
 	for i := range e.moves {
 		e.moves[i] = move{right: shift(), down: shift(), flip: rng.IntN(2) == 1}

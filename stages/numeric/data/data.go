@@ -1,4 +1,6 @@
-// Package data holds examples to learn from, and draws samples of them. Start at Examples.
+// Package data holds examples to learn from, and draws samples of them. Start at Examples, which are row numbers into
+// Inputs, and then at Read, which gives one example's features. Encodings and augmentation are applied as rows are
+// read, so no sample copies its source.
 package data
 
 import (
@@ -33,6 +35,9 @@ type Shape struct{ Planes, Height, Width int }
 // Size counts the values of an image.
 func (s Shape) Size() int { return s.Planes * s.Height * s.Width }
 
+// Extents lists the shape as PyTorch does.
+func (s Shape) Extents() []int { return []int{s.Planes, s.Height, s.Width} }
+
 // Shape returns the size of the images, whether they are pixels or numbers.
 func (in *Inputs) Shape() Shape {
 	if in.Side > 0 {
@@ -50,7 +55,8 @@ type Examples struct {
 	Rows    []int
 	Targets []float64 // a number, or the index of a class
 	Classes int       // zero if the targets are numbers
-	moves   []move
+
+	moves []move // for each example, or nil without augmentation
 }
 
 // Len counts the examples.
@@ -64,13 +70,14 @@ func (e Examples) ID(i int) *string {
 	return &e.Inputs.IDs[e.Rows[i]]
 }
 
-// Pick returns the examples at the given positions.
+// Pick returns the examples at the given positions. It drops any augmentation.
 func (e Examples) Pick(positions []int) Examples {
 	picked := Examples{Inputs: e.Inputs, Classes: e.Classes}
 	picked.Rows = make([]int, len(positions))
 	picked.Targets = make([]float64, len(positions))
 	for i, at := range positions {
-		picked.Rows[i], picked.Targets[i] = e.Rows[at], e.Targets[at]
+		picked.Rows[i] = e.Rows[at]
+		picked.Targets[i] = e.Targets[at]
 	}
 	return picked
 }
@@ -78,7 +85,8 @@ func (e Examples) Pick(positions []int) Examples {
 // Slice returns the examples at positions [from, to), or as many of them as exist.
 func (e Examples) Slice(from, to int) Examples {
 	to = min(to, e.Len())
-	e.Rows, e.Targets = e.Rows[from:to], e.Targets[from:to]
+	e.Rows = e.Rows[from:to]
+	e.Targets = e.Targets[from:to]
 	if e.moves != nil {
 		e.moves = e.moves[from:to]
 	}
@@ -107,33 +115,49 @@ func (e Examples) Distinct() (distinct Examples, copies []float64) {
 	return e.Pick(firsts), copies
 }
 
-// Join returns e followed by more examples of the same inputs.
+// Join returns e followed by more examples of the same inputs. It drops any augmentation.
 func (e Examples) Join(more Examples) Examples {
-	return Examples{e.Inputs, slices.Concat(e.Rows, more.Rows), slices.Concat(e.Targets, more.Targets), e.Classes, nil}
+	return Examples{
+		Inputs:  e.Inputs,
+		Rows:    slices.Concat(e.Rows, more.Rows),
+		Targets: slices.Concat(e.Targets, more.Targets),
+		Classes: e.Classes,
+	}
 }
 
 // HasGradients reports whether the examples come with the target's derivatives, though some may be unobserved.
 func (e Examples) HasGradients() bool {
-	return e.Len() > 0 && (slices.Max(e.Rows)+1)*e.Inputs.storedWidth() <= len(e.Inputs.Gradients)
+	if e.Len() == 0 {
+		return false
+	}
+	rowsNeeded := slices.Max(e.Rows) + 1
+	return rowsNeeded*e.Inputs.storedWidth() <= len(e.Inputs.Gradients)
 }
 
 // Observations returns a row for each example: its target, and then its gradient in the inputs if HasGradients.
 // A derivative that was not observed is NaN.
 func (e Examples) Observations() linalg.Matrix[float64] {
-	in, width := e.Inputs, 0
+	derivatives := 0
 	if e.HasGradients() {
-		width = in.Width
+		derivatives = e.Inputs.Width
 	}
-	observed := linalg.New[float64](e.Len(), 1+width)
+	observed := linalg.New[float64](e.Len(), 1+derivatives)
 	for i, row := range e.Rows {
 		observed.Row(i)[0] = e.Targets[i]
-		if width > 0 && in.encoding != nil {
-			in.encoding.encodeGradient(in.Gradients[row*in.storedWidth():], observed.Row(i)[1:])
-		} else {
-			copy(observed.Row(i)[1:], in.Gradients[row*width:])
+		if derivatives > 0 {
+			e.Inputs.readGradient(row, observed.Row(i)[1:])
 		}
 	}
 	return observed
+}
+
+func (in *Inputs) readGradient(row int, gradient []float64) {
+	stored := in.Gradients[row*in.storedWidth():]
+	if in.encoding != nil {
+		in.encoding.encodeGradient(stored, gradient)
+	} else {
+		copy(gradient, stored)
+	}
 }
 
 // Sign is the target of example i as −1 or +1, for two classes.

@@ -20,10 +20,11 @@ type Column struct {
 	Means []float64
 }
 
-// Encoded returns inputs that share the stored rows, and read them through an encoding. With nil they read as stored.
+// Encoded returns inputs that have the same stored rows, and read them through an encoding. With nil they read as stored.
 func (in *Inputs) Encoded(encoding Encoding) *Inputs {
 	encoded := *in
-	encoded.Width, encoded.encoding = in.storedWidth(), encoding
+	encoded.Width = in.storedWidth()
+	encoded.encoding = encoding
 	for _, column := range encoding {
 		encoded.Width += len(column.Means) - 1
 	}
@@ -33,6 +34,7 @@ func (in *Inputs) Encoded(encoding Encoding) *Inputs {
 // Encoding returns what the rows are read through, or nil.
 func (in *Inputs) Encoding() Encoding { return in.encoding }
 
+// storedWidth is the length of a row before any encoding.
 func (in *Inputs) storedWidth() int {
 	if in.encoding != nil {
 		return len(in.encoding)
@@ -57,7 +59,8 @@ func (in *Inputs) Scales() []float64 {
 // encode writes the inputs of a stored row, times scale, to x.
 func encode[T linalg.Float](encoding Encoding, stored []float64, scale float64, x []T) {
 	for j, column := range encoding {
-		value, inputs := stored[j], x[:len(column.Means)]
+		value := stored[j]
+		inputs := x[:len(column.Means)]
 		x = x[len(inputs):]
 		switch {
 		case column.Indicator == nil:

@@ -32,8 +32,8 @@ func WithReplacement(rng *rand.Rand, size, n int) []int {
 	return positions
 }
 
-// Corrupt redraws each target uniformly from the classes, with the given
-// probability. From one stream, a higher probability redraws a superset.
+// Corrupt redraws each label uniformly from the classes, with the given probability.
+// From one stream, a higher probability redraws a superset of the rows.
 func Corrupt(rng *rand.Rand, e Examples, probability float64) {
 	if probability == 0 {
 		return

@@ -20,23 +20,27 @@ func Read[T linalg.Float](e Examples, i int, scale float64, x []T) {
 	}
 	area := in.Side * in.Side
 	for plane, mean := range in.Mean {
-		pixels := moved(e.moves[i], in.Pixels[e.Rows[i]*in.Width+plane*area:][:area], in.Side, in.Side)
+		stored := in.Pixels[e.Rows[i]*in.Width+plane*area:][:area]
+		pixels := moved(e.moves[i], stored, in.Side, in.Side)
 		linalg.FromBytes(x[plane*area:][:area], pixels, T(mean), T(scale/in.Deviation[plane]))
 	}
 }
 
-// readPixels writes only x[left:right].
+// readPixels writes features [left, right) of an image to the same places of x.
 func readPixels[T linalg.Float](in *Inputs, row, left, right int, scale float64, x []T) {
-	image, area := in.Pixels[row*in.Width:], in.Side*in.Side
+	image := in.Pixels[row*in.Width:]
+	area := in.Side * in.Side
 	for plane, mean := range in.Mean {
-		if from, to := max(left, plane*area), min(right, (plane+1)*area); from < to {
+		from, to := max(left, plane*area), min(right, (plane+1)*area)
+		if from < to {
 			linalg.FromBytes(x[from:to], image[from:to], T(mean), T(scale/in.Deviation[plane]))
 		}
 	}
 }
 
 func readNumbers[T linalg.Float](e Examples, i int, scale float64, x []T) {
-	in, width := e.Inputs, e.Inputs.storedWidth()
+	in := e.Inputs
+	width := in.storedWidth()
 	stored := in.Numbers[e.Rows[i]*width:][:width]
 	if in.encoding != nil {
 		encode(in.encoding, stored, scale, x)
@@ -62,7 +66,8 @@ func (e Examples) PlainPixels() bool { return e.Inputs.Pixels != nil && !e.Augme
 // ReadBlock returns features [left, right) of the examples from top on, times scale.
 // They lie in x, which has a row for each example and a column for every feature.
 func ReadBlock[T linalg.Float](e Examples, scale float64, top, left, right int, x linalg.Matrix[T]) linalg.Matrix[T] {
-	in, rows := e.Inputs, e.Rows[top:top+x.Rows]
+	in := e.Inputs
+	rows := e.Rows[top : top+x.Rows]
 	if e.PlainPixels() {
 		prefetch(in, rows, left, right)
 	}
@@ -81,20 +86,25 @@ func ReadBlock[T linalg.Float](e Examples, scale float64, top, left, right int, 
 
 // prefetch touches each cache line of some images. They lie far apart, and arrive sooner when asked for together.
 func prefetch(in *Inputs, rows []int, left, right int) {
+	const cacheLine = 64 // bytes
 	var sum byte
 	for _, row := range rows {
 		pixels := in.Pixels[row*in.Width:][left:right]
-		for at := 0; at < len(pixels); at += 64 {
+		for at := 0; at < len(pixels); at += cacheLine {
 			sum += pixels[at]
 		}
 	}
 	runtime.KeepAlive(sum)
 }
 
+// chunkRows is how many rows a thread reads at a time: enough to repay the hand-over, and few enough that their
+// prefetched images stay in the cache.
+const chunkRows = 256
+
 // Matrix returns the examples' features, times scale, one row each.
 func Matrix[T linalg.Float](par linalg.Parallel, e Examples, scale float64) linalg.Matrix[T] {
 	x := linalg.New[T](e.Len(), e.Inputs.Width)
-	par.Chunks(e.Len(), 256, func(from, to int) {
+	par.Chunks(e.Len(), chunkRows, func(from, to int) {
 		ReadBlock(e, scale, from, 0, x.Cols, x.Band(from, to))
 	})
 	return x

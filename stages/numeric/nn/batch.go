@@ -11,7 +11,8 @@ type BatchView[T linalg.Float] interface {
 	BatchBytes() int64
 }
 
-// ScoringBatch is the most rows that such a network normalizes together in any other score.
+// ScoringBatch is the most rows that such a network normalizes together in any other score. It bounds their memory.
+// Results depend on it, and the stage reference states it.
 const ScoringBatch = 256
 
 // EvenPieces cuts n rows into the fewest pieces that have at most limit rows each, with nearly equal sizes.

@@ -14,7 +14,7 @@ type CurvedView[T linalg.Float] interface {
 	View[T]
 	// Hessian may keep the state, which must then not be changed.
 	Hessian(par linalg.Parallel, state []T) Hessian[T]
-	// HessianBytes estimates the memory that work on so many directions at once takes.
+	// HessianBytes estimates the memory that work on this number of directions at once takes.
 	HessianBytes(directions int) int64
 }
 
@@ -51,8 +51,7 @@ func NewLossHessian[T linalg.Float](l Loss, examples data.Examples, f linalg.Mat
 			}
 		case Logistic, Sigmoid:
 			margin := examples.Sign(i) * float64(f.Row(i)[0])
-			decay := math.Exp(-math.Abs(margin))
-			d[0] = decay / ((1 + decay) * (1 + decay))
+			d[0] = sigmoidSlope(math.Exp(-math.Abs(margin)))
 			if l == Sigmoid {
 				d[0] *= math.Tanh(margin / 2)
 			}
@@ -64,10 +63,13 @@ func NewLossHessian[T linalg.Float](l Loss, examples data.Examples, f linalg.Mat
 // MultiplyLossHessian multiplies each row of change, a change in the outputs, by its example's second derivatives.
 func MultiplyLossHessian[T linalg.Float](h LossHessian, change, product linalg.Matrix[T]) {
 	for i := range change.Rows {
-		d, from, to := h.d.Row(i), change.Row(i), product.Row(i)
+		d := h.d.Row(i)
+		from, to := change.Row(i), product.Row(i)
 		mean := 0.0
-		for k := 0; h.softmax && k < len(d); k++ {
-			mean += d[k] * float64(from[k])
+		if h.softmax {
+			for k := range d {
+				mean += d[k] * float64(from[k])
+			}
 		}
 		for k := range d {
 			to[k] = flushed[T](d[k] * (float64(from[k]) - mean))

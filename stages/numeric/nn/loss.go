@@ -11,7 +11,7 @@ import (
 // A Loss compares a network's outputs with a target.
 type Loss string
 
-// The losses.
+// The losses of outputs f. With one output and two classes, y is −1 or +1. With several, it is a class or its one-hot.
 const (
 	Logistic     Loss = "logistic"      // ln(1 + e^(−yf))
 	Sigmoid      Loss = "sigmoid"       // 1/(1 + e^(yf))
@@ -19,9 +19,15 @@ const (
 	Squared      Loss = "squared"       // ½‖f − y‖²
 )
 
-// Suits reports whether the loss is defined for so many classes; zero means numbers.
+// Suits reports whether the loss is defined for a number of classes. Zero means that the targets are numbers.
 func (l Loss) Suits(classes int) bool {
-	return l == Squared && classes != 1 || classes == 2 || l == CrossEntropy && classes > 2
+	switch l {
+	case Squared:
+		return classes != 1
+	case CrossEntropy:
+		return classes >= 2
+	}
+	return classes == 2
 }
 
 // Outputs is the number of outputs that the loss needs.
@@ -34,15 +40,22 @@ func (l Loss) Outputs(classes int) int {
 
 // Lipschitz bounds the norm of the loss's gradient in the outputs, if anything does.
 func (l Loss) Lipschitz() (rho float64, bounded bool) {
-	rho, bounded = map[Loss]float64{Logistic: 1, Sigmoid: 0.25, CrossEntropy: math.Sqrt2}[l]
-	return rho, bounded
+	switch l {
+	case Logistic:
+		return 1, true
+	case Sigmoid:
+		return 0.25, true
+	case CrossEntropy:
+		return math.Sqrt2, true
+	}
+	return 0, false
 }
 
 // Apply scores each row of outputs f against its target, and writes the loss's gradient to the same row of slopes.
 func Apply[T linalg.Float](l Loss, examples data.Examples, f, slopes linalg.Matrix[T], fit Fit) {
 	if f.Cols > 1 {
-		for i, class := range examples.Targets {
-			fit.Losses[i], fit.Wrong[i] = applyToSeveral(l, int(class), f.Row(i), slopes.Row(i))
+		for i, label := range examples.Targets {
+			fit.Losses[i], fit.Wrong[i] = applyToSeveral(l, int(label), f.Row(i), slopes.Row(i))
 		}
 		return
 	}
@@ -65,48 +78,58 @@ func Apply[T linalg.Float](l Loss, examples data.Examples, f, slopes linalg.Matr
 }
 
 // applyToMargins replaces each −y·f by its loss.
-// The logistic loss is its softplus, and the sigmoid loss the slope of that.
+// The logistic loss is the softplus of that, and the sigmoid loss is its sigmoid.
 func applyToMargins[T linalg.Float](l Loss, examples data.Examples, losses []float64, slopes linalg.Matrix[T]) {
 	var scratch linalg.Scratch[float64]
 	defer scratch.Release()
-	decay, miss := scratch.Vector(len(losses)), scratch.Vector(len(losses))
+	decay := scratch.Vector(len(losses)) // e^(−|y·f|), which cannot overflow
 	linalg.Decay(decay, losses, -1)
-	copy(miss, decay)
-	linalg.SoftplusFromDecay(losses, miss, 1)
-	for i, slope := range miss {
-		if e := decay[i]; l == Sigmoid {
-			losses[i], slope = slope, e/((1+e)*(1+e))
+	sigmoids := scratch.Vector(len(losses))
+	copy(sigmoids, decay)
+	linalg.SoftplusFromDecay(losses, sigmoids, 1)
+	for i, sigmoid := range sigmoids {
+		slope := sigmoid
+		if l == Sigmoid {
+			losses[i] = sigmoid
+			slope = sigmoidSlope(decay[i])
 		}
 		slopes.Data[i*slopes.Stride] = flushed[T](-examples.Sign(i) * slope)
 	}
 }
 
-func applyToSeveral[T linalg.Float](l Loss, class int, f, slope []T) (loss float64, wrong bool) {
+// sigmoidSlope is the sigmoid's derivative at x, given e^(−|x|).
+func sigmoidSlope(decay float64) float64 { return decay / ((1 + decay) * (1 + decay)) }
+
+// applyToSeveral scores one row that has an output for each class.
+func applyToSeveral[T linalg.Float](l Loss, label int, f, slope []T) (loss float64, wrong bool) {
 	top := slices.Max(f)
-	wrong = slices.Index(f, top) != class
+	wrong = slices.Index(f, top) != label
 	if l == Squared {
 		copy(slope, f)
-		slope[class]--
+		slope[label]--
 		return linalg.Dot(slope[:len(f)], slope) / 2, wrong
 	}
-	// The true class is kept out of the sum, so that a small loss keeps its digits.
-	own, others := math.Exp(float64(f[class]-top)), 0.0
+	// The label's own term is kept out of the sum, so that a small loss keeps its digits.
+	own := math.Exp(float64(f[label] - top))
+	others := 0.0
 	for k, out := range f {
-		if k != class {
-			e := math.Exp(float64(out - top))
-			slope[k], others = T(e), others+e
+		if k != label {
+			term := math.Exp(float64(out - top))
+			slope[k] = T(term)
+			others += term
 		}
 	}
-	slope[class] = T(-others)
+	slope[label] = T(-others)
 	for k := range f {
 		slope[k] = flushed[T](float64(slope[k]) / (own + others))
 	}
-	return float64(top-f[class]) + math.Log1p(own-1+others), wrong
+	return float64(top-f[label]) + math.Log1p(own-1+others), wrong
 }
 
-// flushed drops slopes so small that their products would be denormal.
+// flushed drops slopes so small that their products would be denormal, which processors are very slow at.
 func flushed[T linalg.Float](x float64) T {
-	if eps := linalg.Epsilon[T](); math.Abs(x) < eps*eps*eps {
+	eps := linalg.Epsilon[T]()
+	if math.Abs(x) < eps*eps*eps {
 		return 0
 	}
 	return T(x)

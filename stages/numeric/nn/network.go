@@ -1,5 +1,8 @@
-// Package nn says what solvers and bounds may ask of a network: losses, gradients, tangent kernels and
-// products with the Hessian. It also defines the losses. Start at Network.
+// Package nn says what solvers and bounds may ask of a network. Start at Network and View, which every network has.
+// The other interfaces are abilities that some have, and callers find them by type assertion: tangent kernels
+// (kernel.go), products with the Hessian (hessian.go), and steps in a mode of their own (step.go).
+//
+// It also holds what all networks have in common: the losses, the activations, and the description of a tensor.
 package nn
 
 import (
@@ -16,13 +19,13 @@ type Network[T linalg.Float] interface {
 	Start() []T
 	// Trainable is the length of the part of a state that gradients move. The rest is buffers and frozen weights.
 	Trainable() int
-	// Weights lists a state as the architecture's arrays, one after another, and State is its inverse.
+	// Weights turns a state into a list of weights: the network's tensors, one after another. State is its inverse.
 	// Unless the network is specialized, both only move the numbers, and pad them with zeros.
 	Weights(par linalg.Parallel, state []T) []T
 	State(weights []float64) []T
 	// On prepares to evaluate the network on some examples.
 	On(par linalg.Parallel, examples data.Examples) View[T]
-	// Footprint estimates the memory that work on so many rows takes.
+	// Footprint estimates the memory that work on this number of rows takes.
 	Footprint(rows int) Footprint
 }
 
@@ -37,9 +40,9 @@ type Footprint struct {
 
 // A Specializer is a network that has a quicker form for following the gradient on fixed examples.
 type Specializer[T linalg.Float] interface {
-	// Specialize returns that form, whose states need only hold where the gradient leads, and its mean loss on the
-	// examples. The objective's Gradient is for one goroutine. It may be off by a share tolerance of what training has
-	// changed.
+	// Specialize returns that form, and its mean loss on the examples. The form has states only for the weights that
+	// those examples' gradients can reach. The objective's Gradient is for one goroutine, and its error may be
+	// tolerance times what training has changed.
 	Specialize(par linalg.Parallel, examples data.Examples, tolerance float64) (Network[T], Objective[T])
 }
 
@@ -59,7 +62,7 @@ type Objective[T linalg.Float] interface {
 	SquaredGradientNorm(par linalg.Parallel, state []T) float64
 }
 
-// A View also tells of each example. Several goroutines may share one.
+// A View is a network on fixed examples, and also gives results for each of them. Several goroutines may share one.
 type View[T linalg.Float] interface {
 	Objective[T]
 	Evaluate(par linalg.Parallel, state []T) Fit
@@ -72,7 +75,7 @@ type View[T linalg.Float] interface {
 // A Fit says how well each example is predicted.
 type Fit struct {
 	Losses []float64
-	Wrong  []bool // the class is mistaken
+	Wrong  []bool // The predicted class is not the label.
 }
 
 // NewFit has room for n examples.

@@ -21,7 +21,8 @@ type Rule struct {
 }
 
 // A Descender is a network whose weights live elsewhere, such as on a GPU.
-// It can take many steps there, where nobody looks at the states between them. It then takes every step of that rule.
+// It can take many steps there, and so spare the copies of the states between them.
+// If it knows a rule it is given every step of that rule, so that a replay rounds as the training did.
 type Descender[T linalg.Float] interface {
 	// Descends reports whether it knows the rule, and gains by taking the steps itself.
 	Descends(rule Rule) bool
@@ -32,12 +33,14 @@ type Descender[T linalg.Float] interface {
 type Steps[T linalg.Float] struct {
 	Rule        Rule
 	Seed, First int // as for StepGradient, of the first of them
-	Rates       []float64
-	Batches     []data.Examples
+	// These have an entry for each step.
+	Rates   []float64
+	Batches []data.Examples
 	// State and Slots are changed in place.
 	// Slots holds the optimizer's vectors one after another, each as long as the trainable part.
 	State, Slots []T
 	// Lengths takes the length of each step, as the sum of the absolute changes in the trainable weights.
+	// If it is nil, they need not be measured.
 	Lengths []T
 }
 

@@ -1,16 +1,13 @@
 package mlp
 
 import (
-	"sync"
-
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
-	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // A firstLayer is one way to compute the first layer, which on wide inputs is most of the work.
 type firstLayer[T linalg.Float] interface {
-	// Prepare does what all the examples share, once for a state.
+	// Prepare does the work that is the same for all the examples, once for a state. First is the layer's matrix.
 	Prepare(par linalg.Parallel, first linalg.Matrix[T], scratch *linalg.Scratch[T]) (prepared linalg.Matrix[T])
 	// Forward writes the pre-activations of the band of examples from top on, without the bias.
 	Forward(par linalg.Parallel, prepared linalg.Matrix[T], top int, h linalg.Matrix[T])
@@ -18,39 +15,27 @@ type firstLayer[T linalg.Float] interface {
 	Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T])
 }
 
-// On folds the first layer's scale into the inputs.
-func (n *network[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] {
-	v := &view[T]{network: n, examples: examples}
-	v.inputs = sync.OnceValue(func() linalg.Matrix[T] { return data.Matrix[T](par, examples, n.Scale(0)) })
-	v.inputSquares = sync.OnceValue(func() []float64 { return rowSquares(v.inputs()) })
-	sparse := n.suitsSparse(examples)
+// chooseFirstLayer returns the quickest way for the view's examples and the network's own states.
+// The layer's scale is folded into the features.
+func (v *view[T]) chooseFirstLayer(par linalg.Parallel) firstLayer[T] {
+	sparse := v.suitsSparse(v.examples)
 	build := func(x features[T]) firstLayer[T] {
 		if sparse {
 			return newSparseInputs(par, x)
 		}
 		return denseInputs[T]{x: x, whole: v.inputs}
 	}
-	all := features[T]{examples: examples, scale: n.Scale(0), right: n.Widths[0]}
-	if n.suitsHalves(examples.Len()) {
-		v.plain = newHalves(par, all, build)
-	} else {
-		v.plain = build(all)
+	all := features[T]{examples: v.examples, scale: v.Scale(0), right: v.Widths[0]}
+	if v.suitsHalves(v.examples.Len()) {
+		return newHalves(par, all, build)
 	}
-	v.first = v.plain
-	v.initial = sync.OnceValue(func() linalg.Matrix[T] {
-		h := linalg.New[T](examples.Len(), n.padded[1])
-		par.Bands(h.Rows, bandRows, func(top, bottom int) {
-			v.plain.Forward(nil, n.matrix(n.start, 0), top, h.Band(top, bottom))
-		})
-		return h
-	})
-	return v
+	return build(all)
 }
 
-// byWeights is for the ways that multiply by the weights themselves.
-type byWeights[T linalg.Float] struct{}
+// unprepared gives Prepare to the ways that multiply by the weights as they are.
+type unprepared[T linalg.Float] struct{}
 
-func (byWeights[T]) Prepare(_ linalg.Parallel, first linalg.Matrix[T], _ *linalg.Scratch[T]) linalg.Matrix[T] {
+func (unprepared[T]) Prepare(_ linalg.Parallel, first linalg.Matrix[T], _ *linalg.Scratch[T]) linalg.Matrix[T] {
 	return first
 }
 
@@ -63,18 +48,24 @@ type features[T linalg.Float] struct {
 
 // read converts examples [top, bottom).
 func (f features[T]) read(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
-	return data.ReadBlock(f.examples, f.scale, top, f.left, f.right, scratch.Matrix(bottom-top, f.examples.Inputs.Width))
+	wholeRows := scratch.Matrix(bottom-top, f.examples.Inputs.Width)
+	return data.ReadBlock(f.examples, f.scale, top, f.left, f.right, wholeRows)
 }
 
+// denseInputs is the plain way: one product with the features.
 type denseInputs[T linalg.Float] struct {
-	byWeights[T]
+	unprepared[T]
 	x     features[T]
-	whole func() linalg.Matrix[T]
+	whole func() linalg.Matrix[T] // all the examples' features
 }
 
-// band converts a few rows of plain pixels anew, which is quicker than fetching them from a matrix in memory.
+// mostConverted is the most rows of plain pixels that are converted anew at each use. While the result stays in the
+// cache, that is quicker than fetching them from a matrix in memory.
+const mostConverted = 2 * bandRows
+
+// band returns the features of examples [top, bottom).
 func (d denseInputs[T]) band(scratch *linalg.Scratch[T], top, bottom int) linalg.Matrix[T] {
-	if !d.x.examples.PlainPixels() || bottom-top > 2*bandRows {
+	if !d.x.examples.PlainPixels() || bottom-top > mostConverted {
 		return d.whole().Block(top, bottom, d.x.left, d.x.right)
 	}
 	return d.x.read(scratch, top, bottom)

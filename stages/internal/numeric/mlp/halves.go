@@ -2,22 +2,30 @@ package mlp
 
 import "github.com/boundlab/boundlab/stages/numeric/linalg"
 
-// halves gives each half of the features to a thread, for a batch too small to share out by examples.
+// halves gives each half of the features to a thread, for a batch too small to divide by examples.
 // Each thread then converts only its own inputs, and its half of the weights stays in its cache from step to step.
 type halves[T linalg.Float] struct {
-	byWeights[T]
-	cuts  [3]int
+	unprepared[T]
+	cuts  [3]int // Half i has features [cuts[i], cuts[i+1]).
 	parts [2]firstLayer[T]
 }
 
-// suitsHalves asks for one band of examples, with enough work to repay the hand-overs.
+// A smaller product than this does not repay handing half of it to another thread.
+const (
+	halvesFeatures     = 256
+	halvesMultiplyAdds = 1 << 21
+)
+
+// suitsHalves asks for one band of examples, and enough work.
 func (n *network[T]) suitsHalves(examples int) bool {
-	const leastFeatures, leastWork = 256, 1 << 21
-	return examples <= bandRows && n.Widths[0] >= leastFeatures && examples*n.Widths[0]*n.Widths[1] >= leastWork
+	features, units := n.Widths[0], n.Widths[1]
+	return examples <= bandRows && features >= halvesFeatures && examples*features*units >= halvesMultiplyAdds
 }
 
 func newHalves[T linalg.Float](par linalg.Parallel, x features[T], build func(features[T]) firstLayer[T]) *halves[T] {
-	h := &halves[T]{cuts: [3]int{0, x.right / 32 * 16, x.right}}
+	const vector = 16 // The second half starts at a whole vector, on every processor.
+	middle := x.right / 2 / vector * vector
+	h := &halves[T]{cuts: [3]int{0, middle, x.right}}
 	par.For(2, func(i int) {
 		part := x
 		part.left, part.right = h.cuts[i], h.cuts[i+1]

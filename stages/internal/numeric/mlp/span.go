@@ -2,6 +2,7 @@ package mlp
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,27 +13,33 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length, for training rows X, since every gradient lies in their span.
-// C's gradient needs no product, and a flow can track the one that is left.
-// length is a typical row's, so that C has the scale of the weights.
+// A span holds the first layer as Wᵀ = W₀ᵀ + XᵀC/length for training rows X, since every gradient lies in the span of
+// those rows. Its state has C in the place of Wᵀ. C's gradient needs no product, and a flow can track the product that
+// the way forwards needs.
 type span[T linalg.Float] struct {
 	*network[T]
 	x      linalg.Matrix[T]
-	length T
-	origin []T
-	// With no more rows than features, X·Xᵀ/length is the cheaper to multiply by, and is kept.
+	length T   // of a typical row, so that C has the scale of the weights
+	origin []T // the initial state, in which C is zero
+
+	// gram is X·Xᵀ/length. It is kept only with no more rows than features, when it is the cheaper to multiply by.
 	gram   linalg.Matrix[T]
 	source *data.Inputs
 	places map[int]int // in gram, of the source's rows
 }
 
-// suitsSpan allows more rows than features where those are many enough for tracking to pay.
-func suitsSpan(rows, features int) bool {
-	return rows <= features || features >= 1024 && rows <= 8*features
-}
+const (
+	// With more rows than features, a span makes a product dearer. Tracking repays that only on inputs as wide as
+	// wideInputs, with at most mostRowsPerFeature rows for each feature.
+	wideInputs, mostRowsPerFeature = 1024, 8
+	// The span of at most fewRows rows is cheaper even than a sparse product.
+	fewRows = 200
+)
 
-// The span of so few rows is cheaper even than a sparse product.
-const fewRows = 200
+// suitsSpan reports whether a span is quicker than a dense product.
+func suitsSpan(rows, features int) bool {
+	return rows <= features || (features >= wideInputs && rows <= mostRowsPerFeature*features)
+}
 
 // Specialize implements nn.Specializer. It also takes a repeated example once, with a weight: a resample has many.
 func (n *network[T]) Specialize(
@@ -41,9 +48,11 @@ func (n *network[T]) Specialize(
 	distinct, copies := examples.Distinct()
 	training := n.On(par, distinct).(*view[T])
 	if distinct.Len() < examples.Len() {
-		training.weights = floats.ScaleTo(copies, float64(distinct.Len())/float64(examples.Len()), copies)
+		floats.Scale(float64(distinct.Len())/float64(examples.Len()), copies) // Their mean is now 1.
+		training.exampleWeights = copies
 	}
-	if n.suitsSparse(distinct) && distinct.Len() > fewRows || !suitsSpan(distinct.Len(), n.Widths[0]) {
+	sparseIsQuicker := n.suitsSparse(distinct) && distinct.Len() > fewRows
+	if sparseIsQuicker || !suitsSpan(distinct.Len(), n.Widths[0]) {
 		return n, training
 	}
 	x := training.inputs()
@@ -51,41 +60,49 @@ func (n *network[T]) Specialize(
 	if length == 0 {
 		return n, training
 	}
+
 	shortcut.Take(shortcut.RowSpan)
 	s := &span[T]{network: n, x: x, length: length, source: distinct.Inputs}
-	s.origin = make([]T, n.shared()+x.Rows*n.padded[1])
-	copy(s.origin, n.start[:n.shared()])
+	s.origin = make([]T, n.firstMatrix()+x.Rows*n.padded[1])
+	copy(s.origin, n.start[:n.firstMatrix()])
 	if x.Rows > x.Cols {
-		return s, track(par, s.through(training, x, true), tolerance)
+		return s, track(par, s.byFactors(training), tolerance)
 	}
-	s.gram, s.places = linalg.New[T](x.Rows, x.Rows), map[int]int{}
-	linalg.Syrk(par, 1/length, x, 0, s.gram)
+	s.keepGram(par, distinct.Rows)
+	return s, track(par, s.byCross(training, s.gram), tolerance)
+}
+
+// keepGram is told which of the source's rows X holds.
+func (s *span[T]) keepGram(par linalg.Parallel, rows []int) {
+	s.gram = linalg.New[T](len(rows), len(rows))
+	linalg.Syrk(par, 1/s.length, s.x, 0, s.gram)
 	linalg.Mirror(par, s.gram)
-	for place, row := range distinct.Rows {
+	s.places = make(map[int]int, len(rows))
+	for place, row := range rows {
 		s.places[row] = place
 	}
-	return s, track(par, s.through(training, s.gram, false), tolerance)
 }
 
 func (s *span[T]) Start() []T     { return s.origin }
 func (s *span[T]) Trainable() int { return len(s.origin) }
 
 func (s *span[T]) Weights(par linalg.Parallel, state []T) []T {
-	plain := append(state[:s.shared():s.shared()], s.start[s.shared():]...)
+	plain := slices.Concat(state[:s.firstMatrix()], s.start[s.firstMatrix():])
 	linalg.Gemm(par, 1/s.length, s.x.T(), s.matrix(state, 0), 1, s.matrix(plain, 0))
 	return s.network.Weights(par, plain)
 }
 
 func (s *span[T]) On(par linalg.Parallel, examples data.Examples) nn.View[T] {
-	v := s.sharedView(par, examples)
+	v := s.cachedView(par, examples)
 	if s.gram.Rows == 0 && v.examples.Len() > bandRows {
-		return s.through(v, v.inputs(), true)
+		return s.byFactors(v)
 	}
-	return s.through(v, s.cross(par, v), false)
+	return s.byCross(v, s.cross(par, v))
 }
 
-// sharedView keeps the plain views that spans rest on, since each member of a family looks at the same few.
-func (n *network[T]) sharedView(par linalg.Parallel, examples data.Examples) *view[T] {
+// cachedView keeps the plain views that spans rest on, since the runs on every resample look at the same few.
+// Examples are the same if they lie in the same memory.
+func (n *network[T]) cachedView(par linalg.Parallel, examples data.Examples) *view[T] {
 	type identity struct {
 		rows    *int
 		targets *float64
@@ -96,34 +113,45 @@ func (n *network[T]) sharedView(par linalg.Parallel, examples data.Examples) *vi
 	return once.(func() *view[T])()
 }
 
-// cross multiplies a view's rows by Xᵀ/length, unless they are in X too. A resample shares many with its sample.
+// cross multiplies a view's rows by Xᵀ/length. It copies from gram for those that are in X too,
+// as most of a resample's are in its sample.
 func (s *span[T]) cross(par linalg.Parallel, v *view[T]) linalg.Matrix[T] {
 	cross := linalg.New[T](v.examples.Len(), s.x.Rows)
-	var strangers []int
+	var others []int
 	for i, row := range v.examples.Rows {
-		if place, ok := s.places[row]; ok && v.examples.Inputs == s.source {
+		place, inGram := s.places[row]
+		if inGram && v.examples.Inputs == s.source {
 			copy(cross.Row(i), s.gram.Row(place))
 		} else {
-			strangers = append(strangers, i)
+			others = append(others, i)
 		}
 	}
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	x, products := scratch.Matrix(len(strangers), s.x.Cols), scratch.Matrix(len(strangers), s.x.Rows)
-	for at, i := range strangers {
+	x := scratch.Matrix(len(others), s.x.Cols)
+	products := scratch.Matrix(len(others), s.x.Rows)
+	for at, i := range others {
 		copy(x.Row(at), v.inputs().Row(i))
 	}
 	linalg.Gemm(par, 1/s.length, x, s.x.T(), 0, products)
-	for at, i := range strangers {
+	for at, i := range others {
 		copy(cross.Row(i), products.Row(at))
 	}
 	return cross
 }
 
-func (s *span[T]) through(v *view[T], left linalg.Matrix[T], factored bool) *view[T] {
-	seen := *v
-	seen.first = spanInputs[T]{s, v.initial(), left, factored}
-	return &seen
+// byCross returns a view for the span's states that multiplies C by cross: the view's rows times Xᵀ/length.
+func (s *span[T]) byCross(plain *view[T], cross linalg.Matrix[T]) *view[T] {
+	v := *plain
+	v.first = spanInputs[T]{span: s, initial: plain.initial(), left: cross}
+	return &v
+}
+
+// byFactors returns a view for the span's states that forms XᵀC/length, and multiplies its rows by that.
+func (s *span[T]) byFactors(plain *view[T]) *view[T] {
+	v := *plain
+	v.first = spanInputs[T]{span: s, initial: plain.initial(), left: plain.inputs(), factored: true}
+	return &v
 }
 
 // spanInputs adds left·C to the initial pre-activations or, if it is factored, left·XᵀC/length.
@@ -149,7 +177,7 @@ func (s spanInputs[T]) Forward(par linalg.Parallel, prepared linalg.Matrix[T], t
 	linalg.Gemm(par, 1, s.left.Band(top, top+h.Rows), prepared, 1, h)
 }
 
-// Backward holds for the training rows alone.
+// Backward is right for the training rows alone, whose gradient in C is their deltas times length.
 func (s spanInputs[T]) Backward(_ linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
 	linalg.Scale(gradient.Data, delta.Data, scale*s.span.length)
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// The sparse product is two or three times slower for each entry that it visits.
 const (
+	// The sparse product is two or three times slower for each entry that it visits, so it pays below this density.
 	sparseDensity = 0.3
-	sparseWidth   = 64 // fewer features do not repay the conversion
-	sparseRows    = 8  // nor do fewer rows
+	// Fewer features or rows than these do not repay the conversion.
+	sparseWidth, sparseRows = 64, 8
+	// densityRows is how many rows the density is estimated from. A wrong estimate costs only time.
+	densityRows = 16
 )
 
 // A density is the share of some inputs' features that are not zero.
@@ -26,7 +28,7 @@ func (n *network[T]) densityOf(inputs *data.Inputs) float64 {
 	if known := n.density.Load(); known != nil && known.inputs == inputs {
 		return known.share
 	}
-	sample := data.Examples{Inputs: inputs, Rows: make([]int, 16)}
+	sample := data.Examples{Inputs: inputs, Rows: make([]int, densityRows)}
 	for i := range sample.Rows {
 		sample.Rows[i] = i * inputs.Len() / len(sample.Rows)
 	}
@@ -43,9 +45,10 @@ func (n *network[T]) suitsSparse(examples data.Examples) bool {
 	return n.densityOf(examples.Inputs) < sparseDensity
 }
 
-// sparseInputs holds the features in blocks, cut into bands of examples and of features by Parallel.Bands.
+// sparseInputs multiplies by the features that are not zero.
+// It holds them in blocks, cut into bands of examples and of features by Parallel.Bands.
 type sparseInputs[T linalg.Float] struct {
-	byWeights[T]
+	unprepared[T]
 	examples, features int
 	rows               []*linalg.Sparse[T] // by band of examples
 	// columns gives the transpose, by band of examples and then of features. Only gradients need it.
@@ -56,7 +59,8 @@ func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseI
 	shortcut.Take(shortcut.SparseProduct)
 	s := sparseInputs[T]{examples: x.examples.Len(), features: x.right - x.left}
 	if s.examples <= bandRows {
-		// This is likely a batch, which is used for one gradient. One reading serves both forms, and a search would not pay.
+		// This is likely a batch, which is used for one gradient. So one reading serves both forms,
+		// and Compress does not search for alike rows.
 		var scratch linalg.Scratch[T]
 		defer scratch.Release()
 		band := x.read(&scratch, 0, s.examples)
@@ -100,7 +104,7 @@ func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top 
 
 func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
 	columns := s.columns()
-	if delta.Rows < bandRows { // another core would take longer to fetch the gradient than to compute it
+	if delta.Rows < bandRows { // Another core would take longer to fetch the gradient than to compute it.
 		par = nil
 	}
 	height, width := linalg.BandSize(s.examples, bandRows), linalg.BandSize(s.features, bandRows)

@@ -8,16 +8,18 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// trackedRows is the size from which the product with X·Xᵀ is most of a gradient.
+// trackedRows is the number of rows from which the product with X·Xᵀ is most of a gradient.
 const trackedRows = 384
 
-// A tracked objective is the training rows in their own span. Its gradients come one after
-// another along a flow, so each product with X·Xᵀ is mostly known from the earlier ones.
+// A tracked objective is the mean loss on the training rows, within their own span. Its gradients come one after
+// another along a flow, so a linalg.Tracker knows most of each product with X·Xᵀ from the earlier ones.
+// All else is exact.
 type tracked[T linalg.Float] struct {
 	*view[T]
 	approximate func() *view[T]
 }
 
+// track returns an objective whose gradients are tracked, if that pays and the tolerance allows it.
 func track[T linalg.Float](par linalg.Parallel, exact *view[T], tolerance float64) nn.Objective[T] {
 	own := exact.first.(spanInputs[T])
 	if tolerance == 0 || own.initial.Rows < trackedRows {
@@ -28,19 +30,20 @@ func track[T linalg.Float](par linalg.Parallel, exact *view[T], tolerance float6
 		defer scratch.Release()
 		linalg.Gemm(par, 1, own.left, own.Prepare(par, b, &scratch), 0, c)
 	}
-	return tracked[T]{exact, sync.OnceValue(func() *view[T] {
+	approximate := sync.OnceValue(func() *view[T] {
 		shortcut.Take(shortcut.TrackedProduct)
-		approximate := *exact
-		approximate.first = trackedInputs[T]{own, linalg.NewTracker(par, own.initial.Rows, tolerance, multiply)}
-		return &approximate
-	})}
+		v := *exact
+		v.first = trackedInputs[T]{own, linalg.NewTracker(par, own.initial.Rows, tolerance, multiply)}
+		return &v
+	})
+	return tracked[T]{exact, approximate}
 }
 
 func (t tracked[T]) Gradient(par linalg.Parallel, state []T, scale T, gradient []T) {
 	t.approximate().Gradient(par, state, scale, gradient)
 }
 
-// trackedInputs prepares the whole change in the pre-activations.
+// trackedInputs has the tracker give every example's change in its pre-activations, so Forward only adds.
 type trackedInputs[T linalg.Float] struct {
 	spanInputs[T]
 	tracker *linalg.Tracker[T]

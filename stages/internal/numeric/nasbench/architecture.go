@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"github.com/boundlab/boundlab/stages/numeric/graph"
@@ -25,19 +26,22 @@ type Architecture struct {
 func (a Architecture) Graph() (*graph.Graph, error) {
 	g := graph.New(graph.Image(a.Planes, a.Side, a.Side))
 	features, _ := a.features(g)
-	return g, g.Finish(classifier(g, a.classifierName(), features, a.Outputs), a.Outputs)
+	outputs := classifier(g, a.classifierName(), features, a.Outputs)
+	return g, g.Finish(outputs, a.Outputs)
 }
 
 // Blocks returns the same network cut after its stem, and after each cell and reduction.
 func (a Architecture) Blocks() (*graph.Blocks, error) {
 	g := graph.New(graph.Image(a.Planes, a.Side, a.Side))
 	features, ends := a.features(g)
-	return g.FinishBlocks(ends, g.Dense(a.classifierName(), features, a.Outputs, true))
+	outputs := g.Dense(a.classifierName(), features, a.Outputs, true)
+	return g.FinishBlocks(ends, outputs)
 }
 
 // features adds all the layers before the classifier. Each is named by its place in a torch.nn.Sequential.
 func (a Architecture) features(g *graph.Graph) (x graph.Value, ends []graph.BlockEnd) {
-	x = g.BatchNormAlways("1", g.Conv("0", g.Input(), a.Channels, window(3, 1), false))
+	x = g.Conv("0", g.Input(), a.Channels, window(3, 1), false)
+	x = g.BatchNormAlways("1", x)
 	ends = append(ends, g.EndBlock(x))
 	nextName := func() string { return strconv.Itoa(1 + len(ends)) }
 	for stage := range stages {
@@ -50,7 +54,10 @@ func (a Architecture) features(g *graph.Graph) (x graph.Value, ends []graph.Bloc
 			ends = append(ends, g.EndBlock(x))
 		}
 	}
-	return g.Flatten(g.GlobalPool(g.ReLU(g.BatchNormAlways(nextName(), x)))), ends
+	x = g.BatchNormAlways(nextName(), x)
+	x = g.ReLU(x)
+	x = g.GlobalPool(x)
+	return g.Flatten(x), ends
 }
 
 const stages = 3
@@ -60,68 +67,80 @@ func (a Architecture) classifierName() string {
 	return strconv.Itoa(stem + stages*a.Repeats + reductions + head)
 }
 
+// window pads so that only the stride changes an image's size.
 func window(size, stride int) graph.Window {
 	return graph.Window{Size: size, Stride: stride, Padding: size / 2, WholeTiles: true}
 }
 
-// block is ReLU, a convolution and batch norm.
-func block(g *graph.Graph, name string, x graph.Value, channels int, w graph.Window) graph.Value {
-	return g.BatchNormAlways(name+".2", g.Conv(name+".1", g.ReLU(x), channels, w, false))
+// reluConvNorm is what the benchmark calls a convolution: ReLU, a convolution without bias, and batch norm.
+func reluConvNorm(g *graph.Graph, name string, x graph.Value, channels int, w graph.Window) graph.Value {
+	x = g.ReLU(x)
+	x = g.Conv(name+".1", x, channels, w, false)
+	return g.BatchNormAlways(name+".2", x)
 }
 
+// reduction is a residual block that halves the side and doubles the channels.
 func reduction(g *graph.Graph, name string, x graph.Value) graph.Value {
 	channels := 2 * x.Channels
-	main := block(g, name+".main.0", x, channels, window(3, 2))
-	main = block(g, name+".main.1", main, channels, window(3, 1))
-	pooled := g.AvgPool(x, graph.Window{Size: 2, Stride: 2})
-	return g.Sum(main, g.Conv(name+".shortcut.1", pooled, channels, window(1, 1), false))
+	main := reluConvNorm(g, name+".main.0", x, channels, window(3, 2))
+	main = reluConvNorm(g, name+".main.1", main, channels, window(3, 1))
+	shortcut := g.AvgPool(x, graph.Window{Size: 2, Stride: 2})
+	shortcut = g.Conv(name+".shortcut.1", shortcut, channels, window(1, 1), false)
+	return g.Sum(main, shortcut)
 }
 
 // apply adds the cell to a graph. A node that no edge reaches is zero, and costs nothing.
 func (c Cell) apply(g *graph.Graph, name string, x graph.Value) graph.Value {
 	zero := zeros(g, x.Shape)
-	nodes := [4]graph.Value{x, zero, zero, zero}
-	for edge, ends := range edges {
-		from, to := nodes[ends[0]], &nodes[ends[1]]
-		term := c[edge].apply(g, fmt.Sprintf("%s.nodes.%d.%d", name, ends[1]-1, ends[0]), from, zero)
-		if *to == zero {
-			*to = term
+	nodes := [cellNodes]graph.Value{x, zero, zero, zero}
+	for i, edge := range edges {
+		edgeName := fmt.Sprintf("%s.nodes.%d.%d", name, edge.to-1, edge.from)
+		term := c[i].apply(g, edgeName, nodes[edge.from], zero)
+		if nodes[edge.to] == zero {
+			nodes[edge.to] = term
 		} else if term != zero {
-			*to = g.Sum(*to, term)
+			nodes[edge.to] = g.Sum(nodes[edge.to], term)
 		}
 	}
-	return nodes[3]
+	return nodes[outputNode]
 }
 
+// apply adds an edge to a graph. It returns zero itself wherever the edge gives nothing else.
 func (op operation) apply(g *graph.Graph, name string, x, zero graph.Value) graph.Value {
-	w := window(3, 1)
-	if op == conv1 {
-		w = window(1, 1)
-	}
-	convolves := op == conv1 || op == conv3
 	switch {
-	case convolves && x == zero: // Its layers are counted, but all that is left of their work is batch norm's shift.
-		g.Conv(name+".1", g.ReLU(x), x.Channels, w, false)
-		return g.BatchNormAlways(name+".2", zero)
-	case convolves:
-		return block(g, name, x, x.Channels, w)
-	case op == none || x == zero:
-		return zero
-	case op == pool:
+	case op == conv1:
+		return convolutionEdge(g, name, x, zero, window(1, 1))
+	case op == conv3:
+		return convolutionEdge(g, name, x, zero, window(3, 1))
+	case op == pool && x != zero:
 		return average3(g, x)
+	case op == skip && x != zero:
+		return g.Identity(x)
 	}
-	return g.Identity(x)
+	return zero
+}
+
+func convolutionEdge(g *graph.Graph, name string, x, zero graph.Value, w graph.Window) graph.Value {
+	if x != zero {
+		return reluConvNorm(g, name, x, x.Channels, w)
+	}
+	// The convolution is added for its weights, which PyTorch counts too. Only batch norm's shift is left of the work.
+	g.Conv(name+".1", g.ReLU(x), x.Channels, w, false)
+	return g.BatchNormAlways(name+".2", zero)
 }
 
 // Draw returns Kaiming-normal (fan-out) weights for the graph. Batch norms start as the identity, and biases at zero.
-func Draw(g *graph.Graph, rng *rand.Rand) (weights []float64) {
+func Draw(g *graph.Graph, rng *rand.Rand) []float64 {
+	var weights []float64
 	for _, a := range g.Arrays() {
+		if len(a.Shape) == 1 {
+			weights = append(weights, slices.Repeat([]float64{a.Centre}, a.Size())...)
+			continue
+		}
+		fanOut := a.Size() / a.Shape[1]
+		deviation := math.Sqrt(2 / float64(fanOut))
 		for range a.Size() {
-			if len(a.Shape) == 1 {
-				weights = append(weights, a.Centre)
-			} else {
-				weights = append(weights, rng.NormFloat64()*math.Sqrt(2/float64(a.Size()/a.Shape[1])))
-			}
+			weights = append(weights, rng.NormFloat64()*deviation)
 		}
 	}
 	return weights

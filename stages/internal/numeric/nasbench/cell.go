@@ -1,4 +1,5 @@
-// Package nasbench is the convolutional network of NAS-Bench-201. Start at Architecture.
+// Package nasbench is the convolutional network of NAS-Bench-201. Start at Cell, which is what a search chooses,
+// and then at Architecture, which builds a graph around it. The other files have layers that package graph lacks.
 package nasbench
 
 import (
@@ -13,7 +14,7 @@ type operation int
 // The operations. A convolution is ReLU, then a convolution without bias, then batch norm.
 const (
 	none operation = iota
-	_              // skip_connect
+	skip
 	conv1
 	conv3
 	pool
@@ -22,19 +23,27 @@ const (
 // operationNames holds the benchmark's names of the operations.
 var operationNames = []string{"none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"}
 
-// A Cell has four nodes, each the sum of its edges from the earlier ones. It lists the edges' operations.
-type Cell [6]operation
+// A Cell lists the operations of its edges. Each of its nodes is the sum of the edges from the earlier ones.
+type Cell [len(edges)]operation
 
-// edges holds the source and the target of each edge.
-var edges = [6][2]int{{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}}
+// Node 0 is a cell's input, and the last is its output.
+const (
+	cellNodes  = 4
+	outputNode = cellNodes - 1
+)
 
-// Cells is the number of cells.
+// edges lists them in the benchmark's order.
+var edges = [6]struct{ from, to int }{{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}}
+
+// Cells is the number of cells, with five operations on each of six edges.
 const Cells = 15625
 
-// NthCell numbers the cells from 0.
-func NthCell(n int) (c Cell) {
+// NthCell numbers the cells from 0. The digits of n in base 5 are the operations, the lowest first.
+func NthCell(n int) Cell {
+	var c Cell
 	for edge := range c {
-		c[edge], n = operation(n%5), n/5
+		c[edge] = operation(n % len(operationNames))
+		n /= len(operationNames)
 	}
 	return c
 }
@@ -50,30 +59,34 @@ func (c Cell) String() string {
 }
 
 // ParseCell reverses String. It ignores white space.
-func ParseCell(text string) (c Cell, err error) {
+func ParseCell(text string) (Cell, error) {
+	var c Cell
+	malformed := fmt.Errorf("a cell has the form %s", strings.ReplaceAll(cellFormat, "%s", "op"))
 	text = strings.Join(strings.Fields(text), "")
 	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '|' || r == '+' })
-	for edge := 0; len(parts) == len(c) && edge < len(c); edge++ {
-		name, _, _ := strings.Cut(parts[edge], "~")
+	if len(parts) != len(c) {
+		return Cell{}, malformed
+	}
+	for edge, part := range parts {
+		name, _, _ := strings.Cut(part, "~")
 		c[edge] = operation(slices.Index(operationNames, name))
 		if c[edge] < 0 {
 			return Cell{}, fmt.Errorf("unknown operation %q: choose from %s", name, strings.Join(operationNames, ", "))
 		}
 	}
 	if c.String() != text {
-		return Cell{}, fmt.Errorf("a cell has the form %s", strings.ReplaceAll(cellFormat, "%s", "op"))
+		return Cell{}, malformed
 	}
 	return c, nil
 }
 
 // Connected reports whether the cell's output depends on its input.
-func (c Cell) Connected() bool { return c.useful()[0] }
-
-// useful marks the nodes that the output depends on.
-func (c Cell) useful() [4]bool {
-	nodes := [4]bool{3: true}
-	for edge, ends := range slices.Backward(edges[:]) {
-		nodes[ends[0]] = nodes[ends[0]] || c[edge] != none && nodes[ends[1]]
+func (c Cell) Connected() bool {
+	reached := [cellNodes]bool{0: true}
+	for i, edge := range edges {
+		if c[i] != none && reached[edge.from] {
+			reached[edge.to] = true
+		}
 	}
-	return nodes
+	return reached[outputNode]
 }

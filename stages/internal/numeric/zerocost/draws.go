@@ -48,7 +48,7 @@ var signsOfByte = func() (table [256][8]float32) {
 // Signs writes the ±1 values that are sent back through a block, counted from the stem as 0.
 func (d Draws) Signs(block int, signs []float32) {
 	rng := data.Random("zero_cost signs", d.seed, block)
-	for run := range slices.Chunk(signs, 64) {
+	for run := range slices.Chunk(signs, wordBits) {
 		bits := rng.Uint64()
 		for ; len(run) >= 8; run = run[8:] {
 			*(*[8]float32)(run) = signsOfByte[uint8(bits)]

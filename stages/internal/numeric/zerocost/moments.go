@@ -13,65 +13,76 @@ import (
 
 // entropy is that of the eigenvalues of the channels' covariance over all rows and pixels, as shares of their sum.
 func entropy(par linalg.Parallel, y linalg.Matrix[float32], shape graph.Shape) float64 {
-	pixels, channels := shape.Height*shape.Width, shape.Channels
-	byPixel := func(image []float32) linalg.Matrix[float32] { return linalg.Shape(image, pixels, channels) }
-
-	// The means are taken off first, or large ones would round the covariance away.
-	total := make([]float32, y.Cols)
-	for row := range y.Rows {
-		linalg.Add(total, total, y.Row(row))
-	}
-	sums := make([]float64, channels)
-	for pixel := range slices.Chunk(total, channels) {
-		for c, x := range pixel {
-			sums[c] += float64(x)
-		}
-	}
-	floats.Scale(-1/float64(y.Rows*pixels), sums)
-	shift := slices.Repeat(linalg.Convert[float32](sums), pixels)
-
-	scatter := sumProducts(par, y.Rows, channels, channels, func(row int, scratch *linalg.Scratch[float32]) factors {
-		centred := scratch.Vector(y.Cols)
-		linalg.Add(centred, y.Row(row), shift)
-		return factors{byPixel(centred), byPixel(centred)}
-	})
-	values := eigenvalues(scatter)
+	values := eigenvalues(scatterMatrix(par, y, shape))
 	for i, value := range values {
-		values[i] = max(value, 0)
+		values[i] = max(value, 0) // Rounding can leave one below zero.
 	}
-	const floor = 1e-8 // as in AZ-NAS, so that a share of zero adds nothing
-	sum, entropy := floats.Sum(values), 0.0
+	const floor = 1e-8 // It is AZ-NAS's, and has a share of zero add nothing.
+	total := floats.Sum(values)
+	entropy := 0.0
 	for _, value := range values {
-		share := value / sum
+		share := value / total
 		entropy -= share * math.Log(share+floor)
 	}
 	return entropy
 }
 
-// gain is the top singular value of the mean of g′gᵀ over rows and pixels, where g was sent back through a block
-// and came out as g′. It is NaN if the block is the identity, or if its input's sides are no multiples of its output's.
-func gain(par linalg.Parallel, s graph.BlockCall[float32], block *graph.Block) float64 {
+// scatterMatrix is the channels' covariance, times the number of rows and pixels.
+// The means are taken off first, or large ones would round the covariance away.
+func scatterMatrix(par linalg.Parallel, y linalg.Matrix[float32], shape graph.Shape) linalg.Matrix[float64] {
+	pixels, channels := shape.Height*shape.Width, shape.Channels
+	minusMeans := channelSums(y, channels)
+	floats.Scale(-1/float64(y.Rows*pixels), minusMeans)
+	shift := slices.Repeat(linalg.Convert[float32](minusMeans), pixels)
+	return sumProducts(par, y.Rows, channels, channels, func(row int, scratch *linalg.Scratch[float32]) factors {
+		centred := scratch.Matrix(pixels, channels)
+		linalg.Add(centred.Data, y.Row(row), shift)
+		return factors{centred, centred}
+	})
+}
+
+// channelSums sums each channel over all rows and pixels.
+func channelSums(y linalg.Matrix[float32], channels int) []float64 {
+	image := make([]float32, y.Cols)
+	for row := range y.Rows {
+		linalg.Add(image, image, y.Row(row))
+	}
+	sums := make([]float64, channels)
+	for pixel := range slices.Chunk(image, channels) {
+		for c, x := range pixel {
+			sums[c] += float64(x)
+		}
+	}
+	return sums
+}
+
+// gain is the top singular value of the mean of dx·dyᵀ over rows and pixels, where dy was sent back through a block
+// and came out as dx. It is NaN if the block is the identity, or if its input's sides are no multiples of its output's.
+func gain(par linalg.Parallel, call graph.BlockCall[float32], block *graph.Block) float64 {
 	in, out := block.In, block.Out
-	if !unshuffles(block) || in == out && slices.Equal(s.DX.Data, s.DY.Data) {
+	sidesDivide := in.Height%out.Height == 0 && in.Width%out.Width == 0
+	isIdentity := in == out && slices.Equal(call.DX.Data, call.DY.Data)
+	if !sidesDivide || isIdentity {
 		return math.NaN()
 	}
 	pixels := out.Height * out.Width
 	depth := in.Size() / pixels
 	ofRow := func(row int, scratch *linalg.Scratch[float32]) factors {
-		back := unshuffle(scratch, s.DX.Row(row), in, out)
-		return factors{linalg.Shape(back, pixels, depth), linalg.Shape(s.DY.Row(row), pixels, out.Channels)}
+		dx := unshuffle(scratch, call.DX.Row(row), in, out)
+		return factors{linalg.Shape(dx, pixels, depth), linalg.Shape(call.DY.Row(row), pixels, out.Channels)}
 	}
-	product := sumProducts(par, s.DY.Rows, depth, out.Channels, ofRow)
-	if product.Rows < product.Cols {
-		product = product.T().Clone()
-	}
-	gram := linalg.New[float64](product.Cols, product.Cols)
-	linalg.Gemm(par, 1, product.T(), product, 0, gram)
-	return math.Sqrt(slices.Max(eigenvalues(gram))) / float64(s.DY.Rows*pixels)
+	product := sumProducts(par, call.DY.Rows, depth, out.Channels, ofRow)
+	return topSingularValue(par, product) / float64(call.DY.Rows*pixels)
 }
 
-func unshuffles(block *graph.Block) bool {
-	return block.In.Height%block.Out.Height == 0 && block.In.Width%block.Out.Width == 0
+// topSingularValue takes it from the smaller of the two Gram matrices.
+func topSingularValue(par linalg.Parallel, m linalg.Matrix[float64]) float64 {
+	if m.Rows < m.Cols {
+		m = m.T().Clone()
+	}
+	gram := linalg.New[float64](m.Cols, m.Cols)
+	linalg.Gemm(par, 1, m.T(), m, 0, gram)
+	return math.Sqrt(slices.Max(eigenvalues(gram)))
 }
 
 // unshuffle gives an image the sides of a smaller one, by making each patch of its pixels one pixel.
@@ -98,7 +109,7 @@ type factors struct{ a, b linalg.Matrix[float32] }
 // chunkRows is how many rows are summed in float32, by one thread, before float64 takes over.
 const chunkRows = 16
 
-// sumProducts returns Σ aᵀb over the rows of a batch, which is a matrix of some height and width.
+// sumProducts returns Σ aᵀb over the rows of a batch, as a matrix of height × width.
 func sumProducts(
 	par linalg.Parallel, rows, height, width int, ofRow func(row int, scratch *linalg.Scratch[float32]) factors,
 ) linalg.Matrix[float64] {
@@ -124,17 +135,21 @@ func sumProducts(
 
 // momentNumbers estimates how many float32 numbers entropy and gain hold.
 func momentNumbers(block *graph.Block, rows int) int {
-	const copiesInFloat64 = 4
+	const copiesInFloat64 = 4 // They are the sum, its transpose, its Gram matrix, and that of the eigenvalues' solver.
 	out := block.Out
 	depth := max(out.Channels, block.In.Size()/(out.Height*out.Width))
-	return (rows/chunkRows + 1 + 2*copiesInFloat64) * depth * out.Channels
+	chunks := rows/chunkRows + 1
+	return (chunks + 2*copiesInFloat64) * depth * out.Channels
 }
 
 // eigenvalues are those of a symmetric matrix, or a NaN if it is not finite.
 func eigenvalues(m linalg.Matrix[float64]) []float64 {
-	var eigen mat.EigenSym
 	total := floats.Sum(m.Data)
-	if math.IsNaN(total) || math.IsInf(total, 0) || !eigen.Factorize(mat.NewSymDense(m.Rows, m.Data), false) {
+	if math.IsNaN(total) || math.IsInf(total, 0) {
+		return []float64{math.NaN()}
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(mat.NewSymDense(m.Rows, m.Data), false) {
 		return []float64{math.NaN()}
 	}
 	return eigen.Values(nil)

@@ -10,31 +10,34 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// codes holds a bit for each row at each of a block's ReLUs, which is set where that is on.
+// NASWOT is the log-determinant of a matrix that counts, for each two rows, the ReLUs on which they agree.
+
+// codes holds each row's binary code in one block: a bit for each unit of a ReLU's input, set where that is positive.
 type codes struct {
-	sites []graph.ReLUInput
-	words [][]uint64 // for each site, row after row
+	inputs []graph.ReLUInput
+	words  [][]uint64 // for each input, row after row
 }
 
 const wordBits = 64
 
-func wordsOf(site graph.ReLUInput) int { return (site.Size + wordBits - 1) / wordBits }
+func wordsOf(input graph.ReLUInput) int { return (input.Size + wordBits - 1) / wordBits }
 
-func newCodes(sites []graph.ReLUInput, rows int) codes {
-	c := codes{sites: sites}
-	for _, site := range sites {
-		c.words = append(c.words, make([]uint64, rows*wordsOf(site)))
+func newCodes(inputs []graph.ReLUInput, rows int) codes {
+	c := codes{inputs: inputs}
+	for _, input := range inputs {
+		c.words = append(c.words, make([]uint64, rows*wordsOf(input)))
 	}
 	return c
 }
 
-func (c codes) of(site, row int) []uint64 {
-	count := wordsOf(c.sites[site])
-	return c.words[site][row*count:][:count]
+func (c codes) of(input, row int) []uint64 {
+	count := wordsOf(c.inputs[input])
+	return c.words[input][row*count:][:count]
 }
 
-func (c codes) record(site, row int, value []float32) {
-	code := c.of(site, row)
+// record is a graph.BlockCall's AtReLU.
+func (c codes) record(input, row int, value []float32) {
+	code := c.of(input, row)
 	for i := range code {
 		var word uint64
 		for _, x := range value[i*wordBits : min(len(value), (i+1)*wordBits)] {
@@ -45,6 +48,7 @@ func (c codes) record(site, row int, value []float32) {
 }
 
 // isPositive is 1 or 0. It has no branch, as the processor could not predict one.
+// The bits of a positive number have no sign, and negating them as an integer sets it.
 func isPositive(x float32) uint64 {
 	b := math.Float32bits(x)
 	return uint64(-b &^ b >> 31)
@@ -56,11 +60,11 @@ type patterns struct{ agreements *mat.SymDense }
 func newPatterns(rows int) patterns { return patterns{mat.NewSymDense(rows, nil)} }
 
 func (p patterns) add(par linalg.Parallel, c codes) {
-	for index, site := range c.sites {
+	for index, input := range c.inputs {
 		par.For(p.agreements.SymmetricDim(), func(i int) {
 			for j := range i + 1 {
-				agreeing := site.Size - hammingDistance(c.of(index, i), c.of(index, j))
-				p.agreements.SetSym(i, j, p.agreements.At(i, j)+float64(site.ReLUs*agreeing))
+				agreeing := input.Size - hammingDistance(c.of(index, i), c.of(index, j))
+				p.agreements.SetSym(i, j, p.agreements.At(i, j)+float64(input.ReLUs*agreeing))
 			}
 		})
 	}

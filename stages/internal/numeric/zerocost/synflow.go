@@ -19,14 +19,16 @@ func synFlow(par linalg.Parallel, network *graph.Blocks, weights []float64) floa
 		return linalg.Shape(slices.Repeat([]float64{1}, count), 1, count)
 	}
 	whole := network.WithoutBatchNorm
-	s := graph.BlockCall[float64]{
-		X: ones(whole.In.Size()), Y: linalg.New[float64](1, whole.Out.Size()),
-		DY: ones(whole.Out.Size()), DX: linalg.New[float64](1, whole.In.Size()),
+	call := graph.BlockCall[float64]{
+		X:        ones(whole.In.Size()),
+		Y:        linalg.New[float64](1, whole.Out.Size()),
+		DY:       ones(whole.Out.Size()),
+		DX:       linalg.New[float64](1, whole.In.Size()),
 		Gradient: make([]float64, len(weights)),
 	}
-	graph.RunBlock(par, whole, graph.StateOf[float64](network.Graph(), absolute), s)
+	graph.RunBlock(par, whole, graph.StateOf[float64](network.Graph(), absolute), call)
 
-	gradient := graph.ListOf(network.Graph(), s.Gradient)
+	gradient := graph.ListOf(network.Graph(), call.Gradient)
 	total := 0.0
 	for _, layer := range network.LinearLayers() {
 		total += linalg.Dot(absolute[layer.From:layer.To], gradient[layer.From:layer.To])

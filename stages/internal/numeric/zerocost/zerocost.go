@@ -1,8 +1,10 @@
-// Package zerocost scores a network without data or training, from how random signals go through it. Start at Score.
+// Package zerocost scores a network without data or training, from how random images go through it.
+// Start at Score. Draw gives it its random numbers, and naswot.go, synflow.go and moments.go hold the formulas.
 package zerocost
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -26,39 +28,42 @@ type Scores struct {
 // Score takes one batch through each block and back, and then through the head.
 func Score(par linalg.Parallel, network *graph.Blocks, draws Draws, progress func(share float64)) Scores {
 	state := graph.StateOf[float32](network.Graph(), draws.Weights)
-	unread := make([]float32, len(state))
-	patterns := newPatterns(draws.Images.Rows)
+	unusedGradient := make([]float32, len(state))
+	rows := draws.Images.Rows
+	patterns := newPatterns(rows)
 	var entropies, gains []float64
 
 	// Each block's output is the next one's input, so two scratches take turns at holding it.
-	var held [2]linalg.Scratch[float32]
-	defer held[0].Release()
-	defer held[1].Release()
+	var outputMemory [2]linalg.Scratch[float32]
+	defer outputMemory[0].Release()
+	defer outputMemory[1].Release()
 	x := draws.Images
-	for i, block := range stretches(network) {
-		var scratch linalg.Scratch[float32]
-		held[i%2].Release()
-		s := graph.BlockCall[float32]{X: x, Y: held[i%2].Matrix(x.Rows, block.Out.Size()), Gradient: unread}
+	blocks := allBlocks(network)
+	for i, block := range blocks {
 		isStem, isHead := i == 0, block == network.Head
-		if !isStem && !isHead {
-			s.DY = scratch.Matrix(x.Rows, block.Out.Size())
-			s.DX = scratch.Matrix(x.Rows, block.In.Size())
-			draws.Signs(i, s.DY.Data)
+		goesBack := !isStem && !isHead
+		codes := newCodes(block.ReLUInputs, rows)
+		call := graph.BlockCall[float32]{X: x, Gradient: unusedGradient, AtReLU: codes.record}
+		outputMemory[i%2].Release()
+		call.Y = outputMemory[i%2].Matrix(rows, block.Out.Size())
+		var scratch linalg.Scratch[float32]
+		if goesBack {
+			call.DY = scratch.Matrix(rows, block.Out.Size())
+			call.DX = scratch.Matrix(rows, block.In.Size())
+			draws.Signs(i, call.DY.Data)
 		}
-		codes := newCodes(block.ReLUInputs, x.Rows)
-		s.AtReLU = codes.record
-		graph.RunBlock(par, block, state, s)
+		graph.RunBlock(par, block, state, call)
 
 		patterns.add(par, codes)
 		if !isHead {
-			entropies = append(entropies, entropy(par, s.Y, block.Out))
+			entropies = append(entropies, entropy(par, call.Y, block.Out))
 		}
-		if s.DY.Rows > 0 {
-			gains = append(gains, gain(par, s, block))
+		if goesBack {
+			gains = append(gains, gain(par, call, block))
 		}
 		scratch.Release()
-		x = s.Y
-		progress(float64(i+1) / float64(len(network.Body)+2))
+		x = call.Y
+		progress(float64(i+1) / float64(len(blocks)+1)) // SynFlow counts as one more block.
 	}
 	return Scores{
 		NASWOT:        patterns.logDeterminant(),
@@ -71,11 +76,12 @@ func Score(par linalg.Parallel, network *graph.Blocks, draws Draws, progress fun
 	}
 }
 
-// stretches lists the stem, the blocks and the head.
-func stretches(network *graph.Blocks) []*graph.Block {
-	return append(network.Body[:len(network.Body):len(network.Body)], network.Head)
+// allBlocks lists the stem, the blocks and the head.
+func allBlocks(network *graph.Blocks) []*graph.Block {
+	return append(slices.Clone(network.Body), network.Head)
 }
 
+// expressivity is the sum of the blocks' entropies.
 func expressivity(entropies []float64) float64 {
 	if len(entropies) == 0 {
 		return math.NaN()
@@ -97,7 +103,7 @@ func progressivity(entropies []float64) float64 {
 
 // trainability is the mean of 2 − s − 1/s over the blocks' gains s. It is largest, at zero, where all are 1.
 func trainability(gains []float64) float64 {
-	const floor = 1e-6 // as in AZ-NAS, so that a block which passes no gradient has a score
+	const floor = 1e-6 // It is AZ-NAS's, and gives a score to a block that passes no gradient.
 	terms := make([]float64, len(gains))
 	for i, s := range gains {
 		terms[i] = 2 - s - 1/(s+floor)
@@ -122,10 +128,10 @@ func shortestPath(network *graph.Blocks) (layers float64) {
 	return layers
 }
 
-// Bytes estimates the memory that Draw and Score take, for a batch of so many rows.
+// Bytes estimates the memory that Draw and Score take on a batch.
 func Bytes(network *graph.Blocks, rows int) int64 {
 	most := 0
-	for _, block := range stretches(network) {
+	for _, block := range allBlocks(network) {
 		numbers := block.Numbers(rows) + 2*rows*(block.In.Size()+block.Out.Size())
 		if block != network.Head {
 			numbers += momentNumbers(block, rows)
@@ -137,7 +143,10 @@ func Bytes(network *graph.Blocks, rows int) int64 {
 		weights += array.Size()
 	}
 	// The weights are held as lists, states and gradients, and packed for the way forwards and back.
-	const copiesOfWeights, copiesOfPatterns = 10, 3
+	const copiesOfWeights = 10
+	// NASWOT's matrix has a factor, and a copy for its condition number.
+	const copiesOfPatterns = 3
 	doubles := copiesOfWeights*weights + copiesOfPatterns*rows*rows + network.WithoutBatchNorm.Numbers(1)
-	return linalg.Bytes[float32](most+rows*network.WithoutBatchNorm.In.Size()) + linalg.Bytes[float64](doubles)
+	images := rows * network.WithoutBatchNorm.In.Size()
+	return linalg.Bytes[float32](most+images) + linalg.Bytes[float64](doubles)
 }
