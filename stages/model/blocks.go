@@ -1,20 +1,13 @@
 package model
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"slices"
 
-	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 )
 
-// Blocks is the ability of a model that can be looked into without data.
-const Blocks registry.Ability = "layers that can be cut into blocks"
-
-// A model with that ability has a Cutter as its value, and a CutChecker as its parameters.
-// Where their task has no shape or no outputs, they take the model's own.
+// A model with the ability Blocks can be looked into without data. It has a Cutter as its value, and a CutChecker as
+// its parameters. Where their task has no shape or no outputs, they take the model's own.
 type (
 	// A Cutter returns its network cut into a stem, blocks and a head.
 	Cutter interface {
@@ -24,27 +17,6 @@ type (
 	CutChecker interface{ CheckCut(task Task) error }
 )
 
-// GivenWeights lists the weights of a file for a graph, or returns nil if there is no file.
-func (in Initial) GivenWeights(g *graph.Graph) ([]float64, error) {
-	if in.Given == nil {
-		return nil, nil
-	}
-	start, err := in.Start("", describeGraph(g).Tensors, nil)
-	if err != nil {
-		return nil, err
-	}
-	return start(), nil
-}
-
-// or fills in a task's shape and its outputs, where it has none.
-func (t Task) or(other Task) Task {
-	if t.Width == 0 {
-		t.Width, t.Shape, t.Flat = other.Width, other.Shape, other.Flat
-	}
-	t.Outputs = cmp.Or(t.Outputs, other.Outputs)
-	return t
-}
-
 // CheckCut implements CutChecker.
 func (p *networkParams) CheckCut(task Task) error {
 	_, err := cutLayers(p.Layers, p.declared(), task)
@@ -53,8 +25,8 @@ func (p *networkParams) CheckCut(task Task) error {
 
 // Cut implements Cutter.
 func (m *networkValue) Cut(task Task) (*graph.Blocks, Initial, error) {
-	var layers []any
-	if err := json.Unmarshal(m.Layers, &layers); err != nil {
+	layers, err := m.layers()
+	if err != nil {
 		return nil, m.Initial, err
 	}
 	blocks, err := cutLayers(layers, m.Declared, task)
@@ -66,32 +38,40 @@ func cutLayers(layers []any, declared, task Task) (*graph.Blocks, error) {
 	if task.Width == 0 {
 		return nil, errors.New("there is no data to take the size of a row from: give shape, such as [3, 32, 32]")
 	}
-	// Stacking them as for a solver finds any mistake, but leaves a finished graph, which cannot be cut.
-	if err := cmp.Or(declared.agrees(task), stack(layers, task.Input(), task.Outputs).err); err != nil {
+	if err := declared.agrees(task); err != nil {
 		return nil, err
 	}
-	s := &stacker{graph: graph.New(task.Input()), kinds: layerKinds(), outputs: task.Outputs}
-	y := s.sequence("", layers, s.graph.Input())
-	return s.graph.FinishBlocks(blockEnds(s.top, s.graph.EndBlock(y)), y)
+	// Building them as for a solver finds any mistake, but leaves a finished graph, which cannot be cut.
+	if err := buildLayers(layers, task.Input(), task.Outputs).err; err != nil {
+		return nil, err
+	}
+	b := newBuilder(task.Input(), task.Outputs)
+	y := b.sequence("", layers, b.graph.Input())
+	ends := blockEnds(b.top, b.graph.EndBlock(y))
+	return b.graph.FinishBlocks(ends, y)
 }
+
+// A blockPart says what a kind of layer means for the cuts.
+type blockPart int
+
+const (
+	_ blockPart = iota // It stays in the block of the layer before it.
+	startsBlock
+	startsHead // unless a block starts after it
+)
 
 // A topLayer is an entry of a network's own list of layers.
 type topLayer struct {
-	kind  string
+	part  blockPart
 	input graph.BlockEnd
 }
 
-func (l topLayer) startsBlock() bool { return l.kind == "conv" || l.kind == "residual" }
-
-func (l topLayer) startsHead() bool {
-	return l.kind == "global_pool" || l.kind == "flatten" || l.kind == "dense"
-}
-
 // blockEnds has a block run from one convolution or residual to the next. The last runs to the head, or to the output.
-func blockEnds(layers []topLayer, output graph.BlockEnd) (ends []graph.BlockEnd) {
+func blockEnds(layers []topLayer, output graph.BlockEnd) []graph.BlockEnd {
+	var ends []graph.BlockEnd
 	lastStart := -1
 	for i, layer := range layers {
-		if !layer.startsBlock() {
+		if layer.part != startsBlock {
 			continue
 		}
 		if lastStart >= 0 {
@@ -102,9 +82,10 @@ func blockEnds(layers []topLayer, output graph.BlockEnd) (ends []graph.BlockEnd)
 	if lastStart < 0 {
 		return nil
 	}
-	rest := layers[lastStart:]
-	if head := slices.IndexFunc(rest, topLayer.startsHead); head >= 0 {
-		return append(ends, rest[head].input)
+	for _, layer := range layers[lastStart:] {
+		if layer.part == startsHead {
+			return append(ends, layer.input)
+		}
 	}
 	return append(ends, output)
 }

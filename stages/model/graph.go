@@ -7,14 +7,6 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
-// Input returns the shape of the task's rows, to start a graph with.
-func (t Task) Input() graph.Shape {
-	if t.Flat {
-		return graph.Flat(t.Width)
-	}
-	return graph.Image(t.Shape.Planes, t.Shape.Height, t.Shape.Width)
-}
-
 // FromGraph makes y the output of a graph, and returns its blueprint. Kind names the model, and chooses its draws.
 func FromGraph(kind string, g *graph.Graph, y graph.Value, task Task, initial Initial) (Blueprint, error) {
 	if err := g.Finish(y, task.Outputs); err != nil {
@@ -23,6 +15,7 @@ func FromGraph(kind string, g *graph.Graph, y graph.Value, task Task, initial In
 	return fromFinished(kind, g, task.Loss, initial, g.Draw)
 }
 
+// fromFinished is FromGraph for a graph that is finished, and has its own way to draw weights.
 func fromFinished(
 	kind string, g *graph.Graph, loss nn.Loss, initial Initial, draw func(*rand.Rand) []float64,
 ) (Blueprint, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
@@ -24,15 +25,32 @@ func NewInitial(seed int, file *registry.File) (Initial, error) {
 	return Initial{Seed: seed, Given: given}, err
 }
 
-// Start returns the initial list of weights of a network of some kind.
-// It draws only when asked, so that a solver can first check that there is room.
+// Start returns a function that gives the initial list of weights. Kind and the seed choose the random ones.
+// It draws only when it is called, so that a solver can first check that there is room.
 func (in Initial) Start(kind string, tensors []nn.Tensor, draw func(*rand.Rand) []float64) (func() []float64, error) {
 	if in.Given == nil {
 		return func() []float64 { return draw(data.Random(kind, in.Seed, 0)) }, nil
 	}
-	given, err := Arrange(in.Given, tensors)
+	given, err := in.Arranged(tensors)
+	if err != nil {
+		return nil, err
+	}
+	return func() []float64 { return given }, nil
+}
+
+// Arranged lists the file's weights in the order of some tensors. There must be a file.
+func (in Initial) Arranged(tensors []nn.Tensor) ([]float64, error) {
+	weights, err := Arrange(in.Given, tensors)
 	if err != nil {
 		return nil, fmt.Errorf("the model's weights do not fit it: %w", err)
 	}
-	return func() []float64 { return given }, nil
+	return weights, nil
+}
+
+// GivenWeights lists the file's weights for a graph, or returns nil if there is no file.
+func (in Initial) GivenWeights(g *graph.Graph) ([]float64, error) {
+	if in.Given == nil {
+		return nil, nil
+	}
+	return in.Arranged(describeGraph(g).Tensors)
 }

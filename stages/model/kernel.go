@@ -46,7 +46,8 @@ func defineKernel(family rkhs.Family, doc string) *registry.Kind {
 	declare := func(_ *registry.Job, p *KernelParams) (*Kernel, []kernelRow, error) {
 		kernel := &Kernel{Kernel: rkhs.Kernel{Family: family, Lengths: p.Length}}
 		if p.Length == nil {
-			kernel.Lengths, kernel.DefaultLength = []float64{1}, true
+			kernel.Lengths = []float64{1}
+			kernel.DefaultLength = true
 		}
 		var lengths []string
 		for _, length := range kernel.Lengths {

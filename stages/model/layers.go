@@ -1,97 +1,144 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 )
 
-// A layerKind reads a layer's options, and applies it to x.
-type layerKind func(l *layer, x graph.Value) graph.Value
+// A layerKind is a layer that a spec can name.
+type layerKind struct {
+	// example is an entry of a spec that sets every option. The reference shows it, and a test differentiates it.
+	example string
+	doc     string
+	// part says where zero_cost cuts a network at this layer. Most layers leave it out.
+	part blockPart
+	// apply reads the entry's options, and adds the layer to its graph.
+	apply func(e *entry, x graph.Value) graph.Value
+}
 
-// layerKinds lists the layers that a spec can name.
+// layerKinds lists the layers by name. To add one, write its file in package graph and give it an entry here.
+// The errors, the reference and the schema follow from this list.
 func layerKinds() map[string]layerKind {
 	return map[string]layerKind{
-		"dense": func(l *layer, x graph.Value) graph.Value {
-			return l.graph.Dense(l.name, x, l.width(l.outputs), l.flag("bias", true))
+		"dense": {
+			example: "{dense: 8, bias: true}",
+			doc:     "Linear, to this width. Without a width, it has as many outputs as the loss needs.",
+			part:    startsHead,
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.Dense(e.name, x, e.width(e.outputs), e.flag("bias", true))
+			},
 		},
-		"conv": func(l *layer, x graph.Value) graph.Value {
-			return l.graph.Conv(l.name, x, l.width(required), l.window("size", 1), l.flag("bias", true))
+		"conv": {
+			example: "{conv: 16, size: 3, stride: 1, padding: 0, bias: true}",
+			doc:     "Conv2d, to this many channels. It needs a size.",
+			part:    startsBlock,
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.Conv(e.name, x, e.width(required), e.window("size", 1), e.flag("bias", true))
+			},
 		},
-		"max_pool":    func(l *layer, x graph.Value) graph.Value { return l.graph.MaxPool(x, l.window(l.kind, 0)) },
-		"avg_pool":    func(l *layer, x graph.Value) graph.Value { return l.graph.AvgPool(x, l.window(l.kind, 0)) },
-		"global_pool": func(l *layer, x graph.Value) graph.Value { return l.graph.GlobalPool(x) },
-		"flatten":     func(l *layer, x graph.Value) graph.Value { return l.graph.Flatten(x) },
-		"batch_norm":  func(l *layer, x graph.Value) graph.Value { return l.graph.BatchNorm(l.name, x) },
-		"layer_norm":  func(l *layer, x graph.Value) graph.Value { return l.graph.LayerNorm(l.name, x) },
-		"group_norm": func(l *layer, x graph.Value) graph.Value {
-			return l.graph.GroupNorm(l.name, x, l.whole(l.kind, required, 1, widest))
+		"max_pool": {
+			example: "{max_pool: 2, stride: 2, padding: 0}",
+			doc:     "MaxPool2d of this size, which is also the default stride.",
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.MaxPool(x, e.window(e.kind, sameAsSize))
+			},
 		},
-		"relu":     func(l *layer, x graph.Value) graph.Value { return l.graph.ReLU(x) },
-		"softplus": func(l *layer, x graph.Value) graph.Value { return l.graph.Softplus(x, l.number(l.kind, 1, 1e-6, 1e6)) },
-		"tanh":     func(l *layer, x graph.Value) graph.Value { return l.graph.Tanh(x) },
-		"erf":      func(l *layer, x graph.Value) graph.Value { return l.graph.Erf(x) },
-		"gelu":     func(l *layer, x graph.Value) graph.Value { return l.graph.GELU(x) },
-		"residual": residual,
+		"avg_pool": {
+			example: "{avg_pool: 2, stride: 2, padding: 0}",
+			doc:     "AvgPool2d of this size, which is also the default stride.",
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.AvgPool(x, e.window(e.kind, sameAsSize))
+			},
+		},
+		"global_pool": {
+			example: "global_pool",
+			doc:     "AdaptiveAvgPool2d(1).",
+			part:    startsHead,
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.GlobalPool(x) },
+		},
+		"flatten": {
+			example: "flatten",
+			doc:     "Flatten.",
+			part:    startsHead,
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.Flatten(x) },
+		},
+		"batch_norm": {
+			example: "batch_norm",
+			doc:     "BatchNorm2d, or BatchNorm1d on a flat input.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.BatchNorm(e.name, x) },
+		},
+		"layer_norm": {
+			example: "layer_norm",
+			doc:     "LayerNorm over the whole row.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.LayerNorm(e.name, x) },
+		},
+		"group_norm": {
+			example: "{group_norm: 2}",
+			doc:     "GroupNorm, with this many groups.",
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.GroupNorm(e.name, x, e.whole(e.kind, required, 1, largestWidth))
+			},
+		},
+		"relu": {
+			example: "relu",
+			doc:     "ReLU.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.ReLU(x) },
+		},
+		"softplus": {
+			example: "{softplus: 1}",
+			doc:     "Softplus with this β, which may be left out.",
+			apply: func(e *entry, x graph.Value) graph.Value {
+				return e.graph.Softplus(x, e.number(e.kind, 1, leastSharpness, largestSharpness))
+			},
+		},
+		"tanh": {
+			example: "tanh",
+			doc:     "Tanh.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.Tanh(x) },
+		},
+		"erf": {
+			example: "erf",
+			doc:     "torch.erf.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.Erf(x) },
+		},
+		"gelu": {
+			example: "gelu",
+			doc:     "GELU, with no approximation.",
+			apply:   func(e *entry, x graph.Value) graph.Value { return e.graph.GELU(x) },
+		},
+		"residual": {
+			example: "{residual: [{conv: 8, size: 1}, relu], shortcut: [{conv: 8, size: 1}]}",
+			doc:     "The sum of two lists of layers. The default shortcut is the identity.",
+			part:    startsBlock,
+			apply:   residual,
+		},
 	}
 }
 
-func residual(l *layer, x graph.Value) graph.Value {
-	main := l.sequence(l.name+".main.", l.list(l.kind, true), x)
-	shortcut := l.sequence(l.name+".shortcut.", l.list("shortcut", false), x)
+func residual(e *entry, x graph.Value) graph.Value {
+	mainLayers := e.list(e.kind)
+	if len(mainLayers) == 0 {
+		e.fail("it needs a list of layers, as in {%s: [{dense: 8}, relu]}", e.kind)
+	}
+	main := e.sequence(e.name+".main.", mainLayers, x)
+	shortcut := e.sequence(e.name+".shortcut.", e.list("shortcut"), x)
 	if !main.Fits(shortcut.Shape) {
 		const format = "its layers give %v, but its shortcut gives %v: they must be the same"
-		return l.graph.Refuse(x, format, main.Shape, shortcut.Shape)
+		return e.graph.Refuse(x, format, main.Shape, shortcut.Shape)
 	}
-	return l.graph.Sum(main, shortcut)
+	return e.graph.Sum(main, shortcut)
 }
 
-// A stacker builds a graph from a spec's layers.
-type stacker struct {
-	graph   *graph.Graph
-	kinds   map[string]layerKind
-	outputs int
-	// widest is the largest width that the spec gives a layer, and fitted counts the layers that were applied.
-	widest, fitted int
-	err            error
-	// top lists the layers that are in no residual.
-	top []topLayer
-}
-
-// stack returns the finished graph of some layers, as far as it gets. Zero stands for a size that is not known yet.
-func stack(layers []any, input graph.Shape, outputs int) *stacker {
-	s := &stacker{graph: graph.New(input), kinds: layerKinds(), outputs: outputs}
-	y := s.sequence("", layers, s.graph.Input())
-	if s.err != nil {
-		return s
+// describeLayers lists the layers for the reference, in Markdown.
+func describeLayers() string {
+	kinds := layerKinds()
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		lines = append(lines, fmt.Sprintf("- `%s`: %s", kinds[name].example, kinds[name].doc))
 	}
-	if err := s.graph.Finish(y, outputs); err != nil {
-		s.err = fmt.Errorf("after layer %d, the last, %w: end with dense, after flatten on an image", len(layers)-1, err)
-	}
-	return s
-}
-
-// sequence applies layers in turn. They are named by their places, as in a torch.nn.Sequential.
-func (s *stacker) sequence(prefix string, layers []any, x graph.Value) graph.Value {
-	for i, written := range layers {
-		if s.err != nil {
-			break
-		}
-		l := &layer{stacker: s, name: prefix + strconv.Itoa(i)}
-		if err := l.identify(written); err != nil {
-			s.err = fmt.Errorf("layer %s: %w", l.name, err)
-			break
-		}
-		if prefix == "" {
-			s.top = append(s.top, topLayer{kind: l.kind, input: s.graph.EndBlock(x)})
-		}
-		x = s.kinds[l.kind](l, x)
-		if err := cmp.Or(l.unasked(), l.mistake, s.graph.Err()); err != nil && s.err == nil {
-			s.err = fmt.Errorf("layer %s (%s): %w", l.name, l.kind, err)
-		}
-		s.fitted++
-	}
-	return x
+	return strings.Join(lines, "\n")
 }

@@ -13,15 +13,22 @@ import (
 
 // MLP declares a fully connected network.
 var MLP = registry.DefineValue(registry.About{
-	Section: registry.Models, Name: "mlp", Quick: true,
+	Section: registry.Models,
+	Name:    "mlp",
+	Quick:   true,
 	Doc: "A fully connected network of layers h = s·W·a + b. " +
 		"Its input and output widths come from the solver's data and loss.",
 	Example: "hidden: [6], activation: tanh, bias: false",
 	Gives: Gives(registry.Gives{
+		Chain:       "",
+		DenseLayers: "",
+		Hessian:     "",
+		Kernels:     "",
+		OneMode:     "",
 		OwnScores:   "",
-		DenseLayers: "", RandomStart: "without `weights`",
-		Kernels: "", Hessian: "", OneMode: "", Chain: "",
-		Limit: "with `parameterization: ntk`", PlainChain: "with tanh or relu, and no biases",
+		Limit:       "with `parameterization: ntk`",
+		PlainChain:  "with tanh or relu, and no biases",
+		RandomStart: "without `weights`",
 	}),
 }, mlpParams{Hidden: []int{100}, Activation: nn.Softplus, Sharpness: 10}, declareMLP)
 
@@ -35,6 +42,7 @@ type mlpParams struct {
 	Weights          *registry.File    `param:"weights" doc:"Initial weights in place of random ones: a safetensors file of layers.0.weight (out × in), layers.0.bias and so on."`
 }
 
+// Check implements registry.Checker. Given weights get no default parameterization, which might scale them wrongly.
 func (p *mlpParams) Check() error {
 	if p.Weights != nil && p.Parameterization == "" {
 		return registry.Faultf("weights", "say how they are scaled: parameterization: standard uses them as they are, "+
@@ -44,6 +52,7 @@ func (p *mlpParams) Check() error {
 	return nil
 }
 
+// Lacks implements Lacker.
 func (p *mlpParams) Lacks(ability registry.Ability) string {
 	switch {
 	case ability == Limit && p.Parameterization != "ntk":

@@ -1,10 +1,13 @@
-// Package model holds the stages that declare networks and kernels. A Go plugin adds a model by giving a Network.
+// Package model holds the stages that declare networks and kernels. Start at Network, which is the value of every
+// model that solvers can train, and at the Blueprint that it gives for a Task.
+//
+// The built-in networks are in mlp.go, nasbench.go and network.go, whose layers are listed in layers.go.
+// A Go plugin adds a model by building a graph and handing it to FromGraph.
 package model
 
 import (
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/internal/numeric/mlp"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
@@ -13,60 +16,15 @@ type Network interface {
 	Build(job *registry.Job, task Task) (Blueprint, error)
 }
 
-// A Task is what a network is built for. At check, a size that is not known yet is zero.
-type Task struct {
-	Width   int        // of a row
-	Shape   data.Shape // of a row, if it is an image
-	Flat    bool       // the rows are known to be no images
-	Outputs int
-	Loss    nn.Loss
-	// Examples holds the training rows, for a network that can only be known by trying it. At check there are none.
-	Examples data.Examples
-}
-
-// TaskOf returns the task of learning some examples.
-func TaskOf(examples data.Examples, loss nn.Loss) Task {
-	shape := examples.Inputs.Shape()
-	return Task{
-		Width: examples.Inputs.Width, Shape: shape, Flat: shape.Size() == 0,
-		Outputs: loss.Outputs(examples.Classes), Loss: loss, Examples: examples,
-	}
-}
-
-// A model's parameters may have these methods, so that check finds a mistake before anything runs.
-type (
-	// An Acceptor says why it cannot be built for a task, as far as the task is known.
-	Acceptor interface{ Accepts(task Task) error }
-	// A Lacker says why the model lacks an ability, in words that follow its name. Otherwise it returns "".
-	Lacker interface {
-		Lacks(ability registry.Ability) string
-	}
-)
-
-// The abilities of a network. Every network has the first three.
-const (
-	Weights       registry.Ability = "weights"
-	Outputs       registry.Ability = "outputs and losses"
-	GradientNorms registry.Ability = "the norms of rows' gradients"
-	Kernels       registry.Ability = "tangent kernels"
-	Hessian       registry.Ability = "exact products with the Hessian"
-	OneMode       registry.Ability = "a network that trains as it is scored"
-	OwnScores     registry.Ability = "a network that scores each row by itself"
-	Limit         registry.Ability = "a limit at infinite width"
-	Chain         registry.Ability = "a chain of linear layers"
-	PlainChain    registry.Ability = "dense layers without biases, between tanh or relu"
-	DenseLayers   registry.Ability = "only dense layers, with activations between them"
-	RandomStart   registry.Ability = "initial weights that are drawn at random"
-)
-
-// Gives adds the abilities of every network to some others.
-func Gives(others registry.Gives) registry.Gives {
-	others[Weights], others[Outputs], others[GradientNorms] = "", "", ""
-	return others
+// An Acceptor is a model's parameters that let check find a misfit with the data before anything runs.
+type Acceptor interface {
+	// Accepts says why the model cannot be built for a task, as far as the task is known.
+	Accepts(task Task) error
 }
 
 // A Blueprint is a network with all its sizes.
 type Blueprint struct {
+	// Float32 and Float64 make the network in each precision, with its initial weights.
 	Float32 func() nn.Network[float32]
 	Float64 func() nn.Network[float64]
 	// Tensors says what a list of the network's weights holds, in order: PyTorch's state_dict.
@@ -90,7 +48,9 @@ type Blueprint struct {
 	// NoHessian says that its views must not be asked for one, since a plugin's layer has no second derivatives.
 	NoHessian bool
 	// Candidate marks one of a search's many networks, whose failure to train is a result and not an error.
-	Candidate, Disconnected bool
+	Candidate bool
+	// Disconnected marks a candidate whose outputs do not depend on its input.
+	Disconnected bool
 
 	// Limit is the network whose infinite width it approaches. Only the built-in mlp has one.
 	Limit *mlp.Architecture
@@ -103,32 +63,9 @@ type Blueprint struct {
 	BatchNorms []nn.BatchNorm
 }
 
-const (
-	hasGivenWeights   = "has weights from a file, which may have seen the rows"
-	normalizesBatches = "normalizes over its batch"
-)
-
-// Lacks implements Lacker.
-func (b Blueprint) Lacks(ability registry.Ability) string {
-	switch {
-	case ability == OneMode && b.TwoModes:
-		return "trains in another mode than it is scored in, as with batch norm or dropout"
-	case ability == OwnScores && b.ScoresBatches:
-		return normalizesBatches
-	case ability == RandomStart && b.Given:
-		return hasGivenWeights
-	case ability == Kernels && b.NoKernels,
-		ability == DenseLayers && b.Activations == nil,
-		ability == Limit && b.Limit == nil,
-		ability == Chain && b.Chain == nil,
-		ability == PlainChain && (b.Chain == nil || !b.Chain.Plain()):
-		return "does not have that"
-	}
-	return ""
-}
-
 // Parameters counts the weights that training moves.
-func (b Blueprint) Parameters() (count int) {
+func (b Blueprint) Parameters() int {
+	count := 0
 	for _, tensor := range b.Tensors {
 		if !tensor.Fixed {
 			count += tensor.Size()
@@ -138,7 +75,8 @@ func (b Blueprint) Parameters() (count int) {
 }
 
 // Depth counts the arrays of weights that training moves, biases and normalizations aside.
-func (b Blueprint) Depth() (count int) {
+func (b Blueprint) Depth() int {
+	count := 0
 	for _, tensor := range b.Tensors {
 		if tensor.IsMatrix() {
 			count++

@@ -17,13 +17,13 @@ import (
 
 // NASBench201 declares a network of the NAS-Bench-201 search space.
 var NASBench201 = registry.DefineValue(registry.About{
-	Section: registry.Models, Name: "nas_bench_201", Quick: true,
-	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). Batch norm keeps no running " +
-		"statistics: training normalizes over the batch, " +
-		"losses over up to 256 rows, and a per-sample gradient over " +
-		"its own image. If the cell is disconnected or its training diverges, the run records that as its outcome " +
-		"and " +
-		"does not fail.",
+	Section: registry.Models,
+	Name:    "nas_bench_201",
+	Quick:   true,
+	Doc: "A convolutional network of the NAS-Bench-201 search space (Dong and Yang, 2020). " +
+		"Batch norm keeps no running statistics: training normalizes over the batch, losses over up to 256 rows, " +
+		"and a per-sample gradient over its own image. " +
+		"If the cell is disconnected or its training diverges, the run records that as its outcome and does not fail.",
 	Example: "draw: 3, cells: 1, channels: 4",
 	Gives:   Gives(registry.Gives{Blocks: "", Hessian: ""}),
 }, nasParams{Cells: 5, Channels: 16}, declareNAS)
@@ -38,6 +38,7 @@ type nasParams struct {
 	Weights  *registry.File `param:"weights" doc:"Initial weights in place of random ones: a safetensors file, as a command stage is handed."`
 }
 
+// Lacks implements Lacker.
 func (*nasParams) Lacks(ability registry.Ability) string {
 	switch ability {
 	case OneMode, OwnScores:
@@ -48,13 +49,18 @@ func (*nasParams) Lacks(ability registry.Ability) string {
 	return ""
 }
 
-func (*nasParams) Accepts(task Task) error {
+// Accepts implements Acceptor.
+func (*nasParams) Accepts(task Task) error { return suitsNAS(task) }
+
+// suitsNAS asks for images that both reductions can halve.
+func suitsNAS(task Task) error {
 	if task.Flat || task.Shape.Height%4 != 0 || task.Shape.Width != task.Shape.Height {
 		return errors.New("nas_bench_201 needs square images whose side is a multiple of 4")
 	}
 	return nil
 }
 
+// Check implements registry.Checker.
 func (p *nasParams) Check() error {
 	if (p.Arch == "") == (p.Draw == nil) {
 		return registry.Faultf("arch", "give either arch or draw")
@@ -127,30 +133,35 @@ type nasRow struct {
 	Connected  bool   `column:"connected" doc:"Whether the cell's output depends on its input."`
 }
 
-func declareNAS(_ *registry.Job, p *nasParams) (m *nasValue, _ []nasRow, err error) {
-	m = &nasValue{Architecture: nasbench.Architecture{Repeats: p.Cells, Channels: p.Channels}}
-	if m.Cell, err = p.cell(); err != nil {
+func declareNAS(_ *registry.Job, p *nasParams) (*nasValue, []nasRow, error) {
+	cell, err := p.cell()
+	if err != nil {
 		return nil, nil, err
 	}
+	initial, err := NewInitial(p.Seed, p.Weights)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := &nasValue{nasbench.Architecture{Cell: cell, Repeats: p.Cells, Channels: p.Channels}, initial}
 	g, err := m.sized(cifar10).Graph()
 	if err != nil {
 		return nil, nil, err
 	}
-	m.Initial, err = NewInitial(p.Seed, p.Weights)
-	return m, []nasRow{{m.Cell.String(), describeGraph(g).Parameters(), m.Cell.Connected()}}, err
+	row := nasRow{Arch: cell.String(), Parameters: describeGraph(g).Parameters(), Connected: cell.Connected()}
+	return m, []nasRow{row}, nil
 }
 
-// cifar10 is the benchmark's own task.
-var cifar10 = Task{Width: 3 * 32 * 32, Shape: data.Shape{Planes: 3, Height: 32, Width: 32}, Outputs: 10}
-
+// sized fills in what the task decides.
 func (m *nasValue) sized(task Task) nasbench.Architecture {
 	a := m.Architecture
-	a.Planes, a.Side, a.Outputs = task.Shape.Planes, task.Shape.Height, task.Outputs
+	a.Planes = task.Shape.Planes
+	a.Side = task.Shape.Height
+	a.Outputs = task.Outputs
 	return a
 }
 
 // CheckCut implements CutChecker.
-func (p *nasParams) CheckCut(task Task) error { return p.Accepts(task.or(cifar10)) }
+func (p *nasParams) CheckCut(task Task) error { return suitsNAS(task.or(cifar10)) }
 
 // Cut implements Cutter.
 func (m *nasValue) Cut(task Task) (*graph.Blocks, Initial, error) {
@@ -158,17 +169,18 @@ func (m *nasValue) Cut(task Task) (*graph.Blocks, Initial, error) {
 	return blocks, m.Initial, err
 }
 
-func (m *nasValue) Build(_ *registry.Job, task Task) (b Blueprint, err error) {
-	if err := new(nasParams).Accepts(task); err != nil {
-		return b, err
+// Build implements Network.
+func (m *nasValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
+	if err := suitsNAS(task); err != nil {
+		return Blueprint{}, err
 	}
 	a := m.sized(task)
 	g, err := a.Graph()
 	if err != nil {
-		return b, err
+		return Blueprint{}, err
 	}
 	draw := func(rng *rand.Rand) []float64 { return nasbench.Draw(g, rng) }
-	b, err = fromFinished("nas_bench_201", g, task.Loss, m.Initial, draw)
+	b, err := fromFinished("nas_bench_201", g, task.Loss, m.Initial, draw)
 	b.Description = map[string]any{
 		"use": "nas_bench_201", "arch": a.Cell.String(),
 		"cells": a.Repeats, "channels": a.Channels, "outputs": a.Outputs,

@@ -3,33 +3,37 @@ package model
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
 // Layers declares a network as a list of layers.
 var Layers = registry.DefineValue(registry.About{
-	Section: registry.Models, Name: "network", Quick: true,
+	Section: registry.Models,
+	Name:    "network",
+	Quick:   true,
 	Doc: "A torch.nn.Sequential of the same layers, with its names, defaults and initial distributions. " +
 		"The solver's data decides the input's shape, and its loss the number of outputs. " +
-		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel.",
+		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel. " +
+		"These are the layers, with all their options:\n\n" + describeLayers(),
 	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
 	Gives: Gives(registry.Gives{
-		OwnScores: "",
-		Blocks:    "", Kernels: "", Hessian: "",
-		OneMode: "without `batch_norm`", Chain: "without `residual` or a normalization",
+		Blocks:      "",
+		Hessian:     "",
+		Kernels:     "",
+		OwnScores:   "",
+		OneMode:     "without `batch_norm`",
+		Chain:       "without `residual` or a normalization",
 		PlainChain:  "with dense layers without biases, and tanh or relu",
-		DenseLayers: "with only dense layers and activations", RandomStart: "without `weights`",
+		DenseLayers: "with only dense layers and activations",
+		RandomStart: "without `weights`",
 	}),
 }, networkParams{}, declareNetwork)
 
 type networkParams struct {
-	Layers  []any          `param:"layers,required" doc:"In order, each a name or a mapping: {dense: width, bias}, or dense alone for as many outputs as the loss needs; {conv: channels, size, stride, padding, bias}; {max_pool: size, stride, padding} or avg_pool; global_pool; flatten; batch_norm, layer_norm or {group_norm: groups}; relu, softplus or {softplus: β}, tanh, erf or gelu; {residual: layers, shortcut: layers}."`
+	Layers  []any          `param:"layers,required" doc:"In order, each a name such as relu, or a mapping such as {conv: 16, size: 3}."`
 	Seed    int            `param:"seed" doc:"Chooses the initial weights."`
 	Weights *registry.File `param:"weights" doc:"Initial weights in place of random ones: a whole state_dict, as a safetensors file."`
 	Shape   []int          `param:"shape" min:"1" max:"1e6" doc:"Of a row: [width] or [planes, height, width]. With outputs, it lets parameters be counted. The data must agree."`
@@ -45,45 +49,21 @@ func (p *networkParams) declared() Task {
 	return task
 }
 
-// DeclaredTask reads the parameters shape, which may be empty, and outputs.
-func DeclaredTask(shape []int, outputs int) (Task, error) {
-	switch len(shape) {
-	case 0:
-		return Task{Outputs: outputs}, nil
-	case 1:
-		return Task{Width: shape[0], Flat: true, Outputs: outputs}, nil
-	case 3:
-		image := data.Shape{Planes: shape[0], Height: shape[1], Width: shape[2]}
-		return Task{Width: image.Size(), Shape: image, Outputs: outputs}, nil
+// sketch builds the layers for a task that may be partly unknown.
+// If the rows may or may not be images, it takes the guess that gets further.
+func (p *networkParams) sketch(task Task) *builder {
+	b := buildLayers(p.Layers, task.Input(), task.Outputs)
+	if b.err == nil || task.knowsLayout() {
+		return b
 	}
-	return Task{}, registry.Faultf("shape", "expected [width] or [planes, height, width], not %d numbers", len(shape))
-}
-
-// agrees compares a declared task, if there is one, with as much as is known of the real one.
-func (t Task) agrees(actual Task) error {
-	known := actual.Flat || actual.Shape.Size() > 0
-	switch {
-	case t.Outputs == 0:
-	case known && !t.Input().Fits(actual.Input()):
-		return fmt.Errorf("its shape is %v, but the rows are %v", t.Input(), actual.Input())
-	case actual.Outputs > 0 && actual.Outputs != t.Outputs:
-		return fmt.Errorf("it has outputs: %d, but the loss needs %d", t.Outputs, actual.Outputs)
-	}
-	return nil
-}
-
-// sketch stacks the layers for a task that may be partly unknown. If the rows may or may not be images, either will do.
-func (p *networkParams) sketch(task Task) *stacker {
-	s := stack(p.Layers, task.Input(), task.Outputs)
-	if s.err == nil || task.Flat || task.Shape.Size() > 0 {
-		return s
-	}
-	if flat := stack(p.Layers, graph.Flat(task.Width), task.Outputs); flat.err == nil || flat.fitted > s.fitted {
+	flat := buildLayers(p.Layers, graph.Flat(task.Width), task.Outputs)
+	if flat.err == nil || flat.applied > b.applied {
 		return flat
 	}
-	return s
+	return b
 }
 
+// Check implements registry.Checker.
 func (p *networkParams) Check() error {
 	if (len(p.Shape) == 0) != (p.Outputs == nil) {
 		return registry.Faultf("shape", "give both shape and outputs, or neither")
@@ -97,10 +77,12 @@ func (p *networkParams) Check() error {
 	return nil
 }
 
+// Accepts implements Acceptor.
 func (p *networkParams) Accepts(task Task) error {
 	return cmp.Or(p.declared().agrees(task), p.sketch(task).err)
 }
 
+// Lacks implements Lacker. The blueprint knows whether, and this says why in the spec's words.
 func (p *networkParams) Lacks(ability registry.Ability) string {
 	b := describeGraph(p.sketch(p.declared()).graph)
 	b.Given = p.Weights != nil
@@ -122,9 +104,15 @@ func (p *networkParams) Lacks(ability registry.Ability) string {
 }
 
 type networkValue struct {
-	Layers   []byte // as JSON
+	Layers   []byte // as JSON, since the cache cannot store values of any type
 	Declared Task
 	Initial
+}
+
+func (m *networkValue) layers() ([]any, error) {
+	var layers []any
+	err := json.Unmarshal(m.Layers, &layers)
+	return layers, err
 }
 
 type networkRow struct {
@@ -135,39 +123,55 @@ type networkRow struct {
 
 func declareNetwork(_ *registry.Job, p *networkParams) (*networkValue, []networkRow, error) {
 	initial, err := NewInitial(p.Seed, p.Weights)
-	s := p.sketch(p.declared())
-	row := networkRow{Depth: s.graph.Depth()}
-	if s.widest > 0 {
-		row.Width = &s.widest
+	if err != nil {
+		return nil, nil, err
+	}
+	layers, err := json.Marshal(p.Layers)
+	if err != nil {
+		return nil, nil, err
+	}
+	b := p.sketch(p.declared())
+	row := networkRow{Depth: b.graph.Depth()}
+	if b.widest > 0 {
+		row.Width = &b.widest
 	}
 	if p.Outputs != nil {
-		row.Parameters = new(describeGraph(s.graph).Parameters())
+		row.Parameters = new(describeGraph(b.graph).Parameters())
 	} else if initial.Given != nil {
-		row.Parameters = new(0)
-		for _, array := range s.graph.Arrays() {
-			if !array.Fixed {
-				*row.Parameters += nn.Entries(initial.Given[array.Name].Shape)
-			}
-		}
+		row.Parameters = new(countGiven(b.graph, initial.Given))
 	}
-	layers, unwritable := json.Marshal(p.Layers)
-	return &networkValue{layers, p.declared(), initial}, []networkRow{row}, errors.Join(err, unwritable)
+	return &networkValue{layers, p.declared(), initial}, []networkRow{row}, nil
 }
 
+// countGiven counts the trainable weights of a graph whose sizes are not all known, by those of a file.
+func countGiven(g *graph.Graph, given StateDict) int {
+	count := 0
+	for _, array := range g.Arrays() {
+		if !array.Fixed {
+			count += nn.Entries(given[array.Name].Shape)
+		}
+	}
+	return count
+}
+
+// Build implements Network.
 func (m *networkValue) Build(_ *registry.Job, task Task) (Blueprint, error) {
-	var layers []any
-	if err := json.Unmarshal(m.Layers, &layers); err != nil {
+	if err := m.Declared.agrees(task); err != nil {
 		return Blueprint{}, err
 	}
-	s := stack(layers, task.Input(), task.Outputs)
-	if err := cmp.Or(m.Declared.agrees(task), s.err); err != nil {
+	layers, err := m.layers()
+	if err != nil {
 		return Blueprint{}, err
 	}
-	b, err := fromFinished("network", s.graph, task.Loss, m.Initial, s.graph.Draw)
-	shape := []int{task.Shape.Planes, task.Shape.Height, task.Shape.Width}
-	if task.Flat {
-		shape = []int{task.Width}
+	built := buildLayers(layers, task.Input(), task.Outputs)
+	if built.err != nil {
+		return Blueprint{}, built.err
 	}
+	shape := []int{task.Width}
+	if !task.Flat {
+		shape = task.Shape.Extents()
+	}
+	b, err := fromFinished("network", built.graph, task.Loss, m.Initial, built.graph.Draw)
 	b.Description = map[string]any{"use": "network", "layers": layers, "shape": shape, "outputs": task.Outputs}
 	return b, err
 }

@@ -11,8 +11,16 @@ import (
 	"slices"
 
 	"github.com/x448/float16"
+
+	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
+// A safetensors file is the length of its header, the header as JSON, and then the body: all the arrays' values.
+
+// lengthBytes is the size of that length. The header is padded to a multiple of it, so that the values are aligned.
+const lengthBytes = 8
+
+// A tensorHeader is one entry of the header. Its offsets are a range of the body.
 type tensorHeader struct {
 	Type    string `json:"dtype"`
 	Shape   []int  `json:"shape"`
@@ -21,6 +29,7 @@ type tensorHeader struct {
 
 var little = binary.LittleEndian
 
+// tensorTypes holds the bytes of one value, and how to read it, for each type that we take.
 var tensorTypes = map[string]struct {
 	size int
 	read func([]byte) float64
@@ -35,46 +44,56 @@ var tensorTypes = map[string]struct {
 	"BOOL": {1, func(b []byte) float64 { return float64(b[0]) }},
 }
 
-// readSafetensors decodes a file: the header's length, a JSON header, and the values.
 func readSafetensors(content []byte) (StateDict, error) {
-	if bytes.HasPrefix(content, []byte("PK\x03\x04")) {
-		return nil, errors.New("it is a zip archive, as torch.save writes: " +
-			"save the state_dict with safetensors.torch.save_file")
+	headers, body, err := splitSafetensors(content)
+	if err != nil {
+		return nil, err
 	}
-	if len(content) < 8 || little.Uint64(content) > uint64(len(content)-8) {
-		return nil, errors.New("it is cut off, or not a safetensors file")
-	}
-	end := 8 + int(little.Uint64(content))
-	var headers map[string]json.RawMessage
-	if err := json.Unmarshal(content[8:end], &headers); err != nil {
-		return nil, fmt.Errorf("its header is damaged: %w", err)
-	}
-	delete(headers, "__metadata__")
-	tensors, body, claimed := StateDict{}, content[end:], 0
+	arrays := StateDict{}
+	claimed := 0
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		var h tensorHeader
 		if err := json.Unmarshal(headers[name], &h); err != nil {
 			return nil, fmt.Errorf("the header of %s is damaged: %w", name, err)
 		}
 		claimed += h.Offsets[1] - h.Offsets[0]
-		if claimed > len(body) { // arrays that overlap could ask for any amount of memory
+		if claimed > len(body) { // Arrays that overlap could otherwise ask for any amount of memory.
 			return nil, fmt.Errorf("it is cut off: with %s, its header claims %d bytes of %d", name, claimed, len(body))
 		}
 		values, err := h.decode(body)
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", name, err)
 		}
-		tensors[name] = Array{Shape: h.Shape, Values: values}
+		arrays[name] = Array{Shape: h.Shape, Values: values}
 	}
-	return tensors, nil
+	return arrays, nil
 }
 
+// splitSafetensors returns each array's header, and the body.
+func splitSafetensors(content []byte) (headers map[string]json.RawMessage, body []byte, err error) {
+	if bytes.HasPrefix(content, []byte("PK\x03\x04")) {
+		return nil, nil, errors.New("it is a zip archive, as torch.save writes: " +
+			"save the state_dict with safetensors.torch.save_file")
+	}
+	if len(content) < lengthBytes || little.Uint64(content) > uint64(len(content)-lengthBytes) {
+		return nil, nil, errors.New("it is cut off, or not a safetensors file")
+	}
+	end := lengthBytes + int(little.Uint64(content))
+	if err := json.Unmarshal(content[lengthBytes:end], &headers); err != nil {
+		return nil, nil, fmt.Errorf("its header is damaged: %w", err)
+	}
+	delete(headers, "__metadata__")
+	return headers, content[end:], nil
+}
+
+// decode reads the array's values. Its errors follow the array's name.
 func (h tensorHeader) decode(body []byte) ([]float64, error) {
 	format, known := tensorTypes[h.Type]
 	if !known {
 		return nil, fmt.Errorf("has the type %q: save it as F64, F32, F16 or BF16", h.Type)
 	}
-	size, from, to := float64(format.size), h.Offsets[0], h.Offsets[1]
+	from, to := h.Offsets[0], h.Offsets[1]
+	size := float64(format.size) // A damaged shape could overflow an integer.
 	for _, extent := range h.Shape {
 		size *= float64(max(extent, 0))
 	}
@@ -94,31 +113,36 @@ func (h tensorHeader) decode(body []byte) ([]float64, error) {
 
 // Safetensors encodes a list of the network's weights as its whole state_dict, in float64 or else float32.
 func (b Blueprint) Safetensors(weights []float64, double bool) []byte {
-	headers, body := map[string]tensorHeader{}, []byte(nil)
+	headers := map[string]tensorHeader{}
+	var body []byte
 	for _, tensor := range b.Tensors {
 		values := weights[:tensor.Size()]
 		weights = weights[tensor.Size():]
+		shape := append([]int{}, tensor.Shape...) // A scalar's must be [] in JSON, and not null.
+		dtype, appendValue := encodingOf(tensor, double)
 		for _, name := range tensor.Names() {
-			h := tensorHeader{Shape: append([]int{}, tensor.Shape...), Offsets: [2]int{len(body)}}
-			h.Type, body = appendValues(body, values, tensor.Whole, double)
-			h.Offsets[1] = len(body)
-			headers[name] = h
+			from := len(body)
+			for _, x := range values {
+				body = appendValue(body, x)
+			}
+			headers[name] = tensorHeader{Type: dtype, Shape: shape, Offsets: [2]int{from, len(body)}}
 		}
 	}
-	header, _ := json.Marshal(headers) // it holds only text and whole numbers
-	header = append(header, bytes.Repeat([]byte(" "), -len(header)&7)...)
-	return slices.Concat(little.AppendUint64(nil, uint64(len(header))), header, body)
+	header, _ := json.Marshal(headers) // It holds only text and whole numbers.
+	for len(header)%lengthBytes != 0 {
+		header = append(header, ' ')
+	}
+	length := little.AppendUint64(nil, uint64(len(header)))
+	return slices.Concat(length, header, body)
 }
 
-func appendValues(body []byte, values []float64, whole, double bool) (kind string, longer []byte) {
-	kind, add := "F32", func(x float64) { body = little.AppendUint32(body, math.Float32bits(float32(x))) }
-	if whole {
-		kind, add = "I64", func(x float64) { body = little.AppendUint64(body, uint64(int64(x))) }
-	} else if double {
-		kind, add = "F64", func(x float64) { body = little.AppendUint64(body, math.Float64bits(x)) }
+// encodingOf returns the type that a tensor is saved as, and how to write one of its values.
+func encodingOf(tensor nn.Tensor, double bool) (dtype string, appendValue func(b []byte, x float64) []byte) {
+	switch {
+	case tensor.Whole:
+		return "I64", func(b []byte, x float64) []byte { return little.AppendUint64(b, uint64(int64(x))) }
+	case double:
+		return "F64", func(b []byte, x float64) []byte { return little.AppendUint64(b, math.Float64bits(x)) }
 	}
-	for _, x := range values {
-		add(x)
-	}
-	return kind, body
+	return "F32", func(b []byte, x float64) []byte { return little.AppendUint32(b, math.Float32bits(float32(x))) }
 }
