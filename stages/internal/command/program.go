@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
@@ -18,7 +16,7 @@ import (
 	"github.com/boundlab/boundlab/stages/internal/external"
 )
 
-// program is what to start, and what to hand it.
+// A program is what to start, and what to hand it.
 type program struct {
 	RunWith []string                              `param:"run_with,required" doc:"The program and its arguments. No shell reads them. The key covers the files and folders that they name, and the source files in the script's folder and below."`
 	Params  any                                   `param:"params" doc:"Anything, passed on as JSON. Text in it that names a file or a folder puts its content in the key too."`
@@ -42,7 +40,7 @@ func (p *program) check() error {
 
 // NamedFiles implements registry.FileNamer.
 func (p *program) NamedFiles(folder string) []*registry.File {
-	return external.Program{RunWith: p.RunWith, Params: p.Params}.NamedFiles(folder)
+	return external.NamedFiles(folder, p.RunWith, p.Params)
 }
 
 // A request is the JSON that the program reads.
@@ -54,57 +52,71 @@ type request struct {
 	TestOutput string            `json:"test_output"`
 }
 
-// run returns the program's files. test is nil if it wrote none.
+// run hands the program its inputs and some whole tables, and returns its files. Test is nil if it wrote none.
 func (p *program) run(job *registry.Job, tables []registry.Source) (output, test *datasets.Content, err error) {
 	dir, err := os.MkdirTemp("", "boundlab-command")
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	h := &handover{job: job, dir: dir}
-	r := request{
-		Params: p.Params, Inputs: map[string]any{}, Tables: map[string]string{},
-		Output: filepath.Join(dir, "output.parquet"), TestOutput: filepath.Join(dir, "test.parquet"),
-	}
-	if r.Params == nil {
-		r.Params = object{}
-	}
-	for _, input := range p.Inputs {
-		r.Inputs[input.Name] = h.input(input.Value)
-	}
-	for _, source := range tables {
-		r.Tables[source.Name] = h.table(source.Table)
+	r, err := p.request(job, dir, tables)
+	if err != nil {
+		return nil, nil, err
 	}
 	stdin, err := json.Marshal(r)
-	if err := cmp.Or(h.err, err); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
-	if err := p.start(job, stdin); err != nil {
+	if err := p.execute(job, stdin); err != nil {
 		return nil, nil, err
 	}
-	output = &datasets.Content{Name: "the program's output"}
-	if output.Bytes, err = os.ReadFile(r.Output); err != nil {
+	content, err := os.ReadFile(r.Output)
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s wrote no file at the path in its request's \"output\"", p)
 	}
+	output = &datasets.Content{Name: "the program's output", Bytes: content}
 	if content, err := os.ReadFile(r.TestOutput); err == nil {
 		test = &datasets.Content{Name: "the program's test output", Bytes: content}
 	}
 	return output, test, nil
 }
 
+// request writes the program's inputs to a folder, and returns the request that names them.
+func (p *program) request(job *registry.Job, dir string, tables []registry.Source) (request, error) {
+	r := request{
+		Params:     p.Params,
+		Inputs:     map[string]any{},
+		Tables:     map[string]string{},
+		Output:     filepath.Join(dir, "output.parquet"),
+		TestOutput: filepath.Join(dir, "test.parquet"),
+	}
+	if r.Params == nil {
+		r.Params = object{}
+	}
+	h := &handover{job: job, dir: dir}
+	for _, input := range p.Inputs {
+		r.Inputs[input.Name] = h.input(input.Value)
+	}
+	for _, source := range tables {
+		r.Tables[source.Name] = h.table(source.Table)
+	}
+	return r, h.err
+}
+
 func (p *program) String() string { return strings.Join(p.RunWith, " ") }
 
-func (p *program) start(job *registry.Job, stdin []byte) error {
+// execute runs the program to its end.
+func (p *program) execute(job *registry.Job, stdin []byte) error {
 	var stdout, stderr external.Tail
 	command := exec.CommandContext(job.Context, p.RunWith[0], p.RunWith[1:]...)
 	command.Dir = job.Folder
 	command.Stdin = bytes.NewReader(stdin)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes
+	command.WaitDelay = external.WaitDelay
 	err := external.Run(command)
 	job.Log.Debug("command", "run_with", p.String(), "stdout", stdout.String(), "stderr", stderr.String())
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", p, err, &stderr)))
+	return stderr.Errorf("%s: %v", p, err)
 }

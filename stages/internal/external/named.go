@@ -11,25 +11,25 @@ import (
 	"github.com/boundlab/boundlab/registry"
 )
 
-// NamedFiles finds what the arguments and params name, and the folders whose source files the program may load.
-func (p Program) NamedFiles(folder string) []*registry.File {
+// NamedFiles finds what a command line and its params name, and the folders whose source files the program may load.
+// Folder is the spec's. A file is marked as guessed if the program may as well write it as read it.
+func NamedFiles(folder string, arguments []string, params any) []*registry.File {
 	f := &finder{folder: folder}
-	for _, text := range texts(p.Params) {
+	for _, text := range textsIn(params) {
 		f.addText(text, !f.isScript(text)) // A text may as well name a log as an input.
 	}
-	inline := false
-	for i, argument := range p.RunWith {
+	for i, argument := range arguments {
+		// A program on the PATH names nothing here, even if a folder has its name.
 		if i == 0 && !strings.ContainsAny(argument, `/\`) && !f.isFile(argument) {
-			continue // It is a program on the PATH, whatever folder has its name.
+			continue
 		}
-		inline = inline || inlineFlag.MatchString(argument)
 		f.addArgument(argument)
-		if i > 0 && p.RunWith[i-1] == "-m" { // It is a Python module.
+		if i > 0 && arguments[i-1] == "-m" { // It is a Python module.
 			f.add(strings.ReplaceAll(argument, ".", "/")+".py", false)
 		}
 	}
 	// Code that is in no script of its own, such as that of sh -c, python -m or make, loads from where it runs.
-	if inline && !f.scriptFirst(p.RunWith) || !f.hasScript(p.RunWith) {
+	if !f.runsScript(arguments) {
 		f.addSources(".")
 	}
 	return f.files
@@ -46,18 +46,6 @@ type finder struct {
 
 func (f *finder) locate(written string) string { return Locate(f.folder, written) }
 
-// Locate returns the path that a spec in some folder means by what it has written.
-func Locate(folder, written string) string {
-	if below, ok := strings.CutPrefix(written, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, below)
-	}
-	if filepath.IsAbs(written) {
-		return written
-	}
-	return filepath.Join(folder, written)
-}
-
 func (f *finder) isFile(written string) bool {
 	info, err := os.Stat(f.locate(written))
 	return err == nil && info.Mode().IsRegular()
@@ -67,13 +55,12 @@ func (f *finder) isScript(written string) bool {
 	return f.isFile(written) && isSource(f.locate(written))
 }
 
-func (f *finder) hasScript(arguments []string) bool {
+// runsScript reports whether a script comes before any inlineFlag. A flag after a script is the script's own.
+func (f *finder) runsScript(arguments []string) bool {
+	if flag := slices.IndexFunc(arguments, inlineFlag.MatchString); flag >= 0 {
+		arguments = arguments[:flag]
+	}
 	return slices.ContainsFunc(arguments, f.isScript)
-}
-
-// scriptFirst reports whether a script comes before any inlineFlag, which is then the script's own.
-func (f *finder) scriptFirst(arguments []string) bool {
-	return f.hasScript(arguments[:slices.IndexFunc(arguments, inlineFlag.MatchString)])
 }
 
 // add takes what a text names, and reports whether it names anything. A script brings the sources beside it.
@@ -94,6 +81,7 @@ func (f *finder) add(written string, guessed bool) bool {
 	return true
 }
 
+// keep adds a file, unless it is there already. A folder counts once as a whole, and once for its sources.
 func (f *finder) keep(file registry.File) {
 	same := func(other *registry.File) bool {
 		return other.Written == file.Written && (other.Sources == nil) == (file.Sources == nil)
@@ -103,8 +91,10 @@ func (f *finder) keep(file registry.File) {
 	}
 }
 
+// addSources takes the source files in a folder and below.
 func (f *finder) addSources(folder string) {
-	if info, err := os.Stat(f.locate(folder)); err == nil && info.IsDir() {
+	info, err := os.Stat(f.locate(folder))
+	if err == nil && info.IsDir() {
 		f.keep(registry.File{Written: folder, Path: f.locate(folder), Guessed: true, Sources: isSource})
 	}
 }
@@ -117,23 +107,26 @@ func (f *finder) addSourcesBeside(script string) {
 	if _, err := os.Readlink(f.locate(script)); err != nil {
 		return
 	}
-	if target, err := filepath.EvalSymlinks(f.locate(script)); err == nil && !isInstalled(target) {
+	target, err := filepath.EvalSymlinks(f.locate(script))
+	if err == nil && !isInstalled(target) {
 		f.keep(registry.File{Written: script + "/..", Path: filepath.Dir(target), Guessed: true, Sources: isSource})
 	}
 }
 
-// addText takes a path, or a pattern such as data/*.csv.
+// addText takes a path, or a pattern such as data/*.csv. It reports whether that names anything.
 func (f *finder) addText(text string, guessed bool) bool {
 	return f.add(text, guessed) || f.addMatches(text)
 }
 
+// addMatches takes what a pattern matches, and reports whether there is anything.
 func (f *finder) addMatches(pattern string) bool {
 	if !strings.Contains(pattern, "*") || strings.Trim(pattern, "*") == "" { // A star alone is more often a product.
 		return false
 	}
 	matches, _ := filepath.Glob(f.locate(pattern))
 	for _, match := range matches {
-		if relative, err := filepath.Rel(f.folder, match); err == nil && !filepath.IsAbs(pattern) {
+		relative, err := filepath.Rel(f.folder, match)
+		if err == nil && !filepath.IsAbs(pattern) {
 			match = relative
 		}
 		f.add(match, true)
@@ -146,57 +139,51 @@ var word = regexp.MustCompile(`"[^"]*"|'[^']*'|>+|[^\s"'<>;|&(),=]+`)
 
 // addArgument takes an argument that is a path, or has one after an equals sign, or else those among its words.
 func (f *finder) addArgument(argument string) {
-	_, value, _ := strings.Cut(argument, "=")
-	if f.addText(argument, false) || f.addText(value, !f.isScript(value)) {
+	if f.addText(argument, false) {
 		return
 	}
-	here, previous := ".", ""
-	for _, text := range word.FindAllString(argument, -1) {
+	_, value, _ := strings.Cut(argument, "=")
+	if f.addText(value, !f.isScript(value)) {
+		return
+	}
+	f.addWords(argument)
+}
+
+// addWords reads a text as a shell's script, and takes the words that name files. It follows cd.
+func (f *finder) addWords(script string) {
+	here := "."
+	previous := ""
+	for _, text := range word.FindAllString(script, -1) {
 		text = strings.Trim(text, `"'`)
 		written := text
 		if !filepath.IsAbs(text) && !strings.HasPrefix(text, "~/") {
 			written = filepath.Join(here, text)
 		}
-		switch {
-		case previous == "cd":
+		isOutput := strings.HasPrefix(previous, ">") || previous == "tee"
+		isOnlyDots := strings.Trim(text, "./") == ""
+		if previous == "cd" {
 			here = written
 			f.addSources(here)
-		case strings.HasPrefix(previous, ">") || previous == "tee": // The program writes it.
-		case strings.Trim(text, "./") == "" || isInstalled(text):
-		case !f.add(written, true):
-			f.addMatches(written)
+		} else if !isOutput && !isOnlyDots && !isInstalled(text) {
+			f.addText(written, true)
 		}
 		previous = text
 	}
 }
 
-// isInstalled reports whether a path is a folder of programs that is not the project's, or a file in one.
-func isInstalled(path string) bool {
-	inBin := filepath.Base(path) == "bin" || filepath.Base(filepath.Dir(path)) == "bin"
-	return inBin && filepath.IsAbs(path)
-}
-
-// isOffLimits reports whether a folder is hidden, or is one that all programs share, as a text such as "/" may name.
-func isOffLimits(written, path string) bool {
-	if name := filepath.Base(written); name[0] == '.' && strings.Trim(name, ".") != "" {
-		return true
-	}
-	home, _ := os.UserHomeDir()
-	shared := []string{string(filepath.Separator), home, os.TempDir(), "/tmp", "/dev/shm"}
-	return !filepath.IsLocal(written) && slices.Contains(shared, filepath.Clean(path))
-}
-
-func texts(value any) (found []string) {
+// textsIn lists the strings within a value of a spec, in a fixed order.
+func textsIn(value any) []string {
+	var found []string
 	switch v := value.(type) {
 	case string:
-		return []string{v}
+		found = append(found, v)
 	case []any:
 		for _, item := range v {
-			found = append(found, texts(item)...)
+			found = append(found, textsIn(item)...)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			found = append(found, texts(v[key])...)
+			found = append(found, textsIn(v[key])...)
 		}
 	}
 	return found

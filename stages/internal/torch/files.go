@@ -14,8 +14,8 @@ import (
 // The jobs that use the model load those files themselves, perhaps hours later.
 type keyedFiles map[string]registry.Digest
 
-// keyed leaves out the weights, which the value holds itself.
-func keyed(all []*registry.File, weights *registry.File) keyedFiles {
+// newKeyedFiles leaves out the weights, which the value holds itself.
+func newKeyedFiles(all []*registry.File, weights *registry.File) keyedFiles {
 	files := keyedFiles{}
 	for _, file := range all {
 		if file == weights {
@@ -28,20 +28,22 @@ func keyed(all []*registry.File, weights *registry.File) keyedFiles {
 	return files
 }
 
-// vet refuses a worker that may have loaded something other than what the key covers.
+// verify refuses a worker that may have loaded something other than what the key covers.
 // A source file that it did not import may change.
-func (files keyedFiles) vet(folder string, imported []string) error {
+func (files keyedFiles) verify(folder string, imported []string) error {
 	uncovered := map[string]bool{}
 	for _, file := range imported {
 		uncovered[resolve(folder, file)] = true
 	}
 	for _, written := range slices.Sorted(maps.Keys(files)) {
 		file := resolve(folder, written)
-		if path.Ext(written) == ".py" && !uncovered[file] {
+		unusedSource := path.Ext(written) == ".py" && !uncovered[file]
+		if unusedSource {
 			continue
 		}
 		delete(uncovered, file)
-		if now, err := registry.Measure(file); err != nil || now.Digest != files[written] {
+		now, err := registry.Measure(file)
+		if err != nil || now.Digest != files[written] {
 			return fmt.Errorf("%s changed during the run: run again", written)
 		}
 	}

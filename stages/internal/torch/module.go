@@ -13,7 +13,7 @@ import (
 type module struct {
 	Recipe  worker.Recipe
 	Python  interpreter
-	Version string
+	Version string // of PyTorch, as the key has it
 	Files   keyedFiles
 	Initial model.Initial
 }
@@ -29,14 +29,14 @@ const (
 func (m *module) pool(job *registry.Job) (*worker.Pool, error) {
 	pool := &worker.Pool{Context: job.Context, Python: m.Python.in(job.Folder), Recipe: m.Recipe, Size: 1}
 	pool.Recipe.File = locate(job.Folder, m.Recipe.File)
-	if m.Recipe.Device == "cpu" {
+	if m.Recipe.OnCPU() {
 		pool.Size = min(max(1, job.Threads/m.Recipe.Threads), mostWorkers)
 	}
-	pool.Vet = func(version string, imported []string) error {
+	pool.Verify = func(version string, imported []string) error {
 		if "PyTorch "+version != m.Version {
 			return fmt.Errorf("%s has PyTorch %s here, and the run began with %s", m.Python, version, m.Version)
 		}
-		return m.Files.vet(job.Folder, imported)
+		return m.Files.verify(job.Folder, imported)
 	}
 	pool.Printed = func(output string) { job.Log.Debug("torch", "file", m.Recipe.File, "output", output) }
 	job.Defer(pool.Close)
@@ -44,31 +44,33 @@ func (m *module) pool(job *registry.Job) (*worker.Pool, error) {
 }
 
 // Build implements model.Network.
-func (m *module) Build(job *registry.Job, task model.Task) (b model.Blueprint, err error) {
+func (m *module) Build(job *registry.Job, task model.Task) (model.Blueprint, error) {
 	pool, err := m.pool(job)
 	if err != nil {
-		return b, err
+		return model.Blueprint{}, err
 	}
 	given := m.Initial.Given != nil
 	built, err := worker.Open(pool, task.Examples, task.Loss, !given)
 	if err != nil {
-		return b, err
+		return model.Blueprint{}, err
 	}
-	b = model.Blueprint{
-		Given: given, Opaque: true, Kinked: built.Kinked, TwoModes: built.TwoModes, BatchNorms: built.BatchNorms,
-		ScoresBatches: built.ScoresBatches, NoKernels: built.ScoresBatches,
-		Float32:     func() nn.Network[float32] { return worker.New[float32](built) },
-		Float64:     func() nn.Network[float64] { return worker.New[float64](built) },
-		Description: map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},
+	if given {
+		built.Start, err = m.Initial.Arranged(built.Tensors)
+		if err != nil {
+			return model.Blueprint{}, err
+		}
 	}
-	b.Tensors = built.Tensors
-	if !given {
-		return b, nil
-	}
-	start, err := m.Initial.Start("torch", b.Tensors, nil)
-	if err != nil {
-		return b, err
-	}
-	built.Start = start()
-	return b, nil
+	return model.Blueprint{
+		Float32:       func() nn.Network[float32] { return worker.New[float32](built) },
+		Float64:       func() nn.Network[float64] { return worker.New[float64](built) },
+		Tensors:       built.Tensors,
+		Description:   map[string]any{"use": "torch", "file": m.Recipe.File, "build": m.Recipe.Build, "args": m.Recipe.Args},
+		Given:         given,
+		Opaque:        true,
+		Kinked:        built.Kinked,
+		TwoModes:      built.TwoModes,
+		ScoresBatches: built.ScoresBatches,
+		NoKernels:     built.ScoresBatches,
+		BatchNorms:    built.BatchNorms,
+	}, nil
 }

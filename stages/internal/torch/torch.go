@@ -1,4 +1,5 @@
-// Package torch holds the model that is any PyTorch module.
+// Package torch holds the model that is any PyTorch module. Start at declare, which keys the user's files, and then at
+// module.Build, which a solver calls. Package worker talks to Python.
 package torch
 
 import (
@@ -16,14 +17,17 @@ import (
 
 // Model declares a torch.nn.Module.
 var Model = registry.DefineValue(registry.About{
-	Section: registry.Models, Name: "torch",
+	Section: registry.Models,
+	Name:    "torch",
 	Doc: "Any torch.nn.Module, which build(**args) in a Python file returns. It needs PyTorch 2.3 or later. Its " +
 		"forward gets a batch of rows as floating-point numbers, flat or as planes × height × width, and returns a " +
 		"row of outputs for each. Steps are in train mode, with dropout seeded, and all else is in eval mode. Frozen " +
 		"weights are left out of gradients. Only run, lock and verify load the file.",
 	Example: "file: model.py, build: Net, args: {width: 6}",
 	Gives: model.Gives(registry.Gives{
-		model.Kernels: ownScores, model.Hessian: "", model.OneMode: "without batch norm or dropout",
+		model.Hessian:   "",
+		model.OneMode:   "without batch norm or dropout",
+		model.Kernels:   ownScores,
 		model.OwnScores: ownScores,
 	}),
 }, params{Device: "cpu", Python: "python3", Threads: 2}, declare)
@@ -42,8 +46,10 @@ type params struct {
 	Threads int             `param:"threads" min:"1" max:"1024" doc:"How many threads PyTorch computes on, whatever --jobs is, since its rounding depends on them. Raise it for one large run."`
 }
 
+// Check implements registry.Checker.
 func (p *params) Check() error {
-	if _, isMapping := p.Args.(map[string]any); p.Args != nil && !isMapping {
+	_, isMapping := p.Args.(map[string]any)
+	if p.Args != nil && !isMapping {
 		return registry.Faultf("args", "give a mapping of keyword arguments, as in {width: 64}")
 	}
 	if p.Python == "" {
@@ -55,7 +61,7 @@ func (p *params) Check() error {
 	return nil
 }
 
-// Lacks leaves OneMode to the blueprint, since only the user's code can tell.
+// Lacks implements model.Lacker. It leaves OneMode to the blueprint, since only the user's code can tell.
 func (*params) Lacks(ability registry.Ability) string {
 	switch ability {
 	case model.Limit, model.Chain, model.PlainChain, model.DenseLayers:
@@ -66,9 +72,10 @@ func (*params) Lacks(ability registry.Ability) string {
 
 // NamedFiles implements registry.FileNamer.
 func (p *params) NamedFiles(folder string) []*registry.File {
-	named := external.Program{RunWith: []string{"python", p.File.Written}, Params: p.Args}.NamedFiles(folder)
+	// The module depends on the same files as the command that runs its file would.
+	named := external.NamedFiles(folder, []string{"python", p.File.Written}, p.Args)
 	isParameter := func(file *registry.File) bool { return file.Written == p.File.Written }
-	return slices.DeleteFunc(named, isParameter)
+	return slices.DeleteFunc(named, isParameter) // The file is in the key already.
 }
 
 // Dependency implements registry.Dependent.
@@ -77,6 +84,7 @@ func (p *params) Dependency() registry.Dependency { return p.Python }
 // An interpreter is a Python as the spec names it.
 type interpreter string
 
+// in returns the Python that a spec in some folder means. A bare name is left for the PATH.
 func (i interpreter) in(folder string) worker.Python {
 	program := string(i)
 	if strings.ContainsAny(program, `/\`) {
@@ -96,7 +104,7 @@ func (i interpreter) Version(ctx context.Context, folder string) (string, error)
 
 // locate returns the absolute path of what a spec in some folder names.
 func locate(folder, written string) string {
-	// It fails only without a working folder, and so does all else.
+	// Abs fails only if the working folder is gone, which opening the file then reports.
 	path, _ := filepath.Abs(external.Locate(folder, written))
 	return path
 }
@@ -112,15 +120,18 @@ func declare(job *registry.Job, p *params) (*module, []row, error) {
 	if p.Args != nil {
 		args, _ = json.Marshal(p.Args) // A spec holds only what JSON can.
 	}
+	initial, err := model.NewInitial(p.Seed, p.Weights)
+	if err != nil {
+		return nil, nil, err
+	}
 	m := &module{
 		Recipe: worker.Recipe{
 			File: p.File.Written, Build: p.Build, Args: args, Seed: p.Seed, Device: p.Device, Threads: p.Threads,
 		},
-		Python: p.Python, Version: job.Installed, Files: keyed(job.Files, p.Weights),
-	}
-	var err error
-	if m.Initial, err = model.NewInitial(p.Seed, p.Weights); err != nil {
-		return nil, nil, err
+		Python:  p.Python,
+		Version: job.Installed,
+		Files:   newKeyedFiles(job.Files, p.Weights),
+		Initial: initial,
 	}
 	pool, err := m.pool(job)
 	if err != nil {

@@ -14,11 +14,11 @@ const longestLeap = 256
 func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T]) {
 	p.trail = nil
 	if p.survey == nil || p.isLookedAt() { // Neither a replay nor a single step is ever taken again.
-		p.delegate(descender, first)
+		p.delegate(descender, first, false)
 		return
 	}
 	from, slots := p.stride, slices.Clone(p.slots)
-	lengths := p.delegate(descender, first)
+	lengths := p.delegate(descender, first, true)
 	surveyed := *p.survey
 	for i, length := range lengths {
 		if surveyed.isSpike(from+i, float64(length)) {
@@ -29,7 +29,7 @@ func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T]) {
 	if p.singleUntil >= from {
 		p.stride, p.batches.order = from, nil
 		copy(p.slots, slots)
-		p.delegate(descender, first)
+		p.delegate(descender, first, false)
 		return
 	}
 	*p.survey = surveyed
@@ -38,9 +38,9 @@ func (p *Path[T]) leap(descender nn.Descender[T], first *Segment[T]) {
 	}
 }
 
-// delegate hands the steps to the network, and returns their lengths.
+// delegate hands the steps to the network, and returns their lengths if it is to measure them.
 // It hands over a single step too, so that a replay rounds as the training did.
-func (p *Path[T]) delegate(descender nn.Descender[T], first *Segment[T]) []T {
+func (p *Path[T]) delegate(descender nn.Descender[T], first *Segment[T], measure bool) []T {
 	copy(p.next, p.state)
 	steps := nn.Steps[T]{Rule: p.run.Rule, Seed: p.run.Seed, First: p.stride - 1, State: p.next, Slots: p.slots}
 	positions := first.Positions
@@ -53,7 +53,9 @@ func (p *Path[T]) delegate(descender nn.Descender[T], first *Segment[T]) []T {
 		positions = p.batches.positions(p.stride)
 		p.stride++
 	}
-	steps.Lengths = make([]T, len(steps.Rates))
+	if measure {
+		steps.Lengths = make([]T, len(steps.Rates))
+	}
 	descender.Descend(p.par, steps)
 	return steps.Lengths
 }

@@ -123,7 +123,9 @@ func (l leaper) Descend(_ linalg.Parallel, steps nn.Steps[float32]) {
 	for i, batch := range steps.Batches {
 		l.On(nil, batch).Gradient(nil, steps.State, 1, next)
 		train.SGD{}.Step32(train.Step[float32]{Rate: steps.Rates[i], Weights: steps.State, Gradient: next, Next: next})
-		steps.Lengths[i] = float32(linalg.Manhattan(next, steps.State))
+		if steps.Lengths != nil {
+			steps.Lengths[i] = float32(linalg.Manhattan(next, steps.State))
+		}
 		copy(steps.State, next)
 	}
 }

@@ -9,9 +9,9 @@ import (
 
 // contents records what a worker has on its device, which need not be sent again.
 type contents struct {
-	verified bool // Pool.Verify has seen what it loaded.
-	network  any  // is the one that it is prepared for
-	tangents bool // It is also prepared for each row's own gradient.
+	verified     bool // Pool.Verify has seen what it loaded.
+	network      any  // is the one that it is prepared for
+	tangents     bool // It is also prepared for each row's own gradient.
 	state, slots []byte
 	places       map[row]int // in its store of rows
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/nn"
 )
 
+// A hessian only remembers its state. The worker builds the gradient's graph anew for each question.
 type hessian[T linalg.Float] struct {
 	*view[T]
 	state []T
@@ -20,7 +21,8 @@ func (v *view[T]) HessianBytes(directions int) int64 {
 		rows = nn.ScoringBatch
 	}
 	size := v.Footprint(min(v.examples.Len(), rows))
-	return 2*size.Gradient + 4*int64(directions)*size.State
+	const statesPerDirection = 4 // Both Go and the worker hold the direction and its product.
+	return 2*size.Gradient + statesPerDirection*int64(directions)*size.State
 }
 
 // multiply writes the product with each direction's trainable part, one after another.
@@ -29,18 +31,13 @@ func (h hessian[T]) multiply(directions [][]T, products []T) {
 	for _, direction := range directions {
 		parts = append(parts, bytesOf(direction[:h.trainable]))
 	}
-	// Where rows see each other, they go in the pieces that they are scored in.
-	n, most := h.examples.Len(), h.examples.Len()
-	if h.ScoresBatches {
-		most = nn.ScoringBatch
-	}
+	n := h.examples.Len()
 	clear(products)
 	part := make([]T, len(products))
-	nn.EvenPieces(nil, n, most, func(from, to int) {
-		piece := &view[T]{h.network, h.examples.Slice(from, to)}
-		h.with(func(p *process) error {
+	nn.EvenPieces(nil, n, h.scoredTogether(), func(from, to int) {
+		h.withWorker(func(p *process) error {
 			p.tell("set_directions", arguments{"count": len(directions)}, parts...)
-			return piece.fetch(p, "hessian_times", h.state, arguments{}, part)
+			return h.piece(from, to).fetch(p, "hessian_times", h.state, arguments{}, part)
 		})
 		linalg.Axpy(products, part, T(to-from)/T(n))
 	})
@@ -53,8 +50,9 @@ func (h hessian[T]) Times(_ linalg.Parallel, direction, product []T) {
 
 // Forms takes whole products, since autograd has no quicker way that every module allows.
 func (h hessian[T]) Forms(_ linalg.Parallel, directions [][]T) []float64 {
-	products, forms := linalg.New[T](len(directions), h.trainable), make([]float64, len(directions))
+	products := linalg.New[T](len(directions), h.trainable)
 	h.multiply(directions, products.Data)
+	forms := make([]float64, len(directions))
 	for i, direction := range directions {
 		forms[i] = linalg.Dot(products.Row(i), direction)
 	}

@@ -16,6 +16,9 @@ type Recipe struct {
 	Threads int
 }
 
+// OnCPU reports whether the module's memory and its threads are this machine's own.
+func (r Recipe) OnCPU() bool { return r.Device == "cpu" }
+
 // A Pool runs the workers of one module. It starts another only when all are busy.
 type Pool struct {
 	Context context.Context
@@ -23,24 +26,22 @@ type Pool struct {
 	Recipe  Recipe
 	// Size is the most workers that run at once. No result depends on it.
 	Size int
-	// Vet is shown what each worker has loaded: PyTorch's version, and the files of the user's modules.
-	Vet func(version string, imported []string) error
+	// Verify is shown what each worker has loaded: PyTorch's version, and the files of the user's modules.
+	Verify func(version string, imported []string) error
 	// Printed is handed the end of each worker's output.
 	Printed func(output string)
 
-	lock    sync.Mutex
-	turns   chan struct{}
+	setUp sync.Once
+	turns chan struct{} // holds a token for each worker that is lent
+
+	lock    sync.Mutex // guards the rest
 	idle    []*process
 	failure error // the first, which every later question gets too
 }
 
-// with lends a worker to work. It is safe for several goroutines.
-func (pool *Pool) with(work func(*process) error) error {
-	pool.lock.Lock()
-	if pool.turns == nil {
-		pool.turns = make(chan struct{}, pool.Size)
-	}
-	pool.lock.Unlock()
+// withWorker lends a worker to work. It is safe for several goroutines.
+func (pool *Pool) withWorker(work func(*process) error) error {
+	pool.setUp.Do(func() { pool.turns = make(chan struct{}, pool.Size) })
 	pool.turns <- struct{}{}
 	defer func() { <-pool.turns }()
 
@@ -51,18 +52,20 @@ func (pool *Pool) with(work func(*process) error) error {
 	healthy := false // Work may also panic, halfway through a message.
 	defer func() { pool.giveBack(p, healthy, err) }()
 	err = work(p)
-	if err == nil && !p.vetted { // The module has now been built and called, so its imports are done.
-		err = pool.vet(p)
+	if err == nil && !p.verified { // The module has now been built and called, so its imports are done.
+		err = pool.verify(p)
 	}
 	healthy = err == nil
 	return err
 }
 
+// take returns an idle worker, or else starts one.
 func (pool *Pool) take() (*process, error) {
-	if p, err := pool.takeIdle(); p != nil || err != nil {
+	p, err := pool.takeIdle()
+	if p != nil || err != nil {
 		return p, err
 	}
-	p, err := pool.Python.start(pool.Context)
+	p, err = pool.Python.start(pool.Context)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +88,7 @@ func (pool *Pool) takeIdle() (*process, error) {
 	return p, nil
 }
 
+// giveBack keeps a healthy worker for the next question, and stops any other.
 func (pool *Pool) giveBack(p *process, healthy bool, err error) {
 	pool.lock.Lock()
 	defer pool.lock.Unlock()
@@ -98,7 +102,7 @@ func (pool *Pool) giveBack(p *process, healthy bool, err error) {
 	}
 }
 
-func (pool *Pool) vet(p *process) error {
+func (pool *Pool) verify(p *process) error {
 	var loaded struct {
 		Version  string
 		Imported []string
@@ -106,8 +110,8 @@ func (pool *Pool) vet(p *process) error {
 	if err := p.ask("loaded", nil, &loaded); err != nil {
 		return err
 	}
-	p.vetted = true
-	return pool.Vet(loaded.Version, loaded.Imported)
+	p.verified = true
+	return pool.Verify(loaded.Version, loaded.Imported)
 }
 
 func (pool *Pool) stop(p *process) {
@@ -129,6 +133,8 @@ func (pool *Pool) Close() {
 // It refuses a module that does not start from the same values each time, unless given weights replace those.
 func (pool *Pool) Count(weightsGiven bool) (*int, error) {
 	var reply struct{ Parameters *int }
-	err := pool.with(func(p *process) error { return p.ask("count", arguments{"weights_given": weightsGiven}, &reply) })
+	err := pool.withWorker(func(p *process) error {
+		return p.ask("count", arguments{"weights_given": weightsGiven}, &reply)
+	})
 	return reply.Parameters, err
 }

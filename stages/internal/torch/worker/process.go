@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"unsafe"
 
 	"github.com/boundlab/boundlab/stages/internal/external"
@@ -19,15 +18,16 @@ import (
 // A process is one running worker. It serves one goroutine at a time, and ends at its first error.
 type process struct {
 	ctx       context.Context
-	questions *bufio.Writer // It keeps the error of a failed write, which the next answer reports.
+	questions *bufio.Writer
 	answers   *bufio.Reader
 	kill      func()
 
+	// The other two may be read only once ended is closed.
 	ended  chan struct{}
-	exit   error         // once it has ended
-	output external.Tail // likewise
+	exit   error
+	output external.Tail
 
-	holdings
+	contents
 }
 
 // arguments are those of a method of the class Worker in serve.py.
@@ -35,6 +35,9 @@ type arguments map[string]any
 
 // greeting is the line after which the worker's output is answers. Python's own start-up may print before it.
 const greeting = "boundlab worker\n"
+
+// pipeBytes is what a pipe holds on Linux, and so the most that is worth writing at a time.
+const pipeBytes = 1 << 16
 
 // start returns a worker that is ready for questions.
 func (python Python) start(ctx context.Context) (*process, error) {
@@ -48,31 +51,50 @@ func (python Python) start(ctx context.Context) (*process, error) {
 	}
 	life, cancel := context.WithCancel(ctx)
 	p := &process{ctx: ctx, ended: make(chan struct{})}
-	p.questions = bufio.NewWriterSize(questions, 1<<16)
+	p.questions = bufio.NewWriterSize(questions, pipeBytes)
 	p.answers = bufio.NewReader(answers)
 	p.kill = func() {
 		cancel()
 		<-p.ended
-		_, _ = questions.Close(), answers.Close()
+		_ = questions.Close()
+		_ = answers.Close()
 	}
 	command := python.command(life, startScript)
-	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &p.output
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Stderr = &p.output
 	go func() {
 		p.exit = external.Run(command)
-		_, _ = stdin.Close(), stdout.Close() // Whoever waits on the other ends now gets an error.
+		// Whoever waits on the other ends now gets an error.
+		_ = stdin.Close()
+		_ = stdout.Close()
 		close(p.ended)
 	}()
 
-	_, _ = p.questions.Write(sources())
-	_ = p.questions.Flush()
-	for line := ""; line != greeting; {
-		if line, err = p.answers.ReadString('\n'); err != nil {
-			defer p.kill()
-			return nil, p.death()
-		}
+	if err := p.greet(); err != nil {
+		p.kill()
+		return nil, err
 	}
 	return p, nil
 }
+
+// greet sends the worker its code, and skips its output up to the greeting.
+func (p *process) greet() error {
+	p.write(sources())
+	_ = p.questions.Flush()
+	for {
+		line, err := p.answers.ReadString('\n')
+		if err != nil {
+			return p.explainExit()
+		}
+		if line == greeting {
+			return nil
+		}
+	}
+}
+
+// write sends bytes. If that fails the worker has ended, and the next answer says why.
+func (p *process) write(content []byte) { _, _ = p.questions.Write(content) }
 
 // tell calls a method that gives no answer.
 func (p *process) tell(method string, given arguments, arrays ...[]byte) {
@@ -80,9 +102,9 @@ func (p *process) tell(method string, given arguments, arrays ...[]byte) {
 	if err != nil {
 		panic(err) // Settings and targets are finite.
 	}
-	_, _ = p.questions.Write(append(line, '\n'))
+	p.write(append(line, '\n'))
 	for _, array := range arrays {
-		_, _ = p.questions.Write(array)
+		p.write(array)
 	}
 }
 
@@ -92,7 +114,7 @@ func (p *process) ask(method string, given arguments, reply any) error {
 	_ = p.questions.Flush() // A worker that has stopped reading may still have said why.
 	line, err := p.answers.ReadBytes('\n')
 	if err != nil {
-		return p.death()
+		return p.explainExit()
 	}
 	var failure struct{ Error string }
 	if err := json.Unmarshal(line, &failure); err != nil {
@@ -119,14 +141,14 @@ func (p *process) fetch(method string, given arguments, arrays ...[]byte) error 
 func (p *process) read(arrays ...[]byte) error {
 	for _, array := range arrays {
 		if _, err := io.ReadFull(p.answers, array); err != nil {
-			return p.death()
+			return p.explainExit()
 		}
 	}
 	return nil
 }
 
-// death says why the worker ended without an answer.
-func (p *process) death() error {
+// explainExit says why the worker ended without an answer.
+func (p *process) explainExit() error {
 	<-p.ended
 	if err := p.ctx.Err(); err != nil {
 		return err
@@ -135,7 +157,7 @@ func (p *process) death() error {
 	if cause == "signal: killed" {
 		cause += ", as when the system runs out of memory: lower batch_size, the model's size or --jobs"
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("PyTorch's worker died (%s)\n%s", cause, &p.output)))
+	return p.output.Errorf("PyTorch's worker died (%s)", cause)
 }
 
 // bytesOf views numbers as they lie in memory, which is how the worker on this machine reads them.

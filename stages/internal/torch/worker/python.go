@@ -1,5 +1,8 @@
 // Package worker makes an nn.Network of a PyTorch module.
-// The module lives in Python processes, whose code is embedded here. Start at Pool and Open.
+// The module lives in Python processes, called workers, whose code is embedded here.
+//
+// Start at Open, which tries the module on a few rows, and at New. A network's questions (view.go) borrow a worker
+// from the Pool, bring its contents up to date (contents.go), and call a method of serve.py over pipes (process.go).
 package worker
 
 import (
@@ -14,7 +17,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/boundlab/boundlab/stages/internal/external"
 )
@@ -30,11 +32,12 @@ var (
 
 // sources returns the worker's modules as start.py reads them, each after those that it imports.
 func sources() []byte {
-	var all [][2]string
 	const names = "__init__ wire recipe network rows anatomy survey tangent hessian descent serve"
+	var all [][2]string // Each is a module's name and its source.
 	for name := range strings.FieldsSeq(names) {
 		source, _ := modules.ReadFile("boundlab_worker/" + name + ".py") // It is embedded.
-		all = append(all, [2]string{strings.TrimSuffix("boundlab_worker."+name, ".__init__"), string(source)})
+		module := strings.TrimSuffix("boundlab_worker."+name, ".__init__")
+		all = append(all, [2]string{module, string(source)})
 	}
 	line, _ := json.Marshal(all) // It holds only text.
 	return append(line, '\n')
@@ -59,7 +62,7 @@ func (p Python) command(ctx context.Context, script string) *exec.Cmd {
 	command.Env = slices.Concat(settings, os.Environ())
 	// The order of a set of names may decide the order of layers or of a sum.
 	command.Env = append(command.Env, "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1", "PYTHONIOENCODING=utf-8")
-	command.WaitDelay = 200 * time.Millisecond // for a child that it left holding the pipes
+	command.WaitDelay = external.WaitDelay
 	return command
 }
 
@@ -79,7 +82,7 @@ func (p Python) TorchVersion(ctx context.Context) (string, error) {
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%s was not found: install Python and PyTorch, or name a Python that has it", p.Program)
 	case err != nil:
-		return "", errors.New(strings.TrimSpace(fmt.Sprintf("%s does not run as Python: %v\n%s", p.Program, err, &stderr)))
+		return "", stderr.Errorf("%s does not run as Python: %v", p.Program, err)
 	case found == nil:
 		return "", fmt.Errorf("%s has no PyTorch: run %[1]s -m pip install torch, or name a Python that has it", p.Program)
 	case tooOld.MatchString(found[1]):

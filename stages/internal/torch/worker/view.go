@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 	"github.com/boundlab/boundlab/stages/numeric/nn"
@@ -21,20 +19,29 @@ func (v *view[T]) fetch(p *process, method string, state []T, given arguments, a
 	return p.fetch(method, given, bytesOf(answer))
 }
 
-func (v *view[T]) Outputs(_ linalg.Parallel, state []T) linalg.Matrix[T] {
+// scoredTogether is the most rows in one question about scores. It matters only where rows see each other.
+func (v *view[T]) scoredTogether() int {
 	if v.ScoresBatches {
-		return v.outputsInPieces(state, nn.ScoringBatch)
+		return nn.ScoringBatch
 	}
-	return v.outputsInPieces(state, v.examples.Len())
+	return v.examples.Len()
 }
 
-// outputsInPieces asks about at most so many rows at a time. Those see each other, if the module scores batches.
-func (v *view[T]) outputsInPieces(state []T, most int) linalg.Matrix[T] {
+// piece views examples [from, to).
+func (v *view[T]) piece(from, to int) *view[T] {
+	return &view[T]{v.network, v.examples.Slice(from, to)}
+}
+
+func (v *view[T]) Outputs(_ linalg.Parallel, state []T) linalg.Matrix[T] {
+	return v.outputsInPieces(state, v.scoredTogether())
+}
+
+// outputsInPieces asks about at most pieceRows rows at a time. Those see each other, if the module scores batches.
+func (v *view[T]) outputsInPieces(state []T, pieceRows int) linalg.Matrix[T] {
 	outputs := linalg.New[T](v.examples.Len(), v.outputs())
-	nn.EvenPieces(nil, outputs.Rows, max(1, most), func(from, to int) {
-		piece := &view[T]{v.network, v.examples.Slice(from, to)}
-		v.with(func(p *process) error {
-			return piece.fetch(p, "outputs", state, arguments{}, outputs.Band(from, to).Data)
+	nn.EvenPieces(nil, outputs.Rows, max(1, pieceRows), func(from, to int) {
+		v.withWorker(func(p *process) error {
+			return v.piece(from, to).fetch(p, "outputs", state, arguments{}, outputs.Band(from, to).Data)
 		})
 	})
 	return outputs
@@ -46,17 +53,19 @@ func (v *view[T]) Evaluate(par linalg.Parallel, state []T) nn.Fit {
 
 // BatchLoss implements nn.BatchView.
 func (v *view[T]) BatchLoss(_ linalg.Parallel, state []T) float64 {
-	return stat.Mean(v.fit(v.outputsInPieces(state, v.examples.Len())).Losses, nil)
+	outputs := v.outputsInPieces(state, v.examples.Len())
+	return v.fit(outputs).MeanLoss()
 }
 
 // BatchBytes implements nn.BatchView. A pass forwards keeps no more than one that goes back.
 func (v *view[T]) BatchBytes() int64 {
-	if !v.ScoresBatches || v.pool.Recipe.Device != "cpu" {
+	if !v.ScoresBatches || !v.pool.Recipe.OnCPU() {
 		return 0
 	}
 	return linalg.Bytes[T](v.examples.Len() * v.Activations)
 }
 
+// fit applies the loss in Go, so that every kind of network is scored by the same code.
 func (v *view[T]) fit(outputs linalg.Matrix[T]) nn.Fit {
 	fit := nn.NewFit(outputs.Rows)
 	nn.Apply(v.loss, v.examples, outputs, linalg.New[T](outputs.Rows, outputs.Cols), fit)
@@ -64,11 +73,13 @@ func (v *view[T]) fit(outputs linalg.Matrix[T]) nn.Fit {
 }
 
 func (v *view[T]) Loss(par linalg.Parallel, state []T) float64 {
-	return stat.Mean(v.Evaluate(par, state).Losses, nil)
+	return v.Evaluate(par, state).MeanLoss()
 }
 
 func (v *view[T]) Gradient(_ linalg.Parallel, state []T, scale T, gradient []T) {
-	v.with(func(p *process) error { return v.fetch(p, "gradient", state, arguments{}, gradient[:v.trainable]) })
+	v.withWorker(func(p *process) error {
+		return v.fetch(p, "gradient", state, arguments{}, gradient[:v.trainable])
+	})
 	for i := range v.trainable {
 		gradient[i] *= scale
 	}
@@ -77,20 +88,22 @@ func (v *view[T]) Gradient(_ linalg.Parallel, state []T, scale T, gradient []T) 
 
 func (v *view[T]) SquaredGradientNorm(_ linalg.Parallel, state []T) float64 {
 	gradient := make([]T, v.trainable)
-	v.with(func(p *process) error { return v.fetch(p, "mean_of_gradients", state, arguments{}, gradient) })
+	v.withWorker(func(p *process) error {
+		return v.fetch(p, "mean_of_gradients", state, arguments{}, gradient)
+	})
 	return linalg.Dot(gradient, gradient)
 }
 
 // StepGradient implements nn.StepView.
 func (v *view[T]) StepGradient(_ linalg.Parallel, state []T, seed, step int, next []T) {
-	v.with(func(p *process) error {
+	v.withWorker(func(p *process) error {
 		return v.fetch(p, "step_gradient", state, arguments{"seed": stepSeed(seed, step)}, next)
 	})
 }
 
 func (v *view[T]) Norms(par linalg.Parallel, state []T, withMean bool) nn.Norms {
 	rows := make([]T, v.examples.Len())
-	v.with(func(p *process) error {
+	v.withWorker(func(p *process) error {
 		v.prepareTangents(p)
 		return v.fetch(p, "norms", state, arguments{}, rows)
 	})
@@ -111,7 +124,7 @@ func (v *view[T]) Kernel(_ linalg.Parallel, state []T, other nn.View[T], kernel 
 	for i := range rows {
 		rows[i] = bytesOf(kernel.Row(i))
 	}
-	v.with(func(p *process) error {
+	v.withWorker(func(p *process) error {
 		v.prepareTangents(p)
 		v.setState(p, state)
 		return p.fetch("kernel", arguments{"rows": v.pick(p, sets...), "left": v.examples.Len()}, rows...)

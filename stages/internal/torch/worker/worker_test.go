@@ -32,7 +32,7 @@ func newPool(t *testing.T, build, args string) *worker.Pool {
 		Recipe: worker.Recipe{
 			File: must(filepath.Abs("testdata/zoo.py")), Build: build, Args: json.RawMessage(args), Device: "cpu", Threads: 1,
 		},
-		Vet:     func(string, []string) error { return nil },
+		Verify:  func(string, []string) error { return nil },
 		Printed: func(string) {},
 	}
 	t.Cleanup(pool.Close)
@@ -92,7 +92,7 @@ func TestAwkwardModulesAgreeWithDifferences(t *testing.T) {
 				t.Errorf("kinked is %v, and two modes %v", m.Kinked, m.TwoModes)
 			}
 			// There is room for only a few rows, so that every question is cut into parts.
-			m.Room = worker.Room{Pass: 2 * 8 * max(m.Activations, len(m.Start)), Gradients: 2 * 8 * len(m.Start), Rows: 1}
+			m.Limits = worker.Limits{Pass: 2 * 8 * max(m.Activations, len(m.Start)), Gradients: 2 * 8 * len(m.Start), Rows: 1}
 			network := worker.New[float64](m)
 			state := slices.Clone(network.Start())
 			for i := range network.Trainable() {

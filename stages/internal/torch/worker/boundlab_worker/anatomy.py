@@ -63,9 +63,12 @@ def find_batch_norms(network: Network) -> list[dict[str, Any]]:
 
     def fold_of(norm: nn.Module) -> str:
         """A fold changes both layers, so nothing else may use their weights or the value between them."""
-        if len(inputs[norm]) != 1 or inputs[norm][0] not in makers or readers[inputs[norm][0]] != 1:
+        if len(inputs[norm]) != 1:
             return ""
-        name = makers[inputs[norm][0]]
+        (value,) = inputs[norm]
+        if value not in makers or readers[value] != 1:
+            return ""
+        name = makers[value]
         weights = [*layers[name].parameters(), *norm.parameters()]
         return name if all(uses[id(weight)] == 1 for weight in weights) else ""
 
@@ -125,8 +128,9 @@ class Linearized(TorchFunctionMode):
         if name in ACTIVATIONS:
             return operands[0]
         # A constant would have to be squared, and a product of two values, as in attention, is no path.
-        by_weight = name in PRODUCTS and any(is_weight(operand) for operand in operands[:2])
-        if (by_weight or name in SUMS and len(operands) == 2) and all(map(depends_on_weights, operands[:2])):
+        is_product_by_weight = name in PRODUCTS and any(is_weight(operand) for operand in operands[:2])
+        is_plain_sum = name in SUMS and len(operands) == 2
+        if (is_product_by_weight or is_plain_sum) and all(map(depends_on_weights, operands[:2])):
             return func(*args, **kwargs)
         raise NoPaths
 
@@ -136,7 +140,7 @@ def is_weight(value: object) -> bool:
 
 
 def sum_of_paths(network: Network) -> float:
-    """Is nn.PathSummer's in Go. It changes the network's weights."""
+    """Returns what nn.PathSummer describes in Go. It changes the network's weights."""
     module = network.module
     if any(isinstance(layer, torch.jit.ScriptModule) for layer in module.modules()):
         return math.nan  # Its calls cannot be watched.

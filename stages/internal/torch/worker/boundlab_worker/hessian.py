@@ -14,7 +14,7 @@ from boundlab_worker.rows import Examples
 
 
 def hessian_products(network: Network, examples: Examples, directions: Tensor) -> Iterator[tuple[int, Tensor]]:
-    """Yields a direction's index and a chunk's part of its product. The directions share each chunk's gradient."""
+    """Yields a direction's index and a chunk's part of its product. One gradient serves all the directions."""
     weights = network.weights
     for x, y in examples.chunks(network.scored_together(len(examples))):
         with sdpa_kernel(SDPBackend.MATH):  # The fused kinds of attention have no second derivative.

@@ -16,9 +16,14 @@ from torch import Tensor, nn
 from boundlab_worker import Refusal
 from boundlab_worker.recipe import is_lazy, seed_everything
 
+# Above this, softplus is the identity even in float64. PyTorch's default of 20 would lose digits there.
+SOFTPLUS_THRESHOLD = 40
+
 
 @dataclass
 class Task:
+    """What the module is built for, as model.Task is in Go."""
+
     trial: Tensor  # a few of the training rows
     trial_targets: Tensor
     outputs: int
@@ -30,8 +35,10 @@ class Task:
             raise Refusal(
                 f"forward returned a {type(f).__name__}: return one tensor, with a row of outputs for each row"
             )
-        squeezed = f.shape == tuple(extent for extent in (rows, self.outputs) if extent != 1)
-        if not (f.shape == (rows, self.outputs) or squeezed or f.shape == (rows,) and self.outputs == 1):
+        wanted = (rows, self.outputs)
+        squeezed = tuple(extent for extent in wanted if extent != 1)
+        one_column = self.outputs == 1 and f.shape == (rows,)
+        if f.shape not in (wanted, squeezed) and not one_column:
             given = [rows, *self.trial.shape[1:]]
             raise Refusal(
                 f"forward turned the shape {given} into {list(f.shape)}, "
@@ -50,7 +57,9 @@ class Task:
         if self.loss == "squared":
             return (f[:, 0] - y).square().sum() / 2
         margins = y * f[:, 0]
-        return (F.softplus(-margins, threshold=40) if self.loss == "logistic" else torch.sigmoid(-margins)).sum()
+        if self.loss == "logistic":
+            return F.softplus(-margins, threshold=SOFTPLUS_THRESHOLD).sum()
+        return torch.sigmoid(-margins).sum()
 
 
 def arrays_of(module: nn.Module) -> list[tuple[list[str], Tensor]]:
@@ -112,7 +121,7 @@ def unflatten(flat: Tensor, arrays: list[Tensor]) -> list[Tensor]:
 
 
 def move(module: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Module:
-    """Is module.to, except that a buffer which several layers share stays one."""
+    """Does what module.to does, except that a buffer which several layers hold stays one tensor."""
     buffers = [
         (layer, *named)
         for layer in module.modules()
@@ -126,10 +135,14 @@ def move(module: nn.Module, device: torch.device, dtype: torch.dtype) -> nn.Modu
 
 
 class Network:
+    """A module in one precision. Its state is the trainable weights, and then the buffers and frozen weights."""
+
     def __init__(self, module: nn.Module, task: Task, device: torch.device, dtype: torch.dtype, chunk: int) -> None:
         torch.set_default_dtype(dtype)  # for the arrays that forward makes
         self.module = move(module, device, dtype)
-        self.task, self.device, self.dtype = task, device, dtype
+        self.task = task
+        self.device = device
+        self.dtype = dtype
         self.chunk = chunk  # rows in a pass, unless it is a step in which they see each other
         arrays = arrays_of(module)
         self.weights = [tensor for _, tensor in arrays if is_trainable(tensor)]
@@ -148,9 +161,10 @@ class Network:
         return torch.empty(shape, dtype=self.dtype, device=self.device)
 
     def trial(self) -> tuple[Tensor, Tensor]:
-        return self.task.trial.to(self.device, self.dtype, copy=True), self.task.trial_targets.to(
-            self.device, self.dtype
-        )
+        """Returns the trial rows and their targets. The rows are a copy, which forward may change."""
+        x = self.task.trial.to(self.device, self.dtype, copy=True)
+        y = self.task.trial_targets.to(self.device, self.dtype)
+        return x, y
 
     def fixed(self) -> list[Tensor]:
         """Looks the buffers and frozen weights up afresh, since a step may replace them."""
@@ -159,15 +173,17 @@ class Network:
 
     @torch.no_grad()
     def restore(self) -> None:
+        """Copies the state into the module."""
         arrays = self.weights + self.fixed()
         for array, values in zip(arrays, unflatten(self.state, arrays)):
             array.copy_(values)
 
     def store(self) -> None:
+        """Copies the module into the state."""
         self.state = flatten(self.weights + self.fixed(), self.dtype)
 
     @torch.no_grad()
-    def wake(self) -> None:
+    def randomize_zero_weights(self) -> None:
         """Fills the arrays of weights that are all zero, which would hide from a trial what lies behind them."""
         seed_everything(0, self.device)
         for weight in self.weights:

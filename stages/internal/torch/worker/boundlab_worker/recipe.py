@@ -29,6 +29,7 @@ def seed_everything(seed: int, device: torch.device) -> None:
 
 
 def is_installed(path: str) -> bool:
+    """Reports whether a file belongs to Python or to an installed package, and so not to the user."""
     libraries = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(torch.__file__))
     return "site-packages" in path or "dist-packages" in path or path.startswith(libraries)
 
@@ -46,6 +47,7 @@ def distrust_bytecode() -> None:
 
 
 def find_device(name: str) -> torch.device:
+    """Computes on the device and copies to and from it, so that one that does not work is refused at once."""
     try:
         return torch.zeros(1, device=name).add(1).cpu().to(name).device
     except Exception as error:
@@ -54,8 +56,11 @@ def find_device(name: str) -> torch.device:
 
 
 class Recipe:
+    """The user's function with its arguments, as worker.Recipe is in Go."""
+
     def __init__(self, file: str, build: str, args: dict[str, Any], seed: int, device: str) -> None:
-        self.args, self.seed = args, seed
+        self.args = args
+        self.seed = seed
         self.device = find_device(device)
         self.name = f"{build} in {os.path.basename(file)}"
         self.preloaded = set(sys.modules)

@@ -11,6 +11,8 @@ from boundlab_worker.network import Network
 
 
 class Store:
+    """Holds rows at the places that contents.go chooses for them."""
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self.rows = network.empty(0, *network.task.trial.shape[1:])
@@ -19,7 +21,8 @@ class Store:
         """Returns the place for some rows. Those before it are kept."""
         if first + count > len(self.rows):
             kept = self.rows[:first]
-            self.rows = self.network.empty(max(first + count, first * 3 // 2), *kept.shape[1:])
+            capacity = max(first + count, first * 3 // 2)  # It grows by half, so that few batches cause a copy.
+            self.rows = self.network.empty(capacity, *kept.shape[1:])
             self.rows[:first] = kept
         return self.rows[first : first + count]
 
@@ -33,8 +36,12 @@ class Store:
 
 
 class Examples:
+    """Some places in a store, with a target for each."""
+
     def __init__(self, rows: Tensor, places: Tensor, targets: Tensor) -> None:
-        self.rows, self.places, self.targets = rows, places, targets
+        self.rows = rows
+        self.places = places
+        self.targets = targets
 
     def __len__(self) -> int:
         return len(self.places)
@@ -49,6 +56,7 @@ class Examples:
 
 
 def mean_gradient(network: Network, examples: Examples, chunk: int) -> list[Tensor]:
+    """Returns the gradient of the mean loss, summed over chunks of rows."""
     total: list[Tensor] = []
     for x, y in examples.chunks(chunk):
         part = network.gradient(x, y, 1 / len(examples))

@@ -27,6 +27,8 @@ Picked = dict[str, Any]  # the arguments of Store.pick
 
 
 class Worker:
+    """Holds one module, with the state and the rows that it was last sent."""
+
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
         self.lengths: list[Tensor] = []  # of the steps since the last answer
@@ -70,13 +72,17 @@ class Worker:
     def set_directions(self, count: int) -> None:
         self.directions = self.wire.fill(self.network.empty(count, self.network.trainable))
 
-    def step(self, rows: Picked, seed: int, rule: str, settings: dict[str, float], number: int, rate: float) -> None:
+    def step(
+        self, rows: Picked, seed: int, rule: str, settings: dict[str, float], number: int, rate: float, measure: bool
+    ) -> None:
+        """Takes one step of descent. With measure it also notes the step's length, which costs two copies."""
         gradient = self.training_gradient(rows, seed)
         weights = self.network.weights
         with torch.no_grad():
-            before = flatten(weights, self.network.dtype)
+            before = flatten(weights, self.network.dtype) if measure else None
             RULES[rule](settings, number, rate, weights, gradient, self.slot_arrays)
-            self.lengths.append(before.sub_(flatten(weights, self.network.dtype)).abs_().sum())
+            if before is not None:
+                self.lengths.append(before.sub_(flatten(weights, self.network.dtype)).abs_().sum())
 
     def training_gradient(self, rows: Picked, seed: int) -> list[Tensor]:
         examples = self.store.pick(**rows)
@@ -92,14 +98,17 @@ class Worker:
     def count(self, weights_given: bool) -> None:
         module = self.recipe.build()
         require_same(module, self.recipe.build(), weights_given)
-        self.wire.answer(
-            parameters=None if is_lazy(module) else sum(w.numel() for w in module.parameters() if w.requires_grad)
-        )
+        if is_lazy(module):
+            self.wire.answer(parameters=None)
+        else:
+            self.wire.answer(parameters=sum(w.numel() for w in module.parameters() if w.requires_grad))
 
     def survey(self, with_weights: bool) -> None:
         module = self.recipe.build(self.task.trial)
         tensors = describe(module)
-        weights = [flatten([tensor.cpu() for _, tensor in arrays_of(module)], torch.float64)] if with_weights else []
+        weights = []
+        if with_weights:  # They are taken first, since the survey changes them.
+            weights.append(flatten([tensor.cpu() for _, tensor in arrays_of(module)], torch.float64))
         double = any(weight.dtype == torch.float64 for weight in module.parameters())
         network = Network(module, self.task, self.recipe.device, torch.float64 if double else torch.float32, 1)
         self.wire.answer(*weights, tensors=tensors, **survey(network))
@@ -128,8 +137,10 @@ class Worker:
         self.wire.answer(flatten(gradient + self.network.fixed(), self.network.dtype))
 
     def stepped(self) -> None:
+        """Gives the state and the slots after some steps, and the steps' lengths if those were measured."""
         self.network.store()
-        self.wire.answer(self.network.state, self.slots, torch.stack(self.lengths))
+        lengths = [torch.stack(self.lengths)] if self.lengths else []
+        self.wire.answer(self.network.state, self.slots, *lengths)
         self.lengths = []
 
     def norms(self, rows: Picked) -> None:
@@ -140,7 +151,8 @@ class Worker:
         """Pairs the first rows with the rest, or with themselves if there are no more."""
         self.network.set_mode(False)
         examples = self.store.pick(**rows)
-        self.wire.answer(self.tangents.kernel(examples[:left], examples[left:] if left < len(examples) else None))
+        right = examples[left:] if left < len(examples) else None
+        self.wire.answer(self.tangents.kernel(examples[:left], right))
 
     def hessian_times(self, rows: Picked) -> None:
         self.network.set_mode(False)
@@ -155,6 +167,7 @@ class Worker:
 
 
 def is_plumbing(frame: traceback.FrameSummary) -> bool:
+    """Reports whether a frame is ours or one of PyTorch's wrappers, and so tells the user nothing."""
     wrappers = ("_wrapped_call_impl", "_call_impl", "decorate_context")
     return frame.filename.startswith(("<boundlab_worker", "<frozen")) or frame.name in wrappers
 

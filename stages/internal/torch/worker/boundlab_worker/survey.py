@@ -19,13 +19,15 @@ from boundlab_worker.recipe import seed_everything
 # The functions whose gradient is continuous, and those that only look at an array's layout.
 SMOOTH = frozenset(
     """
-    add radd iadd sub rsub isub mul rmul imul div rdiv truediv rtruediv itruediv neg square exp log log1p sin cos erf rsqrt
+    add radd iadd sub rsub isub mul rmul imul div rdiv truediv rtruediv itruediv neg
+    square exp log log1p sin cos erf rsqrt
     tanh sigmoid softplus gelu silu mish logsigmoid log_sigmoid softmax log_softmax logsumexp sum mean var cumsum
     linear bilinear matmul rmatmul mm bmm addmm einsum conv1d conv2d conv3d conv_transpose1d conv_transpose2d embedding
     avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
     layer_norm group_norm batch_norm instance_norm rms_norm dropout lstm gru rnn_tanh
     scaled_dot_product_attention multi_head_attention_forward
-    view reshape flatten unflatten squeeze unsqueeze transpose permute movedim t T mT expand expand_as repeat contiguous clone
+    view reshape flatten unflatten squeeze unsqueeze transpose permute movedim t T mT
+    expand expand_as repeat contiguous clone
     cat concat stack chunk split unbind getitem narrow select pad roll flip masked_fill float double type_as
     size dim ndim shape len numel dtype device is_nested is_floating_point requires_grad
     """.split()
@@ -95,7 +97,12 @@ def require_same(first: nn.Module, second: nn.Module, weights_given: bool) -> No
             )
 
 
-def agree(a: Tensor, b: Tensor, tolerance: float = 1e-4) -> bool:
+# Two results count as the same within these shares of the largest entry.
+SAME_SUMS = 1e-6  # They come from the same operations in the same order.
+REORDERED_SUMS = 1e-4  # A batch of other rows may round otherwise.
+
+
+def agree(a: Tensor, b: Tensor, tolerance: float = REORDERED_SUMS) -> bool:
     """Reports whether two arrays differ only by rounding, beside the largest entry."""
     a, b = a.nan_to_num(0, 0, 0), b.nan_to_num(0, 0, 0)
     return bool((a - b).abs().max() <= tolerance * b.abs().max())
@@ -120,7 +127,10 @@ def require_function_of_row(network: Network) -> None:
 
 
 def has_two_modes(network: Network) -> bool:
-    """Reports whether train mode gives other outputs, changes a buffer, or draws numbers, which may matter only now and then."""
+    """Reports whether train mode gives other outputs, changes a buffer, or draws random numbers.
+
+    A draw counts by itself, since it may change the outputs only now and then.
+    """
 
     def observe(training: bool) -> tuple[Tensor, Tensor, list[float]]:
         network.set_mode(training)
@@ -133,7 +143,8 @@ def has_two_modes(network: Network) -> bool:
 
     scored, before, usual_draws = observe(False)
     stepped, after, draws = observe(True)
-    return not agree(stepped, scored, 1e-6) or not torch.equal(before, after) or draws != usual_draws
+    same_outputs = agree(stepped, scored, SAME_SUMS)
+    return not (same_outputs and torch.equal(before, after) and draws == usual_draws)
 
 
 def count_activations(network: Network) -> int:
@@ -165,8 +176,8 @@ def is_kinked(network: Network) -> bool:
 
 
 def survey(network: Network) -> dict[str, Any]:
-    """Changes the network's weights."""
-    network.wake()
+    """Returns the facts that worker.Module holds in Go. It changes the network's weights."""
+    network.randomize_zero_weights()
     network.set_mode(False)
     activations = count_activations(network)
     with network.rows_apart():

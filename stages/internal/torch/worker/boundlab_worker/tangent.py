@@ -20,15 +20,28 @@ from boundlab_worker.survey import agree
 
 BAND = 128  # rows of a symmetric product at a time, which leaves out nearly half of it
 
+# These are shares of the largest entry.
+OUTER_PRODUCT_TOLERANCE = 1e-5  # An outer product has no sums, and so hardly any rounding.
+VMAP_TOLERANCE = 1e-3  # vmap may use other kernels than autograd, all through the module.
+
 
 def lacks_memory(error: BaseException) -> bool:
     signs = ("out of memory", "can't allocate memory", "not enough memory")
     return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
 
 
+def is_outer_product(gradients: Tensor, deltas: Tensor, inputs: Tensor) -> bool:
+    """Reports whether each row's gradient is its delta times its input."""
+    return agree(deltas[:, :, None] * inputs[:, None, :], gradients, OUTER_PRODUCT_TOLERANCE)
+
+
 class Tangents:
     def __init__(self, network: Network, pass_numbers: int, held_numbers: int) -> None:
-        """Chooses the quickest method that gives autograd's answers on the trial rows. It changes the network's weights."""
+        """Chooses the quickest method that gives autograd's answers on the trial rows.
+
+        A chunk's features take at most pass_numbers, and those that a kernel holds at most held_numbers.
+        It changes the network's weights.
+        """
         self.network = network
         names = {id(weight): name for name, weight in network.module.named_parameters()}
         self.weights = {names[id(weight)]: weight for weight in network.weights}
@@ -43,10 +56,10 @@ class Tangents:
 
         # The features are the whole gradients, and then the dense layers' inputs.
         self.whole = [name for name in self.weights if name not in self.dense]
-        sizes = [self.weights[name].numel() for name in self.whole] + [
-            layer.in_features for layer in self.dense.values()
-        ]
-        self.columns, self.width = {}, 0
+        sizes = [self.weights[name].numel() for name in self.whole]
+        sizes += [layer.in_features for layer in self.dense.values()]
+        self.columns = {}
+        self.width = 0
         for name, size in zip([*self.whole, *self.dense], sizes):
             self.columns[name] = slice(self.width, self.width + size)
             self.width += size
@@ -57,7 +70,7 @@ class Tangents:
 
     def try_vmap(self) -> bool:
         """Reports whether vmap handles the module, and keeps the dense layers whose gradient is an outer product."""
-        self.network.wake()
+        self.network.randomize_zero_weights()
         x, y = self.network.trial()
         plain = self.one_by_one(x[:2].clone(), y[:2])
         try:
@@ -70,17 +83,19 @@ class Tangents:
         for name, layer in list(self.dense.items()):
             delta = gradients[names[id(layer.bias)]]
             testable = name in inputs and delta.any()
-            if not (testable and agree(delta[:, :, None] * inputs[name][:, None, :], gradients[name], 1e-5)):
+            if not (testable and is_outer_product(gradients[name], delta, inputs[name])):
                 del self.dense[name]
         # A module that keeps a second reference to a weight gets no gradient through it from vmap.
         if any(plain[name].any() and not gradients[name].any() for name in self.weights):
             return False
-        found, wanted = (
-            torch.cat([each[name].reshape(2, -1) for name in self.weights], 1) for each in (gradients, plain)
-        )
-        return agree(found, wanted, 1e-3)
+
+        def joined(parts: dict[str, Tensor]) -> Tensor:
+            return torch.cat([parts[name].reshape(2, -1) for name in self.weights], 1)
+
+        return agree(joined(gradients), joined(plain), VMAP_TOLERANCE)
 
     def one_by_one(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
+        """Returns the rows' gradients by plain autograd, which works for any module."""
         rows = [self.network.gradient(x[i : i + 1].clone(), y[i : i + 1], 1) for i in range(len(x))]
         return {name: torch.stack(parts) for name, parts in zip(self.weights, zip(*rows))}
 
@@ -108,10 +123,14 @@ class Tangents:
     def parts(self, examples: Examples) -> Iterator[dict[str, Tensor]]:
         """Yields the features of a chunk of rows at a time, by weight."""
         for x, y in examples.chunks(self.chunk):
-            gradients, inputs = self.all_at_once(x, y, self.whole) if self.vectorized else (self.one_by_one(x, y), {})
+            if self.vectorized:
+                gradients, inputs = self.all_at_once(x, y, self.whole)
+            else:
+                gradients, inputs = self.one_by_one(x, y), {}
             yield {name: part.reshape(len(x), -1) for name, part in {**gradients, **inputs}.items()}
 
     def features(self, examples: Examples, room: Tensor) -> Tensor:
+        """Writes the rows' features to the first rows of room, and returns those."""
         features = room[: len(examples)]
         for rows, parts in zip(features.split(self.chunk), self.parts(examples)):
             for name, part in parts.items():
@@ -131,6 +150,7 @@ class Tangents:
         return torch.cat(norms)
 
     def products(self, a: Tensor, b: Tensor) -> Tensor:
+        """Returns the kernel between two sets of rows, given their features."""
         kernel = a[:, self.whole_columns] @ b[:, self.whole_columns].T
         for delta, seen in self.factors:
             kernel.addcmul_(a[:, delta] @ b[:, delta].T, a[:, seen] @ b[:, seen].T)
@@ -151,12 +171,16 @@ class Tangents:
         for top in range(0, len(left), self.held):
             held = self.features(left[top : top + self.held], held_room)
             block = kernel[top : top + len(held)]
-            if right is None:
+            start = 0
+            if right is None:  # Only the upper half is computed, and the held rows' own block needs no other features.
+                start = top + len(held)
                 for first in range(0, len(held), BAND):
                     end = min(first + BAND, len(held))
                     block[:end, top + first : top + end] = self.products(held[:end], held[first:end])
-            for first in range(top + len(held) if right is None else 0, len(others), band):
-                block[:, first : first + band] = self.products(
-                    held, self.features(others[first : first + band], band_room)
-                )
-        return kernel.triu_().add_(kernel.triu(1).T) if right is None else kernel
+            for first in range(start, len(others), band):
+                columns = slice(first, first + band)
+                block[:, columns] = self.products(held, self.features(others[columns], band_room))
+        if right is None:
+            kernel.triu_()
+            kernel.add_(kernel.triu(1).T)
+        return kernel
