@@ -14,7 +14,7 @@ func (g *Graph) ReLU(x Value) Value {
 		BackwardReadsY: true,
 		Kinked:         true,
 		Form:           PiecewiseLinear,
-		link:           contracts,
+		role:           contracts,
 		activation:     nn.Activation{Kind: nn.ReLU},
 	})
 }
@@ -46,11 +46,11 @@ func (g *Graph) smooth(x Value, activation nn.Activation) Value {
 		Float64:    smooth[float64]{activation},
 		Out:        x.Shape,
 		Memo:       x.Size(),
-		link:       keepsChain,
+		role:       keepsChain,
 		activation: activation,
 	}
 	if activation.Contractive() {
-		op.link = contracts
+		op.role = contracts
 	}
 	return g.Add("", x, op)
 }

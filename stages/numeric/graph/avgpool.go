@@ -6,7 +6,12 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 func (g *Graph) AvgPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
 	return g.Add("", x, Op{
-		Float32: avgPool[float32]{p}, Float64: avgPool[float64]{p}, Out: p.out, Form: Linear, link: p.link(),
+		Float32: avgPool[float32]{p},
+		Float64: avgPool[float64]{p},
+		Out:     p.out,
+		Form:    Linear,
+		Pools:   true,
+		role:    p.role(),
 	})
 }
 

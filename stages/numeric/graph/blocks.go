@@ -169,10 +169,7 @@ func (b *Block) hook(value *node) {
 	b.ReLUInputs[i].ReLUs++
 }
 
-func (*pooling) pools() {}
-
 func (n *node) convolvesOrPools() bool {
 	convolves := n.linear != nil && !n.Out.Flat
-	_, pools := n.Float64.(interface{ pools() })
-	return convolves || pools || n.Pools
+	return convolves || n.Pools
 }

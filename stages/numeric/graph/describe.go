@@ -61,9 +61,9 @@ func (g *Graph) Chain() *nn.Chain {
 			layer.Offset = n.listOffset
 			layer.Scale = 1
 			chain.Layers = append(chain.Layers, layer)
-		case n.link == breaksChain:
+		case n.role == breaksChain:
 			return nil
-		case n.link == keepsChain:
+		case n.role == keepsChain:
 			chain.Contractive = false
 		}
 	}

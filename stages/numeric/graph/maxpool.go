@@ -6,17 +6,24 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 func (g *Graph) MaxPool(x Value, w Window) Value {
 	p := g.pooling(x, w)
 	op := Op{
-		Float32: maxPool[float32]{p}, Float64: maxPool[float64]{p},
-		Out: p.out, Memo: p.out.Size(), Kinked: true, Form: PiecewiseLinear,
-		link: p.link(), absorbReLU: func() { p.floor = 0 },
+		Float32:    maxPool[float32]{p},
+		Float64:    maxPool[float64]{p},
+		Out:        p.out,
+		Memo:       p.out.Size(),
+		Kinked:     true,
+		Form:       PiecewiseLinear,
+		Pools:      true,
+		role:       p.role(),
+		absorbReLU: func() { p.floor = 0 },
 	}
 	if w == (Window{Size: 2, Stride: 2}) {
-		op.Float32, op.Float64 = maxPool2[float32]{maxPool[float32]{p}}, maxPool2[float64]{maxPool[float64]{p}}
+		op.Float32 = maxPool2[float32]{maxPool[float32]{p}}
+		op.Float64 = maxPool2[float64]{maxPool[float64]{p}}
 	}
 	return g.Add("", x, op)
 }
 
-// maxPool's memo is the place in the window that won, or −1 where none is above the floor.
+// maxPool's memo is each window's argmax: the place of its maximum, or −1 where none is above the floor.
 type maxPool[T linalg.Float] struct{ *pooling }
 
 // eachPlace visits the places in the windows of output line y, with the line of an input image that each lies in.
@@ -30,33 +37,34 @@ func (l maxPool[T]) eachPlace(y int, image []T, visit func(t tap, line []T, plac
 }
 
 func (l maxPool[T]) Forward(c *Call[T]) {
-	c.Y.Data[0], c.Memo.Data[0] = T(l.floor), -1
+	c.Y.Data[0] = T(l.floor)
+	c.Memo.Data[0] = -1
 	repeat(c.Y.Data, 1)
 	repeat(c.Memo.Data, 1)
 	for y := range l.out.Height {
-		best, winner := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
+		largest, argmax := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
 		l.eachPlace(y, c.X.Data, func(t tap, x []T, place T) {
-			linalg.KeepLargest(t.rows, t.cols, outputs(t, best), outputs(t, winner), inputs(t, x), place)
+			linalg.KeepLargest(t.rows, t.cols, outputs(t, largest), outputs(t, argmax), inputs(t, x), place)
 		})
 	}
 }
 
 func (l maxPool[T]) Backward(c *Call[T]) {
 	eachLineBack(l.pooling, c.DX.Data, func(y, _, _ int) {
-		dy, winner := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		dy, argmax := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
 		l.eachPlace(y, c.DX.Data, func(t tap, dx []T, place T) {
-			linalg.AddWhereEqual(t.rows, t.cols, inputs(t, dx), outputs(t, dy), outputs(t, winner), place)
+			linalg.AddWhereEqual(t.rows, t.cols, inputs(t, dx), outputs(t, dy), outputs(t, argmax), place)
 		})
 	})
 }
 
-// Tangent takes each window's winner.
+// Tangent takes TX at each window's argmax.
 func (l maxPool[T]) Tangent(c *Call[T]) {
 	clear(c.TY.Data)
 	for y := range l.out.Height {
-		ty, winner := lineOf(l.out, c.TY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		ty, argmax := lineOf(l.out, c.TY.Data, y), lineOf(l.out, c.Memo.Data, y)
 		l.eachPlace(y, c.TX.Data, func(t tap, tx []T, place T) {
-			linalg.AddWhereEqual(t.rows, t.cols, outputs(t, ty), inputs(t, tx), outputs(t, winner), place)
+			linalg.AddWhereEqual(t.rows, t.cols, outputs(t, ty), inputs(t, tx), outputs(t, argmax), place)
 		})
 	}
 }
@@ -67,22 +75,23 @@ type maxPool2[T linalg.Float] struct{ maxPool[T] }
 func (l maxPool2[T]) Forward(c *Call[T]) {
 	left, right := l.tap(0), l.tap(1)
 	for y := range l.out.Height {
-		best, winner := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
+		largest, argmax := lineOf(l.out, c.Y.Data, y), lineOf(l.out, c.Memo.Data, y)
 		upper, lower := lineOf(l.in, c.X.Data, 2*y), lineOf(l.in, c.X.Data, 2*y+1)
-		linalg.LargestOfFour(left.rows, left.cols, outputs(left, best), outputs(left, winner),
+		linalg.LargestOfFour(left.rows, left.cols, outputs(left, largest), outputs(left, argmax),
 			inputs(left, upper), inputs(right, upper), inputs(left, lower), inputs(right, lower), T(l.floor))
 	}
 }
 
 // Backward also clears the last pixel of an odd line, and an odd last line, which no window covers.
 func (l maxPool2[T]) Backward(c *Call[T]) {
-	left, right, covered := l.tap(0), l.tap(1), 2*l.out.line()
+	left, right := l.tap(0), l.tap(1)
+	covered := 2 * l.out.line()
 	for y := range l.out.Height {
-		dy, winner := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
+		dy, argmax := lineOf(l.out, c.DY.Data, y), lineOf(l.out, c.Memo.Data, y)
 		upper, lower := lineOf(l.in, c.DX.Data, 2*y), lineOf(l.in, c.DX.Data, 2*y+1)
 		linalg.RouteToFour(left.rows, left.cols,
 			inputs(left, upper), inputs(right, upper), inputs(left, lower), inputs(right, lower),
-			outputs(left, dy), outputs(left, winner))
+			outputs(left, dy), outputs(left, argmax))
 		clear(upper[covered:])
 		clear(lower[covered:])
 	}

@@ -40,7 +40,7 @@ type heldMatrix[T linalg.Float] struct {
 // allocate gives it a matrix of any content.
 func (h *heldMatrix[T]) allocate(rows, cols int) { h.Matrix = h.memory.Matrix(rows, cols) }
 
-// takeOver shares another's matrix, and releases that memory in its stead.
+// takeOver uses another's matrix, and releases that memory in its stead.
 func (h *heldMatrix[T]) takeOver(old *heldMatrix[T]) {
 	h.Matrix = old.Matrix
 	h.memory, old.memory = old.memory, h.memory

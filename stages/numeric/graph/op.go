@@ -32,9 +32,9 @@ type Op struct {
 
 	// coupling says when the rows of a batch affect each other. The layer is then a coupler.
 	coupling coupling
-	// linear describes a dense or convolutional layer, and link says what any other does to an nn.Chain of those.
+	// linear describes a dense or convolutional layer, and role says what any other does to an nn.Chain of those.
 	linear *nn.Linear
-	link   link
+	role   chainRole
 	// activation is set if the layer is one.
 	activation nn.Activation
 	// absorbReLU has the layer do the work of a ReLU before it, which saves a pass over memory. It may be nil.
@@ -81,12 +81,12 @@ const (
 	always
 )
 
-// A link says whether the bounds on an nn.Chain allow a layer between its linear ones.
-type link int
+// A chainRole says whether the bounds on an nn.Chain allow a layer between its linear ones.
+type chainRole int
 
 const (
 	// breaksChain is the default, so that no bound assumes anything of a new layer.
-	breaksChain link = iota
+	breaksChain chainRole = iota
 	// keepsChain is an activation or a pooling.
 	keepsChain
 	// contracts is such a layer that also passes through zero, with a slope of at most 1.

@@ -23,8 +23,8 @@ func (g *Graph) pooling(x Value, w Window) *pooling {
 	return &pooling{Window: w, in: x.Shape, out: out, floor: math.Inf(-1)}
 }
 
-func (p *pooling) link() link {
-	if p.Stride < p.Size { // the windows overlap
+func (p *pooling) role() chainRole {
+	if p.Stride < p.Size { // The windows overlap, so one pixel can reach several outputs.
 		return keepsChain
 	}
 	return contracts
@@ -44,7 +44,8 @@ type tap struct {
 }
 
 func (p *pooling) tap(column int) tap {
-	channels, shift := p.in.Channels, column-p.Padding
+	channels := p.in.Channels
+	shift := column - p.Padding
 	first := max(0, (p.Stride-1-shift)/p.Stride)
 	end := min(p.out.Width, (p.in.Width-shift+p.Stride-1)/p.Stride)
 	if end <= first {
