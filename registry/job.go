@@ -42,6 +42,13 @@ type Job struct {
 	cleanups []func()
 }
 
+// Serially is a For on one thread.
+func Serially(n int, body func(i int)) {
+	for i := range n {
+		body(i)
+	}
+}
+
 // Defer has a function called when the job ends, in whatever way. Only the job's own goroutine may call it.
 func (j *Job) Defer(cleanup func()) { j.cleanups = append(j.cleanups, cleanup) }
 

@@ -165,7 +165,7 @@ func (k *Kind) Complete(tables []*results.Table) []*results.Table {
 	}
 	completed := make([]*results.Table, len(tables))
 	for i, table := range tables {
-		completed[i] = WithHolds(table)
+		completed[i] = withHolds(table)
 	}
 	return completed
 }

@@ -5,7 +5,7 @@ import "errors"
 // A SavedFile is a file of one job. Its content waits in the cache until the run's results are written.
 type SavedFile struct {
 	_      struct{} `cbor:",toarray"`
-	Name   string   // LABEL.EXTENSION
+	Name   string   // TAG.EXTENSION
 	Digest Digest
 }
 
@@ -17,14 +17,14 @@ func (j *Job) Save(extension string, content []byte) {
 	j.Output.Files[extension] = content
 }
 
-// SaveAs adds one of any number of files to the job's output, and keeps none of the content in memory. The label
+// SaveAs adds one of any number of files to the job's output, and keeps none of the content in memory. The tag
 // tells it from the job's other files, as "t=5" does, and may be empty. The file is written as
-// STAGE/AXES,LABEL.EXTENSION, or as STAGE.EXTENSION if there are neither axes nor a label.
+// STAGE/AXES,TAG.EXTENSION, or as STAGE.EXTENSION if there are neither axes nor a tag.
 //
 // It returns the text for a column that About.FileColumns names, which the runner replaces with that path.
 // Call it from one thread at a time.
-func (j *Job) SaveAs(label, extension string, content []byte) (cell string, err error) {
-	file := SavedFile{Name: label + "." + extension}
+func (j *Job) SaveAs(tag, extension string, content []byte) (cell string, err error) {
+	file := SavedFile{Name: tag + "." + extension}
 	if j.Pieces == nil {
 		return "", errors.New("only a job that a runner started can save files")
 	}

@@ -24,8 +24,8 @@ func (s Standing) Claim() string {
 // HoldsColumn names the column that says whether a gap is within its bound.
 const HoldsColumn = "holds"
 
-// WithHolds returns a bound's table with the column holds, if it has both gap and gap_bound.
-func WithHolds(table *results.Table) *results.Table {
+// withHolds returns a bound's table with the column holds, if it has both gap and gap_bound.
+func withHolds(table *results.Table) *results.Table {
 	gap, bound := table.Column("gap"), table.Column("gap_bound")
 	if gap == nil || bound == nil || !gap.Type.Numeric() || !bound.Type.Numeric() || table.Column(HoldsColumn) != nil {
 		return table

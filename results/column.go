@@ -1,7 +1,7 @@
 // Package results holds typed tables, and stores them: as Parquet in an output folder, and in summary as a lock file.
 //
 // Start at Column and Table, which stages make and read. Folder writes a run's files, and Lock summarizes them.
-// ParquetFile reads the files of any writer, for datasets as well as for results.
+// The package parquetfile reads tables back.
 package results
 
 import (
@@ -202,14 +202,6 @@ func (c *Column) Grow(count int) {
 	default:
 		c.Ints = slices.Grow(c.Ints, count)
 	}
-}
-
-// empty drops the values, and keeps their room.
-func (c *Column) empty() {
-	c.Null = c.Null[:0]
-	c.Ints = c.Ints[:0]
-	c.Floats = c.Floats[:0]
-	c.Texts = c.Texts[:0]
 }
 
 // fewRows is the count below which appending one value at a time is quicker. Most jobs have fewer rows.

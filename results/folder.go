@@ -47,20 +47,6 @@ func FileName(stage, table string) string {
 	return stage + ".parquet"
 }
 
-// Read returns a table, and its footer.
-func (f Folder) Read(name string) (*Table, map[string]string, error) {
-	path := filepath.Join(f.Path, name)
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	t, footer, err := readParquet(content)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return t, footer, nil
-}
-
 // Check reports whether the spec may write the named files.
 func (f Folder) Check(names []string) error {
 	unlock, err := f.lock()

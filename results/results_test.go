@@ -1,4 +1,4 @@
-package results
+package results_test
 
 import (
 	"fmt"
@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 )
 
 type row struct {
@@ -20,20 +23,17 @@ type row struct {
 	Noisy float64  `column:"noisy" noise:"0.1"`
 }
 
-func sample() *Table {
+func sample() *results.Table {
 	third := 0.1
-	return Rows(
-		"",
-		[]row{
-			{3 * third, 0, new(0.0), "", false, 0.01},
-			{1, -7, nil, "=1+é", true, 0.02},
-			{2, 1, new(math.NaN()), "-5", true, 0},
-			{3, 1, new(8.0), "x", true, 0},
-		},
-	)
+	return results.Rows("", []row{
+		{3 * third, 0, new(0.0), "", false, 0.01},
+		{1, -7, nil, "=1+é", true, 0.02},
+		{2, 1, new(math.NaN()), "-5", true, 0},
+		{3, 1, new(8.0), "x", true, 0},
+	})
 }
 
-func csvOf(t *Table) string {
+func csvOf(t *results.Table) string {
 	var text strings.Builder
 	_ = t.WriteCSV(&text)
 	return text.String()
@@ -41,27 +41,27 @@ func csvOf(t *Table) string {
 
 func TestZeroAndNullSurvive(t *testing.T) {
 	const want = "t,seed,loss,name,fine,noisy\n0.3,0,0,,false,0.01\n1,-7,,'=1+é,true,0.02\n2,1,,-5,true,0\n3,1,8,x,true,0\n"
-	for _, table := range []*Table{sample(), sample().Take(nil)} {
+	for _, table := range []*results.Table{sample(), sample().Take(nil)} {
 		content, err := table.Parquet(map[string]string{"spec": "{}"})
-		read, footer, unread := readParquet(content)
+		read, footer, unread := parquetfile.Decode(content)
 		if err != nil || unread != nil || footer["spec"] != "{}" {
 			t.Fatal(err, unread, footer)
 		}
-		if got := csvOf(
-			read,
-		); got != csvOf(table) ||
-			table.Len() > 0 && (got != want || !reflect.DeepEqual(read.Columns[3].Null, table.Columns[3].Null)) {
+		if table.Len() > 0 && (csvOf(read) != want || !reflect.DeepEqual(read.Columns[3].Null, table.Columns[3].Null)) {
+			t.Errorf("got\n%s", csvOf(read))
+		}
+		if got := csvOf(read); got != csvOf(table) {
 			t.Errorf("got\n%s", got)
 		}
 	}
 }
 
-func lockOf(table *Table) *Lock {
-	lock, _ := NewLock(
+func lockOf(table *results.Table) *results.Lock {
+	lock, _ := results.NewLock(
 		"v0",
 		map[string]string{"solvers.a.time": "1"},
 		map[string]string{"a.csv": "abc"},
-		map[string]Stream{"a.parquet": table.Stream()},
+		map[string]results.Stream{"a.parquet": table.Stream()},
 	)
 	return lock
 }
@@ -69,43 +69,37 @@ func lockOf(table *Table) *Lock {
 // The lock and the table in testdata are of format 1. Every later version must open them as they are.
 func TestFormatOne(t *testing.T) {
 	content, _ := os.ReadFile("testdata/format1.lock")
-	locked, err := DecodeLock(content)
-	table, _, unread := Folder{Path: "testdata"}.Read("format1.parquet")
+	locked, err := results.DecodeLock(content)
+	table, _, unread := parquetfile.Read(results.Folder{Path: "testdata"}, "format1.parquet")
 	if err != nil || unread != nil {
 		t.Fatal(err, unread)
 	}
-	if differences := locked.Differences(
-		lockOf(sample()),
-		1e-7,
-	); differences != nil ||
-		csvOf(table) != csvOf(sample()) {
+	differences := locked.Differences(lockOf(sample()), 1e-7)
+	if differences != nil || csvOf(table) != csvOf(sample()) {
 		t.Errorf("got %q and\n%s", differences, csvOf(table))
 	}
 }
 
 func TestLockDifferences(t *testing.T) {
-	for want, edit := range map[string]func(*Table){
-		"":                 func(t *Table) { t.Column("loss").Floats[3] *= 1.0005; t.Column("noisy").Floats[0] = 0.05 },
-		"loss: its max":    func(t *Table) { t.Column("loss").Floats[3] *= 1.002 },
-		"weighted mean":    func(t *Table) { f := t.Column("loss").Floats; f[0], f[3] = f[3], f[0] },
-		"(nulls 1":         func(t *Table) { t.Column("loss").Null[1] = false },
-		"name: it was":     func(t *Table) { t.Column("name").Texts[3] = "y" },
-		"4 rows and has 1": func(t *Table) { *t = *t.Take([]int{0}) },
+	for want, edit := range map[string]func(*results.Table){
+		"":                 func(t *results.Table) { t.Column("loss").Floats[3] *= 1.0005; t.Column("noisy").Floats[0] = 0.05 },
+		"loss: its max":    func(t *results.Table) { t.Column("loss").Floats[3] *= 1.002 },
+		"weighted mean":    func(t *results.Table) { f := t.Column("loss").Floats; f[0], f[3] = f[3], f[0] },
+		"(nulls 1":         func(t *results.Table) { t.Column("loss").Null[1] = false },
+		"name: it was":     func(t *results.Table) { t.Column("name").Texts[3] = "y" },
+		"4 rows and has 1": func(t *results.Table) { *t = *t.Take([]int{0}) },
 	} {
 		table := sample()
 		edit(table)
-		if got := strings.Join(
-			lockOf(sample()).Differences(lockOf(table), 1e-3),
-			"\n",
-		); !strings.Contains(got, want) ||
-			(got == "") != (want == "") {
+		got := strings.Join(lockOf(sample()).Differences(lockOf(table), 1e-3), "\n")
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-func lockOfNumbers(values ...float64) *Lock {
-	table := NewTable("", Field{Name: "v", Type: Float})
+func lockOfNumbers(values ...float64) *results.Lock {
+	table := results.NewTable("", results.Field{Name: "v", Type: results.Float})
 	for _, x := range values {
 		table.AppendRow(x)
 	}
@@ -120,7 +114,7 @@ func TestALockSeesSmallRowsBesideALargeOne(t *testing.T) {
 			for range rows - 1 {
 				values = append(values, 0.01+rng.Float64())
 			}
-			locked, _ := DecodeLock(lockOfNumbers(values...).Encode())
+			locked, _ := results.DecodeLock(lockOfNumbers(values...).Encode())
 			changed := slices.Clone(values)
 			changed[1+rng.IntN(rows-1)] *= 2
 			if locked.Differences(lockOfNumbers(changed...), 1e-3) == nil {
@@ -157,36 +151,27 @@ func FuzzParquet(f *testing.F) {
 	content, _ := sample().Parquet(nil)
 	f.Add(content)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if table, _, err := readParquet(content); err == nil && strings.Count(csvOf(table), "\n") < table.Len() {
+		if table, _, err := parquetfile.Decode(content); err == nil && strings.Count(csvOf(table), "\n") < table.Len() {
 			t.Fatal("rows are missing")
 		}
 	})
 }
 
 func TestGroupsAndMatches(t *testing.T) {
-	ours, theirs := NewTable(
-		"",
-		Field{Type: Int},
-		Field{Type: Text},
-	), NewTable(
-		"",
-		Field{Type: Float},
-		Field{Type: Text},
-	)
+	ours := results.NewTable("", results.Field{Type: results.Int}, results.Field{Type: results.Text})
+	theirs := results.NewTable("", results.Field{Type: results.Float}, results.Field{Type: results.Text})
 	for _, row := range [][]any{{1 << 40, "a"}, {0, ""}, {nil, ""}, {0, nil}, {1 << 40, "a"}, {-1, "b"}, {0, ""}} {
 		ours.AppendRow(row...)
 	}
 	for _, row := range [][]any{{0.5, ""}, {-1.0, "b"}, {math.Copysign(0, -1), ""}, {nil, ""}, {0.0, ""}, {0x1p40, "b"}} {
 		theirs.AppendRow(row...)
 	}
-	matches, found := Matches(ours.Columns, ours.Len(), theirs.Columns, theirs.Len()), [][]int(nil)
+	matches, found := results.Matches(ours.Columns, ours.Len(), theirs.Columns, theirs.Len()), [][]int(nil)
 	for row := range ours.Len() {
 		found = append(found, matches(row))
 	}
-	if got := fmt.Sprint(
-		Groups(ours.Columns, ours.Len()),
-		found,
-	); got != "[[0 4] [1 6] [2] [3] [5]] [[] [2 4] [3] [] [] [1] [2 4]]" {
+	got := fmt.Sprint(results.Groups(ours.Columns, ours.Len()), found)
+	if got != "[[0 4] [1 6] [2] [3] [5]] [[] [2 4] [3] [] [] [1] [2 4]]" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -28,9 +28,10 @@ func (t *Table) encodeRoles() string {
 	return string(text)
 }
 
-func (t *Table) decodeRoles(text string) {
+// SetRoles marks the keys, and sets the noise, of a table that was read from a file with the given footer.
+func (t *Table) SetRoles(footer map[string]string) {
 	var r roles
-	_ = json.Unmarshal([]byte(text), &r) // Without the entry, no column has a role.
+	_ = json.Unmarshal([]byte(footer[RolesEntry]), &r) // Without the entry, no column has a role.
 	for _, c := range t.Columns {
 		c.Key = slices.Contains(r.Keys, c.Name)
 		c.Noise = r.Noise[c.Name]

@@ -116,19 +116,19 @@ func (t *Table) Extend(from *Table) {
 	}
 }
 
-// Labelled returns t behind constant columns. One of t's that has a label's name takes the prefix.
-func (t *Table) Labelled(labels []Field, values []any, prefix string) *Table {
-	labelled := NewTable(t.Name, labels...)
-	labelled.Open = t.Open
-	for i, c := range labelled.Columns {
+// WithConstants returns t behind columns that each hold one value. A column of t whose name is taken gets the prefix.
+func (t *Table) WithConstants(fields []Field, values []any, prefix string) *Table {
+	wider := NewTable(t.Name, fields...)
+	wider.Open = t.Open
+	for i, c := range wider.Columns {
 		c.repeat(values[i], t.Len())
 	}
 	for _, c := range t.Columns {
-		for labelled.Column(c.Name) != nil {
+		for wider.Column(c.Name) != nil {
 			c = new(*c)
 			c.Name = prefix + "_" + c.Name
 		}
-		labelled.Columns = append(labelled.Columns, c)
+		wider.Columns = append(wider.Columns, c)
 	}
-	return labelled
+	return wider
 }

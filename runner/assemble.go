@@ -35,13 +35,13 @@ func (r *run) assemble(s *stage) assembly {
 		if !j.Status.succeeded() {
 			continue
 		}
-		own := unpack(j.product.Output)
+		own := j.product.output()
 		s.place(j, own.Saved, taken)
 		for _, table := range own.Tables {
 			if f := all.furtherTable(table.Name); f != nil {
 				f.add(j, table)
 			} else if !isFurther(table) && len(all.Tables) > 0 {
-				all.Tables[0].Extend(s.labelled(j, table))
+				extendSweep(all.Tables[0], s.withAxes(j, table), len(s.jobs))
 			}
 		}
 		maps.Copy(all.Files, own.Files)
@@ -50,9 +50,9 @@ func (r *run) assemble(s *stage) assembly {
 	return all
 }
 
-// labelled puts a job's table behind its axes.
-func (s *stage) labelled(j *job, table *results.Table) *results.Table {
-	return s.withPaths(j, table).Labelled(s.Axes, j.Job.Labels, s.Name)
+// withAxes puts a job's table behind its axes.
+func (s *stage) withAxes(j *job, table *results.Table) *results.Table {
+	return s.withPaths(j, table).WithConstants(s.Axes, j.Job.Coordinates, s.Name)
 }
 
 func (a assembly) furtherTable(name string) *furtherTable {
@@ -80,7 +80,7 @@ func (s *stage) missing() *results.Table {
 	table := results.NewTable("", append(slices.Clone(s.Axes), results.Field{Name: "(count)", Type: results.Int})...)
 	for _, j := range s.jobs {
 		if !j.Status.succeeded() {
-			table.AppendRow(append(slices.Clone(j.Job.Labels), 1)...)
+			table.AppendRow(append(slices.Clone(j.Job.Coordinates), 1)...)
 		}
 	}
 	return table

@@ -35,15 +35,22 @@ func unpack(packed cache.Packed) (output registry.Output) {
 
 // adopt makes a record a job's result. It keeps the rows of further tables only while there is room.
 func (r *run) adopt(j *job, record cache.Record) {
-	p := j.product
-	p.Record = record
+	j.product.Record = record
 	size := record.Output.Size()
-	if size <= smallOutput || !slices.ContainsFunc(j.Job.Stage.Tables, isFurther) {
-		return
+	hasFurther := slices.ContainsFunc(j.Job.Stage.Tables, isFurther)
+	// A survey keeps its outputs as the cache has them, since Push goes by their digests.
+	if size <= smallOutput && !hasFurther && !r.cache.ReadOnly {
+		r.storeRows(j)
 	}
-	if r.outputBytes.Add(int64(size)) <= outputSpace {
-		return
+	if size > smallOutput && hasFurther && r.outputBytes.Add(int64(size)) > outputSpace {
+		r.shed(j)
 	}
+}
+
+// shed drops the rows of a job's further tables, if they can be read back.
+func (r *run) shed(j *job) {
+	p := j.product
+	record := p.Record
 	if p.fetched && r.cache.ReadOnly { // A plan has not stored it.
 		return
 	}
@@ -110,7 +117,7 @@ type portion struct {
 
 // add takes a job's table, which has no rows if they were shed.
 func (f *furtherTable) add(j *job, table *results.Table) {
-	f.Head.Extend(f.stage.labelled(j, table.Take(nil)))
+	f.Head.Extend(f.stage.withAxes(j, table.Take(nil)))
 	count := table.Len()
 	if shed := j.product.shed; shed != nil {
 		count = shed.rows[table.Name]
@@ -137,7 +144,7 @@ func (f *furtherTable) part(portion portion) (*results.Table, error) {
 	}
 	part := f.Head.Take(nil)
 	if portion.rows != nil {
-		part.Extend(f.stage.labelled(portion.job, portion.rows))
+		part.Extend(f.stage.withAxes(portion.job, portion.rows))
 		return part, nil
 	}
 	output, err := f.run.wholeOutput(portion.job)
@@ -146,7 +153,7 @@ func (f *furtherTable) part(portion portion) (*results.Table, error) {
 	}
 	for _, table := range output.Tables {
 		if table.Name == part.Name {
-			part.Extend(f.stage.labelled(portion.job, table))
+			part.Extend(f.stage.withAxes(portion.job, table))
 			break
 		}
 	}
@@ -158,7 +165,7 @@ func (f *furtherTable) digest() registry.Digest {
 	text := []byte(f.run.tableDigest(f.Head))
 	for _, portion := range f.portions {
 		j := portion.job
-		text = fmt.Appendf(text, "\n%s %#v %q", f.run.outputDigest(j.product), j.Job.Labels, f.stage.paths[j])
+		text = fmt.Appendf(text, "\n%s %#v %q", f.run.outputDigest(j.product), j.Job.Coordinates, f.stage.paths[j])
 	}
 	return registry.Sum(text)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 )
@@ -84,7 +85,7 @@ func TestFurtherTablesAreWholeEvenIfTheyLeaveTheCache(t *testing.T) {
 		})
 		options := runner.Options{Cache: cache, Out: t.TempDir()}
 		result := must(runner.Run(t.Context(), e, options))
-		written, _, err := options.Folder(e).Read("list.rows.parquet")
+		written, _, err := parquetfile.Read(options.Folder(e), "list.rows.parquet")
 		if err != nil || written.Len() != seeds*listedRows {
 			t.Fatal(err, written.Len())
 		}

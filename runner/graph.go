@@ -8,15 +8,15 @@ import (
 	"github.com/boundlab/boundlab/spec"
 )
 
-// A job is a node of the graph.
+// A job is a node of the graph. A sweep may have millions, so it is kept small.
 type job struct {
-	Outcome
+	*Outcome                 // one of the run's outcomes
 	needs, dependants []*job // needs starts with one job for each of Job.Links
-	waiting           int    // needs that have not finished
+	waiting           int32  // needs that have not finished
 	// These count the unfinished jobs that take its value, by whether all their needs have finished.
-	takersReady, takersWaiting int
+	takersReady, takersWaiting int32
 	// holders counts the job itself and those that take its value, until they and all that take theirs have finished.
-	holders  int
+	holders  int32
 	product  *product
 	forced   bool
 	doubtful bool // the cache has an entry whose files changed while it was computed
@@ -30,7 +30,8 @@ type product struct {
 	parked    int // the bytes of parkingSpace that its value takes
 
 	cache.Record
-	shed  *shedding // if its output has lost its further tables
+	rows  storedRows // if its output has moved to a rowStore
+	shed  *shedding  // if its output has lost its further tables
 	lock  sync.Mutex
 	value any   // while it is in memory
 	lost  error // why the value cannot be had, once that is known
@@ -49,6 +50,8 @@ type stage struct {
 	// These identify its code, which is hashed only if it is needed.
 	kindLines func() []string
 	valueCode func() string
+	// rows holds the small outputs of its jobs until they are assembled.
+	rows rowStore
 	// output is for when all its jobs have finished.
 	output func() assembly
 	// Calling output fills these in: the saved files, and each job's paths for them by their names.
@@ -80,8 +83,11 @@ func (r *run) buildGraph() {
 		}
 	}
 	slices.Reverse(r.jobs)
+	r.outcomes = make([]Outcome, len(r.jobs))
 	r.stages = map[*spec.Stage]*stage{}
-	for _, j := range r.jobs {
+	for i, j := range r.jobs {
+		r.outcomes[i] = *j.Outcome
+		j.Outcome = &r.outcomes[i]
 		s := r.stages[j.Job.Stage]
 		if s == nil {
 			s = r.newStage(j.Job.Stage, slices.Contains(r.Force, j.Job.Stage.Name))
@@ -96,7 +102,7 @@ func nodesOf(e *spec.Experiment) (all []*job) {
 	nodes := map[*spec.Job]*job{}
 	for _, s := range e.Stages {
 		for _, declared := range s.Jobs {
-			j := &job{Outcome: Outcome{Job: declared, Index: len(all)}}
+			j := &job{Outcome: &Outcome{Job: declared, Index: len(all)}}
 			for _, need := range needsOf(declared) {
 				j.needs = append(j.needs, nodes[need])
 			}
@@ -119,7 +125,7 @@ func (r *run) isAssigned(j *job) bool { return r.Select != nil && r.Select(j.Ind
 
 // connect makes a job known to those that it needs.
 func (j *job) connect() {
-	j.waiting = len(j.needs)
+	j.waiting = int32(len(j.needs))
 	j.holders++
 	for _, need := range j.needs {
 		need.dependants = append(need.dependants, j)

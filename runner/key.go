@@ -67,6 +67,15 @@ func (r *run) keyLines(j *job) []string {
 	return lines
 }
 
+// hashCode identifies the stages' code ahead of their first jobs, which would otherwise wait for that.
+func (r *run) hashCode() {
+	for _, declared := range r.experiment.Stages {
+		if s := r.stages[declared]; s != nil {
+			s.kindLines()
+		}
+	}
+}
+
 // kindLines identifies a kind of stage and the code behind it.
 func kindLines(kind *registry.Kind) []string {
 	code := registry.Sum([]byte(codeOf(kind) + cache.Code()))

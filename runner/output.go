@@ -35,12 +35,9 @@ func (r *run) fileNames() []string {
 
 // write replaces the folder's results with this run's.
 func (r *run) write(result *Result, folder results.Folder) error {
-	var files []results.File
-	add := func(name string, content func() ([]byte, error)) {
-		files = append(files, results.File{Name: name, Write: results.Bytes(content)})
-	}
 	footer := map[string]string{SpecEntry: r.experiment.Resolved, VersionEntry: Version(), "boundlab.format": "1"}
-	add(JobsFile, func() ([]byte, error) { return result.jobsTable().Parquet(footer) })
+	writeJobs := func(w io.Writer) error { return result.jobsTable().WriteParquet(w, footer) }
+	files := []results.File{{Name: JobsFile, Write: writeJobs}}
 	for _, s := range result.Stages {
 		own := maps.Clone(footer)
 		if standing := s.Stage.Kind.Standing; standing != "" {
@@ -54,7 +51,8 @@ func (r *run) write(result *Result, folder results.Folder) error {
 			files = append(files, tableFile(s.Stage.Name, table.Stream, table.digest, own))
 		}
 		for extension, content := range s.Files {
-			add(s.Stage.Name+"."+extension, func() ([]byte, error) { return content, nil })
+			write := results.Bytes(func() ([]byte, error) { return content, nil })
+			files = append(files, results.File{Name: s.Stage.Name + "." + extension, Write: write})
 		}
 		for _, file := range r.stages[s.Stage].saved {
 			files = append(files, results.File{
@@ -78,7 +76,7 @@ func reportFile(page report.Report, others []results.File) results.File {
 		}
 		return strings.Join(recipes, "\n")
 	}
-	return results.File{Name: ReportFile, Write: results.Bytes(page.HTML), Recipe: recipe}
+	return results.File{Name: ReportFile, Write: page.WriteHTML, Recipe: recipe}
 }
 
 func tableFile(

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/results/parquetfile"
 )
 
 // This file says why a job will run, by comparing its key's lines with those of the last run.
@@ -19,7 +20,7 @@ type lastJob struct{ key, status string }
 // lastRun reads the jobs of the last run into the same folder.
 func (r *run) lastRun() map[jobName]lastJob {
 	jobs := map[jobName]lastJob{}
-	table, _, err := r.Folder(r.experiment).Read(JobsFile)
+	table, _, err := parquetfile.Read(r.Folder(r.experiment), JobsFile)
 	if err != nil {
 		return jobs
 	}

@@ -97,8 +97,8 @@ func (c *colleague) push(text string, check bool) runner.Pushed {
 	return must(runner.Push(c.Context(), c.load(text), c.Options, check))
 }
 
-// share runs a spec without looking at the remote, and pushes it.
-func (c *colleague) share(text string) *runner.Result {
+// publish runs a spec without looking at the remote, and pushes it.
+func (c *colleague) publish(text string) *runner.Result {
 	location := c.Remote
 	c.Remote = ""
 	result := c.run(text)
@@ -149,7 +149,7 @@ func TestAColleagueFetchesOnlyWhatIsNeeded(t *testing.T) {
 	shared := t.TempDir()
 	author, reader := newColleague(t, shared), newColleague(t, shared)
 	author.run("datasets: {private: {use: noise, seed: 9, words: 1000000}}")
-	first := author.share(chain)
+	first := author.publish(chain)
 	if size := bytesIn(shared); size > 1_300_000 {
 		t.Errorf("the push has %d bytes, which is more than the spec needs", size)
 	}
@@ -190,7 +190,7 @@ func TestAColleagueFetchesOnlyWhatIsNeeded(t *testing.T) {
 
 func TestForcedAndVerifiedJobsIgnoreTheRemote(t *testing.T) {
 	shared := t.TempDir()
-	first := newColleague(t, shared).share(chain)
+	first := newColleague(t, shared).publish(chain)
 	forcing, verifying := newColleague(t, shared), newColleague(t, shared)
 	forcing.Force, verifying.Afresh = []string{"fit"}, true
 	forcing.want(chain, 1, first)
@@ -203,7 +203,7 @@ func TestResultsFromTwoProcessorsStayApart(t *testing.T) {
 	for processor, name := range []string{"one", "two", "one"} {
 		author := newColleague(t, shared)
 		author.name, author.processor = name, uint64(processor)
-		runs[name] = author.share(chain)
+		runs[name] = author.publish(chain)
 		for name, last := range runs {
 			reader := newColleague(t, shared)
 			reader.name = name
@@ -217,7 +217,7 @@ func TestResultsFromTwoProcessorsStayApart(t *testing.T) {
 
 func TestAValueThatComesOutDifferentlyIsFollowedThrough(t *testing.T) {
 	shared := t.TempDir()
-	first := newColleague(t, shared).share(chain)
+	first := newColleague(t, shared).publish(chain)
 	reader, alone := newColleague(t, shared), newColleague(t, "")
 	reader.processor, alone.processor = 1, 1
 	reader.want(chain, 0, first)
@@ -243,7 +243,7 @@ func TestDamageIsRecomputedAndRepaired(t *testing.T) {
 		"deleted": func(path string, _ []byte) error { return os.Remove(path) },
 	}
 	author := newColleague(t, t.TempDir())
-	author.share(chain)
+	author.publish(chain)
 	for i := range filesIn(author.Remote) {
 		for how, damage := range damages {
 			author.Remote = t.TempDir()
@@ -271,7 +271,7 @@ func TestDamageIsRecomputedAndRepaired(t *testing.T) {
 func TestADamagedEntrySparesTheRestOfItsPack(t *testing.T) {
 	const sweep = "sweep: {seed: {range: 50}}\ndatasets: {a: {use: noise, seed: $seed}}"
 	shared := t.TempDir()
-	first := newColleague(t, shared).share(sweep)
+	first := newColleague(t, shared).publish(sweep)
 	pack := filesIn(filepath.Join(shared, "boundlab-1", "blobs"))[0]
 	content := must(os.ReadFile(pack))
 	content[len(content)/3]++

@@ -140,13 +140,12 @@ func (r *Result) Tables() map[string]*results.Table {
 
 // gather counts the outcomes, and assembles each stage's tables.
 func (r *run) gather() *Result {
-	result := &Result{Experiment: r.experiment, Data: digests(r.jobs, false), run: r}
+	result := &Result{Experiment: r.experiment, Outcomes: r.outcomes, Data: digests(r.jobs, false), run: r}
 	for _, j := range r.jobs {
 		result.count(j.Status)
 		if j.isFetched() {
 			result.Fetched++
 		}
-		result.Outcomes = append(result.Outcomes, j.Outcome)
 	}
 	stages := slices.SortedFunc(maps.Values(r.stages), func(a, b *stage) int {
 		return cmp.Or(a.Kind.Section.Compare(b.Kind.Section), a.jobs[0].Index-b.jobs[0].Index)
@@ -165,45 +164,4 @@ func (r *run) gather() *Result {
 		}
 	}
 	return result
-}
-
-// jobsTable lists every job. Its axes stand both as text and, last, in columns of their own.
-func (r *Result) jobsTable() *results.Table {
-	table := results.NewTable("")
-	for _, name := range []string{"stage", "axes", "key", "status", "seconds", "error"} {
-		table.Add(results.Field{Name: name, Type: results.Text})
-	}
-	table.Column("seconds").Type = results.Float
-	for _, o := range r.Outcomes {
-		var key, seconds, message any
-		if o.Key != "" {
-			key = o.Key
-		}
-		if o.Err != nil {
-			message = o.Err.Error()
-		} else {
-			seconds = o.Seconds
-		}
-		table.AppendRow(o.Job.Stage.Name, o.Job.Axes(), key, string(o.Status), seconds, message)
-	}
-	for _, axis := range r.Experiment.Axes {
-		if table.Column(axis.Name) != nil {
-			continue
-		}
-		column := table.Add(axis)
-		for _, o := range r.Outcomes {
-			column.Append(labelOf(o.Job, axis.Name))
-		}
-	}
-	return table
-}
-
-// labelOf returns a job's value on an axis, or nil if the axis does not reach it.
-func labelOf(job *spec.Job, axis string) any {
-	for i, field := range job.Stage.Axes {
-		if field.Name == axis {
-			return job.Labels[i]
-		}
-	}
-	return nil
 }

@@ -127,6 +127,7 @@ type run struct {
 	cache       cache.Cache
 	remote      *remote.Remote // nil without one
 	jobs        []*job
+	outcomes    []Outcome // of the jobs, which the result hands on without a copy
 	stages      map[*spec.Stage]*stage
 	threads     *threads
 	memory      *memory

@@ -69,13 +69,13 @@ func (s *stage) withPaths(j *job, table *results.Table) *results.Table {
 }
 
 // stem is the path of a job's file, less the extension.
-func (s *stage) stem(j *job, label string) string {
+func (s *stage) stem(j *job, tag string) string {
 	var parts []string
 	for i, axis := range s.Axes {
-		parts = append(parts, axis.Name+"="+results.Format(j.Job.Labels[i]))
+		parts = append(parts, axis.Name+"="+results.Format(j.Job.Coordinates[i]))
 	}
-	if label != "" {
-		parts = append(parts, label)
+	if tag != "" {
+		parts = append(parts, tag)
 	}
 	if parts == nil {
 		return s.Name

@@ -15,9 +15,9 @@ import (
 
 type (
 	saverParams struct {
-		Text   string   `param:"text" doc:"."`
-		Labels []string `param:"labels" doc:"."`
-		Size   int      `param:"size" doc:"."`
+		Text string   `param:"text" doc:"."`
+		Tags []string `param:"tags" doc:"."`
+		Size int      `param:"size" doc:"."`
 	}
 	saverRow struct {
 		Start string `column:"start"`
@@ -25,7 +25,7 @@ type (
 	}
 )
 
-// A saving is a folder in which a stage saves a file for each of its labels.
+// A saving is a folder in which a stage saves a file for each of its tags.
 type saving struct {
 	*testing.T
 	dir   string
@@ -35,10 +35,10 @@ type saving struct {
 func (s saving) run(text string) *runner.Result {
 	about := registry.About{Section: registry.Solvers, Name: "saver", FileColumns: []string{"path"}}
 	kind := registry.Define(about, saverParams{}, func(job *registry.Job, p *saverParams) (rows []saverRow, err error) {
-		for _, label := range p.Labels {
-			start := p.Text + label + ";"
+		for _, tag := range p.Tags {
+			start := p.Text + tag + ";"
 			content := append([]byte(start), make([]byte, p.Size)...)
-			rows = append(rows, saverRow{start, must(job.SaveAs(label, "bin", content))})
+			rows = append(rows, saverRow{start, must(job.SaveAs(tag, "bin", content))})
 		}
 		if s.after != nil {
 			s.after()
@@ -70,7 +70,7 @@ func (s saving) want(result *runner.Result, stage string, ran int, paths string)
 
 func TestSavedFilesBelongToTheRun(t *testing.T) {
 	s := saving{T: t, dir: t.TempDir()}
-	const swept = "sweep: {k: [a, b]}\nsolvers: {fit: {use: saver, text: $k, labels: [t=0, t=1]}}"
+	const swept = "sweep: {k: [a, b]}\nsolvers: {fit: {use: saver, text: $k, tags: [t=0, t=1]}}"
 	const paths = "fit/k=a,t=0.bin fit/k=a,t=1.bin fit/k=b,t=0.bin fit/k=b,t=1.bin"
 	s.want(s.run(swept), "fit", 2, paths)
 	must(0, os.RemoveAll(s.dir+"/out"))
@@ -82,15 +82,15 @@ func TestSavedFilesBelongToTheRun(t *testing.T) {
 	must(0, os.Truncate(must(filepath.Glob(s.dir + "/cache/pieces/*/*"))[0], 90))
 	s.want(s.run(swept), "fit", 1, paths)
 
-	s.want(s.run(`solvers: {fit: {use: saver, labels: [""]}}`), "fit", 1, "fit.bin")
-	s.want(s.run("sweep: {k: [../x, '..?x', '..?X']}\nsolvers: {fit: {use: saver, text: $k, labels: ['']}}"), "fit", 3,
+	s.want(s.run(`solvers: {fit: {use: saver, tags: [""]}}`), "fit", 1, "fit.bin")
+	s.want(s.run("sweep: {k: [../x, '..?x', '..?X']}\nsolvers: {fit: {use: saver, text: $k, tags: ['']}}"), "fit", 3,
 		"fit/k=.._x.bin fit/k=.._x~2.bin fit/k=.._X~3.bin")
 }
 
 func TestASavedFileThatLeavesTheCacheIsMadeAgain(t *testing.T) {
 	s := saving{T: t, dir: t.TempDir()}
 	s.after = func() { must(0, os.RemoveAll(s.dir+"/cache")) }
-	s.want(s.run("solvers: {fit: {use: saver, labels: [a, b]}}"), "fit", 1, "fit/a.bin fit/b.bin")
+	s.want(s.run("solvers: {fit: {use: saver, tags: [a, b]}}"), "fit", 1, "fit/a.bin fit/b.bin")
 }
 
 func TestSavedFilesAreNotHeldInMemory(t *testing.T) {
@@ -103,7 +103,7 @@ func TestSavedFilesAreNotHeldInMemory(t *testing.T) {
 		heaps = append(heaps, int64(stats.HeapAlloc))
 	}}
 	s.run(fmt.Sprintf("sweep: {k: {range: 10}}\n"+
-		"solvers: {fit: {use: saver, text: $k, labels: [a, b], size: %d}}", size))
+		"solvers: {fit: {use: saver, text: $k, tags: [a, b], size: %d}}", size))
 	if growth := heaps[9] - heaps[0]; growth > size {
 		t.Errorf("the heap grew by %d bytes", growth)
 	}

@@ -36,6 +36,7 @@ func (r *run) schedule(ctx context.Context) error {
 	if r.Observer != nil {
 		r.Observer.Begin(len(r.jobs))
 	}
+	go r.hashCode()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -215,7 +216,7 @@ func (r *run) settle(j *job, status Status, err error) {
 		j.Seconds = j.product.Seconds
 	}
 	if r.Observer != nil {
-		r.Observer.Finish(j.Outcome)
+		r.Observer.Finish(*j.Outcome)
 	}
 	for _, dependant := range j.dependants {
 		dependant.waiting--

@@ -14,6 +14,7 @@ import (
 type decoder struct {
 	*loader
 	job    *Job
+	cell   cell // the job's
 	param  *registry.Param
 	inAxis *axis // whose value is being decoded, which is never substituted again
 	failed bool
@@ -36,7 +37,7 @@ func (d *decoder) decode(n *node, to reflect.Value) {
 	}
 	takesAxes := !d.param.Verbatim && !d.param.Holds(registry.TableName)
 	if takesAxes && d.inAxis == nil {
-		n, d.inAxis = d.substitute(n, d.job.cell)
+		n, d.inAxis = d.substitute(n, d.cell)
 		defer func() { d.inAxis = nil }()
 	}
 	switch {
@@ -100,7 +101,7 @@ func (d *decoder) decodeMapping(n *node, to reflect.Value) {
 	for i, item := range items {
 		key := keys[i]
 		if !d.param.Verbatim {
-			key, _ = d.substitute(key, d.job.cell)
+			key, _ = d.substitute(key, d.cell)
 		}
 		to.Index(i).FieldByName("Name").SetString(key.text)
 		d.decode(item, to.Index(i).FieldByName("Value"))

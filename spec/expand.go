@@ -43,6 +43,16 @@ func (l *loader) expand() {
 		}
 		l.check(stage)
 	}
+	for _, stage := range l.Stages {
+		stage.forgetSweep()
+	}
+}
+
+// forgetSweep drops what only expanding needs, which would stay in memory for the whole run, and grows with the jobs.
+func (s *Stage) forgetSweep() {
+	s.axes = nil
+	s.cells = nil
+	s.byCell = nil
 }
 
 // findAxes finds the axes that a stage's own parameters use. Those in table names do not multiply its jobs.
@@ -99,8 +109,8 @@ func (l *loader) findNeeds(stage *Stage) {
 			continue
 		}
 		for _, c := range l.cells(l.axesIn(value)) {
-			job := &Job{Stage: stage, cell: c}
-			d := decoder{loader: l, param: &p, job: job}
+			job := &Job{Stage: stage}
+			d := decoder{loader: l, param: &p, job: job, cell: c}
 			d.decode(value, p.Field(stage.Kind.NewParams()))
 			stage.addNeeds(job)
 			if p.Holds(registry.TableName) { // One job stacks the tables of all the cells.
@@ -132,7 +142,7 @@ func (l *loader) inheritAxes(stage *Stage) {
 	for _, input := range stage.inputs {
 		stage.axes = unite(stage.axes, input.axes)
 	}
-	stage.axes = l.withLabels(stage.axes)
+	stage.axes = l.withAuxiliaries(stage.axes)
 	if stage.reads && len(stage.axes) > 0 {
 		l.add(stage.at, "%s reads whole tables and runs once, so it cannot vary with the axis %q: "+
 			"use the table's column of that name", stage.Name, stage.axes[0].name)
@@ -142,9 +152,10 @@ func (l *loader) inheritAxes(stage *Stage) {
 
 func (l *loader) makeJobs(stage *Stage) {
 	stage.byCell = map[string]*Job{}
-	for _, c := range l.cells(stage.axes) {
-		job := &Job{Stage: stage, Params: stage.Kind.NewParams(), Labels: labels(stage.axes, c), cell: c}
-		d := decoder{loader: l, job: job}
+	stage.cells = l.cells(stage.axes)
+	for _, c := range stage.cells {
+		job := &Job{Stage: stage, Params: stage.Kind.NewParams(), Coordinates: coordinates(stage.axes, c)}
+		d := decoder{loader: l, job: job, cell: c}
 		for i, value := range stage.values {
 			if value != nil {
 				d.param = &stage.Kind.Params[i]
@@ -169,10 +180,10 @@ func (l *loader) check(stage *Stage) {
 	if stage.broken {
 		return
 	}
-	for _, job := range stage.Jobs {
+	for at, job := range stage.Jobs {
 		for i := range job.Links {
 			link := &job.Links[i]
-			link.Job = link.stage.byCell[job.cell.project(link.stage.axes)]
+			link.Job = link.stage.byCell[stage.cells[at].project(link.stage.axes)]
 			link.Params = link.Job.Params
 		}
 		if namer, ok := job.Params.(registry.FileNamer); ok {

@@ -9,14 +9,12 @@ import (
 
 // A Job is one stage at one combination of its axes. The runner fills in the digests in its parameters.
 type Job struct {
-	Stage   *Stage
-	Params  any
-	Labels  []any // the values of Stage.Axes
-	Links   []LinkUse
-	Files   []FileUse
-	Sources []SourceUse
-
-	cell cell
+	Stage       *Stage
+	Params      any
+	Coordinates []any // the values of Stage.Axes
+	Links       []LinkUse
+	Files       []FileUse
+	Sources     []SourceUse
 }
 
 // A LinkUse is a link in a job's parameters, and the job that it leads to.
@@ -44,41 +42,41 @@ type SourceUse struct {
 
 // A TablePart is one stage's table within a source.
 type TablePart struct {
-	Stage  *Stage
-	Table  string
-	Labels []any // the values of the axes that name it
+	Stage       *Stage
+	Table       string
+	Coordinates []any // the values of the axes that name it
 
 	at position
 }
 
 // Axes writes the job's place in the sweep, as "seed=1, noise=0.4".
 func (j *Job) Axes() string {
-	parts := make([]string, len(j.Labels))
-	for i, label := range j.Labels {
-		parts[i] = j.Stage.Axes[i].Name + "=" + results.Format(label)
+	parts := make([]string, len(j.Coordinates))
+	for i, value := range j.Coordinates {
+		parts[i] = j.Stage.Axes[i].Name + "=" + results.Format(value)
 	}
 	return strings.Join(parts, ", ")
 }
 
 func (j *Job) String() string {
-	if len(j.Labels) == 0 {
+	if len(j.Coordinates) == 0 {
 		return j.Stage.Name
 	}
 	return j.Stage.Name + " (" + j.Axes() + ")"
 }
 
-// Stack builds a source's table from each part's. Where axes name the parts, their values label the rows.
+// Stack builds a source's table from each part's. Where axes name the parts, their values stand before the rows.
 func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table {
 	if len(s.axes) == 0 {
 		return tableOf(s.Parts[0])
 	}
 	stack := results.NewTable("", fields(s.axes)...)
-	for _, label := range stack.Columns {
-		label.Stacks = true
+	for _, key := range stack.Columns {
+		key.Stacks = true
 	}
 	var tables []*results.Table
 	for _, part := range s.Parts {
-		table := s.labelled(tableOf(part), part)
+		table := s.withAxes(tableOf(part), part)
 		tables = append(tables, table)
 		stack.Extend(table)
 	}
@@ -88,20 +86,20 @@ func (s SourceUse) Stack(tableOf func(TablePart) *results.Table) *results.Table 
 	return stack
 }
 
-// labelled puts the values of the axes that name a part before its rows.
+// withAxes puts the values of the axes that name a part before its rows.
 // Of a table that is itself swept along one of them, it keeps that value's rows.
-func (s SourceUse) labelled(table *results.Table, part TablePart) *results.Table {
+func (s SourceUse) withAxes(table *results.Table, part TablePart) *results.Table {
 	var added []results.Field
-	var labels []any
+	var values []any
 	for i, field := range fields(s.axes) {
 		if swept := table.Column(field.Name); swept != nil && swept.Group != "" {
-			table = table.Take(rowsWith(swept, part.Labels[i]))
+			table = table.Take(rowsWith(swept, part.Coordinates[i]))
 		} else {
 			added = append(added, field)
-			labels = append(labels, part.Labels[i])
+			values = append(values, part.Coordinates[i])
 		}
 	}
-	return table.Labelled(added, labels, part.Stage.Name)
+	return table.WithConstants(added, values, part.Stage.Name)
 }
 
 // uniteKeys makes a stack's column a key if it is one in any of the tables, and a sparse one if another lacks it.
@@ -117,9 +115,9 @@ func uniteKeys(c *results.Column, tables []*results.Table) {
 	c.Sparse = c.Key && lacking
 }
 
-func rowsWith(c *results.Column, label any) (rows []int) {
+func rowsWith(c *results.Column, value any) (rows []int) {
 	for row := range c.Len() {
-		if c.String(row) == results.Format(label) {
+		if c.String(row) == results.Format(value) {
 			rows = append(rows, row)
 		}
 	}
@@ -133,10 +131,10 @@ func fields(axes []*axis) (declared []results.Field) {
 	return declared
 }
 
-func labels(axes []*axis, c cell) []any {
+func coordinates(axes []*axis, c cell) []any {
 	values := make([]any, len(axes))
 	for i, a := range axes {
-		values[i] = a.in(c).label()
+		values[i] = a.in(c).coordinate()
 	}
 	return values
 }

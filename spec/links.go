@@ -36,7 +36,7 @@ func (d *decoder) readLink(n *node, link *registry.Link, wants reflect.Type) {
 
 // readSource reads STAGE or STAGE.TABLE. A name with axes in it stacks the tables that their values name.
 func (d *decoder) readSource(n *node, source *registry.Source) {
-	axes := d.withLabels(d.axesIn(n))
+	axes := d.withAuxiliaries(d.axesIn(n))
 	use := SourceUse{Source: source, axes: axes}
 	source.Name = strings.NewReplacer("$", "", "{", "", "}", "").Replace(n.text)
 	for _, c := range d.cells(axes) {
@@ -47,7 +47,7 @@ func (d *decoder) readSource(n *node, source *registry.Source) {
 		}
 		stageName, table, _ := strings.Cut(name.text, ".")
 		if stage := d.stageNamed(name, stageName); stage != nil {
-			use.Parts = append(use.Parts, TablePart{stage, table, labels(axes, c), name.position})
+			use.Parts = append(use.Parts, TablePart{stage, table, coordinates(axes, c), name.position})
 		}
 	}
 	d.job.Sources = append(d.job.Sources, use)

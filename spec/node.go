@@ -122,8 +122,8 @@ func (n *node) described() string {
 	return text[:min(mostBytes, len(text))]
 }
 
-// label is the value as a result table shows it.
-func (n *node) label() any {
+// coordinate is an axis's value as a result table shows it.
+func (n *node) coordinate() any {
 	if n.kind == scalar {
 		return n.value
 	}

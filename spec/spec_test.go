@@ -280,7 +280,7 @@ func FuzzSpec(f *testing.F) {
 	})
 }
 
-func TestAPairedAxisThatNoStageUsesIsALabel(t *testing.T) {
+func TestAPairedAxisThatNoStageUsesIsAuxiliary(t *testing.T) {
 	e := parse(t, `
 sweep:
   name, size, n, y: [[p, small, 1, 1], [q, large, 2, 1], [r, large, 2, 3], [twin, large, 2, 3]]

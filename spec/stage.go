@@ -27,6 +27,7 @@ type Stage struct {
 	stacked []*axis  // the axes that name its tables
 	inputs  []*Stage // whose values it takes, and whose axes it therefore has
 	needAt  map[*Stage]position
+	cells   []cell // of the jobs
 	byCell  map[string]*Job
 	reads   bool // whole tables
 	broken  bool // It or a stage before it has a mistake, so further checks would only repeat that.

@@ -45,7 +45,7 @@ func (s *sweep) substitute(n *node, c cell) (*node, *axis) {
 	}
 	text = reference.ReplaceAllStringFunc(text, func(match string) string {
 		if a := s.find(strings.Trim(match, "${}")); a != nil {
-			return results.Format(a.in(c).label())
+			return results.Format(a.in(c).coordinate())
 		}
 		return "$"
 	})

@@ -145,7 +145,7 @@ func (a *axis) in(c cell) *node { return a.values[c[a.index]] }
 func (a *axis) field() results.Field {
 	field := results.Field{Name: a.name, Key: true, Group: a.group.name, Type: a.usedAs}
 	for _, value := range a.values {
-		kind := results.TypeOf(value.label())
+		kind := results.TypeOf(value.coordinate())
 		if a.usedAs == "" || !kind.Numeric() {
 			field.Type = field.Type.Unite(kind)
 		}

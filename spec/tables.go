@@ -28,7 +28,7 @@ func (l *loader) declareTables(stage *Stage) {
 		if stage.Table(table.Name) == nil {
 			stage.Tables = append(stage.Tables, results.NewTable(table.Name))
 		}
-		withAxes := table.Take(nil).Labelled(stage.Axes, stage.Jobs[0].Labels, stage.Name)
+		withAxes := table.Take(nil).WithConstants(stage.Axes, stage.Jobs[0].Coordinates, stage.Name)
 		stage.Table(table.Name).Extend(withAxes)
 	}
 }
@@ -80,11 +80,8 @@ func (l *loader) reportNoTable(part TablePart) {
 
 // rehearse runs a reader on tables without rows, which shows its columns and its mistakes.
 func (l *loader) rehearse(job *Job) []*results.Table {
-	rehearsal := &registry.Job{Context: context.Background(), Log: hclog.NewNullLogger(), Rehearsal: true}
-	rehearsal.For = func(n int, body func(int)) {
-		for i := range n {
-			body(i)
-		}
+	rehearsal := &registry.Job{
+		Context: context.Background(), Log: hclog.NewNullLogger(), Rehearsal: true, For: registry.Serially,
 	}
 	_, err := job.Stage.Kind.Run(rehearsal, job.Params)
 	l.report(job, err)

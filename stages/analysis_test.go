@@ -124,8 +124,8 @@ analyses:
   of_vc: {use: summarize, from: [vc, flow], over: [t], columns: [bound, test_loss]}`, "models.net.activation=relu")
 		want := &results.Table{}
 		for _, measure := range strings.Split(strings.Trim(order, "[]"), ", ") {
-			label := []results.Field{{Name: "measure", Type: results.Text}}
-			want.Extend(result.Table("of_"+measure).Labelled(label, []any{measure}, ""))
+			axis := []results.Field{{Name: "measure", Type: results.Text}}
+			want.Extend(result.Table("of_"+measure).WithConstants(axis, []any{measure}, ""))
 		}
 		l.wantTable(result.Table("first"), csvOf(want))
 		l.wantTable(result.Table("later"), csvOf(want))

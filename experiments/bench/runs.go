@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 )
 
 // experiment is the path of a shipped spec.
@@ -66,7 +67,7 @@ func (b *bench) jobSeconds(stage string) float64 {
 
 // result reads a column of the last run.
 func (b *bench) result(stage, name string) *results.Column {
-	table, _, err := results.Folder{Path: b.path("out")}.Read(results.FileName(stage, ""))
+	table, _, err := parquetfile.Read(results.Folder{Path: b.path("out")}, results.FileName(stage, ""))
 	check(err)
 	column := table.Column(name)
 	if column == nil {

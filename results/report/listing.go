@@ -34,11 +34,14 @@ type listing struct {
 	Pandas, DuckDB string
 }
 
-// A longTable is what tables.js reads.
+// A longTable is what tables.js reads. Its text takes several times the memory of its numbers,
+// so the template asks for one column at a time.
 type longTable struct {
-	Columns []longColumn `json:"columns"`
+	Columns []*results.Column
 	// Last lists the rows of the last checkpoint, if there are others too.
-	Last []int `json:"last,omitempty"`
+	Last []int
+
+	rows []int
 }
 
 type longColumn struct {
@@ -76,7 +79,7 @@ func (r Report) listings(sections ...string) (listings []listing, err error) {
 	return listings, nil
 }
 
-// cellsPerTable shares the page's cells equally among the tables that could use their share.
+// cellsPerTable divides the page's cells equally among the tables that could use their share.
 func (r Report) cellsPerTable() int {
 	var sizes []int
 	for _, s := range r.Stages {
@@ -132,10 +135,7 @@ func (l *listing) notef(format string, args ...any) {
 func (l *listing) take(rows, last []int) {
 	opening := rows
 	if len(rows) > shortTable {
-		l.Long = &longTable{Last: last}
-		for _, c := range l.Columns {
-			l.Long.Columns = append(l.Long.Columns, newLongColumn(c, rows))
-		}
+		l.Long = &longTable{Columns: l.Columns, Last: last, rows: rows}
 		if last != nil {
 			opening = last
 		}
@@ -149,9 +149,10 @@ func (l *listing) take(rows, last []int) {
 	}
 }
 
-func newLongColumn(c *results.Column, rows []int) longColumn {
-	long := longColumn{Name: c.Name, Numeric: c.Type.Numeric(), Shown: make([]string, len(rows))}
-	for i, row := range rows {
+// Text returns the rows of one of the columns as text.
+func (t *longTable) Text(c *results.Column) longColumn {
+	long := longColumn{Name: c.Name, Numeric: c.Type.Numeric(), Shown: make([]string, len(t.rows))}
+	for i, row := range t.rows {
 		long.Shown[i] = cell(c, row)
 		if c.Null[row] {
 			long.Nulls = append(long.Nulls, i)

@@ -5,11 +5,12 @@
 package report
 
 import (
-	"bytes"
+	"bufio"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -58,25 +59,27 @@ type page struct {
 	Script          template.JS
 }
 
-// HTML renders the page.
-func (r Report) HTML() ([]byte, error) {
+// WriteHTML renders the page.
+func (r Report) WriteHTML(w io.Writer) error {
 	layout, err := template.New("").Parse(source)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p := page{Report: r, Plots: r.plots(), Style: style, Script: script}
 	if p.Findings, err = r.findings(); err != nil {
-		return nil, err
+		return err
 	}
 	if p.Results, err = r.listings("bounds", "analyses", "solvers"); err != nil {
-		return nil, err
+		return err
 	}
 	if p.Inputs, err = r.listings("datasets", "models"); err != nil {
-		return nil, err
+		return err
 	}
-	var html bytes.Buffer
-	err = layout.Execute(&html, p)
-	return html.Bytes(), err
+	buffered := bufio.NewWriter(w)
+	if err := layout.Execute(buffered, p); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 // ScriptHash lets the page's policy allow its own script and no other, whatever users' text may hold.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -77,8 +78,14 @@ func words(page []byte) string {
 	return strings.Join(strings.Fields(html.UnescapeString(text)), " ")
 }
 
+func render(r Report) []byte {
+	var page bytes.Buffer
+	must(0, r.WriteHTML(&page))
+	return page.Bytes()
+}
+
 func TestThePageOpensOnWhatWasFound(t *testing.T) {
-	opening, _, _ := strings.Cut(words(must(example.HTML())), "Results")
+	opening, _, _ := strings.Cut(words(render(example)), "Results")
 	for _, want := range []string{
 		"Jobs without a result: 1.",
 		"swept estimate ✗ It did not always hold. Rows whose gap is above its bound: 1. Within it: 198.",
@@ -118,7 +125,7 @@ func TestThePageStaysSmall(t *testing.T) {
 	for range 50 {
 		r.Stages = append(r.Stages, Stage{Section: "analyses", Tables: []*results.Table{long}})
 	}
-	if size := len(must(r.HTML())); size > 20<<20 {
+	if size := len(render(r)); size > 20<<20 {
 		t.Errorf("the page has %d bytes", size)
 	}
 }
@@ -130,7 +137,7 @@ func TestSortingAndFilteringOnAPhone(t *testing.T) {
 	}
 	dir := t.TempDir()
 	must(0, os.CopyFS(dir, os.DirFS("testdata")))
-	must(0, os.WriteFile(filepath.Join(dir, "report.html"), must(example.HTML()), 0o666))
+	must(0, os.WriteFile(filepath.Join(dir, "report.html"), render(example), 0o666))
 	browser := exec.CommandContext(t.Context(), "chromium", "--headless", "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+filepath.Join(dir, "profile"),

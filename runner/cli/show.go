@@ -12,6 +12,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 	"github.com/boundlab/boundlab/runner"
 	"github.com/boundlab/boundlab/spec"
 )
@@ -63,7 +64,7 @@ func (p Program) showCommand() *cobra.Command {
 func readWritten(
 	c *cobra.Command, e *spec.Experiment, options runner.Options, name string,
 ) (*results.Table, registry.Standing, error) {
-	table, footer, err := options.Folder(e).Read(results.FileName(name, ""))
+	table, footer, err := parquetfile.Read(options.Folder(e), results.FileName(name, ""))
 	if err != nil {
 		return nil, "", notRun(e, err)
 	}
@@ -111,12 +112,12 @@ func tableName(stage *spec.Stage, table *results.Table) string {
 func listWritten(c *cobra.Command, e *spec.Experiment, options runner.Options) error {
 	noteOrigin(c, e, options)
 	folder := options.Folder(e)
-	if _, _, err := folder.Read(runner.JobsFile); err != nil {
+	if _, _, err := parquetfile.Read(folder, runner.JobsFile); err != nil {
 		return notRun(e, err)
 	}
 	w := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 2, ' ', 0)
 	for _, name := range tableNames(e) {
-		if table, _, err := folder.Read(results.FileName(name, "")); err == nil {
+		if table, _, err := parquetfile.Read(folder, results.FileName(name, "")); err == nil {
 			fmt.Fprintf(w, "%s\t%s\t%s\n", name, plural(table.Len(), "row"), strings.Join(table.Names(), ", "))
 		} else {
 			fmt.Fprintf(w, "%s\tmissing\t%v\n", name, err)

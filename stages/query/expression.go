@@ -14,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/optimizer"
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 )
 
@@ -36,7 +37,7 @@ func (f *Frame) Evaluate(text string) (*results.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.evaluate(f.Len())
+	return e.evaluate(f.job, f.Len())
 }
 
 func (f *Frame) compile(text string) (*expression, error) {
@@ -98,12 +99,33 @@ func (e *expression) config() *conf.Config {
 	return config
 }
 
-func (e *expression) evaluate(rows int) (*results.Column, error) {
+// blockRows is how many rows one thread takes at a time, which is about a millisecond's work.
+const blockRows = 1 << 13
+
+func (e *expression) evaluate(job *registry.Job, rows int) (*results.Column, error) {
+	blocks := make([]*results.Column, (rows+blockRows-1)/blockRows)
+	failures := make([]error, len(blocks))
+	job.For(len(blocks), func(i int) {
+		blocks[i], failures[i] = e.evaluateRows(i*blockRows, min(rows, (i+1)*blockRows))
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	stack := results.NewTable("", e.field)
+	for _, block := range blocks {
+		stack.Extend(&results.Table{Columns: []*results.Column{block}})
+		stack.Columns[0].Grow(rows - stack.Len())
+	}
+	return stack.Columns[0], nil
+}
+
+// evaluateRows computes the rows from first up to end.
+func (e *expression) evaluateRows(first, end int) (*results.Column, error) {
 	out := &results.Column{Field: e.field}
-	out.Grow(rows)
+	out.Grow(end - first)
 	var machine vm.VM
 	variables := map[string]any{}
-	for row := range rows {
+	for row := first; row < end; row++ {
 		for _, in := range e.inputs {
 			variables[in.name] = in.value(row)
 		}

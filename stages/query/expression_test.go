@@ -1,9 +1,11 @@
 package query
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
 )
 
@@ -17,7 +19,7 @@ func oneRow() *Frame {
 		table.Add(results.Field{Name: name, Type: results.TypeOf(value)}).Append(value)
 		table.Add(results.Field{Name: "no_" + name, Type: results.TypeOf(value)}).Append(nil)
 	}
-	return &Frame{Table: table}
+	return &Frame{Table: table, job: &registry.Job{For: registry.Serially}}
 }
 
 var answers = map[string]any{
@@ -124,6 +126,29 @@ func TestExpressions(t *testing.T) {
 		} else if got := c.Value(0); got != want {
 			t.Errorf("%s is %T %[2]v, want %T %[3]v", text, got, want)
 		}
+	}
+}
+
+func TestALongTableIsEvaluatedAsItsRowsAre(t *testing.T) {
+	const rows = 2*blockRows + 3
+	f := oneRow()
+	f.Table = results.NewTable("", results.Field{Name: "i", Type: results.Int})
+	for i := range rows {
+		f.AppendRow(i)
+	}
+	// Only the last block has a number that is not whole, and only the others have a NULL.
+	c, err := f.Evaluate(fmt.Sprintf("i == %d ? 0.5 : i %% %d == 7 ? nil : i", rows-1, blockRows))
+	if err != nil || c.Len() != rows || c.Type != results.Float {
+		t.Fatal(err, c)
+	}
+	for i := range rows - 1 {
+		if isNull := i%blockRows == 7; c.Null[i] != isNull || !isNull && c.Floats[i] != float64(i) {
+			t.Fatalf("row %d is %v", i, c.Value(i))
+		}
+	}
+	_, err = f.Evaluate(fmt.Sprintf("i > %d ? int(i / 0) : 0", blockRows))
+	if want := fmt.Sprintf("in row %d:", blockRows+1); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want the first failure, %s", err, want)
 	}
 }
 

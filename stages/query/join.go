@@ -15,7 +15,7 @@ const maxRows = 50_000_000
 type pair = registry.Named[string]
 
 // join keeps the rows that all the tables have. Columns whose names clash become stage_column.
-func join(reserve Reserver, sources []registry.Source, on []pair) (*Frame, error) {
+func join(job *registry.Job, sources []registry.Source, on []pair) (*Frame, error) {
 	owners := map[string]int{}
 	for i, source := range sources {
 		for _, c := range source.Table.Columns {
@@ -25,7 +25,7 @@ func join(reserve Reserver, sources []registry.Source, on []pair) (*Frame, error
 			return nil, registry.Faultf("from", "%s is there twice", source.Name)
 		}
 	}
-	f := &Frame{qualified: map[string]string{}}
+	f := &Frame{qualified: map[string]string{}, job: job}
 	for _, source := range sources {
 		next := &results.Table{}
 		for _, c := range source.Table.Columns {
@@ -41,7 +41,7 @@ func join(reserve Reserver, sources []registry.Source, on []pair) (*Frame, error
 			continue
 		}
 		var err error
-		if on, err = f.merge(reserve, source.Name, next, on); err != nil {
+		if on, err = f.merge(source.Name, next, on); err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +74,7 @@ func (s *side) rowBytes() int64 {
 }
 
 // merge joins one more table, and returns the pairs of on that did not apply to it.
-func (f *Frame) merge(reserve Reserver, name string, next *results.Table, on []pair) (unused []pair, err error) {
+func (f *Frame) merge(name string, next *results.Table, on []pair) (unused []pair, err error) {
 	left, right := &side{Table: f.Table}, &side{Table: next}
 	for _, c := range next.Columns {
 		if twin := f.Column(c.Name); twin != nil {
@@ -104,7 +104,7 @@ func (f *Frame) merge(reserve Reserver, name string, next *results.Table, on []p
 		return nil, registry.Faultf("from", "%s has no keys to join on: "+
 			"in a compute stage, name the columns that must agree in on, or give a command its keys", name)
 	}
-	if err := pairRows(reserve, name, left, right, len(unused) < len(on)); err != nil {
+	if err := pairRows(f.job, name, left, right, len(unused) < len(on)); err != nil {
 		return nil, err
 	}
 	f.Table = combine(left, right)
@@ -112,7 +112,7 @@ func (f *Frame) merge(reserve Reserver, name string, next *results.Table, on []p
 }
 
 // pairRows chooses the rows of both sides. In a look-up, dropping a left row would bias whatever follows.
-func pairRows(reserve Reserver, name string, left, right *side, lookUp bool) error {
+func pairRows(job *registry.Job, name string, left, right *side, lookUp bool) error {
 	partners := match(left.matched, left.Len(), right.matched, right.Len())
 	total := 0
 	for row := range left.Len() {
@@ -135,7 +135,7 @@ func pairRows(reserve Reserver, name string, left, right *side, lookUp bool) err
 		return registry.Faultf("from", "no row of %s agrees with the tables before it in %s", name, keys)
 	}
 	bytes := int64(total) * (left.rowBytes() + right.rowBytes())
-	if err := reserve(bytes, "the rows of the tables in from, with where in an earlier stage"); err != nil {
+	if err := job.Reserve(bytes, "the rows of the tables in from, with where in an earlier stage"); err != nil {
 		return err
 	}
 	left.rows, right.rows = make([]int, 0, total), make([]int, 0, total)

@@ -1,6 +1,6 @@
 // Package query is what the stages that read tables have in common: from, at, where and over.
 //
-// Start at Params.ReadWithin, which chooses checkpoints (last.go), joins (join.go) and filters (expression.go).
+// Start at Params.Read, which chooses checkpoints (last.go), joins (join.go) and filters (expression.go).
 package query
 
 import (
@@ -28,15 +28,13 @@ type Frame struct {
 	*results.Table
 	qualified map[string]string // the column that each stage.column became
 	params    *Params
+	job       *registry.Job
 }
 
-// A Reserver is a job's Reserve.
-type Reserver = func(bytes int64, lower string) error
-
-// ReadWithin joins the tables and filters their rows. Each pair of on is two more columns that must agree.
+// Read joins the tables and filters their rows. Each pair of on is two more columns that must agree.
 // It refuses a join for which the job cannot get the memory.
-func (p *Params) ReadWithin(reserve Reserver, on ...registry.Named[string]) (*Frame, error) {
-	f, err := join(reserve, p.Choose(p.From), on)
+func (p *Params) Read(job *registry.Job, on ...registry.Named[string]) (*Frame, error) {
+	f, err := join(job, p.Choose(p.From), on)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +54,7 @@ func (f *Frame) filter(condition string) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := e.evaluate(f.Len())
+	verdicts, err := e.evaluate(f.job, f.Len())
 	if err != nil {
 		return err
 	}
@@ -82,7 +80,7 @@ func (f *Frame) filter(condition string) error {
 		return fmt.Errorf("none of the %d rows has %s", f.Len(), condition)
 	}
 	if len(rows) < f.Len() {
-		f.Table = f.Take(rows)
+		f.job.For(len(f.Columns), func(i int) { f.Columns[i] = f.Columns[i].Take(rows) })
 	}
 	return nil
 }

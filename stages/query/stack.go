@@ -88,27 +88,27 @@ func fillGaps(key, other *results.Column) *results.Column {
 
 // lostTable names a stacked table of which the join keeps no row, unless the other side chose among the tables.
 func (s *side) lostTable() string {
-	labels := stackLabels(s.Table)
+	stacking := stackKeys(s.Table)
 	chosen := func(c *results.Column) bool {
-		return slices.ContainsFunc(labels, func(label *results.Column) bool { return label.MovesWith(c.Field) })
+		return slices.ContainsFunc(stacking, func(key *results.Column) bool { return key.MovesWith(c.Field) })
 	}
-	if len(labels) == 0 || slices.ContainsFunc(s.matched, chosen) {
+	if len(stacking) == 0 || slices.ContainsFunc(s.matched, chosen) {
 		return ""
 	}
 	kept := make([]bool, s.Len())
 	for _, row := range s.rows {
 		kept[row] = true
 	}
-	for _, rows := range results.Groups(labels, s.Len()) {
+	for _, rows := range results.Groups(stacking, s.Len()) {
 		if !slices.ContainsFunc(rows, func(row int) bool { return kept[row] }) {
-			return describe(labels, rows[0])
+			return describe(stacking, rows[0])
 		}
 	}
 	return ""
 }
 
-// stackLabels returns the keys that say from which table a row comes.
-func stackLabels(table *results.Table) []*results.Column {
+// stackKeys returns the keys that say from which table a row comes.
+func stackKeys(table *results.Table) []*results.Column {
 	return slices.DeleteFunc(table.Keys(), func(c *results.Column) bool { return !c.Stacks })
 }
 
@@ -125,8 +125,8 @@ func (f *Frame) Lacking(c *results.Column, row int) string {
 	if !lacks(c, row) {
 		return ""
 	}
-	if labels := stackLabels(f.Table); len(labels) > 0 {
-		return fmt.Sprintf("the rows with %s have no %s", describe(labels, row), c.Name)
+	if stacking := stackKeys(f.Table); len(stacking) > 0 {
+		return fmt.Sprintf("the rows with %s have no %s", describe(stacking, row), c.Name)
 	}
 	return "one of the stacked tables has no " + c.Name
 }

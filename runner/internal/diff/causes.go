@@ -173,7 +173,7 @@ func (s stage) ownFiles() (files []string) {
 
 func someKeyDiffers(a, b stage) bool {
 	for axes, first := range a.jobs {
-		if second, shared := b.jobs[axes]; shared && first.key != second.key {
+		if second, inBoth := b.jobs[axes]; inBoth && first.key != second.key {
 			return true
 		}
 	}
@@ -186,8 +186,8 @@ func (c *comparison) compareJobs() {
 		jobsA, jobsB := c.a.stages[name].jobs, c.b.stages[name].jobs
 		for _, axes := range slices.Sorted(maps.Keys(jobsA)) {
 			a := jobsA[axes]
-			b, shared := jobsB[axes]
-			if !shared || a.succeeded() == b.succeeded() {
+			b, inBoth := jobsB[axes]
+			if !inBoth || a.succeeded() == b.succeeded() {
 				continue
 			}
 			title, unlucky := name, a

@@ -12,6 +12,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 	"github.com/boundlab/boundlab/runner"
 )
 
@@ -50,7 +51,7 @@ func openRun(path string, kinds registry.Registry) (*run, error) {
 		return nil, fmt.Errorf("%s is a file: diff compares two output folders, such as out/NAME", path)
 	}
 	r := &run{folder: results.Folder{Path: path}, files: map[string]bool{}, stages: map[string]stage{}}
-	jobs, footer, err := r.folder.Read(runner.JobsFile)
+	jobs, footer, err := parquetfile.Read(r.folder, runner.JobsFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not the output folder of a run that has ended: it has no %s",
 			path, runner.JobsFile)
@@ -161,7 +162,7 @@ func (r *run) hasAxis(name string) bool {
 // read returns a table with its keys marked. If its footer does not name them, they are the axes, t, and
 // what any of the run's stages declares to be a key.
 func (r *run) read(name string) (*results.Table, error) {
-	table, footer, err := r.folder.Read(name)
+	table, footer, err := parquetfile.Read(r.folder, name)
 	if err != nil || footer[results.RolesEntry] != "" {
 		return table, err
 	}

@@ -88,12 +88,12 @@ func each[T any](parent context.Context, tasks []T, size func(T) int64, do func(
 	group.SetLimit(requests)
 	room := semaphore.NewWeighted(loadSpace)
 	for _, task := range tasks {
-		share := min(size(task), loadSpace)
-		if room.Acquire(ctx, share) != nil {
+		space := min(size(task), loadSpace)
+		if room.Acquire(ctx, space) != nil {
 			break
 		}
 		group.Go(func() error {
-			defer room.Release(share)
+			defer room.Release(space)
 			return do(ctx, task)
 		})
 	}

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// quickShare is how many quick jobs make one array task.
-	quickShare = 1000
+	// quickBundle is how many quick jobs make one array task.
+	quickBundle = 1000
 	// lag is how long a finished task's results may take to show on this host.
 	lag = time.Minute
 	// lateArrival is how long an array may take to show in the queue after sbatch has timed out.
@@ -38,13 +38,13 @@ const (
 type Executor struct {
 	site  Site
 	log   hclog.Logger
-	plan  plan   // without shares
+	plan  plan   // without bundles
 	dir   string // holds a copy of the program, and a folder for each array
 	queue queue
 
 	lock         sync.Mutex
 	pending      []*runner.Task
-	shares       []*share
+	bundles      []*bundle
 	attempts     map[string]int
 	arraySize    int             // the most tasks to offer in the next array
 	refusedSince time.Time       // zero unless sbatch is failing
@@ -151,13 +151,13 @@ func (x *Executor) adopt(ctx context.Context) error {
 		if _, read := plans[array]; !read {
 			plans[array], _ = readPlan(array) // Without one, its tasks cannot run either.
 		}
-		if shares := plans[array].Shares; at.index < len(shares) {
-			x.shares = append(x.shares, &share{array: array, index: at.index, keys: shares[at.index].Keys})
+		if bundles := plans[array].Bundles; at.index < len(bundles) {
+			x.bundles = append(x.bundles, &bundle{array: array, index: at.index, keys: bundles[at.index].Keys})
 		}
 	}
 	x.adopted = true
-	if len(x.shares) > 0 {
-		x.log.Info("waiting for tasks that are already queued", "tasks", len(x.shares))
+	if len(x.bundles) > 0 {
+		x.log.Info("waiting for tasks that are already queued", "tasks", len(x.bundles))
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (x *Executor) Close(interrupted bool) error {
 	switch {
 	case interrupted && x.adopted:
 		return x.queue.cancel()
-	case len(x.shares) > 0 || !x.adopted:
+	case len(x.bundles) > 0 || !x.adopted:
 		return nil
 	case x.keepLogs:
 		return os.RemoveAll(filepath.Join(x.dir, programName))

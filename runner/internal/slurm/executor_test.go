@@ -114,7 +114,7 @@ func (c *cluster) work() {
 		task.done = true
 		p, err := readPlan(task.array)
 		if err == nil {
-			own := func(index int) bool { return slices.Contains(p.Shares[task.index].Indices, index) }
+			own := func(index int) bool { return slices.Contains(p.Bundles[task.index].Indices, index) }
 			_, err = runner.Compute(c.Context(), c.load(), runner.Options{Cache: c.cache, Select: own})
 		}
 		if err != nil {

@@ -24,7 +24,7 @@ type plan struct {
 	Path, Text    string
 	Overrides     []string
 	Cores         int
-	Shares        []assignment
+	Bundles       []assignment
 }
 
 // An assignment is the jobs of one array task.

@@ -14,15 +14,15 @@ import (
 
 // submit sends what is pending as one array, as far as the site's limits allow.
 func (x *Executor) submit(ctx context.Context) error {
-	x.joinShares()
+	x.joinBundles()
 	groups := pack(x.pending, x.site.MaxQueued)
-	size := min(len(groups), x.site.MaxQueued-len(x.shares), x.arraySize)
+	size := min(len(groups), x.site.MaxQueued-len(x.bundles), x.arraySize)
 	if size <= 0 {
 		return nil
 	}
 	frozen := x.plan
 	for _, group := range groups[:size] {
-		frozen.Shares = append(frozen.Shares, assign(group))
+		frozen.Bundles = append(frozen.Bundles, assign(group))
 	}
 	array, err := frozen.write(x.dir)
 	if err != nil {
@@ -36,8 +36,8 @@ func (x *Executor) submit(ctx context.Context) error {
 		return errors.Join(x.turnedAway(err, size), os.RemoveAll(array))
 	}
 	for index, group := range groups[:size] {
-		x.shares = append(x.shares, &share{
-			array: array, index: index, keys: frozen.Shares[index].Keys, tasks: group, doubtful: err != nil,
+		x.bundles = append(x.bundles, &bundle{
+			array: array, index: index, keys: frozen.Bundles[index].Keys, tasks: group, doubtful: err != nil,
 		})
 	}
 	x.pending = slices.Concat(groups[size:]...)
@@ -50,10 +50,10 @@ func (x *Executor) submit(ctx context.Context) error {
 	return nil
 }
 
-// joinShares hands the pending tasks that an adopted share will compute to that share.
-func (x *Executor) joinShares() {
-	holders := map[string]*share{}
-	for _, s := range x.shares {
+// joinBundles hands the pending tasks that an adopted bundle will compute to that bundle.
+func (x *Executor) joinBundles() {
+	holders := map[string]*bundle{}
+	for _, s := range x.bundles {
 		for _, key := range s.keys {
 			holders[key] = s
 		}

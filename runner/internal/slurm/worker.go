@@ -24,7 +24,7 @@ const TaskCommand = "slurm-task"
 // one by one, so a job's program can die of a cancellation or a time limit before the worker hears of it.
 const grace = 5 * time.Second
 
-// Work computes an array task's share, in whose folder it starts. A job that fails leaves a record there.
+// Work computes an array task's bundle, in whose folder it starts. A job that fails leaves a record there.
 func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error {
 	array, _ := os.Getwd()
 	p, err := readPlan(array)
@@ -32,13 +32,13 @@ func Work(ctx context.Context, kinds registry.Registry, log hclog.Logger) error 
 		return err
 	}
 	index, err := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_ID"))
-	if err != nil || index < 0 || index >= len(p.Shares) {
+	if err != nil || index < 0 || index >= len(p.Bundles) {
 		return errors.New("this command is for the tasks that `run --on slurm` submits")
 	}
 	w := &worker{array: array, log: log, keys: map[int]string{}, stopped: ctx.Done()}
 	defer w.failures.Wait()
-	for i, job := range p.Shares[index].Indices {
-		w.keys[job] = p.Shares[index].Keys[i]
+	for i, job := range p.Bundles[index].Indices {
+		w.keys[job] = p.Bundles[index].Keys[i]
 	}
 	if err = w.compute(ctx, p, kinds); err != nil { // Another attempt would fare no better.
 		for _, key := range w.keys {

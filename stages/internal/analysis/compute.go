@@ -23,7 +23,7 @@ type computeParams struct {
 }
 
 func compute(job *registry.Job, p *computeParams) (*results.Table, error) {
-	f, err := p.ReadWithin(job.Reserve, p.On...)
+	f, err := p.Read(job, p.On...)
 	if err != nil {
 		return nil, err
 	}

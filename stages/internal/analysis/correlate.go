@@ -44,7 +44,7 @@ type correlationRow struct {
 }
 
 func correlate(job *registry.Job, p *correlateParams) (*results.Table, error) {
-	frame, err := p.ReadWithin(job.Reserve)
+	frame, err := p.Read(job)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ type grouping struct {
 }
 
 func (p *reduceParams) group(job *registry.Job) (grouping, error) {
-	frame, err := p.ReadWithin(job.Reserve)
+	frame, err := p.Read(job)
 	if err != nil {
 		return grouping{}, err
 	}

@@ -178,8 +178,8 @@ func (c *chart) allSeries(shades [][]int, paint func(shade int) color.NRGBA) (al
 	}
 	if c.marker && c.named != nil {
 		const mostApart, perMark = 5, 3 * markerRadius
-		sharing := min(dodge(all, len(c.named)), mostApart)
-		c.figure.marksHeight = max(c.figure.marksHeight, vg.Length(sharing)*perMark)
+		together := min(dodge(all, len(c.named)), mostApart)
+		c.figure.marksHeight = max(c.figure.marksHeight, vg.Length(together)*perMark)
 	}
 	return all, nil
 }

@@ -72,7 +72,7 @@ type heatmap struct {
 }
 
 func (p *heatmapParams) draw(job *registry.Job) error {
-	f, err := p.ReadWithin(job.Reserve)
+	f, err := p.Read(job)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type histogramParams struct {
 const maxBars = 100_000
 
 func (p *histogramParams) draw(job *registry.Job) error {
-	f, err := p.ReadWithin(job.Reserve)
+	f, err := p.Read(job)
 	if err != nil {
 		return err
 	}

@@ -40,10 +40,10 @@ func extents(all []series) (places, values extent) {
 // It returns the most that share a place.
 func dodge(all []series, places int) (most int) {
 	const widestStep, widestGroup = 0.25, 0.7 // in units of the distance between places
-	sharing := make([][]int, places)
+	together := make([][]int, places)
 	for i, s := range all {
 		for _, m := range s.marks {
-			there := &sharing[int(m.place)]
+			there := &together[int(m.place)]
 			if len(*there) == 0 || (*there)[len(*there)-1] != i {
 				*there = append(*there, i)
 				most = max(most, len(*there))
@@ -52,7 +52,7 @@ func dodge(all []series, places int) (most int) {
 	}
 	for i, s := range all {
 		for j, m := range s.marks {
-			there := sharing[int(m.place)]
+			there := together[int(m.place)]
 			rank, _ := slices.BinarySearch(there, i)
 			step := min(widestStep, widestGroup/float64(len(there)))
 			if s.sideways { // The first series is on top, as in the legend.

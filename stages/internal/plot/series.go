@@ -37,7 +37,7 @@ type seriesParams struct {
 }
 
 func (p *seriesParams) draw(job *registry.Job, marker bool) error {
-	f, err := p.ReadWithin(job.Reserve)
+	f, err := p.Read(job)
 	if err != nil {
 		return err
 	}

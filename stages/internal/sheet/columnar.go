@@ -10,9 +10,10 @@ import (
 	"strconv"
 
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 )
 
-// A store is a file of typed columns. Its methods are those of results.ParquetFile.
+// A store is a file of typed columns. Its methods are those of parquetfile.File.
 type store interface {
 	Width(column int) (int, error)
 	Column(column int) (*results.Column, error)
@@ -28,12 +29,12 @@ type columnar struct {
 	store store
 }
 
-type parquetStore struct{ *results.ParquetFile }
+type parquetStore struct{ *parquetfile.File }
 
 func (p parquetStore) rows([]int) (int, error) { return p.Rows, nil }
 
 func openParquet(s *Sheet, content []byte, hints Hints) (format, error) {
-	file, err := results.OpenParquet(content)
+	file, err := parquetfile.Open(content)
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +66,9 @@ func (f columnar) count(columns []int, cells int) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	if float64(rows)*float64(cells) > results.MaxCells {
+	if float64(rows)*float64(cells) > parquetfile.MaxCells {
 		return 0, fmt.Errorf("%s: %d rows of %d cells are over the limit of %d cells",
-			f.Name, rows, cells, results.MaxCells)
+			f.Name, rows, cells, parquetfile.MaxCells)
 	}
 	return rows, nil
 }

@@ -40,13 +40,7 @@ const chunkBytes = 1 << 20
 // chunks cuts the body at ends of lines that are outside quotes, and returns the rows that they need room for.
 func (f *csvFile) chunks() (chunks []chunk, room int) {
 	// The threads count in blocks of lines. A block that starts within quotes then joins the one before it.
-	var blocks []string
-	for rest := f.body; rest != ""; {
-		end := min(len(rest), chunkBytes)
-		end = min(len(rest), end+lineEnd(rest[end:])+1)
-		blocks = append(blocks, rest[:end])
-		rest = rest[end:]
-	}
+	blocks := blocksOfLines(f.body)
 	lines, quotes := make([]int, len(blocks)), make([]int, len(blocks))
 	f.job.For(len(blocks), func(i int) {
 		lines[i] = strings.Count(strings.TrimSuffix(blocks[i], "\n"), "\n") + 1

@@ -73,11 +73,7 @@ func TestLeadingNumberIsStrconvToTheBit(t *testing.T) {
 
 func open(t interface{ Fatal(...any) }, text string) *csvFile {
 	job := &registry.Job{Log: hclog.NewNullLogger(), Reserve: func(int64, string) error { return nil }}
-	job.For = func(n int, body func(int)) {
-		for i := range n {
-			body(i)
-		}
-	}
+	job.For = registry.Serially
 	s, err := Open(job, "f.csv", []byte(text), Hints{Column: "a"})
 	if err != nil {
 		t.Fatal(err)

@@ -1,54 +1,15 @@
 package sheet
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
-	"unsafe"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// maxLine is the limit on a line's bytes. It leaves room for half a million numbers.
-const maxLine = 16 << 20
-
-// decode returns a file's text, with lines that end in LF or CRLF.
-func decode(content []byte) (text string, err error) {
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	if len(content) > 0 && content[0] >= 0xfe { // UTF-16's byte-order mark starts with 0xfe or 0xff.
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-		if err != nil {
-			return "", err
-		}
-	}
-	if !utf8.Valid(content) {
-		return "", errors.New("it is not UTF-8 text: save it as CSV UTF-8")
-	}
-	if at := bytes.IndexByte(content, 0); at >= 0 {
-		line := 1 + bytes.Count(content[:at], []byte("\n"))
-		return "", fmt.Errorf("line %d has a NUL byte, so it is not UTF-8 text: save it as CSV UTF-8", line)
-	}
-	text = unsafe.String(unsafe.SliceData(content), len(content)) // A copy would double the memory.
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	for start := 0; len(text)-start > maxLine; {
-		end := strings.LastIndexByte(text[start:][:maxLine+1], '\n')
-		if end < 0 {
-			return "", fmt.Errorf("line %d is over 16 MiB, the limit", 1+strings.Count(text[:start], "\n"))
-		}
-		start += end + 1
-	}
-	return text, nil
-}
-
 func openCSV(s *Sheet, content []byte, hints Hints) (format, error) {
-	text, err := decode(content)
+	text, err := s.decodeText(content)
 	if err != nil {
 		return nil, err
 	}

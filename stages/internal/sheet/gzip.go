@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/boundlab/boundlab/registry"
 )
 
 // MaxBytes bounds a download, and what a compressed file may expand to.
@@ -16,12 +18,12 @@ const MaxBytes = 2 << 30
 // ErrTooLarge is the error for more than MaxBytes.
 var ErrTooLarge = errors.New("it comes to over 2 GiB, the limit")
 
-// IsGzip reports whether content starts as a gzip file does.
-func IsGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
+// isGzip reports whether content starts as a gzip file does.
+func isGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
 
 // Expand reads content, through gzip if it is compressed.
 func Expand(content []byte) (io.Reader, error) {
-	if !IsGzip(content) {
+	if !isGzip(content) {
 		return bytes.NewReader(content), nil
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(content))
@@ -58,7 +60,7 @@ func (s *Sheet) gunzip(content []byte) ([]byte, error) {
 		if err := s.reserve(size); err != nil {
 			return nil, err
 		}
-		expanded := make([]byte, size)
+		expanded := registry.Allocate[byte](size)
 		stream, err := Expand(content)
 		if err == nil {
 			size, err = s.drain(stream, expanded)

@@ -45,8 +45,8 @@ type Header struct {
 	loose map[string]int
 }
 
-// NewHeader indexes the columns.
-func NewHeader(columns []Column) Header {
+// newHeader indexes the columns.
+func newHeader(columns []Column) Header {
 	h := Header{columns, map[string]int{}, map[string]int{}}
 	for at, column := range columns {
 		if column.Name == "" {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
+	"github.com/boundlab/boundlab/results/parquetfile"
 )
 
 // A Sheet is a file whose header has been read.
@@ -59,7 +60,7 @@ func (s *Sheet) open(content []byte, hints Hints) (err error) {
 	if err := s.reserve(len(content)); err != nil {
 		return err
 	}
-	if IsGzip(content) {
+	if isGzip(content) {
 		content, err = s.gunzip(content)
 		if err != nil {
 			return err
@@ -67,7 +68,7 @@ func (s *Sheet) open(content []byte, hints Hints) (err error) {
 	}
 	starts := func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) }
 	switch {
-	case results.IsParquet(content):
+	case parquetfile.IsParquet(content):
 		s.format, err = openParquet(s, content, hints)
 	case starts("PK\x03\x04"):
 		s.format, err = openNPZ(s, content, hints)
@@ -85,7 +86,7 @@ var errWorkbook = errors.New("this is a workbook or an archive: save it as CSV o
 
 // setHeader takes the columns of the file.
 func (s *Sheet) setHeader(columns []Column, hints Hints) error {
-	s.Header = NewHeader(columns)
+	s.Header = newHeader(columns)
 	s.verbatim = make([]bool, len(columns))
 	for _, name := range hints.Text {
 		if at := s.Lookup(name); at >= 0 {
@@ -221,7 +222,7 @@ func (s *Sheet) allocate(p *plan, rows int) (*Cells, error) {
 	}
 	cells := &Cells{Lines: make([]int, rows)}
 	for _, width := range p.widths {
-		cells.Numbers = append(cells.Numbers, make([]float64, rows*width))
+		cells.Numbers = append(cells.Numbers, registry.Allocate[float64](rows*width))
 	}
 	for range p.texts {
 		cells.Texts = append(cells.Texts, make([]string, rows))

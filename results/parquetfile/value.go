@@ -1,4 +1,4 @@
-package results
+package parquetfile
 
 import (
 	"encoding/binary"
@@ -16,6 +16,8 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
+
+	"github.com/boundlab/boundlab/results"
 )
 
 // leavesOf returns the elements of a schema that hold values.
@@ -24,23 +26,23 @@ func leavesOf(schema []format.SchemaElement) []format.SchemaElement {
 }
 
 // fieldOf accepts a column of single values, or of lists of numbers at any depth.
-func fieldOf(column *parquet.Column, leaves []format.SchemaElement) parquetField {
+func fieldOf(column *parquet.Column, leaves []format.SchemaElement) schemaField {
 	leaf := column
 	for len(leaf.Columns()) == 1 {
 		leaf = leaf.Columns()[0]
 	}
 	list := leaf.MaxRepetitionLevel() > 0
 	if !leaf.Leaf() || leaf != column && !list || column.Type().String() == "MAP" {
-		return parquetField{refusal: errors.New("it is nested, with a map or a structure in each cell")}
+		return schemaField{refusal: errors.New("it is nested, with a map or a structure in each cell")}
 	}
 	element := leaves[leaf.Index()]
-	field := parquetField{converter: converterOf(leaf.Type(), element), leaf: leaf.Index(), list: list}
+	field := schemaField{converter: converterOf(leaf.Type(), element), leaf: leaf.Index(), list: list}
 	switch {
 	case element.ConvertedType.Valid && element.ConvertedType.V == deprecated.Interval:
 		field.refusal = errors.New("it holds intervals of the calendar, which have no one length")
 	case strings.HasPrefix(leaf.Type().String(), "GEO"):
 		field.refusal = errors.New("it holds geometries")
-	case list && field.kind == Text:
+	case list && field.kind == results.Text:
 		field.refusal = errors.New("it is nested, with a list of text in each cell")
 	}
 	return field
@@ -48,13 +50,13 @@ func fieldOf(column *parquet.Column, leaves []format.SchemaElement) parquetField
 
 // A converter appends the values of one Parquet type to a column of its kind.
 type converter struct {
-	kind Type
-	add  func(*Column, parquet.Value)
+	kind results.Type
+	add  func(*results.Column, parquet.Value)
 	// digits writes a whole number that a double would round. It is nil for other types.
 	digits func(parquet.Value) string
 }
 
-func (to converter) addAll(c *Column, values []parquet.Value) {
+func (to converter) addAll(c *results.Column, values []parquet.Value) {
 	for _, v := range values {
 		if v.IsNull() {
 			c.Append(nil)
@@ -65,18 +67,18 @@ func (to converter) addAll(c *Column, values []parquet.Value) {
 }
 
 func asFloat(convert func(parquet.Value) float64) converter {
-	return converter{kind: Float, add: func(c *Column, v parquet.Value) { c.AppendFloat(convert(v)) }}
+	return converter{kind: results.Float, add: func(c *results.Column, v parquet.Value) { c.AppendFloat(convert(v)) }}
 }
 
 func asInt(convert func(parquet.Value) int64) converter {
-	return converter{kind: Int, add: func(c *Column, v parquet.Value) {
+	return converter{kind: results.Int, add: func(c *results.Column, v parquet.Value) {
 		c.Null = append(c.Null, false)
 		c.Ints = append(c.Ints, convert(v))
 	}}
 }
 
 func asText(convert func(parquet.Value) string) converter {
-	return converter{kind: Text, add: func(c *Column, v parquet.Value) {
+	return converter{kind: results.Text, add: func(c *results.Column, v parquet.Value) {
 		c.Null = append(c.Null, false)
 		c.Texts = append(c.Texts, convert(v))
 	}}
@@ -118,7 +120,7 @@ func converterOf(t parquet.Type, element format.SchemaElement) converter {
 	case parquet.Float:
 		return asFloat(func(v parquet.Value) float64 { return float64(v.Float()) })
 	case parquet.Boolean:
-		return converter{kind: Bool, add: func(c *Column, v parquet.Value) { c.Append(v.Boolean()) }}
+		return converter{kind: results.Bool, add: func(c *results.Column, v parquet.Value) { c.Append(v.Boolean()) }}
 	case parquet.Int32, parquet.Int64:
 		return asInt(whole)
 	case parquet.Int96:

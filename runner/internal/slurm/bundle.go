@@ -13,8 +13,8 @@ import (
 	"github.com/boundlab/boundlab/runner"
 )
 
-// A share is one array task's jobs.
-type share struct {
+// A bundle is one array task's jobs.
+type bundle struct {
 	array string // its folder
 	index int
 	keys  []string
@@ -25,7 +25,7 @@ type share struct {
 	doubtful bool // sbatch gave no answer, and the queue has not shown it yet
 }
 
-func (s *share) logPath() string { return filepath.Join(s.array, fmt.Sprint(s.index, ".log")) }
+func (s *bundle) logPath() string { return filepath.Join(s.array, fmt.Sprint(s.index, ".log")) }
 
 // pack gives a slow job an array task of its own, unless they would be too many. Quick jobs go together.
 func pack(tasks []*runner.Task, most int) [][]*runner.Task {
@@ -42,7 +42,7 @@ func pack(tasks []*runner.Task, most int) [][]*runner.Task {
 		size := max(leastSize, (len(tasks)+most-1)/most)
 		return slices.Collect(slices.Chunk(tasks, size))
 	}
-	return append(cut(slow, 1), cut(quick, quickShare)...)
+	return append(cut(slow, 1), cut(quick, quickBundle)...)
 }
 
 func isQuick(task *runner.Task) bool {
@@ -50,13 +50,13 @@ func isQuick(task *runner.Task) bool {
 	return task.Job.Stage.Kind.Quick || hasHint && hint.Quick()
 }
 
-// review settles the shares that have left the queue, and reports whether any task ended.
+// review settles the bundles that have left the queue, and reports whether any task ended.
 func (x *Executor) review(states map[place]status) (progress bool) {
-	x.shares = slices.DeleteFunc(x.shares, func(s *share) bool {
+	x.bundles = slices.DeleteFunc(x.bundles, func(s *bundle) bool {
 		status, listed := states[place{filepath.Base(s.array), s.index}]
 		if listed {
 			s.doubtful = false
-			if !x.refusedSince.IsZero() { // The queue will have room when this share ends, so patience starts anew.
+			if !x.refusedSince.IsZero() { // The queue will have room when this bundle ends, so patience starts anew.
 				x.refusedSince = time.Now()
 			}
 		}
@@ -85,8 +85,8 @@ func (x *Executor) review(states map[place]status) (progress bool) {
 	return progress
 }
 
-// allowance is how long to wait for a share that is not in the queue, or for its results.
-func (s *share) allowance(last status) time.Duration {
+// allowance is how long to wait for a bundle that is not in the queue, or for its results.
+func (s *bundle) allowance(last status) time.Duration {
 	switch {
 	case s.doubtful:
 		return lateArrival
@@ -112,7 +112,7 @@ func (x *Executor) showReason(s status) {
 	x.shown[s.reason] = true
 }
 
-func (x *Executor) collectFailure(s *share, task *runner.Task) bool {
+func (x *Executor) collectFailure(s *bundle, task *runner.Task) bool {
 	message, err := os.ReadFile(failurePath(s.array, task.Key))
 	if err == nil {
 		x.keepLogs = true
@@ -121,9 +121,9 @@ func (x *Executor) collectFailure(s *share, task *runner.Task) bool {
 	return err == nil
 }
 
-// retry queues again what a share left undone, and reports whether it gave up on any.
-// An attempt that finished some jobs is free, so a long share gets through a short time limit. So is a preempted one.
-func (x *Executor) retry(s *share, last status) (gaveUp bool) {
+// retry queues again what a bundle left undone, and reports whether it gave up on any.
+// An attempt that finished some jobs is free, so a long bundle gets through a short time limit. So is a preempted one.
+func (x *Executor) retry(s *bundle, last status) (gaveUp bool) {
 	if s.doubtful {
 		// Should the array arrive after all, it then computes nothing.
 		_ = os.Remove(filepath.Join(s.array, planName))

@@ -1,4 +1,4 @@
-package results
+package parquetfile
 
 import (
 	"bytes"
@@ -10,11 +10,13 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/boundlab/boundlab/results"
 )
 
 // A chunkReader goes through the pages of one column of one row group.
 type chunkReader struct {
-	field *parquetField
+	field *schemaField
 	pages parquet.Pages
 	page  parquet.Page
 	row   int // the next list's, in the file
@@ -29,7 +31,7 @@ type chunkReader struct {
 	batch, list []parquet.Value // buffers
 }
 
-func (f *ParquetFile) newReader(part int, field *parquetField) *chunkReader {
+func (f *File) newReader(part int, field *schemaField) *chunkReader {
 	chunk := f.groups[part].ColumnChunks()[field.leaf].(*parquet.FileColumnChunk)
 	pages := chunk.PagesFrom(bytes.NewReader(f.extents[part][field.leaf].pages))
 	return &chunkReader{field: field, pages: pages, row: f.starts[part]}
@@ -41,7 +43,7 @@ func (r *chunkReader) close() {
 }
 
 // read appends so many rows.
-func (r *chunkReader) read(c *Column, rows int) error {
+func (r *chunkReader) read(c *results.Column, rows int) error {
 	if r.field.list {
 		return r.readLists(c, rows)
 	}
@@ -59,7 +61,7 @@ func (r *chunkReader) read(c *Column, rows int) error {
 	return nil
 }
 
-func (r *chunkReader) readLists(c *Column, rows int) error {
+func (r *chunkReader) readLists(c *results.Column, rows int) error {
 	levels := r.field.levels
 	sameLevel := func(v parquet.Value, level int) bool { return v.RepetitionLevel() == level }
 	for range rows {
@@ -68,7 +70,9 @@ func (r *chunkReader) readLists(c *Column, rows int) error {
 		case err != nil:
 			return err
 		case isMissingList(list):
-			c.repeat(nil, len(levels))
+			for range levels {
+				c.Append(nil)
+			}
 		case slices.EqualFunc(list, levels, sameLevel):
 			r.field.addAll(c, list)
 		default:

@@ -1,4 +1,8 @@
-package results
+// Package parquetfile reads the Parquet files of any writer: users' datasets, and a run's own tables.
+// It is apart from results, which every stage imports, so that a change to it retrains nothing.
+//
+// Start at Read for a whole table, and at Open for some columns of a large file.
+package parquetfile
 
 import (
 	"bytes"
@@ -7,14 +11,16 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/boundlab/boundlab/results"
 )
 
 // MaxCells bounds what is read from a Parquet file.
 const MaxCells = 1 << 29
 
-// A ParquetFile is any writer's file.
+// A File is any writer's file.
 // A column is checked only when it is read, so an unused one cannot refuse the file.
-type ParquetFile struct {
+type File struct {
 	Names  []string
 	Footer map[string]string
 	Rows   int
@@ -23,11 +29,11 @@ type ParquetFile struct {
 	groups  []parquet.RowGroup
 	starts  []int      // the first row of each group
 	extents [][]extent // by row group and leaf
-	fields  []parquetField
+	fields  []schemaField
 }
 
-// A parquetField says how to read a top-level column.
-type parquetField struct {
+// A schemaField says how to read a top-level column.
+type schemaField struct {
 	converter
 	leaf    int
 	list    bool
@@ -49,15 +55,15 @@ func IsParquet(content []byte) bool {
 	return encrypted || bytes.HasPrefix(content, []byte("PAR1"))
 }
 
-// OpenParquet reads a file's footer.
-func OpenParquet(content []byte) (_ *ParquetFile, err error) {
+// Open reads a file's footer.
+func Open(content []byte) (_ *File, err error) {
 	defer survive(&err)
 	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)),
 		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, explain(err)
 	}
-	f := &ParquetFile{Footer: map[string]string{}, content: content, groups: file.RowGroups()}
+	f := &File{Footer: map[string]string{}, content: content, groups: file.RowGroups()}
 	metadata := file.Metadata()
 	for _, group := range metadata.RowGroups {
 		if group.NumRows < 0 {
@@ -89,18 +95,18 @@ func explain(err error) error {
 	return fmt.Errorf("damaged or cut-off Parquet file: %w", err)
 }
 
-// IsList reports whether a column's cells are lists.
-func (f *ParquetFile) IsList(index int) bool { return f.fields[index].list }
+// isList reports whether a column's cells are lists.
+func (f *File) isList(index int) bool { return f.fields[index].list }
 
 // KeepDigits makes a column of long whole numbers read as text, since doubles would merge some of them.
-func (f *ParquetFile) KeepDigits(index int) {
+func (f *File) KeepDigits(index int) {
 	if field := &f.fields[index]; field.digits != nil && !field.list {
 		field.converter = asText(field.digits)
 	}
 }
 
 // Width checks a column, and counts the values in each of its cells. Call it before Scan.
-func (f *ParquetFile) Width(index int) (width int, err error) {
+func (f *File) Width(index int) (width int, err error) {
 	defer survive(&err)
 	field := &f.fields[index]
 	err = field.refusal
@@ -113,7 +119,7 @@ func (f *ParquetFile) Width(index int) (width int, err error) {
 	return max(1, len(field.levels)), f.inColumn(index, err)
 }
 
-func (f *ParquetFile) inColumn(index int, err error) error {
+func (f *File) inColumn(index int, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -121,9 +127,9 @@ func (f *ParquetFile) inColumn(index int, err error) error {
 }
 
 // Column decodes a column that is no list.
-func (f *ParquetFile) Column(index int) (c *Column, err error) {
+func (f *File) Column(index int) (c *results.Column, err error) {
 	defer survive(&err)
-	if f.IsList(index) {
+	if f.isList(index) {
 		return nil, f.inColumn(index, errors.New("its cells are lists, which can only be features"))
 	}
 	if _, err := f.Width(index); err != nil {
@@ -142,12 +148,12 @@ func (f *ParquetFile) Column(index int) (c *Column, err error) {
 	return c, nil
 }
 
-func (f *ParquetFile) newColumn(index int) *Column {
-	return &Column{Field: Field{Name: f.Names[index], Type: f.fields[index].kind}}
+func (f *File) newColumn(index int) *results.Column {
+	return &results.Column{Field: results.Field{Name: f.Names[index], Type: f.fields[index].kind}}
 }
 
 // Parts counts the parts that can be scanned at once.
-func (f *ParquetFile) Parts() int { return len(f.groups) }
+func (f *File) Parts() int { return len(f.groups) }
 
 // A scan takes about scanValues values at a time, which fit in the processor's cache.
 // It takes at least scanRows rows, so that a wide file is not read row by row.
@@ -158,10 +164,10 @@ const (
 
 // Scan visits some columns of one part, a few rows at a time, with the number of the first row.
 // The values of a list follow one another in its column. The visit must not keep the columns.
-func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, columns []*Column) error) (err error) {
+func (f *File) Scan(part int, indices []int, visit func(first int, columns []*results.Column) error) (err error) {
 	defer survive(&err)
 	readers := make([]*chunkReader, len(indices))
-	columns := make([]*Column, len(indices))
+	columns := make([]*results.Column, len(indices))
 	width := 1
 	for i, index := range indices {
 		columns[i] = f.newColumn(index)
@@ -174,7 +180,7 @@ func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, column
 	step := max(scanRows, scanValues/width)
 	for first := start; first < end; first += step {
 		for i, c := range columns {
-			c.empty()
+			empty(c)
 			if err := readers[i].read(c, min(step, end-first)); err != nil {
 				return f.inColumn(indices[i], err)
 			}
@@ -186,8 +192,16 @@ func (f *ParquetFile) Scan(part int, indices []int, visit func(first int, column
 	return nil
 }
 
+// empty drops a column's values, and keeps their room.
+func empty(c *results.Column) {
+	c.Null = c.Null[:0]
+	c.Ints = c.Ints[:0]
+	c.Floats = c.Floats[:0]
+	c.Texts = c.Texts[:0]
+}
+
 // firstLevels returns the repetition levels of the first list that is not missing.
-func (f *ParquetFile) firstLevels(field *parquetField) ([]int, error) {
+func (f *File) firstLevels(field *schemaField) ([]int, error) {
 	for part, group := range f.groups {
 		reader := f.newReader(part, field)
 		defer reader.close()
@@ -202,22 +216,4 @@ func (f *ParquetFile) firstLevels(field *parquetField) ([]int, error) {
 		}
 	}
 	return nil, errors.New("all its lists are empty")
-}
-
-func readParquet(content []byte) (*Table, map[string]string, error) {
-	file, err := OpenParquet(content)
-	if err != nil {
-		return nil, nil, err
-	}
-	if file.Rows*len(file.Names) > MaxCells {
-		return nil, nil, fmt.Errorf("it has over %d cells, the limit", MaxCells)
-	}
-	t := &Table{Columns: make([]*Column, len(file.Names))}
-	for index := range t.Columns {
-		if t.Columns[index], err = file.Column(index); err != nil {
-			return nil, nil, err
-		}
-	}
-	t.decodeRoles(file.Footer[RolesEntry])
-	return t, file.Footer, nil
 }
