@@ -1,5 +1,7 @@
 // Package dataset holds the value that every dataset stage gives. The stages themselves are in package datasets:
 // a solver's key holds the code of all that it imports, and a change to a reader should retrain nothing.
+//
+// Start at Open, which turns a stored Dataset into the Data that a solver reads. Facts is what a check can know of it.
 package dataset
 
 import (
@@ -18,12 +20,14 @@ type Dataset struct {
 	// Learned says that the stored inputs themselves hold something learned from the rows, as standardized images do.
 	Learned bool
 
-	Source registry.Input[*Dataset] // of a sample
+	// A sample has the next four. Resamples repeat its noise.
+	Source registry.Input[*Dataset]
 	// Population holds the positions, among the source's training rows, that a fold's resamples come from.
 	Population []int
 	LabelNoise float64
 	Replace    bool
-	Generator  *Generator // of a function
+
+	Generator *Generator // of a function
 }
 
 // A Header says how a table's file names what is stored, so that messages and further files can use those names.
@@ -37,13 +41,19 @@ type Header struct {
 
 // Bulk implements registry.Bulky.
 func (d *Dataset) Bulk() (any, []any) {
-	rest, arrays := *d, []any{&d.Train.Rows, &d.Train.Targets, &d.Test.Rows, &d.Test.Targets, &d.Population}
-	rest.Train, rest.Test, rest.Population = Split{}, Split{}, nil
-	if in := d.Inputs; in != nil {
-		rest.Inputs, arrays = new(*in), append(arrays, &in.Numbers, &in.Gradients, &in.Pixels)
-		rest.Inputs.Numbers, rest.Inputs.Gradients, rest.Inputs.Pixels = nil, nil, nil
+	rest := *d
+	rest.Train = Split{}
+	rest.Test = Split{}
+	rest.Population = nil
+	arrays := []any{&d.Train.Rows, &d.Train.Targets, &d.Test.Rows, &d.Test.Targets, &d.Population}
+	if d.Inputs == nil {
+		return &rest, arrays
 	}
-	return &rest, arrays
+	rest.Inputs = new(*d.Inputs)
+	rest.Inputs.Numbers = nil
+	rest.Inputs.Gradients = nil
+	rest.Inputs.Pixels = nil
+	return &rest, append(arrays, &d.Inputs.Numbers, &d.Inputs.Gradients, &d.Inputs.Pixels)
 }
 
 // A Split is rows of the inputs, and their targets.

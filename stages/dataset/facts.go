@@ -5,16 +5,18 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
 
-// Facts is what a spec alone tells of a dataset. Zero means unknown.
+// Facts is what a spec alone tells of a dataset. Zero means unknown, and so does false.
+// That is why some facts come in pairs, of which at most one is set.
 type Facts struct {
-	Rows, Classes, Width int
-	Planes               int        // of an image
-	Shape                data.Shape // of an image, or of a table's rows if it gives one
-	Numbers, Labels      bool
-	NotImages            bool
-	NoGradients          bool
-	Gradients            bool
-	Unlabelled           bool
+	Rows, Classes int
+	Width         int        // the inputs of a row
+	Planes        int        // of an image
+	Shape         data.Shape // of an image, or of a table's rows if it gives one
+	NotImages     bool
+	// The targets are Numbers, or Labels of classes. An Unlabelled table has none.
+	Numbers, Labels, Unlabelled bool
+	// Gradients says that the targets come with their derivatives.
+	Gradients, NoGradients bool
 
 	// These are as in Data.
 	Pool             int

@@ -36,27 +36,41 @@ type tally struct {
 	codes   []int // how often each category occurs
 }
 
-// learn returns the encoding that the examples decide, and the names of its inputs.
+// learn returns the encoding that the examples decide, and the names of its inputs. Columns names the stored ones.
 func (p Preparation) learn(train data.Examples, columns []string) (encoding data.Encoding, names []string, err error) {
 	for j, t := range p.tally(train) {
 		if t.count == 0 {
 			return nil, nil, fmt.Errorf("no training row has a value in the column %q: name it in ignore", columns[j])
 		}
 		if t.codes == nil {
-			encoding, names = append(encoding, p.number(t, train.Len())), append(names, columns[j])
+			encoding = append(encoding, p.number(t, train.Len()))
+			names = append(names, columns[j])
 			continue
 		}
-		column := data.Column{Indicator: slices.Repeat([]int{-1}, len(t.codes))}
-		for code, count := range t.codes {
-			if count > 0 {
-				column.Indicator[code] = len(column.Means)
-				column.Means = append(column.Means, float64(count)/float64(t.count))
+		column := oneHot(t)
+		encoding = append(encoding, column)
+		for code, indicator := range column.Indicator {
+			if indicator != none {
 				names = append(names, columns[j]+"="+p.Categories[j][code])
 			}
 		}
-		encoding = append(encoding, column)
 	}
 	return encoding, names, nil
+}
+
+// none is the position of what is not there, such as the input of a category that no training row has.
+const none = -1
+
+// oneHot gives an input to each category that occurs. A gap reads as the categories' frequencies.
+func oneHot(t tally) data.Column {
+	column := data.Column{Indicator: slices.Repeat([]int{none}, len(t.codes))}
+	for code, count := range t.codes {
+		if count > 0 {
+			column.Indicator[code] = len(column.Means)
+			column.Means = append(column.Means, float64(count)/float64(t.count))
+		}
+	}
+	return column
 }
 
 // number standardizes over all the rows, with the mean in their gaps. A constant column is only centred.
@@ -71,6 +85,7 @@ func (p Preparation) number(t tally, rows int) data.Column {
 	return column
 }
 
+// tally makes two passes, since the distances need the mean and the range.
 func (p Preparation) tally(train data.Examples) []tally {
 	width := train.Inputs.Width
 	tallies := make([]tally, width)
@@ -91,7 +106,8 @@ func (p Preparation) tally(train data.Examples) []tally {
 	}
 	forEachValue(func(t *tally, x float64) {
 		t.count++
-		t.low, t.high = min(t.low, x), max(t.high, x)
+		t.low = min(t.low, x)
+		t.high = max(t.high, x)
 		t.mean += (x - t.mean) / float64(t.count)
 		if t.codes != nil {
 			t.codes[int(x)]++

@@ -28,11 +28,12 @@ var pauses = []time.Duration{time.Second / 2, time.Second, 3 * time.Second}
 func fetch(job *registry.Job, url string, digest registry.Digest) ([]byte, error) {
 	job.NoteFetched(path.Base(url), digest)
 	kept := filepath.Join(job.Downloads, string(digest))
-	if content, err := os.ReadFile(kept); err == nil && registry.Sum(content) == digest {
+	content, err := os.ReadFile(kept)
+	if err == nil && registry.Sum(content) == digest {
 		return content, nil
 	}
 	job.Log.Info("downloading", "url", url)
-	content, err := persevere(job, url, digest)
+	content, err = downloadWithRetries(job, url, digest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot download %s: %w; get the file by hand, and name it in this dataset's path", url, err)
 	}
@@ -48,12 +49,12 @@ type setback struct {
 	wait time.Duration // that the server asked for
 }
 
-// persevere tries a download again after each setback, until the pauses run out.
-func persevere(job *registry.Job, url string, digest registry.Digest) ([]byte, error) {
+// downloadWithRetries tries a download again after each setback, until the pauses run out.
+func downloadWithRetries(job *registry.Job, url string, digest registry.Digest) ([]byte, error) {
 	for attempt := 0; ; attempt++ {
 		content, err := download(job, url, digest)
-		failure, passing := errors.AsType[setback](err)
-		if !passing || job.Context.Err() != nil {
+		failure, isSetback := errors.AsType[setback](err)
+		if !isSetback || job.Context.Err() != nil {
 			return content, err
 		}
 		if attempt == len(pauses) {
@@ -78,7 +79,7 @@ func download(job *registry.Job, url string, digest registry.Digest) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept-Encoding", "identity") // or a .gz file might arrive expanded
+	request.Header.Set("Accept-Encoding", "identity") // Otherwise a .gz file might arrive expanded.
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, setback{error: err}
@@ -87,27 +88,45 @@ func download(job *registry.Job, url string, digest registry.Digest) ([]byte, er
 	if err := checkResponse(response); err != nil {
 		return nil, err
 	}
-	var content bytes.Buffer
-	for body := sheet.Limit(response.Body); err == nil; {
-		_, err = io.CopyN(&content, body, 1<<16)
+	content, err := readBody(response, func(received int) {
 		stalled.Reset(patience)
 		if response.ContentLength > 0 {
-			job.Progress(float64(content.Len()) / float64(response.ContentLength))
+			job.Progress(float64(received) / float64(response.ContentLength))
 		}
-	}
-	if errors.Is(err, sheet.ErrTooLarge) {
+	})
+	if err != nil {
 		return nil, err
 	}
-	if !errors.Is(err, io.EOF) {
-		return nil, setback{error: fmt.Errorf("it was cut short: %w", err)}
+	return content, checkDigest(response, content, digest)
+}
+
+// progressBytes is how much of a download comes between two reports. Even a slow line brings it within patience.
+const progressBytes = 64 << 10
+
+// readBody reports the bytes received so far as they come.
+func readBody(response *http.Response, report func(received int)) ([]byte, error) {
+	var content bytes.Buffer
+	body := sheet.Limit(response.Body)
+	for {
+		_, err := io.CopyN(&content, body, progressBytes)
+		report(content.Len())
+		switch {
+		case errors.Is(err, io.EOF):
+			return content.Bytes(), nil
+		case errors.Is(err, sheet.ErrTooLarge):
+			return nil, err
+		case err != nil:
+			return nil, setback{error: fmt.Errorf("it was cut short: %w", err)}
+		}
 	}
-	return content.Bytes(), checkDigest(response, content.Bytes(), digest)
 }
 
 func checkResponse(response *http.Response) error {
-	switch status := response.StatusCode; {
-	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= 500:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // a date here gets the usual pause
+	status := response.StatusCode
+	isBusy := status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+	switch {
+	case isBusy || status >= http.StatusInternalServerError:
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // A date here gets the usual pause.
 		return setback{errors.New(response.Status), time.Duration(seconds) * time.Second}
 	case status != http.StatusOK:
 		return errors.New(response.Status)
@@ -124,7 +143,8 @@ func checkDigest(response *http.Response, content []byte, want registry.Digest) 
 		return nil
 	}
 	err := fmt.Errorf("its SHA-256 is %s, not %s", got, want)
-	if response.ContentLength < 0 && response.TransferEncoding == nil && response.ProtoMajor == 1 {
+	endIsUnmarked := response.ContentLength < 0 && response.TransferEncoding == nil && response.ProtoMajor == 1
+	if endIsUnmarked {
 		return setback{error: err}
 	}
 	return err

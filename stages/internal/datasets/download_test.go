@@ -2,18 +2,21 @@ package datasets
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/boundlab/boundlab/registry"
+	"github.com/boundlab/boundlab/stages/stagetest"
 )
 
 // replace changes a package variable for one test.
@@ -72,22 +75,74 @@ func TestAFailedDownloadKeepsNothing(t *testing.T) {
 	}
 }
 
-func TestMNISTFallsBackOnItsMirror(t *testing.T) {
+// withGo puts in place of the go command one that prints a reply.
+func withGo(t *testing.T, reply string) {
 	if runtime.GOOS == "windows" {
-		t.Skip("the failing go command is a shell script")
+		t.Skip("the go command here is a shell script")
 	}
 	bin := t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho '{\"Error\": \"no proxy\"}'; exit 1"),
-		0o777); err != nil {
+	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho '"+reply+"'"), 0o777); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin)
-	url, _ := serve(t, served, "absent whole")
-	replace(t, &mnistMirror, url)
-	replace(t, &mnistDigests, map[string]registry.Digest{"images": registry.Sum(served)})
-	_, err := new(mnistParams).files(newJob(t))
-	wantError(t, err, "no proxy, and cannot download")
-	if files, err := new(mnistParams).files(newJob(t)); err != nil || !bytes.Equal(files["images"], served) {
-		t.Errorf("got %v", err)
+}
+
+// withTinyMNIST makes some test images the originals, and returns a module's folder and a mirror's that have them.
+func withTinyMNIST(t *testing.T) (module, mirror string) {
+	module, mirror = t.TempDir(), t.TempDir()
+	digests := map[string]registry.Digest{}
+	for name, content := range stagetest.Images(20) {
+		name, isMNIST := strings.CutPrefix(name, "mnist/")
+		if !isMNIST {
+			continue
+		}
+		digests[name] = registry.Sum(content)
+		err := errors.Join(os.MkdirAll(filepath.Join(module, "data"), 0o777),
+			os.WriteFile(filepath.Join(module, "data", name), content, 0o666),
+			os.WriteFile(filepath.Join(mirror, name), content, 0o666))
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
+	server := httptest.NewServer(http.FileServer(http.Dir(mirror)))
+	t.Cleanup(server.Close)
+	replace(t, &mnistMirror, server.URL+"/")
+	replace(t, &mnistDigests, digests)
+	return module, mirror
+}
+
+func TestMNISTComesFromItsModuleOrElseItsMirror(t *testing.T) {
+	const name = "train-images-idx3-ubyte"
+	module, mirror := withTinyMNIST(t)
+	p := &mnistParams{imageParams: imageDefaults}
+	if err := p.Check(); err != nil {
+		t.Fatal(err)
+	}
+	original := stagetest.Images(20)["mnist/"+name]
+	wantOriginal := func(how string) {
+		set, err := p.readOriginal(newJob(t))
+		if err != nil || !bytes.Equal(set.train.pixels, original[16:]) {
+			t.Errorf("%s: got other pixels, or %v", how, err)
+		}
+	}
+	withGo(t, `{"Error": "no proxy"}`)
+	wantOriginal("without the module")
+
+	withGo(t, fmt.Sprintf(`{"Dir": %q}`, module))
+	altered := slices.Concat(original[:len(original)-1], []byte{^original[len(original)-1]})
+	if err := os.WriteFile(filepath.Join(module, "data", name), altered, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	wantOriginal("with a pixel of the module changed")
+
+	if err := os.Remove(filepath.Join(mirror, name)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := p.readOriginal(newJob(t))
+	wantError(t, err, "is not the original file, and cannot download")
+
+	if err := os.WriteFile(filepath.Join(module, "data", name), original, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	wantOriginal("without the mirror")
 }

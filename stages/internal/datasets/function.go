@@ -54,15 +54,12 @@ func (p *functionParams) Facts() dataset.Facts {
 // searches remembers Lipschitz constants, which cost more to find than a small job and are the same for every seed.
 var searches sync.Map
 
+// lipschitz returns the largest gradient norm of amplitude·f(stretch·x), from that of f on the stretched domain.
 func lipschitz(g dataset.Generator) float64 {
 	cube := dataset.Generator{Name: g.Name, Dim: g.Dim, Low: g.Stretch * g.Low, High: g.Stretch * g.High}
-	search, known := searches.Load(cube)
-	if !known {
-		search, _ = searches.LoadOrStore(cube, sync.OnceValue(func() float64 {
-			return testfunc.Formulas[g.Name].Lipschitz(g.Dim, cube.Low, cube.High)
-		}))
-	}
-	return math.Abs(g.Amplitude) * g.Stretch * search.(func() float64)()
+	search := func() float64 { return testfunc.Formulas[cube.Name].Lipschitz(cube.Dim, cube.Low, cube.High) }
+	once, _ := searches.LoadOrStore(cube, sync.OnceValue(search))
+	return math.Abs(g.Amplitude) * g.Stretch * once.(func() float64)()
 }
 
 type functionRow struct {
@@ -72,19 +69,26 @@ type functionRow struct {
 	Lipschitz float64 `column:"lipschitz" doc:"The largest gradient norm on the domain, as a numerical search finds it."`
 }
 
+// numbersPerValue is a generous count of the numbers that a job holds for each input and target, with their
+// gradients and the copies that appending and storing make.
+const numbersPerValue = 8
+
 func sampleFunction(job *registry.Job, p *functionParams) (*dataset.Dataset, []functionRow, error) {
-	if err := job.Reserve(linalg.Bytes[float64](8*(p.N+p.NTest)*(*p.Dim+1)), "n, n_test or dim"); err != nil {
+	values := (p.N + p.NTest) * (*p.Dim + 1)
+	if err := job.Reserve(linalg.Bytes[float64](numbersPerValue*values), "n, n_test or dim"); err != nil {
 		return nil, nil, err
 	}
-	g := dataset.Generator{
-		Name: p.Name, Dim: *p.Dim, Low: p.Domain[0], High: p.Domain[1],
-		Amplitude: p.Amplitude, Stretch: p.Stretch, Noise: p.Noise, GradientNoise: p.GradientNoise,
+	exact := dataset.Generator{
+		Name: p.Name, Dim: *p.Dim, Low: p.Domain[0], High: p.Domain[1], Amplitude: p.Amplitude, Stretch: p.Stretch,
 	}
-	d, exact := &dataset.Dataset{Inputs: &data.Inputs{}, Generator: &g}, g
-	exact.Noise, exact.GradientNoise = 0, 0
-	train := g.Draw(data.Random("function", p.Seed, 0), p.N, d.Inputs)
-	test := exact.Draw(data.Random("function", p.Seed, 1), p.NTest, d.Inputs)
-	d.Train = dataset.Split{Rows: train.Rows, Targets: train.Targets}
-	d.Test = dataset.Split{Rows: test.Rows, Targets: test.Targets}
-	return d, []functionRow{{p.N, p.NTest, g.Dim, lipschitz(g)}}, nil
+	noisy := exact
+	noisy.Noise = p.Noise
+	noisy.GradientNoise = p.GradientNoise
+
+	inputs := &data.Inputs{}
+	train := noisy.Draw(data.Random("function", p.Seed, trainStream), p.N, inputs)
+	test := exact.Draw(data.Random("function", p.Seed, testStream), p.NTest, inputs)
+	d := &dataset.Dataset{Inputs: inputs, Generator: &noisy, Train: splitOf(train), Test: splitOf(test)}
+	row := functionRow{N: p.N, NTest: p.NTest, Features: *p.Dim, Lipschitz: lipschitz(exact)}
+	return d, []functionRow{row}, nil
 }

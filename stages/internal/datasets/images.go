@@ -20,14 +20,17 @@ type imageParams struct {
 
 var imageDefaults = imageParams{Normalize: "unit"}
 
+func (p *imageParams) standardizes() bool { return p.Normalize == "standard" }
+
 // settle rewrites the classes as sorted numbers, so that every way to write them has one key.
+// The dataset has count classes, which may have names.
 func (p *imageParams) settle(count int, names []string) (err error) {
 	if p.Classes == nil {
 		for number := range count {
 			p.Classes = append(p.Classes, class{strconv.Itoa(number)})
 		}
 	}
-	p.Classes, err = settleClasses(p.Classes, func(label string) (string, error) {
+	asNumber := func(label string) (string, error) {
 		number, err := strconv.Atoi(label)
 		if err != nil {
 			number = slices.Index(names, label)
@@ -39,14 +42,32 @@ func (p *imageParams) settle(count int, names []string) (err error) {
 			return "", registry.Faultf("classes", "%s is not a number from 0 to %d", label, count-1)
 		}
 		return strconv.Itoa(number), nil
-	})
+	}
+	p.Classes, err = settleClasses(p.Classes, asNumber)
 	return err
 }
 
 func (p *imageParams) facts(planes int) dataset.Facts {
 	return dataset.Facts{
-		Classes: len(p.Classes), Planes: planes, Labels: true, NoGradients: true, Learned: p.Normalize == "standard",
+		Classes: len(p.Classes), Planes: planes, Labels: true, NoGradients: true, Learned: p.standardizes(),
 	}
+}
+
+// A classMap gives, for each label that a file can have, the position of its class among the chosen ones, or leftOut.
+type classMap [math.MaxUint8 + 1]int
+
+const leftOut = -1
+
+func (p *imageParams) classOf() (classOf classMap) {
+	chosen := indexClasses(p.Classes)
+	for label := range classOf {
+		index, isChosen := chosen[strconv.Itoa(label)]
+		if !isChosen {
+			index = leftOut
+		}
+		classOf[label] = index
+	}
+	return classOf
 }
 
 // images collects the images of one split.
@@ -55,55 +76,58 @@ type images struct {
 	targets []float64
 }
 
-// add keeps an image, unless its class is −1.
+// add keeps an image, unless its class is leftOut.
 func (s *images) add(pixels []byte, class int) {
-	if class >= 0 {
+	if class != leftOut {
 		s.pixels = append(s.pixels, pixels...)
 		s.targets = append(s.targets, float64(class))
 	}
 }
 
-// classOf maps a file's labels to the kept classes, and the others to −1.
-func (p *imageParams) classOf() (classes [256]int) {
-	for label := range classes {
-		classes[label] = slices.IndexFunc(p.Classes, func(c class) bool { return slices.Contains(c, strconv.Itoa(label)) })
-	}
-	return classes
+// An imageSet is both splits. An image is some planes of side × side pixels.
+type imageSet struct {
+	train, test  images
+	planes, side int
 }
 
-func (p *imageParams) dataset(
-	job *registry.Job, train, test images, planes, side int,
-) (*dataset.Dataset, []dataset.Description, error) {
-	if !slices.ContainsFunc(train.targets, func(class float64) bool { return class != train.targets[0] }) {
+func (p *imageParams) dataset(job *registry.Job, set imageSet) (*dataset.Dataset, []dataset.Description, error) {
+	train, test := set.train, set.test
+	differsFromFirst := func(class float64) bool { return class != train.targets[0] }
+	if !slices.ContainsFunc(train.targets, differsFromFirst) {
 		return nil, nil, errors.New("the training images have fewer than two of the classes")
 	}
-	inputs := &data.Inputs{Width: planes * side * side, Side: side, Pixels: append(train.pixels, test.pixels...)}
-	for plane := range planes {
-		mean, deviation := 0.0, 255.0
-		if p.Normalize == "standard" {
-			mean, deviation = moments(train.pixels, plane, planes, side*side)
-		}
-		inputs.Mean = append(inputs.Mean, mean)
-		inputs.Deviation = append(inputs.Deviation, deviation)
+	inputs := &data.Inputs{
+		Width:     set.planes * set.side * set.side,
+		Side:      set.side,
+		Pixels:    append(train.pixels, test.pixels...),
+		Mean:      make([]float64, set.planes),
+		Deviation: slices.Repeat([]float64{math.MaxUint8}, set.planes),
+	}
+	if p.standardizes() {
+		job.For(set.planes, func(plane int) { inputs.Mean[plane], inputs.Deviation[plane] = set.moments(plane) })
 	}
 	n := len(train.targets)
-	d := &dataset.Dataset{
-		Inputs: inputs, Classes: classNames(p.Classes), Learned: p.Normalize == "standard",
-		Train: dataset.Split{Rows: data.Range(0, n), Targets: train.targets},
-		Test:  dataset.Split{Rows: data.Range(n, n+len(test.targets)), Targets: test.targets},
-	}
-	return described(job, d)
+	return described(job, &dataset.Dataset{
+		Inputs:  inputs,
+		Classes: classNames(p.Classes),
+		Learned: p.standardizes(),
+		Train:   dataset.Split{Rows: data.Range(0, n), Targets: train.targets},
+		Test:    dataset.Split{Rows: data.Range(n, inputs.Len()), Targets: test.targets},
+	})
 }
 
-func moments(pixels []byte, plane, planes, area int) (mean, deviation float64) {
-	var sum, squares int
-	for start := plane * area; start < len(pixels); start += planes * area {
-		for _, pixel := range pixels[start : start+area] {
-			sum += int(pixel)
-			squares += int(pixel) * int(pixel)
+// moments describes one plane of the training images. A constant plane gets the deviation 1.
+func (s imageSet) moments(plane int) (mean, deviation float64) {
+	area := s.side * s.side
+	var sum, squares int64
+	for image := range slices.Chunk(s.train.pixels, s.planes*area) {
+		for _, pixel := range image[plane*area:][:area] {
+			sum += int64(pixel)
+			squares += int64(pixel) * int64(pixel)
 		}
 	}
-	count := float64(len(pixels) / planes)
+	count := float64(len(s.train.pixels) / s.planes)
 	mean = float64(sum) / count
-	return mean, cmp.Or(math.Sqrt(max(0, float64(squares)/count-mean*mean)), 1)
+	variance := max(0, float64(squares)/count-mean*mean)
+	return mean, cmp.Or(math.Sqrt(variance), 1)
 }

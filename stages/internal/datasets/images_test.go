@@ -150,8 +150,9 @@ func FuzzCIFAR(f *testing.F) {
 		if err != nil {
 			files = map[string][]byte{"data_batch_1.bin": content}
 		}
-		if kept, err := (cifar{classes: 10, labels: 1}).split(files, "data_batch_", [256]int{}); err == nil &&
-			len(kept.pixels) != 3072*len(kept.targets) {
+		var kept images
+		err = cifar{classes: 10, labelBytes: 1}.readSplit(&kept, files, "data_batch_", classMap{})
+		if err == nil && len(kept.pixels) != 3072*len(kept.targets) {
 			t.Fatal("the images and labels disagree")
 		}
 	})

@@ -3,33 +3,63 @@ package datasets
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/internal/sheet"
 )
 
-// A layout says which column of a file has which role.
+// A layout says which column of a file has which role. A column is its position in the header.
 type layout struct {
 	file     *sheet.Sheet
-	outcome  int // or absent
+	outcome  int // the label or the target, or absent
 	id       int // or absent
 	features []feature
 }
 
 // A feature is one input column of a file.
 type feature struct {
-	name             string
-	column, gradient int // the latter may be absent
-	width            int
-	categorical      bool
+	name        string
+	column      int
+	gradient    int // the column of the target's derivative in it, or absent
+	width       int // values in a cell, which is 1 unless it is a list
+	categorical bool
 }
 
+// absent stands for no column, as in what sheet.Header.Lookup returns.
 const absent = -1
 
 // layOut finds the roles in a training file.
 func (p *Roles) layOut(file *sheet.Sheet) (*layout, error) {
+	roles, err := p.rolesByColumn(file)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{
+		file:     file,
+		outcome:  file.Lookup(p.outcome()),
+		id:       file.Lookup(p.ID),
+		features: p.featuresOf(file, roles),
+	}
+	if len(l.features) == 0 {
+		return nil, fmt.Errorf("%s has no column left to use as a feature", file.Name)
+	}
+	categorical, err := l.findFeatures("categorical", p.Categorical)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range categorical {
+		f.categorical = true
+	}
+	if err := l.pairGradients(p.derivatives()); err != nil {
+		return nil, err
+	}
+	return l, l.measure()
+}
+
+// rolesByColumn returns the parameter that names each column. Check has compared the names, but two that differ
+// in letter case may still find one column.
+func (p *Roles) rolesByColumn(file *sheet.Sheet) (map[int]string, error) {
 	roles := map[int]string{}
 	for _, param := range p.named() {
 		columns, err := file.Find(param.Value...)
@@ -43,33 +73,27 @@ func (p *Roles) layOut(file *sheet.Sheet) (*layout, error) {
 			roles[column] = param.Name
 		}
 	}
-	l := &layout{file: file, outcome: file.Lookup(p.outcome()), id: file.Lookup(p.ID)}
-	for _, name := range p.Features {
-		l.features = append(l.features, feature{name: name, column: file.Lookup(name), gradient: absent})
-	}
-	for at, column := range file.Columns {
-		if len(p.Features) == 0 && column.Name != "" && !column.Index && roles[at] == "" {
-			l.features = append(l.features, feature{name: column.Name, column: at, gradient: absent})
-		}
-	}
-	if len(l.features) == 0 {
-		return nil, fmt.Errorf("%s has no column left to use as a feature", file.Name)
-	}
-	categorical, err := l.find("categorical", p.Categorical)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range categorical {
-		f.categorical = true
-	}
-	if err := l.pairGradients(p.derivatives()); err != nil {
-		return nil, err
-	}
-	return l, l.measure()
+	return roles, nil
 }
 
-// find returns the features that a parameter names.
-func (l *layout) find(param string, names []string) (found []*feature, err error) {
+// featuresOf returns the features that the spec names, or else all the named columns that have no other role.
+func (p *Roles) featuresOf(file *sheet.Sheet, roles map[int]string) (features []feature) {
+	for _, name := range p.Features {
+		features = append(features, feature{name: name, column: file.Lookup(name), gradient: absent})
+	}
+	if features != nil {
+		return features
+	}
+	for at, column := range file.Columns {
+		if column.Name != "" && !column.Index && roles[at] == "" {
+			features = append(features, feature{name: column.Name, column: at, gradient: absent})
+		}
+	}
+	return features
+}
+
+// findFeatures returns the features that a parameter names.
+func (l *layout) findFeatures(param string, names []string) (found []*feature, err error) {
 	columns, err := l.file.Find(names...)
 	if err != nil {
 		return nil, err
@@ -85,36 +109,6 @@ func (l *layout) find(param string, names []string) (found []*feature, err error
 		found = append(found, byColumn[column])
 	}
 	return found, nil
-}
-
-// pairGradients gives the columns to the named features or, if none are named, to the numeric ones in order.
-func (l *layout) pairGradients(columns, names []string) error {
-	if len(columns) == 0 {
-		return nil
-	}
-	if names == nil {
-		for _, f := range l.features {
-			if !f.categorical {
-				names = append(names, f.name)
-			}
-		}
-	}
-	if len(names) != len(columns) {
-		return registry.Faultf("gradients", "there are %d, for %d features (%.200s): "+
-			"for some of them only, write {feature: column}",
-			len(columns), len(names), strings.Join(names, ", "))
-	}
-	features, err := l.find("gradients", names)
-	if err != nil {
-		return err
-	}
-	for i, f := range features {
-		if f.categorical {
-			return registry.Faultf("gradients", "%q is categorical, and has no derivative", f.name)
-		}
-		f.gradient = l.file.Lookup(columns[i])
-	}
-	return nil
 }
 
 // measure finds the widths of the features, and checks that each gradient is as wide as its own.
@@ -142,33 +136,24 @@ func (l *layout) measure() (err error) {
 	return l.file.RequireSingle(l.outcome)
 }
 
-// in finds the same columns in a test file, which may lack the id, and all the gradients.
-func (l *layout) in(file *sheet.Sheet) (*layout, error) {
-	var lacking error
-	optional := func(column int) int {
+// findIn finds the same columns in a test file, which may lack the id, and all the gradients.
+func (l *layout) findIn(file *sheet.Sheet) (*layout, error) {
+	counterpart := func(column int) int {
 		if column == absent {
 			return absent
 		}
 		return file.Match(l.file.Header, column)
 	}
-	required := func(column int) int {
-		match := optional(column)
-		if match == absent && column != absent && lacking == nil {
-			lacking = file.Lacks(l.file.Columns[column].Name)
-		}
-		return match
-	}
-	gradient := optional
-	if slices.ContainsFunc(l.features, func(f feature) bool { return optional(f.gradient) != absent }) {
-		gradient = required
-	}
-	test := &layout{file: file, outcome: required(l.outcome), id: optional(l.id)}
+	test := &layout{file: file, outcome: counterpart(l.outcome), id: counterpart(l.id)}
 	for _, f := range l.features {
-		f.column, f.gradient = required(f.column), gradient(f.gradient)
+		f.column = counterpart(f.column)
+		f.gradient = counterpart(f.gradient)
 		test.features = append(test.features, f)
 	}
-	if lacking != nil {
-		return nil, lacking
+	for _, column := range l.required(test.hasGradients()) {
+		if column != absent && counterpart(column) == absent {
+			return nil, file.Lacks(l.file.Columns[column].Name)
+		}
 	}
 	if err := test.measure(); err != nil {
 		return nil, err
@@ -182,21 +167,33 @@ func (l *layout) in(file *sheet.Sheet) (*layout, error) {
 	return test, nil
 }
 
+// required lists the columns that a test file must have too. Some may be absent.
+func (l *layout) required(withGradients bool) []int {
+	columns := []int{l.outcome}
+	for _, f := range l.features {
+		columns = append(columns, f.column)
+		if withGradients {
+			columns = append(columns, f.gradient)
+		}
+	}
+	return columns
+}
+
 func (l *layout) hasGradients() bool {
 	return slices.ContainsFunc(l.features, func(f feature) bool { return f.gradient != absent })
 }
 
 // header returns the file's names for what is stored.
 func (l *layout) header() (h dataset.Header) {
-	names, _ := l.inputs()
 	for _, f := range l.features {
 		h.Features = append(h.Features, f.name)
-		for _, name := range names[:f.width] {
-			if f.gradient != absent {
-				h.Gradients = append(h.Gradients, registry.Named[string]{Name: name, Value: l.file.Columns[f.gradient].Name})
-			}
+		if f.gradient == absent {
+			continue
 		}
-		names = names[f.width:]
+		gradient := l.file.Columns[f.gradient].Name
+		for _, input := range f.inputNames() {
+			h.Gradients = append(h.Gradients, registry.Named[string]{Name: input, Value: gradient})
+		}
 	}
 	if l.id != absent {
 		h.ID = l.file.Columns[l.id].Name
@@ -204,16 +201,29 @@ func (l *layout) header() (h dataset.Header) {
 	return h
 }
 
-// inputs returns the name of each number that is stored for a row, and the file's column that it comes from.
-func (l *layout) inputs() (names []string, columns []int) {
+// inputNames names each number that is stored for a row.
+func (l *layout) inputNames() (names []string) {
 	for _, f := range l.features {
-		for k := range f.width {
-			name := f.name
-			if f.width > 1 {
-				name = fmt.Sprintf("%s[%d]", f.name, k)
-			}
-			names, columns = append(names, name), append(columns, f.column)
-		}
+		names = append(names, f.inputNames()...)
 	}
-	return names, columns
+	return names
+}
+
+func (f feature) inputNames() []string {
+	if f.width == 1 {
+		return []string{f.name}
+	}
+	names := make([]string, f.width)
+	for k := range names {
+		names[k] = fmt.Sprintf("%s[%d]", f.name, k)
+	}
+	return names
+}
+
+// inputColumns returns the file's column behind each number that is stored for a row.
+func (l *layout) inputColumns() (columns []int) {
+	for _, f := range l.features {
+		columns = append(columns, slices.Repeat([]int{f.column}, f.width)...)
+	}
+	return columns
 }

@@ -29,15 +29,14 @@ func (p *Roles) Rows(job *registry.Job, content *Content, hints sheet.Hints) (*r
 	if err != nil {
 		return nil, err
 	}
-	named := slices.Concat(p.Ignore, p.Categorical)
-	if p.ID != "" {
-		named = append(named, p.ID)
-	}
-	columns, err := file.Find(named...)
+	ignored, err := file.Find(p.Ignore...)
 	if err != nil {
 		return nil, err
 	}
-	return file.Table(columns[:len(p.Ignore)])
+	if _, err := file.Find(slices.Concat(p.Categorical, ifGiven(p.ID))...); err != nil {
+		return nil, err
+	}
+	return file.Table(ignored)
 }
 
 // Read makes a dataset of a file, and of a test file unless that is nil.
@@ -48,7 +47,7 @@ func (p *Roles) Read(job *registry.Job, train, test *Content) (*dataset.Dataset,
 	}
 	files := []*fileRows{first}
 	if test != nil {
-		second, err := p.readFile(job, test, first.in)
+		second, err := p.readFile(job, test, first.findIn)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -61,6 +60,7 @@ func (p *Roles) Read(job *registry.Job, train, test *Content) (*dataset.Dataset,
 	return described(job, d)
 }
 
+// described returns a dataset with its row, as a stage's function does.
 func described(job *registry.Job, d *dataset.Dataset) (*dataset.Dataset, []dataset.Description, error) {
 	row, err := d.Describe(job)
 	return d, row, err
@@ -83,48 +83,54 @@ func (p *Roles) readFile(
 		return nil, err
 	}
 	if p.Classes != nil {
-		chosen := indexClasses(p.Classes)
-		rows.keep(func(row int) bool {
-			_, ok := chosen[className(rows.labels[row])]
-			return ok || rows.lacksOutcome(row)
-		})
-		if len(rows.lines) == 0 {
-			return nil, registry.Faultf("classes", "no row of %s has any of them", file.Name)
+		if err := rows.keepClasses(p.Classes); err != nil {
+			return nil, err
 		}
 	}
 	return rows, rows.settleGaps(job, p.Missing)
 }
 
-// assemble stores the rows of the training file, and then those of any test file.
+// assemble makes a dataset of the training file, which comes first, and of any test file.
 func (p *Roles) assemble(files []*fileRows) (d *dataset.Dataset, err error) {
 	train := files[0]
-	d = &dataset.Dataset{Inputs: &data.Inputs{Width: train.width, Grid: p.shape()}}
-	if size := p.shape().Size(); size > 0 && size != train.width {
+	shape := p.shape()
+	if shape.Size() > 0 && shape.Size() != train.width {
 		return nil, registry.Faultf("shape", "it has %d values, and a row of %s has %d features",
-			size, train.file.Name, train.width)
+			shape.Size(), train.file.Name, train.width)
 	}
-	d.Features, _ = train.inputs()
-	d.Header = train.header()
-	d.Preparation = dataset.Preparation{Fill: p.Missing == "mean", Standardize: p.Normalize == "standard"}
+	d = &dataset.Dataset{
+		Inputs:      &data.Inputs{Width: train.width, Grid: shape},
+		Features:    train.inputNames(),
+		Header:      train.header(),
+		Preparation: dataset.Preparation{Fill: p.fillsGaps(), Standardize: p.standardizes()},
+	}
 	if d.Preparation.Categories, err = encodeCategories(files); err != nil {
 		return nil, err
 	}
 	if p.Label != "" {
-		if d.Classes, err = classify(files, p.Classes); err != nil {
+		if d.Classes, err = encodeLabels(files, p.Classes); err != nil {
 			return nil, err
 		}
 	}
-	in := d.Inputs
-	in.Numbers, in.Gradients, in.IDs = train.numbers, train.gradients, train.ids
-	d.Train = dataset.Split{Rows: data.Range(0, len(train.lines)), Targets: train.targets}
+	d.Inputs.Numbers = train.numbers
+	d.Inputs.Gradients = train.gradients
+	d.Inputs.IDs = train.ids
+	d.Train = dataset.Split{Rows: data.Range(0, train.count()), Targets: train.targets}
 	for _, test := range files[1:] {
-		if train.ids != nil && test.ids == nil {
-			test.ids = make([]string, len(test.lines))
-		}
-		in.Numbers = append(in.Numbers, test.numbers...)
-		in.Gradients = append(in.Gradients, test.gradients...)
-		in.IDs = append(in.IDs, test.ids...)
-		d.Test = dataset.Split{Rows: data.Range(len(train.lines), in.Len()), Targets: test.targets}
+		d.Test = test.appendTo(d.Inputs)
 	}
 	return d, nil
+}
+
+// appendTo stores a test file's rows after the training ones.
+func (r *fileRows) appendTo(inputs *data.Inputs) dataset.Split {
+	first := inputs.Len()
+	ids := r.ids
+	if inputs.IDs != nil && ids == nil {
+		ids = make([]string, r.count())
+	}
+	inputs.Numbers = append(inputs.Numbers, r.numbers...)
+	inputs.Gradients = append(inputs.Gradients, r.gradients...)
+	inputs.IDs = append(inputs.IDs, ids...)
+	return dataset.Split{Rows: data.Range(first, inputs.Len()), Targets: r.targets}
 }

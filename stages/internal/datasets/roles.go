@@ -1,12 +1,7 @@
 package datasets
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/boundlab/boundlab/registry"
-	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
 )
@@ -32,10 +27,14 @@ var DefaultRoles = Roles{Missing: "error", Normalize: "none"}
 // Unlabelled reports whether there is nothing to predict.
 func (p *Roles) Unlabelled() bool { return p.outcome() == "" }
 
+// outcome names the column to predict. Check allows only one of the two.
 func (p *Roles) outcome() string { return p.Label + p.Target }
 
-func (p *Roles) hasGradients() bool { return p.Gradients.One != nil || len(p.Gradients.List) > 0 }
+func (p *Roles) fillsGaps() bool { return p.Missing == "mean" }
 
+func (p *Roles) standardizes() bool { return p.Normalize == "standard" }
+
+// shape is zero unless the rows are images.
 func (p *Roles) shape() data.Shape {
 	if len(p.Shape) != 3 {
 		return data.Shape{}
@@ -47,10 +46,17 @@ func (p *Roles) shape() data.Shape {
 func (p *Roles) Facts() dataset.Facts {
 	shape := p.shape()
 	return dataset.Facts{
-		Numbers: p.Target != "", Labels: p.Label != "", Unlabelled: p.Unlabelled(), Classes: len(p.Classes),
-		Shape: shape, Planes: shape.Planes, Width: shape.Size(), NotImages: p.Shape == nil,
-		Gradients: p.hasGradients(), NoGradients: !p.hasGradients(),
-		Learned: len(p.Categorical) > 0 || p.Missing == "mean" || p.Normalize == "standard",
+		Numbers:     p.Target != "",
+		Labels:      p.Label != "",
+		Unlabelled:  p.Unlabelled(),
+		Classes:     len(p.Classes),
+		Shape:       shape,
+		Planes:      shape.Planes,
+		Width:       shape.Size(),
+		NotImages:   p.Shape == nil,
+		Gradients:   p.hasGradients(),
+		NoGradients: !p.hasGradients(),
+		Learned:     len(p.Categorical) > 0 || p.fillsGaps() || p.standardizes(),
 	}
 }
 
@@ -69,13 +75,25 @@ func (p *Roles) Check() (err error) {
 		return registry.Faultf("shape", "an image cannot have categorical features")
 	}
 	if p.Classes != nil {
-		p.Classes, err = settleClasses(p.Classes, func(label string) (string, error) { return className(label), nil })
+		spell := func(label string) (string, error) { return className(label), nil }
+		if p.Classes, err = settleClasses(p.Classes, spell); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, p.checkUnlabelled(), p.settleGradients(), p.checkUsedOnce())
+	if err := p.checkUnlabelled(); err != nil {
+		return err
+	}
+	if err := p.settleGradients(); err != nil {
+		return err
+	}
+	return p.checkUsedOnce()
 }
 
 // checkUnlabelled refuses what only examples can have.
 func (p *Roles) checkUnlabelled() error {
+	if !p.Unlabelled() {
+		return nil
+	}
 	given := []registry.Named[bool]{
 		{Name: "features", Value: p.Features != nil},
 		{Name: "missing", Value: p.Missing != DefaultRoles.Missing},
@@ -83,55 +101,15 @@ func (p *Roles) checkUnlabelled() error {
 		{Name: "shape", Value: p.Shape != nil},
 	}
 	for _, param := range given {
-		if param.Value && p.Unlabelled() {
+		if param.Value {
 			return registry.Faultf(param.Name, "it needs a label or a target")
 		}
 	}
 	return nil
 }
 
-// settleGradients leaves a list, or a mapping to text.
-func (p *Roles) settleGradients() error {
-	if p.Gradients.One == nil {
-		return nil
-	}
-	written, isMapping := (*p.Gradients.One).(map[string]any)
-	if !isMapping {
-		p.Gradients = registry.Either[any, string]{List: []string{results.Format(*p.Gradients.One)}}
-		return nil
-	}
-	if len(written) == 0 {
-		p.Gradients.One = nil
-	}
-	for _, feature := range slices.Sorted(maps.Keys(written)) {
-		switch column := written[feature].(type) {
-		case nil, []any, map[string]any:
-			return registry.Faultf("gradients", "give the feature %q the name of one column", feature)
-		default:
-			written[feature] = results.Format(column)
-		}
-	}
-	return nil
-}
-
-// derivatives returns the columns of the gradients and, if they are a mapping, the features that they belong to.
-func (p *Roles) derivatives() (columns, features []string) {
-	if p.Gradients.One == nil {
-		return p.Gradients.List, nil
-	}
-	mapping, _ := (*p.Gradients.One).(map[string]any)
-	features = slices.Sorted(maps.Keys(mapping))
-	for _, feature := range features {
-		columns = append(columns, results.Format(mapping[feature]))
-	}
-	return columns, features
-}
-
 // named lists the columns that have a role, by parameter. No column may have two.
 func (p *Roles) named() []registry.Named[[]string] {
-	ifGiven := func(name string) []string {
-		return slices.DeleteFunc([]string{name}, func(n string) bool { return n == "" })
-	}
 	gradients, _ := p.derivatives()
 	return []registry.Named[[]string]{
 		{Name: "label", Value: ifGiven(p.Label)},
@@ -141,6 +119,14 @@ func (p *Roles) named() []registry.Named[[]string] {
 		{Name: "ignore", Value: p.Ignore},
 		{Name: "features", Value: p.Features},
 	}
+}
+
+// ifGiven returns a list of one name, or of none if it is empty.
+func ifGiven(name string) []string {
+	if name == "" {
+		return nil
+	}
+	return []string{name}
 }
 
 func (p *Roles) checkUsedOnce() error {

@@ -3,7 +3,6 @@ package datasets
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/results"
@@ -53,89 +52,39 @@ func (p *sampleParams) knownRows(source dataset.Facts) int {
 	switch {
 	case p.Folds == nil:
 		return source.Rows
-	case source.Replace || p.Fold == nil: // copies of a row stay in one fold
+	case source.Replace || p.Fold == nil: // Copies of a row stay in one fold, so the folds' sizes are not known.
 		return 0
 	}
 	from, to := p.foldEnds(source.Rows)
 	return source.Rows - (to - from)
 }
 
-// foldEnds returns the part of so many shuffled rows that is the test fold.
-func (p *sampleParams) foldEnds(rows int) (from, to int) {
-	size, larger := rows / *p.Folds, rows%*p.Folds
-	start := func(fold int) int { return fold*size + min(fold, larger) }
-	return start(*p.Fold), start(*p.Fold + 1)
-}
-
 func (p *sampleParams) Check() error {
-	switch {
-	case p.Folds != nil && p.Fold == nil:
-		return registry.Faultf("folds", "also give fold, the one to test on: sweep it with {range: %d}", *p.Folds)
-	case p.Folds == nil && p.Fold != nil:
-		return registry.Faultf("fold", "also give folds, their number")
-	case p.Folds != nil && *p.Fold >= *p.Folds:
-		return registry.Faultf("fold", "%d folds are numbered from 0 to %d", *p.Folds, *p.Folds-1)
+	if err := p.checkFold(); err != nil {
+		return err
 	}
 	source := dataset.FactsOf(p.From)
-	return errors.Join(dataset.RequireTargets("from", p.From), p.cuts(source.Rows),
-		p.fits(p.knownRows(source), source.Numbers))
+	return errors.Join(
+		dataset.RequireTargets("from", p.From),
+		p.checkFoldsFit(source.Rows),
+		p.checkDrawFits(p.knownRows(source), source.Numbers),
+	)
 }
 
-// cuts and fits take zero for a number of rows that is not known yet.
-func (p *sampleParams) cuts(rows int) error {
-	if p.Folds != nil && rows > 0 && *p.Folds > rows {
-		return registry.Faultf("folds", "cannot cut %d rows into %d folds", rows, *p.Folds)
-	}
-	return nil
-}
-
-func (p *sampleParams) fits(rows int, numbers bool) error {
+// checkDrawFits takes the rows to draw from, or zero if they are not known yet, and whether the targets are numbers.
+func (p *sampleParams) checkDrawFits(rows int, numbers bool) error {
 	whose := "source's"
 	if p.Folds != nil {
 		whose = "other folds'"
 	}
+	tooMany := p.N != nil && rows > 0 && *p.N > rows
 	switch {
-	case p.N != nil && *p.N > rows && rows > 0 && !p.Replace:
+	case tooMany && !p.Replace:
 		return registry.Faultf("n", "cannot draw %d of the %s %d rows: lower it, or set replace: true", *p.N, whose, rows)
 	case p.LabelNoise > 0 && numbers:
 		return registry.Faultf("label_noise", "the source's targets are numbers, not classes")
 	}
 	return nil
-}
-
-// A draw is some examples of a source's split, by their positions in it.
-type draw struct {
-	from      data.Examples
-	positions []int
-}
-
-func (d draw) pick(among []int) draw {
-	picked := draw{d.from, make([]int, len(among))}
-	for i, at := range among {
-		picked.positions[i] = d.positions[at]
-	}
-	return picked
-}
-
-// where returns the examples whose stored rows are marked, or those whose rows are not.
-func where(examples data.Examples, rows []int, marked bool) draw {
-	marks := make([]bool, slices.Max(examples.Rows)+1)
-	for _, row := range rows {
-		marks[row] = true
-	}
-	differs := func(at int) bool { return marks[examples.Rows[at]] != marked }
-	return draw{examples, slices.DeleteFunc(data.Range(0, examples.Len()), differs)}
-}
-
-// cut returns the other folds, and the test fold. It shuffles the stored rows, so that copies of one stay together.
-func (p *sampleParams) cut(source data.Examples) (others, fold draw, err error) {
-	rows := slices.Compact(slices.Sorted(slices.Values(source.Rows)))
-	if err := p.cuts(len(rows)); err != nil {
-		return others, fold, err
-	}
-	data.Random("sample folds", p.Seed, 0).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	from, to := p.foldEnds(len(rows))
-	return where(source, rows[from:to], false), where(source, rows[from:to], true), nil
 }
 
 func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset.Description, error) {
@@ -146,10 +95,9 @@ func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset
 	d := &dataset.Dataset{
 		Classes: source.Classes, Features: source.Features, Source: p.From, LabelNoise: p.LabelNoise, Replace: p.Replace,
 	}
-	population := draw{source.Train, data.Range(0, source.Train.Len())}
-	test := draw{source.Test, data.Range(0, source.Test.Len())}
+	population, heldOut := allOf(source.Train), allOf(source.Test)
 	if p.Folds != nil {
-		if population, test, err = p.cut(source.Train); err != nil {
+		if population, heldOut, err = p.cutFolds(source.Train); err != nil {
 			return nil, nil, err
 		}
 		d.Population = population.positions
@@ -158,30 +106,31 @@ func drawSample(job *registry.Job, p *sampleParams) (*dataset.Dataset, []dataset
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(test.positions) == 0 {
-		test = where(source.Train, source.Train.Pick(train.positions).Rows, false)
+	if heldOut.count() == 0 {
+		_, heldOut = partition(source.Train, train.examples().Rows)
 	}
-	if p.NTest != nil {
-		left := len(test.positions)
-		if *p.NTest > left {
-			return nil, nil, registry.Faultf("n_test", "only %d rows are left to test on, not %d", left, *p.NTest)
-		}
-		test = test.pick(data.Random("sample test", p.Seed, 0).Perm(left)[:*p.NTest])
+	test, err := p.drawTest(heldOut)
+	if err != nil {
+		return nil, nil, err
 	}
-	d.Train, d.Test = p.withNoise(train, 0), p.withNoise(test, 1)
+	d.Train = p.withNoise(train, trainStream)
+	d.Test = p.withNoise(test, testStream)
 	if err := listRows(job, d, train, test); err != nil {
 		return nil, nil, err
 	}
 	return described(job, d)
 }
 
+// drawnRowBytes covers a drawn row's position, its stored row and its target, and the copies of those.
+const drawnRowBytes = 64
+
 func (p *sampleParams) drawTraining(job *registry.Job, population draw) (draw, error) {
-	size := len(population.positions)
+	size := population.count()
 	n := *cmp.Or(p.N, &size)
-	if err := p.fits(size, population.from.Classes == 0); err != nil {
+	if err := p.checkDrawFits(size, population.from.Classes == 0); err != nil {
 		return draw{}, err
 	}
-	if err := job.Reserve(64*int64(n), "n"); err != nil {
+	if err := job.Reserve(drawnRowBytes*int64(n), "n"); err != nil {
 		return draw{}, err
 	}
 	rng := data.Random("sample", p.Seed, 0)
@@ -191,9 +140,21 @@ func (p *sampleParams) drawTraining(job *registry.Job, population draw) (draw, e
 	return population.pick(rng.Perm(size)[:n]), nil
 }
 
+func (p *sampleParams) drawTest(heldOut draw) (draw, error) {
+	if p.NTest == nil {
+		return heldOut, nil
+	}
+	size := heldOut.count()
+	if *p.NTest > size {
+		return draw{}, registry.Faultf("n_test", "only %d rows are left to test on, not %d", size, *p.NTest)
+	}
+	rng := data.Random("sample test", p.Seed, 0)
+	return heldOut.pick(rng.Perm(size)[:*p.NTest]), nil
+}
+
 // withNoise returns a split whose labels have noise from the given stream.
 func (p *sampleParams) withNoise(d draw, stream int) dataset.Split {
-	examples := d.from.Pick(d.positions)
+	examples := d.examples()
 	data.Corrupt(data.Random("sample noise", p.Seed, stream), examples, p.LabelNoise)
-	return dataset.Split{Rows: examples.Rows, Targets: examples.Targets}
+	return splitOf(examples)
 }

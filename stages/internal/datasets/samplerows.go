@@ -17,38 +17,41 @@ type sampleRow struct {
 	CleanLabel *string `column:"clean_label" doc:"Its class in the source."`
 }
 
+// listedRowBytes covers a row in the table, and packed for the cache.
+const listedRowBytes = 128
+
 // listRows emits the table rows, for a sample that was drawn as train and test.
 func listRows(job *registry.Job, d *dataset.Dataset, train, test draw) error {
-	const rowBytes = 128 // in the table, and packed for the cache
-	count := len(train.positions) + len(test.positions)
-	if err := job.Reserve(rowBytes*int64(count), "n or n_test"); err != nil {
+	count := train.count() + test.count()
+	if err := job.Reserve(listedRowBytes*int64(count), "n or n_test"); err != nil {
 		return err
 	}
 	table := results.Rows[sampleRow]("rows", nil)
 	for _, c := range table.Columns {
 		c.Grow(count)
 	}
-	list := func(split string, drawn draw, noisy []float64) {
-		count := len(drawn.positions)
-		class := func(index float64) *string {
-			if len(d.Classes) == 0 {
-				return nil
-			}
-			return &d.Classes[int(index)]
-		}
-		appendTexts(table.Column("split"), count, func(int) *string { return &split })
-		appendInts(table.Column("row"), data.Range(0, count))
-		appendInts(table.Column("source_row"), drawn.positions)
-		appendTexts(table.Column("id"), count, func(i int) *string { return drawn.from.ID(drawn.positions[i]) })
-		appendTexts(table.Column("label"), count, func(i int) *string { return class(noisy[i]) })
-		appendTexts(table.Column("clean_label"), count, func(i int) *string {
-			return class(drawn.from.Targets[drawn.positions[i]])
-		})
-	}
-	list("train", train, d.Train.Targets)
-	list("test", test, d.Test.Targets)
+	train.list(table, "train", d.Train.Targets, d.Classes)
+	test.list(table, "test", d.Test.Targets, d.Classes)
 	job.Emit(table)
 	return nil
+}
+
+// list appends the rows of one split, given its targets after any noise.
+func (d draw) list(table *results.Table, split string, noisy []float64, classes []string) {
+	nameOf := func(target float64) *string {
+		if len(classes) == 0 {
+			return nil
+		}
+		return &classes[int(target)]
+	}
+	count := d.count()
+	appendTexts(table.Column("split"), count, func(int) *string { return &split })
+	appendInts(table.Column("row"), data.Range(0, count))
+	appendInts(table.Column("source_row"), d.positions)
+	appendTexts(table.Column("id"), count, func(i int) *string { return d.from.ID(d.positions[i]) })
+	appendTexts(table.Column("label"), count, func(i int) *string { return nameOf(noisy[i]) })
+	clean := d.from.Targets
+	appendTexts(table.Column("clean_label"), count, func(i int) *string { return nameOf(clean[d.positions[i]]) })
 }
 
 func appendInts(c *results.Column, values []int) {

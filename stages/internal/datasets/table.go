@@ -1,4 +1,3 @@
-// Package datasets holds the stages that give examples to learn from.
 package datasets
 
 import (
@@ -35,7 +34,7 @@ var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 func (p *tableParams) Check() error {
 	p.SHA256 = strings.ToLower(p.SHA256)
 	if p.Path != nil {
-		p.URL, p.SHA256 = "", ""
+		p.URL, p.SHA256 = "", "" // They are not used, so they stay out of the key.
 	}
 	switch {
 	case p.Path == nil && p.URL == "":
@@ -58,6 +57,7 @@ func (p *tableParams) Facts() dataset.Facts {
 	return facts
 }
 
+// Tables leaves the columns of a file's own rows open, since only the file tells them.
 func (p *tableParams) Tables(declared []*results.Table) []*results.Table {
 	if p.Unlabelled() {
 		return []*results.Table{{Open: true}}
@@ -72,10 +72,11 @@ func readTable(job *registry.Job, p *tableParams) (*dataset.Dataset, []dataset.D
 	}
 	if p.Unlabelled() {
 		rows, err := p.Rows(job, train, sheet.Hints{})
-		if err == nil {
-			job.Emit(rows)
+		if err != nil {
+			return nil, nil, err
 		}
-		return &dataset.Dataset{}, nil, err
+		job.Emit(rows)
+		return &dataset.Dataset{}, nil, nil
 	}
 	var test *Content
 	if p.Test != nil {
@@ -86,11 +87,12 @@ func readTable(job *registry.Job, p *tableParams) (*dataset.Dataset, []dataset.D
 	return p.Read(job, train, test)
 }
 
+// content reads a file, or the download if that is nil.
 func (p *tableParams) content(job *registry.Job, file *registry.File) (*Content, error) {
 	if file == nil {
 		content, err := fetch(job, p.URL, registry.Digest(p.SHA256))
 		return &Content{p.URL, content}, err
 	}
-	content, err := file.Read()
+	content, err := job.Read(file.Parts[0])
 	return &Content{file.Path, content}, err
 }

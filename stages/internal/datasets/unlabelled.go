@@ -16,25 +16,16 @@ func ReadUnlabelled(job *registry.Job, content *Content, like *dataset.Data, col
 	examples data.Examples, place func(row int) string, err error,
 ) {
 	roles := Roles{Features: columns, Categorical: like.Categorical(), ID: like.Header.ID, Missing: "mean"}
-	file, err := roles.open(job, content, sheet.Hints{Column: columns[0]})
+	rows, err := roles.readFeatures(job, content)
 	if err != nil {
 		return examples, nil, err
 	}
-	if file.Lookup(roles.ID) == absent {
-		roles.ID = ""
+	if !like.FillsGaps() {
+		if err := rows.refuseGaps("fill it in, or give the dataset missing: mean"); err != nil {
+			return examples, nil, err
+		}
 	}
-	l, err := roles.layOut(file)
-	if err != nil {
-		return examples, nil, err
-	}
-	rows, err := roles.readRows(l)
-	if err != nil {
-		return examples, nil, err
-	}
-	if err := rows.refuseGaps("fill it in, or give the dataset missing: mean"); err != nil && !like.FillsGaps() {
-		return examples, nil, err
-	}
-	rows.targets = make([]float64, len(rows.lines))
+	rows.targets = make([]float64, rows.count())
 	d, err := roles.assemble([]*fileRows{rows})
 	if err != nil {
 		return examples, nil, err
@@ -44,8 +35,25 @@ func ReadUnlabelled(job *registry.Job, content *Content, like *dataset.Data, col
 		return examples, nil, err
 	}
 	if examples, err = like.Adopt(stored); err != nil {
-		return examples, nil, fmt.Errorf("%s: %w", file.Name, err)
+		return examples, nil, fmt.Errorf("%s: %w", content.Name, err)
 	}
 	examples.Inputs.IDs = rows.ids
-	return examples, func(row int) string { return fmt.Sprintf("%s, row %d", file.Name, rows.lines[row]) }, nil
+	place = func(row int) string { return fmt.Sprintf("%s, row %d", rows.file.Name, rows.lines[row]) }
+	return examples, place, nil
+}
+
+// readFeatures reads a file without an outcome, and takes the id only if the file has it.
+func (p *Roles) readFeatures(job *registry.Job, content *Content) (*fileRows, error) {
+	file, err := p.open(job, content, sheet.Hints{Column: p.Features[0]})
+	if err != nil {
+		return nil, err
+	}
+	if file.Lookup(p.ID) == absent {
+		p.ID = ""
+	}
+	l, err := p.layOut(file)
+	if err != nil {
+		return nil, err
+	}
+	return p.readRows(l)
 }
