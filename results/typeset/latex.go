@@ -22,8 +22,12 @@ const (
 	powerWidth    = 22  // of "× 10", less the "e" that it replaces
 )
 
+// pageLines is how many lines of rows fit on an article's page, below a heading of several lines.
+const pageLines = 36
+
 // LaTeX writes a tabular that needs the package booktabs. If it is wider than so many inches, long names are
-// broken over lines, and then it goes on in further tabulars that repeat the keys. A width of 0 is no limit.
+// broken over lines, and then it goes on in further tabulars that repeat the keys. So it does after a page of rows,
+// since a page can end only between two tabulars. A width of 0 is no limit of either kind.
 func LaTeX(w io.Writer, t *results.Table, inches float64) (tabulars int, err error) {
 	columns := make([]latexColumn, len(t.Columns))
 	for i, c := range t.Columns {
@@ -40,13 +44,20 @@ func LaTeX(w io.Writer, t *results.Table, inches float64) (tabulars int, err err
 	}
 
 	out := bufio.NewWriter(w)
-	for i, block := range dealt {
-		if i > 0 {
-			fmt.Fprint(out, "\n\\medskip\n")
+	for _, block := range dealt {
+		rowsOnAPage := max(1, t.Len())
+		if width > 0 {
+			rowsOnAPage = max(1, pageLines/wrapLastColumn(block, width))
 		}
-		writeTabular(out, block, t.Len())
+		for first := 0; first == 0 || first < t.Len(); first += rowsOnAPage {
+			if tabulars > 0 {
+				fmt.Fprint(out, "\n\\medskip\n")
+			}
+			writeTabular(out, block, first, min(t.Len(), first+rowsOnAPage))
+			tabulars++
+		}
 	}
-	return len(dealt), out.Flush()
+	return tabulars, out.Flush()
 }
 
 // A latexColumn is a column whose cells are in LaTeX's notation.
@@ -145,7 +156,36 @@ func blocks(keys, values []latexColumn, width float64) (dealt [][]latexColumn) {
 	return append(dealt, block)
 }
 
-func writeTabular(w io.Writer, columns []latexColumn, rows int) {
+// narrowestText is the least width, in points, to which text is wrapped. It holds a long word.
+const narrowestText = 72
+
+// breakable lets a line end after the marks that set apart the words of a name or a path.
+var breakable = strings.NewReplacer(
+	`\_`, `\_\allowbreak{}`, `\textbar{}`, `\textbar{}\allowbreak{}`, `/`, `/\allowbreak{}`)
+
+// wrapLastColumn breaks text over lines if its tabular is too wide, which blocks allows only to a single value.
+// It returns about how many lines the tallest row has.
+func wrapLastColumn(block []latexColumn, width float64) (lines int) {
+	if len(block) == 0 {
+		return 1
+	}
+	last := &block[len(block)-1]
+	room := width
+	for _, c := range block[:len(block)-1] {
+		room -= c.width() + columnGap
+	}
+	room = max(room, narrowestText)
+	if last.alignment != "l" || last.cellWidth <= room {
+		return 1
+	}
+	for row, cell := range last.cells {
+		last.cells[row] = fmt.Sprintf(`\parbox[t]{%.0fpt}{\raggedright %s\strut}`, room, breakable.Replace(cell))
+	}
+	return int(last.cellWidth/room) + 2 // Ragged lines are not full.
+}
+
+// writeTabular writes the rows from first up to end.
+func writeTabular(w io.Writer, columns []latexColumn, first, end int) {
 	across := func(separator string, part func(latexColumn) string) string {
 		parts := make([]string, len(columns))
 		for i, c := range columns {
@@ -155,7 +195,7 @@ func writeTabular(w io.Writer, columns []latexColumn, rows int) {
 	}
 	fmt.Fprintf(w, "\\begin{tabular}{@{}%s@{}}\n", across("", func(c latexColumn) string { return c.alignment }))
 	fmt.Fprintf(w, "\\toprule\n%s \\\\\n\\midrule\n", across(" & ", func(c latexColumn) string { return c.heading() }))
-	for row := range rows {
+	for row := first; row < end; row++ {
 		fmt.Fprintf(w, "%s \\\\\n", across(" & ", func(c latexColumn) string { return c.cells[row] }))
 	}
 	fmt.Fprint(w, "\\bottomrule\n\\end{tabular}\n")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +62,7 @@ t & test\_loss & \_name\textbar{} \\
 	}
 }
 
-func TestAWideTableOfAnyTextFitsAColumnOfAnArticle(t *testing.T) {
+func TestALargeTableOfAnyTextFitsTheColumnsOfAnArticle(t *testing.T) {
 	if _, absent := exec.LookPath("pdflatex"); absent != nil || testing.Short() {
 		t.Skip("it runs pdflatex")
 	}
@@ -78,12 +79,15 @@ func TestAWideTableOfAnyTextFitsAColumnOfAnArticle(t *testing.T) {
 	for i := range 12 {
 		table.Add(results.Field{Name: fmt.Sprint(strings.Repeat("gap_", i%4), i), Type: results.Float})
 	}
-	for _, text := range texts {
+	arch := &results.Column{Field: results.Field{Name: "arch", Type: results.Text}}
+	for _, text := range slices.Concat(texts, texts) {
+		arch.Append("|nor_conv_3x3~0|+|nor_conv_3x3~0|avg_pool_3x3~1|+|skip_connect~0|nor_conv_1x1~1|nor_conv_3x3~2|")
 		table.Columns[0].Append(text)
 		for i, c := range table.Columns[1:] {
 			c.Append(math.Pow(-math.Pi, float64(5*i-30)))
 		}
 	}
+	table.Put(arch)
 	article := `\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}` +
 		latexOf(table, 3) + "\n\\raggedright " + escapeLaTeX(symbols) + `\end{document}`
 	dir := t.TempDir()
@@ -92,7 +96,7 @@ func TestAWideTableOfAnyTextFitsAColumnOfAnArticle(t *testing.T) {
 	}
 	command := exec.Command("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "a.tex")
 	command.Dir = dir
-	if log, err := command.CombinedOutput(); err != nil || strings.Contains(string(log), `Overfull \hbox`) {
+	if log, err := command.CombinedOutput(); err != nil || strings.Contains(string(log), "Overfull") {
 		t.Errorf("%v\n%s", err, log)
 	}
 }

@@ -84,8 +84,8 @@ func (f *formatFlags) print(c *cobra.Command, table *results.Table) error {
 	case "latex":
 		tabulars, err := typeset.LaTeX(w, table.Head(rows), f.inches)
 		if tabulars > 1 {
-			c.PrintErrf("Note: it takes %d tabulars to fit %g inches. "+
-				"--columns chooses fewer, and --width 0 gives one.\n", tabulars, f.inches)
+			c.PrintErrf("Note: it takes %d tabulars to fit %g inches. They can go on to the next page only "+
+				"outside a float. --columns and --rows choose fewer, and --width 0 gives one.\n", tabulars, f.inches)
 		}
 		return failed(err)
 	}
