@@ -194,15 +194,22 @@ func needPython(t *testing.T) shell {
 	return newShell(t)
 }
 
-func TestThePythonPlugin(t *testing.T) {
+// runPythonBound runs a copy of the example in a folder, whose script must rebuild the network.
+func runPythonBound(t *testing.T, folder string) shell {
 	s := needPython(t)
-	must(0, os.CopyFS(s.dir, os.DirFS("docs/examples/python-bound")))
+	must(0, os.CopyFS(s.dir, os.DirFS(folder)))
 	s.run("boundlab", "run", "path-norm.yaml")
-	if rows := s.run("boundlab", "show", "path-norm.yaml", "agreement", "--csv"); strings.Count(rows, ",true\n") != 5 {
+	rows := s.run("boundlab", "show", "path-norm.yaml", "agreement", "--csv")
+	if strings.Count(rows, ",true\n") != 5 {
 		t.Errorf("the rebuilt network has other losses:\n%s", rows)
 	}
-	if output := s.run("sh", "-c", "! boundlab run path-norm.yaml --set "+
-		"models.net.activation=tanh"); !strings.Contains(output, "needs a relu network") {
+	return s
+}
+
+func TestThePythonPlugin(t *testing.T) {
+	s := runPythonBound(t, "docs/examples/python-bound")
+	output := s.run("sh", "-c", "! boundlab run path-norm.yaml --set models.net.activation=tanh")
+	if !strings.Contains(output, "needs a relu network") {
 		t.Errorf("got %s", output)
 	}
 }

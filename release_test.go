@@ -63,12 +63,4 @@ func TestTheReleasedGoPluginRuns(t *testing.T) {
 	}
 }
 
-func TestTheReleasedPythonPluginRuns(t *testing.T) {
-	s := needPython(t)
-	must(0, os.CopyFS(s.dir, os.DirFS(released+"/python-bound")))
-	s.run("boundlab", "run", "path-norm.yaml")
-	rows := s.run("boundlab", "show", "path-norm.yaml", "agreement", "--csv")
-	if strings.Count(rows, ",true\n") != 5 {
-		t.Errorf("the rebuilt network has other losses:\n%s", rows)
-	}
-}
+func TestTheReleasedPythonPluginRuns(t *testing.T) { runPythonBound(t, released+"/python-bound") }
