@@ -109,5 +109,6 @@ func boundSobolev(job *registry.Job, p *sobolevParams) ([]sobolevRow, error) {
 		return nil, registry.Faultf("diameter", "the training rows are all one point, so give the domain's")
 	}
 	factor, norm := theorem.PoincareFactor(), theorem.SobolevNormBound()
-	return []sobolevRow{{Kappa: math.Sqrt(theorem.KappaSquared), Factor: factor, NormBound: norm, Bound: factor * norm}}, nil
+	row := sobolevRow{Kappa: math.Sqrt(theorem.KappaSquared), Factor: factor, NormBound: norm, Bound: factor * norm}
+	return []sobolevRow{row}, nil
 }
