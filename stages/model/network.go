@@ -17,7 +17,7 @@ var Layers = registry.DefineValue(registry.About{
 	Doc: "A torch.nn.Sequential of the same layers, with its names, defaults and initial distributions. " +
 		"The solver's data decides the input's shape, and its loss the number of outputs. " +
 		"Batch norm uses the batch's statistics in a step of training, and its running ones in every score and kernel. " +
-		"These are the layers, with all their options:\n\n" + describeLayers(),
+		"These are the layers, with all their options. Stride, padding and bias show their defaults.\n\n" + describeLayers(),
 	Example: "layers: [{dense: 6}, layer_norm, tanh, dense]",
 	Gives: Gives(registry.Gives{
 		Blocks:      "",

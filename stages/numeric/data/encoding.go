@@ -20,7 +20,7 @@ type Column struct {
 	Means []float64
 }
 
-// Encoded returns inputs that have the same stored rows, and read them through an encoding. With nil they read as stored.
+// Encoded returns inputs that read the same stored rows through an encoding. With nil they read as stored.
 func (in *Inputs) Encoded(encoding Encoding) *Inputs {
 	encoded := *in
 	encoded.Width = in.storedWidth()

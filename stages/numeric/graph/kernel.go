@@ -12,8 +12,13 @@ import (
 // A kernelView is the view of a network that scores each row by itself.
 type kernelView[T linalg.Float] struct{ *view[T] }
 
-// plain lets Kernel reach the view within a kernelView and within a stepView alike.
-func (v kernelView[T]) plain() *view[T] { return v.view }
+// viewOf returns the view within one that has kernels.
+func viewOf[T linalg.Float](v nn.View[T]) *view[T] {
+	if stepped, ok := v.(stepView[T]); ok {
+		return stepped.view
+	}
+	return v.(kernelView[T]).view
+}
 
 // Kernel implements nn.KernelView.
 func (v kernelView[T]) Kernel(par linalg.Parallel, state []T, other nn.View[T], kernel linalg.Matrix[T]) {
@@ -31,7 +36,7 @@ func (v kernelView[T]) Kernel(par linalg.Parallel, state []T, other nn.View[T], 
 		return all
 	}
 
-	columns := other.(interface{ plain() *view[T] }).plain()
+	columns := viewOf(other)
 	symmetric := columns == v.view
 	var leftMemory, rightMemory linalg.Scratch[T]
 	nn.EvenPieces(nil, kernel.Rows, layout.blockRows, func(top, bottom int) {

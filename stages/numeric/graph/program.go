@@ -133,7 +133,8 @@ func (c compiler) emitGradients(n *node) {
 	for _, addend := range slices.Backward(n.addends()) {
 		c.addGradient(addend, dy)
 	}
-	if n.isSum() || !(c.wantsDX[n.index] || n.hasWeights()) {
+	hasWork := c.wantsDX[n.index] || n.hasWeights()
+	if n.isSum() || !hasWork {
 		return
 	}
 	dx := c.emitBackward(n, dy)
