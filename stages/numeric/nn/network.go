@@ -62,7 +62,7 @@ type Objective[T linalg.Float] interface {
 	SquaredGradientNorm(par linalg.Parallel, state []T) float64
 }
 
-// A View is a network on fixed examples, and also gives results for each of them. Several goroutines may share one.
+// A View is a network on fixed examples, and also gives results for each of them. Several goroutines may use one.
 type View[T linalg.Float] interface {
 	Objective[T]
 	Evaluate(par linalg.Parallel, state []T) Fit

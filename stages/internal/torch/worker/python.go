@@ -48,7 +48,7 @@ type Python struct{ Program, Folder string }
 
 // settings go before the user's environment, which can so override them.
 var settings = []string{
-	// Idle threads soon sleep, since other jobs share the cores.
+	// Idle threads soon sleep, since other jobs need the cores.
 	"KMP_BLOCKTIME=1", "GOMP_SPINCOUNT=20000",
 	// glibc would hand each large array back to the system, and fault it in again at the next step.
 	"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=536870912",

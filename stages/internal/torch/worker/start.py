@@ -1,4 +1,4 @@
-"""What Python is started with. It reads the worker's modules from its standard input, so that no file is left behind."""
+"""What Python is started with. It reads the worker's modules from standard input, so that no file is left behind."""
 
 import sys
 
