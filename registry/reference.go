@@ -98,10 +98,16 @@ func (p *Param) typeName(t reflect.Type) string {
 	case Optional:
 		return p.typeName(t.Elem())
 	case List:
+		if ShapeOf(t.Elem()) == List {
+			return fmt.Sprintf("a list of %s, or of lists of %[1]s", p.typeName(t.Elem().Elem()))
+		}
 		return "one or a list: " + p.typeName(t.Elem())
 	case Mapping:
 		return "mapping to " + p.typeName(element(t))
 	case OneOrList:
+		if t.Field(0).Type.Elem().Kind() == reflect.Interface {
+			return "a mapping or a list"
+		}
 		return p.typeName(t.Field(0).Type) + ", or a list: " + p.typeName(t.Field(1).Type.Elem())
 	}
 	if p.Enum != nil {

@@ -109,6 +109,22 @@ func TestLayersThatDoNotFitAreRefusedAtCheck(t *testing.T) {
 	}
 }
 
+// Until a table is read, its rows may be flat or images. The error must not come from the wrong guess.
+func TestAMistakeInALayerIsNamedBeforeTheDataIsKnown(t *testing.T) {
+	l := newLab(t)
+	for layers, want := range map[string]string{
+		"[{dense: 4}, rleu, dense]":                  `layer 1: unknown layer "rleu"`,
+		"[{conv: 4, size: 1}, rleu, dense]":          `layer 1: unknown layer "rleu"`,
+		"[{dense: 4}, {softplus: {beta: 2}}, dense]": "softplus must be a number, not {beta: 2}",
+		"[{dense: 4}, {softplus: null, beta: 2}]":    `unknown option "beta": write the layer as in {softplus: 1}`,
+	} {
+		l.refuses(want, "models: {net: {use: network, layers: "+layers+"}}")
+	}
+	const certify = "datasets: {d: {use: mnist}}\nbounds: {c: {use: pac_bayes, model: net, data: d}}\n"
+	l.refuses("has layer_norm as layer 2", certify+"models: {net: {use: network, layers: [flatten, {dense: 4}, layer_norm, dense]}}")
+	l.refuses("after the last", certify+"models: {net: {use: network, layers: [flatten, dense, relu]}}")
+}
+
 func TestLayersThatDoNotFitATableAreRefusedWhenItIsRead(t *testing.T) {
 	const layers = "models.net={use: network, layers: [{residual: {dense: 3}}, dense]}"
 	const want = "layer 0 (residual): its layers give [3], but its shortcut gives [6]"

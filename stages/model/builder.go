@@ -15,9 +15,9 @@ type builder struct {
 	outputs int // that the loss needs
 	err     error
 
-	widest  int        // the largest width that the spec gives a layer
-	applied int        // counts the layers so far
-	top     []topLayer // lists the layers that are in no residual
+	widest int        // the largest width that the spec gives a layer
+	fitted int        // counts the layers so far that fit their inputs
+	top    []topLayer // lists the layers that are in no residual
 }
 
 // newBuilder starts a graph. Zero stands for a size that is not known yet.
@@ -54,7 +54,9 @@ func (b *builder) sequence(prefix string, layers []any, x graph.Value) graph.Val
 			b.top = append(b.top, topLayer{part: kind.part, input: b.graph.EndBlock(x)})
 		}
 		x = kind.apply(e, x)
-		b.applied++
+		if b.graph.Err() == nil {
+			b.fitted++
+		}
 		mistake := cmp.Or(e.refuseUnread(), e.mistake, b.graph.Err())
 		if mistake != nil && b.err == nil { // A mistake within a residual has already been named.
 			b.err = fmt.Errorf("layer %s (%s): %w", e.name, e.kind, mistake)

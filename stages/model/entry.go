@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +15,8 @@ import (
 )
 
 // An entry is one item of a spec's list of layers: a kind's name, or a mapping of that name and any options.
-// Its methods read an option each. After a mistake they return harmless values, so that a kind needs no checks.
+// Its methods read an option each. The value after the name, such as 16 in {conv: 16}, is the option e.kind.
+// After a mistake they return harmless values, so that a kind needs no checks.
 type entry struct {
 	*builder
 	name    string // its place, such as 3.main.0
@@ -82,6 +84,9 @@ func (e *entry) refuseUnread() error {
 		}
 		if key != e.kind {
 			known := slices.DeleteFunc(slices.Clone(e.read), func(option string) bool { return option == e.kind })
+			if len(known) == 0 {
+				return fmt.Errorf("unknown option %q: write the layer as in %s", key, e.kinds[e.kind].example)
+			}
 			return fmt.Errorf("unknown option %q: %s", key, registry.Suggest(key, known))
 		}
 		if e.options[key] != nil {
@@ -89,6 +94,12 @@ func (e *entry) refuseUnread() error {
 		}
 	}
 	return nil
+}
+
+// asWritten shows a part of a spec as YAML does on one line, which is JSON with no quotes.
+func asWritten(value any) string {
+	text, _ := json.Marshal(value) // A NaN gives no text, and the message still names its place.
+	return strings.NewReplacer(`"`, "", ":", ": ", ",", ", ").Replace(string(text))
 }
 
 func (e *entry) fail(format string, args ...any) {
@@ -126,7 +137,7 @@ func (e *entry) number(key string, fallback, least, most float64) float64 {
 	case float64:
 		x = value
 	default:
-		e.fail("%s must be a number, not %v", key, value)
+		e.fail("%s must be a number, not %s", key, asWritten(value))
 		return least
 	}
 	if !(x >= least && x <= most) {
@@ -174,7 +185,7 @@ func (e *entry) flag(key string, fallback bool) bool {
 	case bool:
 		return value
 	default:
-		e.fail("%s must be true or false, not %v", key, value)
+		e.fail("%s must be true or false, not %s", key, asWritten(value))
 	}
 	return fallback
 }

@@ -19,7 +19,7 @@ var (
 
 // KernelParams are the parameters of a kernel.
 type KernelParams struct {
-	Length []float64 `param:"length" min:"1e-30" max:"1e30" default:"[1]" doc:"One length, or one for each feature. If it is left out, kernel_ridge refuses rows that all lie too far apart for it."`
+	Length []float64 `param:"length" min:"1e-30" max:"1e30" default:"[1]" doc:"The parameter length, as the spec gives it."`
 }
 
 // Check implements registry.Checker.

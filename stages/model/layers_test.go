@@ -28,19 +28,16 @@ func parseLayers(t *testing.T, text string) (layers []any) {
 	return layers
 }
 
-// around puts a layer between two with weights, on images or else on flat rows.
-func around(t *testing.T, example string) *graph.Graph {
+// around puts a layer wherever it fits: on images and on flat rows, both first and after a layer with weights.
+func around(t *testing.T, example string) (graphs []*graph.Graph) {
 	t.Helper()
-	var failures []error
-	for _, before := range []string{"{conv: 4, size: 1}", "flatten, {dense: 4}"} {
-		b := buildLayers(parseLayers(t, "["+before+", "+example+", flatten, dense]"), graph.Image(2, 4, 4), 3)
+	for _, before := range []string{"", "{conv: 4, size: 1}, ", "flatten, ", "flatten, {dense: 4}, "} {
+		b := buildLayers(parseLayers(t, "["+before+example+", flatten, dense]"), graph.Image(2, 4, 4), 3)
 		if b.err == nil {
-			return b.graph
+			graphs = append(graphs, b.graph)
 		}
-		failures = append(failures, b.err)
 	}
-	t.Fatalf("the example fits neither images nor flat rows: %v", failures)
-	return nil
+	return graphs
 }
 
 // This holds a new layer to finite differences, with no test of its own.
@@ -52,49 +49,58 @@ func TestEveryLayersExampleHasTheRightDerivatives(t *testing.T) {
 					t.Errorf("the example leaves out %s", option)
 				}
 			}
-			rng := data.Random("layers", 0, 0)
-			normal := func(count int) []float64 {
-				x := make([]float64, count)
-				for i := range x {
-					x[i] = rng.NormFloat64()
-				}
-				return x
+			graphs := around(t, kind.example)
+			if len(graphs) == 0 {
+				t.Fatal("the example fits neither images nor flat rows")
 			}
-			g := around(t, kind.example)
-			net := graph.NewNetwork[float64](g, nn.CrossEntropy, g.Draw(rng))
-			inputs := &data.Inputs{Width: 32, Numbers: normal(3 * 32)}
-			view := net.On(nil, data.Examples{Inputs: inputs, Rows: data.Range(0, 3), Targets: []float64{0, 1, 2}, Classes: 3})
-			direction := normal(len(net.Start()))
-			clear(direction[net.Trainable():])
-
-			const step = 1e-7 // It is so short that no ReLU switches within it.
-			slope := func(f func(state []float64) float64) float64 {
-				ahead, behind := slices.Clone(net.Start()), slices.Clone(net.Start())
-				floats.AddScaled(ahead, step, direction)
-				floats.AddScaled(behind, -step, direction)
-				return (f(ahead) - f(behind)) / (2 * step)
+			for _, g := range graphs {
+				checkDerivatives(t, g)
 			}
-			loss := func(state []float64) float64 { return view.Loss(nil, state) }
-			derivative := func(state []float64) float64 {
-				gradient := make([]float64, len(state))
-				view.Gradient(nil, state, 1, gradient)
-				return floats.Dot(gradient, direction)
-			}
-			check := func(what string, got, want float64) {
-				if !(math.Abs(got-want) <= 1e-6*max(1, math.Abs(want))) {
-					t.Errorf("%s is %g, want %g", what, got, want)
-				}
-			}
-			check("the gradient along a direction", derivative(net.Start()), slope(loss))
-
-			if !g.HasHessian() {
-				t.Fatal("network promises a Hessian: give the layer the methods of graph.Curved, or a simpler graph.Form")
-			}
-			hessian := view.(nn.CurvedView[float64]).Hessian(nil, net.Start())
-			product := make([]float64, len(direction))
-			hessian.Times(nil, direction, product)
-			check("vᵀ(Hv)", floats.Dot(product, direction), slope(derivative))
-			check("vᵀHv", hessian.Forms(nil, [][]float64{direction})[0], slope(derivative))
 		})
 	}
+}
+
+func checkDerivatives(t *testing.T, g *graph.Graph) {
+	rng := data.Random("layers", 0, 0)
+	normal := func(count int) []float64 {
+		x := make([]float64, count)
+		for i := range x {
+			x[i] = rng.NormFloat64()
+		}
+		return x
+	}
+	net := graph.NewNetwork[float64](g, nn.CrossEntropy, g.Draw(rng))
+	inputs := &data.Inputs{Width: 32, Numbers: normal(3 * 32)}
+	view := net.On(nil, data.Examples{Inputs: inputs, Rows: data.Range(0, 3), Targets: []float64{0, 1, 2}, Classes: 3})
+	direction := normal(len(net.Start()))
+	clear(direction[net.Trainable():])
+
+	const step = 1e-7 // It is so short that no ReLU switches within it.
+	slope := func(f func(state []float64) float64) float64 {
+		ahead, behind := slices.Clone(net.Start()), slices.Clone(net.Start())
+		floats.AddScaled(ahead, step, direction)
+		floats.AddScaled(behind, -step, direction)
+		return (f(ahead) - f(behind)) / (2 * step)
+	}
+	loss := func(state []float64) float64 { return view.Loss(nil, state) }
+	derivative := func(state []float64) float64 {
+		gradient := make([]float64, len(state))
+		view.Gradient(nil, state, 1, gradient)
+		return floats.Dot(gradient, direction)
+	}
+	check := func(what string, got, want float64) {
+		if !(math.Abs(got-want) <= 1e-6*max(1, math.Abs(want))) {
+			t.Errorf("%s is %g, want %g", what, got, want)
+		}
+	}
+	check("the gradient along a direction", derivative(net.Start()), slope(loss))
+
+	if !g.HasHessian() {
+		t.Fatal("network promises a Hessian: give the layer the methods of graph.Curved, or a simpler graph.Form")
+	}
+	hessian := view.(nn.CurvedView[float64]).Hessian(nil, net.Start())
+	product := make([]float64, len(direction))
+	hessian.Times(nil, direction, product)
+	check("vᵀ(Hv)", floats.Dot(product, direction), slope(derivative))
+	check("vᵀHv", hessian.Forms(nil, [][]float64{direction})[0], slope(derivative))
 }

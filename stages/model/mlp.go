@@ -87,9 +87,9 @@ type mlpValue struct {
 type mlpRow struct {
 	Hidden           string `column:"hidden" doc:"The hidden widths."`
 	Depth            int    `column:"depth" doc:"Weight matrices."`
-	Activation       string `column:"activation" doc:"As given."`
-	Parameterization string `column:"parameterization" doc:"As given."`
-	Bias             bool   `column:"bias" doc:"As given."`
+	Activation       string `column:"activation" doc:"The parameter activation, as the spec gives it."`
+	Parameterization string `column:"parameterization" doc:"The parameter parameterization, as the spec gives it."`
+	Bias             bool   `column:"bias" doc:"The parameter bias, as the spec gives it."`
 }
 
 func declareMLP(_ *registry.Job, p *mlpParams) (*mlpValue, []mlpRow, error) {

@@ -33,7 +33,7 @@ type nasParams struct {
 	Draw     *int           `param:"draw" min:"0" max:"15624" doc:"In place of arch, the cell at this place, from 0, in the pool or else in a random order of all 15,625."`
 	Pool     *registry.File `param:"pool" doc:"A text file of cells to draw from, one on each line."`
 	Cells    int            `param:"cells" min:"1" max:"100" doc:"Cells in each of the three stages."`
-	Channels int            `param:"channels" min:"1" max:"1024" doc:"Of the first stage. Multiples of 16 are fastest."`
+	Channels int            `param:"channels" min:"1" max:"1024" doc:"The channels of the first stage. Multiples of 16 are fastest."`
 	Seed     int            `param:"seed" doc:"Chooses the order of the cells, and the initial weights."`
 	Weights  *registry.File `param:"weights" doc:"Initial weights in place of random ones: a safetensors file, as a command stage is handed."`
 }

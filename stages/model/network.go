@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/numeric/graph"
@@ -57,7 +58,7 @@ func (p *networkParams) sketch(task Task) *builder {
 		return b
 	}
 	flat := buildLayers(p.Layers, graph.Flat(task.Width), task.Outputs)
-	if flat.err == nil || flat.applied > b.applied {
+	if flat.err == nil || flat.fitted > b.fitted {
 		return flat
 	}
 	return b
@@ -92,7 +93,7 @@ func (p *networkParams) Lacks(ability registry.Ability) string {
 	case ability == RandomStart:
 		return hasGivenWeights
 	case ability == DenseLayers:
-		return "has another kind of layer, or an activation before the first or after the last"
+		return p.whyNotDense()
 	case ability == OneMode:
 		return "has batch_norm, which trains in another mode than it is scored in"
 	case ability == Limit:
@@ -101,6 +102,17 @@ func (p *networkParams) Lacks(ability registry.Ability) string {
 		return "has a residual or a normalization"
 	}
 	return "has convolutions, biases, overlapping pools or another activation"
+}
+
+// whyNotDense names the first layer that keeps the network from being dense layers with activations between them.
+func (p *networkParams) whyNotDense() string {
+	for i, written := range p.Layers {
+		between := buildLayers([]any{"dense", written, "dense"}, graph.Flat(1), 1)
+		if between.err != nil || between.graph.Activations() == nil {
+			return fmt.Sprintf("has %s as layer %d", asWritten(written), i)
+		}
+	}
+	return "has an activation before the first dense layer or after the last"
 }
 
 type networkValue struct {
@@ -116,7 +128,7 @@ func (m *networkValue) layers() ([]any, error) {
 }
 
 type networkRow struct {
-	Parameters *int `column:"parameters" doc:"Trainable weights. The data decides some sizes, so it is NULL without weights, or shape and outputs."`
+	Parameters *int `column:"parameters" doc:"The number of trainable weights. The data decides some sizes, so this is NULL unless the model has weights, or both shape and outputs."`
 	Depth      int  `column:"depth" doc:"Dense and convolutional layers, those of shortcuts included."`
 	Width      *int `column:"width" doc:"The most units or channels that layers gives any layer."`
 }

@@ -9,7 +9,7 @@ import (
 var Adam = DefineDescent(registry.About{
 	Name: "adam",
 	Doc: "Steps on all the rows or on batches, as PyTorch's AdamW takes them. Give one of steps, epochs and time. " +
-		"They do not follow the gradient, so u1 is NULL.",
+		"The loss path kernel describes only steps along the plain gradient, so u1 is NULL.",
 	Example: "model: net, data: points, loss: logistic, rate: 0.01, steps: 4",
 }, adamParams{Descent: DescentDefaults, Betas: []float64{0.9, 0.999}, Epsilon: 1e-8})
 

@@ -18,7 +18,7 @@ type networkParams struct {
 	Model       registry.Input[model.Network]    `param:"model,required" doc:"The network."`
 	Data        registry.Input[*dataset.Dataset] `param:"data,required" doc:"The dataset."`
 	Loss        nn.Loss                          `param:"loss,required" enum:"logistic,sigmoid,cross_entropy,squared" doc:"logistic and sigmoid take two classes as −1 and +1. squared is ½‖f − y‖², on numbers, on ±1 or on one-hot rows."`
-	Precision   string                           `param:"precision" enum:"float32,float64" doc:"Of the weights and gradients. A run goes over to float64 by itself where float32 is too coarse for it. Sums are always in float64."`
+	Precision   string                           `param:"precision" enum:"float32,float64" doc:"The type of the weights and gradients. A run goes over to float64 by itself where float32 is too coarse for it. Sums are always in float64."`
 	SaveWeights bool                             `param:"save_weights" doc:"Write the whole state_dict at each checkpoint as a safetensors file, and its path in the column weights."`
 }
 

@@ -48,10 +48,16 @@ func (r *Run) setOptimizer(name string, optimizer train.Optimizer) error {
 		return fmt.Errorf("the optimizer's settings cannot be stored: %w", err)
 	}
 	r.Schedule.Optimizer, r.Schedule.Rule = optimizer, nn.Rule{Name: name, Settings: settings}
-	if reflect.TypeOf(optimizer).PkgPath() != reflect.TypeFor[train.SGD]().PkgPath() {
+	if !isBuiltIn(optimizer) {
 		r.Program, err = program()
 	}
 	return err
+}
+
+// isBuiltIn reports whether an optimizer's code is here or in train. The key of whatever takes a Run covers both.
+func isBuiltIn(optimizer train.Optimizer) bool {
+	home := reflect.TypeOf(optimizer).PkgPath()
+	return home == reflect.TypeFor[Run]().PkgPath() || home == reflect.TypeFor[train.SGD]().PkgPath()
 }
 
 // program identifies the executable, which holds a plugin's optimizer.

@@ -36,7 +36,7 @@ type RidgeParams struct {
 	LambdaPower float64                          `param:"lambda_power" min:"0" max:"10" doc:"Use lambda·n^(−lambda_power)."`
 	Beta        *float64                         `param:"beta" min:"0" max:"1e30" doc:"The weight of the gradients. Default: 1 if the data has them, else 0."`
 	Method      rkhs.Method                      `param:"method" enum:"auto,direct,iterative" doc:"direct is Cholesky's. iterative is conjugate gradients that never form the matrix. auto is direct up to 1,500 unknowns, and up to 12,000 if iterating stalls."`
-	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating stops, once it is also below 1,000 times this share of the training error. Up to 1,500 unknowns, where it costs little, it goes on to 1e-10 at least."`
+	Tolerance   float64                          `param:"tolerance" min:"1e-14" max:"1e-3" doc:"The relative residual at which iterating may stop. The residual must also be below 1,000 × tolerance × the training error. A system of up to 1,500 unknowns goes on to 1e-10 at least."`
 	Predictions bool                             `param:"predictions" doc:"Also write the table predictions, with gradient_1 and so on after the columns below, in the file's units."`
 }
 
@@ -101,13 +101,13 @@ type ridgeRow struct {
 	GradientRMSE *float64 `column:"gradient_rmse,main" noise:"1e-6" doc:"√ of the mean of ‖g − ∇f‖² on the test rows, if they have gradients. It covers the derivatives that are given, in the file's units."`
 	TrainRMSE    float64  `column:"train_rmse,main" noise:"1e-6" doc:"The same as rmse, on the training rows."`
 	Norm         float64  `column:"rkhs_norm,main" doc:"‖f‖. NULL if the coefficients cancel so much that float64 cannot tell it."`
-	Residual     float64  `column:"residual" noise:"1e-6" doc:"Of the linear system, relative."`
+	Residual     float64  `column:"residual" noise:"1e-6" doc:"The linear system's relative residual."`
 	Iterations   int      `column:"iterations" noise:"1e9" doc:"Of conjugate gradients, or 0 if the direct method gave the answer."`
 }
 
 type predictionRow struct {
 	Row        int     `column:"row,key" doc:"The test row, from 0."`
-	Prediction float64 `column:"prediction" doc:"f there."`
+	Prediction float64 `column:"prediction" doc:"The fitted function's value on the row."`
 }
 
 func fitRidge(job *registry.Job, p *RidgeParams) (*Regression, []ridgeRow, error) {

@@ -26,7 +26,7 @@ var TrainedElsewhere = registry.DefineValue(registry.About{
 type trainedParams struct {
 	networkParams
 	Weights []registry.File `param:"weights,required" doc:"The checkpoints in order, each a whole state_dict as a safetensors file."`
-	Times   []float64       `param:"times" above:"0" doc:"Their training times: the sum of the steps' rates. Default: 1, 2, … as labels only."`
+	Times   []float64       `param:"times" above:"0" doc:"The training time of each file of weights, which is the sum of its steps' rates. Default: 1, 2, …, which only name them."`
 }
 
 func (p *trainedParams) facts() Facts {

@@ -64,6 +64,7 @@ func (n *network) Build(_ *registry.Job, task model.Task) (model.Blueprint, erro
 		Out:            x.Shape,
 		Weights:        []graph.Array{graph.Constant("a", []int{1}, 0.1)},
 		BackwardReadsX: true,
+		Activates:      true,
 	})
 	x = g.Dense("head", x, task.Outputs, true)
 	return model.FromGraph("quadratic", g, x, task, model.Initial{Seed: n.Seed})

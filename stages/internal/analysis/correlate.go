@@ -29,7 +29,7 @@ type correlateParams struct {
 	X         registry.Either[string, string] `param:"x,required" doc:"One column, or a list of them. A list adds the key x, which holds their names."`
 	Y         string                          `param:"y,required" doc:"The other column."`
 	Repeats   []string                        `param:"repeats" doc:"Keys to average x and y across first, such as seed. Each average is then one point."`
-	Resamples int                             `param:"resamples" min:"0" max:"10000" doc:"Of the bootstrap. With 0 there is no interval."`
+	Resamples int                             `param:"resamples" min:"0" max:"10000" doc:"How many resamples the bootstrap takes. With 0 there is no interval."`
 	Seed      int                             `param:"seed" doc:"Draws the resamples."`
 }
 

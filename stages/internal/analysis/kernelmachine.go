@@ -63,13 +63,13 @@ type influenceRow struct {
 	TrainRow  int     `column:"train_row,key" doc:"A training row, from 0."`
 	Influence float64 `column:"influence" doc:"Its share of the sum at the last checkpoint. A positive one lowered the loss."`
 	ID        *string `column:"id" doc:"The followed row's id, if its table has one."`
-	TrainID   *string `column:"train_id" doc:"The training row's."`
+	TrainID   *string `column:"train_id" doc:"The training row's name, if the table has an id."`
 }
 
 type kernelRow struct {
 	solver.Time
 	Row    int     `column:"row,key" doc:"A training row."`
-	Other  int     `column:"other_row,key" doc:"Another."`
+	Other  int     `column:"other_row,key" doc:"The second training row of the pair."`
 	Kernel float64 `column:"kernel" doc:"K between them, from the start to the last checkpoint."`
 }
 

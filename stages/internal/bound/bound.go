@@ -1,5 +1,5 @@
 // Package bound holds the stages that say how well a run generalizes.
-// Each is one file that starts with its declaration. Start at vcdimension.go, the shortest, and then at define.
+// Each is one file that starts with its declaration. Start at spectralnorm.go, and then at define.
 package bound
 
 import (
@@ -16,7 +16,7 @@ type onRun struct {
 	Run registry.Input[*solver.Run] `param:"run,required" doc:"The solver whose training is bounded."`
 }
 
-// assume refuses a run that breaks an assumption which is no ability. A bound that has one overrides it.
+// assume refuses a run for a reason that About.Asks cannot state, such as its loss. A bound may override it.
 func (*onRun) assume(solver.Facts) error { return nil }
 
 func (p *onRun) base() *onRun { return p }
@@ -85,6 +85,19 @@ func overTime(t *solver.Training, bound func(checkpoint int, time float64) float
 		rows = append(rows, timedRow{solver.Time{T: time}, boundRow{new(bound(checkpoint, time))}})
 	}
 	return rows
+}
+
+// ofWeights makes a row for each checkpoint from its weights, which are in the order of t.Tensors.
+// anatomyOf finds the matrices among them, with their scales. The bound is NULL for a run that diverged.
+func ofWeights(job *registry.Job, t *solver.Training, bound func(weights []float64) float64) []timedRow {
+	if !t.HasWeights() {
+		return noBound(t)
+	}
+	bounds := make([]float64, len(t.Schedule.Checkpoints))
+	job.For(len(bounds), func(checkpoint int) {
+		bounds[checkpoint] = bound(t.Weights(checkpoint + 1)) // Weights(0) is the start, which has no row.
+	})
+	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] })
 }
 
 // noBound is NULL at every checkpoint.

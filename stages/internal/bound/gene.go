@@ -27,7 +27,7 @@ type geneParams struct {
 	onRun
 	Probe     int    `param:"probe" min:"1" doc:"The kernel's trace is scaled up from this many training rows, drawn at random."`
 	Estimator string `param:"estimator" enum:"paper,probe" doc:"paper follows Equation 5. probe does what its authors' code does: the probe also stands in for the batch and the training loss. Batch norm without running statistics then takes that loss over the whole probe at once."`
-	Every     int    `param:"every" min:"1" doc:"On a descent, measure the probe's gradients only at the start, at every so many steps and at checkpoints, and interpolate their squared norms between. Where a norm changes by a factor over 1.5, steps between are measured too."`
+	Every     int    `param:"every" min:"1" doc:"On a descent, measure the probe's gradients only at every so many steps, and interpolate between. The start and the checkpoints are always measured. So are steps between two measurements that differ by a factor over 1.5."`
 	Seed      int    `param:"seed" doc:"Chooses the probe."`
 }
 

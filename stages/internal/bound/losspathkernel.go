@@ -75,8 +75,8 @@ var kernelAbilities = []registry.Ability{model.Kernels, model.OneMode, solver.Gr
 type lpkRow struct {
 	solver.Time
 	Resamples  int      `column:"resamples,key" doc:"Members of the family, besides the run itself."`
-	TrainLoss  float64  `column:"train_loss,main" doc:"The run's."`
-	TestLoss   *float64 `column:"test_loss,main" doc:"The run's."`
+	TrainLoss  float64  `column:"train_loss,main" doc:"The run's mean loss on its training rows."`
+	TestLoss   *float64 `column:"test_loss,main" doc:"The run's mean loss on its test rows."`
 	Gap        *float64 `column:"gap,main" noise:"1e-4" doc:"test_loss − train_loss, which the bound is for."`
 	B          *float64 `column:"b" doc:"√ of the largest mean kernel on a member's own rows."`
 	Trace      *float64 `column:"trace" doc:"The largest Σ K(z_i, z_i)."`

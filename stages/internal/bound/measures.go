@@ -65,7 +65,7 @@ type measuresRow struct {
 	LogSpecOrigMain         float64 `column:"log_spec_orig_main" doc:"Σ ln S − 2 ln γ + ln Σ F/S."`
 
 	PathNorm           float64 `column:"path_norm,main" doc:"The sum of the outputs for an input of ones, with every parameter squared and every activation the identity. NULL unless all else is linear layers, sums and pooling: so with layer norm, group norm, attention or a plugin's own layer."`
-	PathNormOverMargin float64 `column:"path_norm_over_margin" doc:"That over γ²."`
+	PathNormOverMargin float64 `column:"path_norm_over_margin" doc:"The path norm over γ²."`
 
 	Flatness    float64 `column:"pacbayes_flatness,main" doc:"1/σ², where normal noise of deviation σ on the ω weights adds 0.1 to the training error."`
 	Init        float64 `column:"pacbayes_init" doc:"‖w − w₀‖²/(4σ²) + ln(n/σ) + 10."`

@@ -32,7 +32,7 @@ type sobolevParams struct {
 	ValueLimit    *float64                           `param:"value_limit" min:"0" doc:"M. Default: the largest |y| of the training rows."`
 	GradientLimit *float64                           `param:"gradient_limit" min:"0" doc:"B. Default: their largest |∂y/∂x|."`
 	Exponent      float64                            `param:"capacity_exponent" above:"0" doc:"s, in ln N(η) ≤ c_s·η^(−s) for the covering numbers."`
-	Constant      float64                            `param:"capacity_constant" above:"0" doc:"c_s."`
+	Constant      float64                            `param:"capacity_constant" above:"0" doc:"The theorem's constant c_s, which goes with capacity_exponent."`
 	Decay         float64                            `param:"decay" above:"0" max:"1" doc:"The approximation error is taken as λ^decay."`
 	Delta         float64                            `param:"delta" above:"0" below:"1" doc:"The δ of the theorem."`
 }
@@ -60,7 +60,7 @@ type sobolevRow struct {
 	Kappa     float64 `column:"kappa" doc:"√ of the largest diagonal entry of the Gram matrix, derivatives included."`
 	Factor    float64 `column:"poincare_factor" doc:"τ²/(τ² + π²β)."`
 	NormBound float64 `column:"sobolev_norm_bound" doc:"The braces of the paper's Equation 10."`
-	Bound     float64 `column:"bound" doc:"Their product, a bound on the mean squared error."`
+	Bound     float64 `column:"bound" doc:"sobolev_norm_bound times poincare_factor, which bounds the mean squared error."`
 }
 
 // largest is the greatest size among the values. A derivative that was not observed is NaN, and has none.

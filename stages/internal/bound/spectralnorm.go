@@ -23,10 +23,7 @@ type spectralParams struct {
 }
 
 func boundBySpectralNorms(job *registry.Job, p *spectralParams, t *solver.Training) ([]timedRow, error) {
-	bounds := make([]float64, len(t.Schedule.Checkpoints))
-	job.For(len(bounds), func(checkpoint int) {
-		weights := t.Weights(checkpoint + 1) // They start at t = 0.
-		bounds[checkpoint] = capacity.Spectral(*t.Chain, weights, p.Norm == "columns", t.Train.Len())
-	})
-	return overTime(t, func(checkpoint int, _ float64) float64 { return bounds[checkpoint] }), nil
+	return ofWeights(job, t, func(weights []float64) float64 {
+		return capacity.Spectral(*t.Chain, weights, p.Norm == "columns", t.Train.Len())
+	}), nil
 }

@@ -26,7 +26,7 @@ type zeroCostParams struct {
 	Batch   int                           `param:"batch" min:"2" max:"10000" doc:"Random images."`
 	Seed    int                           `param:"seed" doc:"Chooses the weights, the images and the signs. The model's own seed has no part in them."`
 	Shape   []int                         `param:"shape" min:"1" max:"1e6" doc:"Of a row: [planes, height, width] or [width]. Default: the network's own, or [3, 32, 32] for nas_bench_201."`
-	Outputs *int                          `param:"outputs" min:"1" max:"1e6" doc:"Of the last layer. Default: the network's own, or 10."`
+	Outputs *int                          `param:"outputs" min:"1" max:"1e6" doc:"The width of the last layer. Default: the network's own, or 10."`
 }
 
 func (p *zeroCostParams) task() (model.Task, error) {

@@ -14,7 +14,7 @@ import (
 
 // imageParams are what the image datasets have in common.
 type imageParams struct {
-	Classes   []class `param:"classes" doc:"The classes to keep, by number or, for CIFAR-10, by name. An entry that is a list is one class. Default: all."`
+	Classes   []class `param:"classes" doc:"The classes to keep, by number. cifar10 also takes their names. An entry that is a list is one class. Default: all."`
 	Normalize string  `param:"normalize" enum:"unit,standard" doc:"unit is pixel/255. standard gives each colour mean 0 and variance 1 over the training images."`
 }
 

@@ -27,14 +27,14 @@ type figureParams struct {
 	query.Params
 	Panel    string     `param:"panel" doc:"Draw a panel for each value of this column."`
 	Title    string     `param:"title,verbatim" doc:"Above the figure. Here, in labels and in names, $…$ is TeX mathematics and $$ is a dollar sign."`
-	XLabel   string     `param:"x_label,verbatim" doc:"Default: the column's name."`
-	YLabel   string     `param:"y_label,verbatim" doc:"Default: the column's name."`
+	XLabel   string     `param:"x_label,verbatim" doc:"The text under the x axis. Default: the column's name."`
+	YLabel   string     `param:"y_label,verbatim" doc:"The text beside the y axis. Default: the column's name."`
 	Names    namesParam `param:"names,verbatim" doc:"What to call columns and values, in the legend and elsewhere: a mapping from each to its name, or a list of the legend's names in order."`
 	LogX     bool       `param:"log_x" doc:"Use a logarithmic scale, and leave out what is not positive."`
-	LogY     bool       `param:"log_y" doc:"The same for y."`
-	Width    string     `param:"width" doc:"Of the whole figure, as in 8.5cm, 85mm, 3.25in or 240pt. A bare number is inches. Default: 8cm for one panel, and 16cm for several."`
+	LogY     bool       `param:"log_y" doc:"Give the y axis a logarithmic scale."`
+	Width    string     `param:"width" doc:"The whole figure's width, as in 8.5cm, 85mm, 3.25in or 240pt. A bare number is inches. Default: 8cm for one panel, and 16cm for several."`
 	Height   string     `param:"height" doc:"The same. Default: what suits the panels."`
-	FontSize float64    `param:"font_size" min:"4" max:"40" doc:"Of the numbers on the axes, in points. Other text, lines and the default size follow it."`
+	FontSize float64    `param:"font_size" min:"4" max:"40" doc:"The size of the numbers on the axes, in points. Other text, lines and the default size follow it."`
 }
 
 var figureDefaults = figureParams{FontSize: smallType}

@@ -55,7 +55,7 @@ func score(train, test split, report gp.Report) scoreRow {
 type featureRow struct {
 	Feature       string  `column:"feature,key" doc:"The input, in the order that the saved model takes them."`
 	Low           float64 `column:"low" doc:"Its least value in the training rows."`
-	High          float64 `column:"high" doc:"Its greatest."`
+	High          float64 `column:"high" doc:"The feature's greatest training value."`
 	Length        float64 `column:"length,main" doc:"The kernel's length at the middle of that range, in the input's units. NULL if the input is constant, or its derivatives are all zero."`
 	Warp          float64 `column:"warp,main" doc:"The log of how much longer the length is at high than at low. At ln(high/low), the fit takes the input's logarithm."`
 	Gradients     int     `column:"gradients,main" doc:"How many of its derivatives were fitted."`

@@ -36,7 +36,7 @@ const ownScores = "if any batch norm keeps running statistics"
 
 type params struct {
 	File    *registry.File  `param:"file,required" doc:"A Python file. The key covers the source files in its folder and below, and PyTorch's version."`
-	Build   string          `param:"build,required" doc:"The class or function in it that gives the module."`
+	Build   string          `param:"build,required" doc:"The parameter build, as the spec gives it."`
 	Args    any             `param:"args" doc:"Its keyword arguments. Text in them that names a file or a folder puts its content in the key too."`
 	Files   []registry.File `param:"files" match:"**" doc:"Other files and folders that the module depends on, such as weights whose path is written in the code."`
 	Weights *registry.File  `param:"weights" doc:"Initial weights in place of those that build gives: a whole state_dict as a safetensors file."`

@@ -14,7 +14,8 @@ func (g *Graph) ReLU(x Value) Value {
 		BackwardReadsY: true,
 		Kinked:         true,
 		Form:           PiecewiseLinear,
-		role:           contracts,
+		Activates:      true,
+		role:           contractive,
 		activation:     nn.Activation{Kind: nn.ReLU},
 	})
 }
@@ -46,11 +47,12 @@ func (g *Graph) smooth(x Value, activation nn.Activation) Value {
 		Float64:    smooth[float64]{activation},
 		Out:        x.Shape,
 		Memo:       x.Size(),
+		Activates:  true,
 		role:       keepsChain,
 		activation: activation,
 	}
 	if activation.Contractive() {
-		op.role = contracts
+		op.role = contractive
 	}
 	return g.Add("", x, op)
 }

@@ -49,7 +49,7 @@ func (l dense[T]) Backward(c *Call[T]) {
 		w, _ := l.split(c.Weights)
 		linalg.Gemm(c.Par, 1, c.DY, w.T(), 0, c.DX)
 	}
-	if c.WantsDWeights() { // A kernel needs only the factors.
+	if c.WantsDWeights() { // A tangent kernel takes X and DY in their place.
 		dw, db := l.split(c.DWeights())
 		linalg.Gemm(c.Par, 1, c.X.T(), c.DY, 1, dw)
 		for i := range c.DY.Rows {

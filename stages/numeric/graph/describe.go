@@ -82,7 +82,7 @@ func (g *Graph) Activations() [][]nn.Activation {
 			continue
 		case isDense:
 			after = append(after, nil)
-		case n.isActivation() && after != nil:
+		case n.activation.Kind != "" && after != nil:
 			last := len(after) - 1
 			after[last] = append(after[last], n.activation)
 		default:

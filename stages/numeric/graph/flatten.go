@@ -12,7 +12,7 @@ func (g *Graph) Flatten(x Value) Value {
 		Float64: flatten[float64]{x.Shape},
 		Out:     Flat(x.Size()),
 		Form:    Linear,
-		role:    contracts,
+		role:    contractive,
 	})
 }
 

@@ -11,7 +11,7 @@ func (g *Graph) GlobalPool(x Value) Value {
 		Out:     Image(x.Channels, 1, 1),
 		Form:    Linear,
 		Pools:   true,
-		role:    contracts,
+		role:    contractive,
 	})
 }
 

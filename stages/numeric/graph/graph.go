@@ -124,7 +124,7 @@ func (g *Graph) Sum(a, b Value) Value {
 // Identity is x as a value of its own, whose readers' gradients are summed before they join those of x.
 // It changes only the rounding.
 func (g *Graph) Identity(x Value) Value {
-	return g.attach(Op{Out: x.Shape, role: contracts}, x.node).value()
+	return g.attach(Op{Out: x.Shape, role: contractive}, x.node).value()
 }
 
 // Refuse records why a layer cannot be applied to x, and returns x.

@@ -9,7 +9,7 @@ import "github.com/boundlab/boundlab/stages/numeric/linalg"
 type Layer[T linalg.Float] interface {
 	// Forward writes Y and any Memo, from X.
 	Forward(c *Call[T])
-	// Backward writes DX from DY, if WantsDX. If the layer has weights, it adds the rows' gradients to DWeights.
+	// Backward writes DX from DY. A layer with weights does so only if WantsDX, and adds the rows' gradients to DWeights.
 	Backward(c *Call[T])
 }
 

@@ -27,6 +27,8 @@ type Op struct {
 	Form Form
 	// AddsBase says that Forward adds Base to Y, if there is one. The layer can then do the work of a Sum after it.
 	AddsBase bool
+	// Activates says that the layer applies one function to each unit. The path norm then takes it as the identity.
+	Activates bool
 	// Pools says that the layer pools pixels, and so counts in a Block's ShortestPath.
 	Pools bool
 
@@ -35,7 +37,7 @@ type Op struct {
 	// linear describes a dense or convolutional layer, and role says what any other does to an nn.Chain of those.
 	linear *nn.Linear
 	role   chainRole
-	// activation is set if the layer is one.
+	// activation is set only if nn.Activate computes the layer. pac_bayes takes no other, since it samples by itself.
 	activation nn.Activation
 	// absorbReLU has the layer do the work of a ReLU before it, which saves a pass over memory. It may be nil.
 	absorbReLU func()
@@ -43,8 +45,7 @@ type Op struct {
 	inPlace bool
 }
 
-func (op *Op) isActivation() bool { return op.activation.Kind != "" }
-func (op *Op) isReLU() bool       { return op.activation.Kind == nn.ReLU }
+func (op *Op) isReLU() bool { return op.activation.Kind == nn.ReLU }
 
 // layerOf returns a node's layer in one precision, or nil if it has none.
 func layerOf[T linalg.Float](n *node) Layer[T] {
@@ -67,8 +68,8 @@ const (
 	Linear
 	// PiecewiseLinear has no weights. It needs only Tangent.
 	PiecewiseLinear
-	// Bilinear is linear in its weights, and piecewise affine in X. It needs both methods,
-	// and must leave DWeights alone unless WantsDWeights.
+	// Bilinear is linear in its weights, so that weights of zero give zero, and piecewise affine in X.
+	// A convolution is, but PReLU is General. It needs both methods, and must leave DWeights alone unless WantsDWeights.
 	Bilinear
 )
 
@@ -89,6 +90,6 @@ const (
 	breaksChain chainRole = iota
 	// keepsChain is an activation or a pooling.
 	keepsChain
-	// contracts is such a layer that also passes through zero, with a slope of at most 1.
-	contracts
+	// contractive is such a layer that also passes through zero, with a slope of at most 1.
+	contractive
 )

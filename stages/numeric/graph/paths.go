@@ -21,7 +21,7 @@ func (n *network[T]) SumOfPaths(par linalg.Parallel, state []T) float64 {
 		switch {
 		case node.isReLU():
 			// No value is negative, so it is the identity already, here or within a layer that has absorbed it.
-		case node.isActivation():
+		case node.Activates:
 			p.layers[i] = identity[T]{}
 		case p.layers[i] != nil && node.Form == General:
 			return math.NaN()

@@ -27,7 +27,7 @@ func (p *pooling) role() chainRole {
 	if p.Stride < p.Size { // The windows overlap, so one pixel can reach several outputs.
 		return keepsChain
 	}
-	return contracts
+	return contractive
 }
 
 // lines returns the range of the input's lines that an output line's windows cover.

@@ -47,6 +47,8 @@ func Activate[T linalg.Float](a Activation, h, slope []T) {
 		linalg.Gelu(h, slope)
 	case ReLU:
 		linalg.Relu(h, slope)
+	default:
+		panic("nn: no formula for the activation " + a.Kind)
 	}
 }
 
@@ -72,5 +74,7 @@ func SecondDerivative[T linalg.Float](a Activation, second, h, value, slope []T)
 		linalg.Scale(second, second, T(-1/math.Sqrt(2*math.Pi)))
 	case ReLU:
 		clear(second)
+	default:
+		panic("nn: no second derivative for the activation " + a.Kind)
 	}
 }
