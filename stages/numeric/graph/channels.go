@@ -23,6 +23,16 @@ func repeatPixel[T linalg.Float](scratch *linalg.Scratch[T], s Shape, pixel []T)
 	return line
 }
 
+// fill sets every number of x to one value.
+func fill[T linalg.Float](x []T, value T) {
+	const shortest = 16 // A plain loop is quicker than a copy of fewer numbers.
+	head := x[:min(len(x), shortest)]
+	for i := range head {
+		head[i] = value
+	}
+	repeat(x, shortest)
+}
+
 // repeat fills x with copies of x[:period].
 func repeat[T linalg.Float](x []T, period int) {
 	for filled := period; filled < len(x); filled *= 2 {

@@ -50,14 +50,13 @@ func (l groupNorm[T]) gammaAndBeta(scratch *linalg.Scratch[T], weights []T) (gam
 	return repeatPixel(scratch, l.Shape, weights), repeatPixel(scratch, l.Shape, weights[l.Channels:])
 }
 
-// means returns each group's mean, from each channel's sum.
+// means returns each group's mean, from each channel's sum. It writes them over the first of the sums.
 func (l groupNorm[T]) means(sums []float64) []float64 {
 	width := l.Channels / l.groups
-	means := make([]float64, l.groups)
-	for group := range means {
-		means[group] = floats.Sum(sums[group*width:][:width]) / float64(width*l.pixels())
+	for group := range l.groups {
+		sums[group] = floats.Sum(sums[group*width:][:width]) / float64(width*l.pixels())
 	}
-	return means
+	return sums[:l.groups]
 }
 
 // perGroup returns a line that holds each group's value in all its channels.
@@ -65,15 +64,17 @@ func (l groupNorm[T]) perGroup(scratch *linalg.Scratch[T], value func(group int)
 	width := l.Channels / l.groups
 	line := scratch.Vector(l.line())
 	for group := range l.groups {
-		line[group*width] = T(value(group))
-		repeat(line[group*width:][:width], 1)
+		fill(line[group*width:][:width], T(value(group)))
 	}
 	repeat(line, l.Channels)
 	return line
 }
 
+// ones returns a line of them.
 func (l groupNorm[T]) ones(scratch *linalg.Scratch[T]) []T {
-	return l.perGroup(scratch, func(int) float64 { return 1 })
+	line := scratch.Vector(l.line())
+	fill(line, 1)
+	return line
 }
 
 // A normRow is one row's memo, with memory to work in.
@@ -83,15 +84,10 @@ type normRow[T linalg.Float] struct {
 	scratch    linalg.Scratch[T]
 }
 
-// eachRow visits the rows of a call.
-func (l groupNorm[T]) eachRow(c *Call[T], visit func(i int, row *normRow[T])) {
-	row := &normRow[T]{groupNorm: l}
-	for i := range c.Memo.Rows {
-		memo := c.Memo.Row(i)
-		row.norm, row.rstd = memo[:l.Size()], memo[l.Size():]
-		visit(i, row)
-		row.scratch.Release()
-	}
+// moveTo takes the next row's memo, and releases what the last row used.
+func (r *normRow[T]) moveTo(memo []T) {
+	r.scratch.Release()
+	r.norm, r.rstd = memo[:r.Size()], memo[r.Size():]
 }
 
 // rstdLine returns a line that holds each group's rstd.
@@ -109,7 +105,10 @@ func (l groupNorm[T]) Forward(c *Call[T]) {
 	gamma, beta := l.gammaAndBeta(c.Scratch, c.Weights)
 	ones, zeros := l.ones(c.Scratch), c.Scratch.Zeros(l.line())
 	sums := make([]float64, 2*l.Channels)
-	l.eachRow(c, func(i int, row *normRow[T]) {
+	row := normRow[T]{groupNorm: l}
+	defer row.scratch.Release()
+	for i := range c.Memo.Rows {
+		row.moveTo(c.Memo.Row(i))
 		x, centred := c.X.Row(i), row.norm
 		clear(sums)
 		addPixels(&row.scratch, l.Shape, sums[:l.Channels], x)
@@ -123,7 +122,7 @@ func (l groupNorm[T]) Forward(c *Call[T]) {
 		}
 		affine(row.norm, centred, row.rstdLine(), zeros)
 		affine(c.Y.Row(i), row.norm, gamma, beta)
-	})
+	}
 }
 
 // Backward writes dx = rstd·(g − mean(g) − norm·mean(g·norm)) for g = γ·dy, with the means over a group.
@@ -133,7 +132,10 @@ func (l groupNorm[T]) Backward(c *Call[T]) {
 	gamma := repeatPixel(c.Scratch, l.Shape, c.Weights)
 	sums := make([]float64, 2*l.Channels)
 	plainSums, normSums := sums[:l.Channels], sums[l.Channels:] // of dy and of dy·norm, and then likewise of g
-	l.eachRow(c, func(i int, row *normRow[T]) {
+	row := normRow[T]{groupNorm: l}
+	defer row.scratch.Release()
+	for i := range c.Memo.Rows {
+		row.moveTo(c.Memo.Row(i))
 		dy := c.DY.Row(i)
 		clear(sums)
 		addProducts(&row.scratch, l.Shape, sums, dy, row.norm)
@@ -144,24 +146,27 @@ func (l groupNorm[T]) Backward(c *Call[T]) {
 			normSums[channel] *= float64(gamma[channel])
 		}
 		if !c.WantsDX() {
-			return
+			continue
 		}
 		scale := row.rstdLine()
 		linalg.Mul(scale, scale, gamma)
 		slope := row.timesMinusRstd(l.means(normSums))
 		intercept := row.timesMinusRstd(l.means(plainSums))
 		affine2(c.DX.Row(i), dy, scale, row.norm, slope, intercept)
-	})
+	}
 }
 
 // Tangent writes ty = γ·P(tx) + tγ·norm + tβ, where P is project.
 func (l groupNorm[T]) Tangent(c *Call[T]) {
 	gamma := repeatPixel(c.Scratch, l.Shape, c.Weights)
 	tgamma, tbeta := l.gammaAndBeta(c.Scratch, c.TWeights)
-	l.eachRow(c, func(i int, row *normRow[T]) {
+	row := normRow[T]{groupNorm: l}
+	defer row.scratch.Release()
+	for i := range c.Memo.Rows {
+		row.moveTo(c.Memo.Row(i))
 		tnorm, _ := row.project(c.TX.Row(i))
 		affine2(c.TY.Row(i), tnorm, gamma, row.norm, tgamma, tbeta)
-	})
+	}
 }
 
 // Curve differentiates dx = P(g) for g = γ·dy, in which γ, rstd and norm all move. That gives
@@ -169,7 +174,10 @@ func (l groupNorm[T]) Tangent(c *Call[T]) {
 func (l groupNorm[T]) Curve(c *Call[T]) {
 	dgamma := c.DWeights()[:l.Channels]
 	ones, zeros := l.ones(c.Scratch), c.Scratch.Zeros(l.line())
-	l.eachRow(c, func(i int, row *normRow[T]) {
+	row := normRow[T]{groupNorm: l}
+	defer row.scratch.Release()
+	for i := range c.Memo.Rows {
+		row.moveTo(c.Memo.Row(i))
 		dy, result := c.DY.Row(i), c.DX.Row(i)
 		g := row.scaled(dy, c.Weights)
 		tnorm, meanTXNorm := row.project(c.TX.Row(i))
@@ -183,7 +191,7 @@ func (l groupNorm[T]) Curve(c *Call[T]) {
 		sums := row.scratch.Zeros(2 * l.Channels)
 		addProducts(&row.scratch, l.Shape, sums, dy, tnorm)
 		linalg.Add(dgamma, dgamma, sums[l.Channels:])
-	})
+	}
 }
 
 // project returns P(u) = rstd·(u − mean(u) − norm·mean(u·norm)), and the last of those means.
