@@ -54,7 +54,10 @@ func classify(rows int, tables ...[]*Column) (classes []int, count int) {
 // classifyColumn numbers the values of one column. A whole number is one value whether it is an Int or a Float.
 func classifyColumn(rows int, tables [][]*Column, column int) (classes []int, count int) {
 	classes = make([]int, 0, rows)
-	nulls, texts, wholes, fractions := map[bool]int{}, map[string]int{}, map[int64]int{}, map[float64]int{}
+	nulls := map[bool]int{}
+	texts := map[string]int{}
+	wholes := map[int64]int{}
+	fractions := map[float64]int{}
 	for _, table := range tables {
 		c := table[column]
 		for row, null := range c.Null {

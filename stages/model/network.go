@@ -99,7 +99,7 @@ func (p *networkParams) Lacks(ability registry.Ability) string {
 	case ability == Limit:
 		return "is a network, and only an mlp has one"
 	case b.Chain == nil:
-		return "has a residual or a normalization"
+		return "has a residual, a normalization or another layer that is no activation or pool"
 	}
 	return "has convolutions, biases, overlapping pools or another activation"
 }

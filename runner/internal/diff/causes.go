@@ -160,7 +160,8 @@ func (s stage) ownFiles() (files []string) {
 		return nil
 	}
 	for _, p := range s.kind.Params {
-		switch value := s.params[p.Name]; {
+		value := s.params[p.Name]
+		switch {
 		case value == nil:
 		case p.NamesStages():
 			return nil

@@ -22,9 +22,14 @@ const (
 	columnWidth = 8 * vg.Centimeter
 	// Rather than let a panel be narrower than is readable, the default width grows until it is comfortable.
 	// Below the least size, the figure is refused.
-	comfortableWidth, readableWidth, comfortableHeight, leastPanel = 90, 65, 70, 20
+	comfortableWidth  = 90
+	comfortableHeight = 70
+	readableWidth     = 65
+	leastPanel        = 20
 	// A panel is by default this share of its width high, within reason.
-	aspect, tallestPanel, tallestSquare = 0.7, 135, 190
+	aspect        = 0.7
+	tallestPanel  = 135
+	tallestSquare = 190
 
 	rowHeight = 10.5 // of a name up the side
 	maxRows   = 100  // Beyond so many names, only some places are named.

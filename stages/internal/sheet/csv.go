@@ -46,7 +46,9 @@ func (f *csvFile) chunks() (chunks []chunk, room int) {
 		lines[i] = strings.Count(strings.TrimSuffix(blocks[i], "\n"), "\n") + 1
 		quotes[i] = strings.Count(blocks[i], `"`)
 	})
-	start, end, line, inQuotes := 0, 0, f.firstLine, false
+	start, end := 0, 0
+	line := f.firstLine
+	inQuotes := false
 	for i, block := range blocks {
 		if !inQuotes {
 			chunks = append(chunks, chunk{firstLine: line, first: room, end: room})

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -55,7 +56,8 @@ type conv[T linalg.Float] struct {
 func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX bool) Layer[T] {
 	p := &conv[T]{convolution: l.convolution}
 	p.forward, p.back = l.geometry()
-	in, out, taps := p.forward.in, p.forward.out, p.forward.Size*p.forward.Size
+	in, out := p.forward.in, p.forward.out
+	taps := p.forward.Size * p.forward.Size
 	w := linalg.Shape(weights, taps*in.Channels, out.Channels)
 	p.filter = newFilter(memory, p.forward, w)
 	if l.biased {
@@ -82,8 +84,11 @@ func (l *conv[T]) Forward(c *Call[T]) { l.apply(c.Scratch, c.Y.Data, c.X.Data) }
 
 func (l *conv[T]) apply(scratch *linalg.Scratch[T], y, x []T) {
 	correlate(scratch, l.forward, x, l.rectifies, l.filter, y)
-	for at := 0; l.biased && at < len(y); at += len(l.biases) {
-		linalg.Add(y[at:][:len(l.biases)], y[at:], l.biases)
+	if !l.biased {
+		return
+	}
+	for line := range slices.Chunk(y, len(l.biases)) {
+		linalg.Add(line, line, l.biases)
 	}
 }
 

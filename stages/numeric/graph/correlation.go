@@ -44,7 +44,10 @@ func newFilter[T linalg.Float](memory *linalg.Scratch[T], c *correlation, weight
 }
 
 func packColumns[T linalg.Float](memory *linalg.Scratch[T], m linalg.Matrix[T]) (packed []columns[T]) {
-	const bytes, unit = 256 << 10, 48 // a unit is whole tiles on every processor
+	const (
+		bytes = 256 << 10 // A quarter to a half of a second-level cache leaves room for the image.
+		unit  = 48        // So many columns are whole tiles on every processor.
+	)
 	width := unit * max(1, int(bytes/linalg.Bytes[T](unit*m.Rows)))
 	for from := 0; from < m.Cols; from += width {
 		to := min(from+width, m.Cols)
@@ -74,11 +77,12 @@ func pad[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rect
 	if c.Padding == 0 && !rectify {
 		return x
 	}
-	padded, written := scratch.Vector(c.padded.Size()), 0
+	padded := scratch.Vector(c.padded.Size())
 	if c.Padding == 0 {
 		linalg.Rectify(padded, x)
 		return padded
 	}
+	written := 0
 	c.eachInside(func(to, from, length int) {
 		clear(padded[written:to])
 		written = to + length
@@ -132,7 +136,8 @@ func filterGradient[T linalg.Float](
 // packForScatter cuts a filter's transpose into pieces that neighbouring windows never both write to:
 // for each line of the window, runs of as many taps as the stride. It lists each line's from the right.
 func packForScatter[T linalg.Float](memory *linalg.Scratch[T], c *correlation, weights linalg.Matrix[T]) filter[T] {
-	f, width := make(filter[T], c.Size), c.Stride*c.in.Channels
+	f := make(filter[T], c.Size)
+	width := c.Stride * c.in.Channels
 	for down := range f {
 		line := weights.Band(down*c.run(), (down+1)*c.run())
 		for from := (c.run() - 1) / width * width; from >= 0; from -= width {

@@ -35,7 +35,7 @@ func (c *correlation) tiles() int { return (c.out.Height + tileHeight - 1) / til
 
 // newComponents spaces them unevenly, or all six would compete for the same sets of the cache.
 func newComponents[T linalg.Float](scratch *linalg.Scratch[T], size int) (parts [components][]T) {
-	const gap = 48
+	const gap = 48 // three cache lines of float32
 	all := scratch.Vector(components * (size + gap))
 	for i := range parts {
 		parts[i] = all[i*(size+gap):][:size]
@@ -68,6 +68,7 @@ type band[T linalg.Float] struct {
 	rectified []T // six lines of the input
 }
 
+// bandPixels is the fewest rows that keep the product's kernel busy.
 const bandPixels = 32
 
 func newBand[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, pixels int) band[T] {
@@ -94,7 +95,8 @@ func (b *band[T]) transformInput(x []T, rectify bool, first, tiles int) {
 	for tile := range tiles {
 		var d [components][]T
 		for i := range d {
-			switch y := (first+tile)*tileHeight + i - b.Padding; {
+			y := (first+tile)*tileHeight + i - b.Padding
+			switch {
 			case y < 0 || y >= b.in.Height:
 				d[i] = b.zeros
 			case rectify:
@@ -125,8 +127,10 @@ func tileLines[T linalg.Float](image []T, tile int, spare []T) (lines [tileHeigh
 func correlateComponents[T linalg.Float](
 	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T,
 ) {
-	b, line := newBand(scratch, c, bandPixels), c.out.line()
-	m, unwanted := &b.m, scratch.Vector(line)
+	b := newBand(scratch, c, bandPixels)
+	m := &b.m
+	line := c.out.line()
+	unwanted := scratch.Vector(line) // takes the lines of the last tile that lie past the image
 	for first := 0; first < c.tiles(); first += b.tiles {
 		tiles := min(b.tiles, c.tiles()-first)
 		b.transformInput(x, rectify, first, tiles)
@@ -146,7 +150,8 @@ func correlateComponents[T linalg.Float](
 func componentGradient[T linalg.Float](
 	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, dy []T, keep T, sum []T,
 ) {
-	b, line := newBand(scratch, c, c.out.pixels()), c.out.line()
+	b := newBand(scratch, c, c.out.pixels())
+	line := c.out.line()
 	b.transformInput(x, rectify, 0, b.tiles)
 	m := &b.m
 	for tile := range b.tiles {

@@ -63,7 +63,9 @@ func Cholesky[T Float](par Parallel, a Matrix[T]) bool {
 	n := a.Rows
 	if n > leaf {
 		h := half(n)
-		first, below, last := a.Block(0, h, 0, h), a.Block(h, n, 0, h), a.Block(h, n, h, n)
+		first := a.Block(0, h, 0, h)
+		below := a.Block(h, n, 0, h)
+		last := a.Block(h, n, h, n)
 		if !Cholesky(par, first) {
 			return false
 		}

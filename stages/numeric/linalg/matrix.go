@@ -83,7 +83,8 @@ func (m Matrix[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Cols] }
 
 // T returns the transpose, sharing its memory.
 func (m Matrix[T]) T() Matrix[T] {
-	m.Rows, m.Cols, m.transposed = m.Cols, m.Rows, !m.transposed
+	m.Rows, m.Cols = m.Cols, m.Rows
+	m.transposed = !m.transposed
 	return m
 }
 

@@ -140,7 +140,9 @@ func (r *Run[T]) Train(par linalg.Parallel, test data.Examples, report func(shar
 		}
 		return nil
 	})
-	r.Checkpoints, r.States, r.Landmarks = path.run.Checkpoints, done.States, done.Survey.Landmarks
+	r.Checkpoints = path.run.Checkpoints
+	r.States = done.States
+	r.Landmarks = done.Survey.Landmarks
 	if err == nil && BlewUp(done.Scores.Train[0].Loss, done.Scores.Train[len(r.Checkpoints)].Loss) {
 		err = r.Diverged(r.End())
 	}

@@ -13,26 +13,40 @@ import (
 // Tangent returns Θ, the tangent kernel of the infinitely wide network. With Σ = x·x′/d it starts at Σ + [bias].
 // Each further layer sets Θ to E[σσ] + [bias] + Θ·E[σ′σ′], and Σ to E[σσ], under N(0, Σ).
 func (m MLP) Tangent(rows []Row) *mat.SymDense {
-	bias, d := 0.0, float64(m.Widths[0])
+	return gramOf(rows, m.tangent)
+}
+
+func (m MLP) tangent(x, y []float64) float64 {
+	bias := 0.0
 	if m.Bias {
 		bias = 1
 	}
-	theta := mat.NewSymDense(len(rows), nil)
-	for i, a := range rows {
-		for j, b := range rows[:i+1] {
-			u, v, sigma := floats.Dot(a.X, a.X)/d, floats.Dot(b.X, b.X)/d, floats.Dot(a.X, b.X)/d
-			determinant, entry := wedge(a.X, b.X)/(d*d), sigma+bias
-			for range len(m.Widths) - 2 {
-				values, slopes := m.Activation.expect(u, v, sigma, determinant)
-				entry = values + bias + entry*slopes
-				u, _ = m.Activation.expect(u, u, u, 0)
-				v, _ = m.Activation.expect(v, v, v, 0)
-				sigma, determinant = values, max(0, u*v-values*values)
-			}
-			theta.SetSym(i, j, entry)
-		}
+	d := float64(m.Widths[0])
+	u := floats.Dot(x, x) / d
+	v := floats.Dot(y, y) / d
+	sigma := floats.Dot(x, y) / d
+	determinant := wedge(x, y) / (d * d)
+	theta := sigma + bias
+	for range m.depth() - 1 {
+		values, slopes := m.Activation.expect(u, v, sigma, determinant)
+		theta = values + bias + theta*slopes
+		u, _ = m.Activation.expect(u, u, u, 0)
+		v, _ = m.Activation.expect(v, v, v, 0)
+		sigma = values
+		determinant = max(0, u*v-sigma*sigma)
 	}
 	return theta
+}
+
+// gramOf returns the matrix of a kernel on some rows.
+func gramOf(rows []Row, kernel func(x, y []float64) float64) *mat.SymDense {
+	gram := mat.NewSymDense(len(rows), nil)
+	for i, a := range rows {
+		for j, b := range rows[:i+1] {
+			gram.SetSym(i, j, kernel(a.X, b.X))
+		}
+	}
+	return gram
 }
 
 // wedge is ‖x‖²‖y‖² − (x·y)², by Lagrange's identity, which keeps the digits of a small angle.
@@ -72,9 +86,11 @@ func (f Activation) expect(u, v, sigma, determinant float64) (values, slopes flo
 		values = sigma*bothOn(1, 1) + (sigma*sigma+u*v*r*r)/(2*math.Pi*(1+u)*(1+v)*r)
 		return values, bothOn(1, 1) + sigma/(2*math.Pi*r)*(1/(r*r)+1/(1+u)+1/(1+v))
 	}
-	corner, unit := sign, 1.0
+	corner := sign
+	unit := 1.0 // of the noise's variance
 	if f.Name == "softplus" {
-		corner, unit = relu, 4/(f.Sharpness*f.Sharpness)
+		corner = relu
+		unit = 4 / (f.Sharpness * f.Sharpness)
 	}
 	scales, mass := kolmogorov()
 	for i, k := range scales {
@@ -89,11 +105,15 @@ func (f Activation) expect(u, v, sigma, determinant float64) (values, slopes flo
 
 // kolmogorov is a Gauss–Legendre rule for Kolmogorov's law, whose density is 8k·Σ(−1)^(j−1)·j²·exp(−2j²k²).
 var kolmogorov = sync.OnceValues(func() (scales, mass []float64) {
-	scales, mass = make([]float64, 48), make([]float64, 48)
-	quad.Legendre{}.FixedLocations(scales, mass, 0.2, 4.2)
+	const (
+		nodes, terms = 48, 40   // of the rule, and of the density
+		from, to     = 0.2, 4.2 // Under 1e-12 of the mass lies outside.
+	)
+	scales, mass = make([]float64, nodes), make([]float64, nodes)
+	quad.Legendre{}.FixedLocations(scales, mass, from, to)
 	for i, k := range scales {
 		density := 0.0
-		for j := 1.0; j < 40; j++ {
+		for j := 1.0; j < terms; j++ {
 			density += 8 * k * math.Pow(-1, j-1) * j * j * math.Exp(-2*j*j*k*k)
 		}
 		mass[i] *= density
@@ -104,46 +124,39 @@ var kolmogorov = sync.OnceValues(func() (scales, mass []float64) {
 
 // InfiniteWidth is Equation 4's ρ·b·√t·√(Σ|Θ_ij|)/n.
 func InfiniteWidth(theta *mat.SymDense, rho, b, t float64) float64 {
-	total, n := 0.0, theta.SymmetricDim()
-	for entry := range n * n {
-		total += math.Abs(theta.At(entry/n, entry%n))
-	}
+	n := theta.SymmetricDim()
+	total := floats.Norm(mat.DenseCopyOf(theta).RawMatrix().Data, 1)
 	return rho * b * math.Sqrt(t*total) / float64(n)
 }
 
 // CaoGu is L·√(yᵀΘ⁻¹y/n), on the rows that differ. It is NaN if equal rows have different labels.
 func (m MLP) CaoGu(rows []Row) float64 {
-	return float64(len(m.Widths)-1) * labelNorm(rows, slices.Equal, m.Tangent)
+	return float64(m.depth()) * labelNorm(rows, slices.Equal, m.tangent)
 }
 
 // Arora is √(2·yᵀH⁻¹y/n), for H = c·(π − arccos c)/2π and the cosines c of the rows that differ in direction.
 func Arora(rows []Row) float64 {
 	angle := func(x, y []float64) float64 { return math.Atan2(math.Sqrt(wedge(x, y)), floats.Dot(x, y)) }
 	alike := func(x, y []float64) bool { return angle(x, y) < 1e-15 }
-	return math.Sqrt2 * labelNorm(rows, alike, func(rows []Row) *mat.SymDense {
-		h := mat.NewSymDense(len(rows), nil)
-		for i, a := range rows {
-			for j, b := range rows[:i+1] {
-				h.SetSym(i, j, math.Cos(angle(a.X, b.X))*(math.Pi-angle(a.X, b.X))/(2*math.Pi))
-			}
-		}
-		return h
-	})
+	h := func(x, y []float64) float64 { return math.Cos(angle(x, y)) * (math.Pi - angle(x, y)) / (2 * math.Pi) }
+	return math.Sqrt2 * labelNorm(rows, alike, h)
 }
 
 // labelNorm is √(yᵀK⁻¹y/n). Rows that are alike count once in K, and each in n.
-func labelNorm(rows []Row, alike func(x, y []float64) bool, kernel func([]Row) *mat.SymDense) float64 {
+func labelNorm(rows []Row, alike func(x, y []float64) bool, kernel func(x, y []float64) float64) float64 {
 	var distinct []Row
 	var labels []float64
 	for _, row := range rows {
 		twin := slices.IndexFunc(distinct, func(other Row) bool { return alike(row.X, other.X) })
 		if twin < 0 {
-			distinct, labels = append(distinct, row), append(labels, 2*row.Y-1)
+			distinct = append(distinct, row)
+			labels = append(labels, 2*row.Y-1)
 		} else if distinct[twin].Y != row.Y {
 			return math.NaN()
 		}
 	}
-	return math.Sqrt(floats.Dot(labels, solve(kernel(distinct), labels)) / float64(len(rows)))
+	solution := solve(gramOf(distinct, kernel), labels)
+	return math.Sqrt(floats.Dot(labels, solution) / float64(len(rows)))
 }
 
 // solve returns K⁻¹y by Cholesky's method, or infinities if K is not positive definite.
@@ -153,6 +166,6 @@ func solve(k *mat.SymDense, y []float64) []float64 {
 		return slices.Repeat([]float64{math.Inf(1)}, len(y))
 	}
 	var solution mat.VecDense
-	_ = factor.SolveVecTo(&solution, mat.NewVecDense(len(y), y)) // it only warns of the condition number
+	_ = factor.SolveVecTo(&solution, mat.NewVecDense(len(y), y)) // It only warns of the condition number.
 	return solution.RawVector().Data
 }

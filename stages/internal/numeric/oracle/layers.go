@@ -109,7 +109,8 @@ type Layer func(t *Tape, x Image) Image
 // Conv is a convolution to so many channels.
 func Conv(channels, size, stride, padding int, bias bool) Layer {
 	return func(t *Tape, x Image) Image {
-		weights, biases := t.take(channels*x.Channels*size*size), t.constants(make([]float64, channels))
+		weights := t.take(channels * x.Channels * size * size)
+		biases := t.constants(make([]float64, channels))
 		if bias {
 			biases = t.take(channels)
 		}
@@ -179,7 +180,8 @@ func GlobalPool(t *Tape, x Image) Image {
 
 // BatchNorm is as it is scored, by its running statistics. Those are listed with the weights, but have no gradient.
 func BatchNorm(t *Tape, x Image) Image {
-	gamma, beta, mean, variance := t.take(x.Channels), t.take(x.Channels), t.take(x.Channels), t.take(x.Channels)
+	gamma, beta := t.take(x.Channels), t.take(x.Channels)
+	mean, variance := t.take(x.Channels), t.take(x.Channels)
 	t.take(1) // the count of batches
 	return x.each(func(i, c int) *Number {
 		fixed := t.constants([]float64{mean[c].Value, variance[c].Value})

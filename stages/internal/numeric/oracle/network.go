@@ -39,6 +39,9 @@ type MLP struct {
 	NTK, Bias  bool
 }
 
+// depth counts the weight matrices.
+func (m MLP) depth() int { return len(m.Widths) - 1 }
+
 // Scale is a layer's s.
 func (m MLP) Scale(layer int) float64 {
 	if m.NTK {
@@ -61,7 +64,7 @@ func (m MLP) Layer(w []float64, layer int) (weight, b []float64) {
 
 // Forward implements Network.
 func (m MLP) Forward(w, x []float64) (pass Pass) {
-	depth := len(m.Widths) - 1
+	depth := m.depth()
 	inputs, slopes := make([][]float64, depth), make([][]float64, depth)
 	a := x
 	for layer := range depth {
@@ -74,9 +77,12 @@ func (m MLP) Forward(w, x []float64) (pass Pass) {
 			floats.Add(h, b)
 		}
 		pass.Units = append(pass.Units, h...)
-		inputs[layer], slopes[layer] = a, slices.Repeat([]float64{1}, len(h))
-		for unit := 0; layer < depth-1 && unit < len(h); unit++ {
-			h[unit], slopes[layer][unit] = m.Activation.At(h[unit])
+		inputs[layer] = a
+		slopes[layer] = slices.Repeat([]float64{1}, len(h))
+		if layer < depth-1 {
+			for unit := range h {
+				h[unit], slopes[layer][unit] = m.Activation.At(h[unit])
+			}
 		}
 		a = h
 	}

@@ -20,7 +20,7 @@ func (m MLP) operatorNorm(w []float64, layer int) float64 {
 // SpectralNorm is Bartlett et al.'s Π‖W‖₂·(Σ(‖W‖₂,₁/‖W‖₂)^⅔)^(3/2)·ln(largest width)/√n, on s·W.
 func (m MLP) SpectralNorm(w []float64, n int) float64 {
 	product, total := 1.0, 0.0
-	for layer, inputs := range m.Widths[:len(m.Widths)-1] {
+	for layer, inputs := range m.Widths[:m.depth()] {
 		weight, _ := m.Layer(w, layer)
 		lengths := 0.0
 		for row := range slices.Chunk(weight, inputs) {
@@ -34,11 +34,12 @@ func (m MLP) SpectralNorm(w []float64, n int) float64 {
 
 // NormConstrained is Theorem 9's ρ²·t·Σ‖x_i‖²·ΠB_j²·Σ s_h²/B_h², for B the largest ‖s·W‖₂ among the weights visited.
 func (m MLP) NormConstrained(visited [][]float64, rows []Row, rho, t float64) float64 {
-	inputs, product, total := 0.0, 1.0, 0.0
+	inputs := 0.0
 	for _, row := range rows {
 		inputs += floats.Dot(row.X, row.X)
 	}
-	for layer := range len(m.Widths) - 1 {
+	product, total := 1.0, 0.0
+	for layer := range m.depth() {
 		b := 0.0
 		for _, w := range visited {
 			b = max(b, m.operatorNorm(w, layer))
@@ -52,7 +53,7 @@ func (m MLP) NormConstrained(visited [][]float64, rows []Row, rho, t float64) fl
 // VCDimension is L·p·ln p/√n, for L weight matrices and p parameters.
 func (m MLP) VCDimension(parameters, n int) float64 {
 	p := float64(parameters)
-	return float64(len(m.Widths)-1) * p * math.Log(p) / math.Sqrt(float64(n))
+	return float64(m.depth()) * p * math.Log(p) / math.Sqrt(float64(n))
 }
 
 // Stability is Theorem 8's (2·L²·t + c·L·β·t²)·√(2·ln(2n/δ)/n).
@@ -63,10 +64,11 @@ func Stability(lipschitz, smoothness, c, delta, t float64, n int) float64 {
 // NormMeasures returns those measures of Dziugaite et al. that need no noise, by their columns' names.
 // The weights have moved from start to w, and the rows have classes.
 func (m MLP) NormMeasures(start, w []float64, rows []Row) map[string]float64 {
-	change, depth := floats.SubTo(make([]float64, len(w)), w, start), float64(len(m.Widths)-1)
+	change := sum(w, -1, start)
+	depth := float64(m.depth())
 	raw := map[string]float64{}
 	var spec, fro, movedOverSpec float64
-	for layer := range len(m.Widths) - 1 {
+	for layer := range m.depth() {
 		squaredNorms := func(w []float64) (frobenius, spectral float64) {
 			weight, _ := m.Layer(w, layer)
 			return math.Pow(m.Scale(layer)*floats.Norm(weight, 2), 2), math.Pow(m.operatorNorm(w, layer), 2)
@@ -82,21 +84,24 @@ func (m MLP) NormMeasures(start, w []float64, rows []Row) map[string]float64 {
 		fro += math.Log(f)
 		movedOverSpec += movedF / s
 	}
-	margin := math.Pow(m.margin(w, rows), 2)
-	raw["inverse_margin"] = 1 / margin
-	raw["path_norm"] = m.sumOfPaths(w, len(m.Widths)-1, -1)
-	raw["path_norm_over_margin"] = raw["path_norm"] / margin
+	gamma2 := math.Pow(m.margin(w, rows), 2)
+	raw["inverse_margin"] = 1 / gamma2
+	for unit := range m.Widths[m.depth()] {
+		raw["path_norm"] += m.sumOfPaths(w, m.depth(), unit)
+	}
+	raw["path_norm_over_margin"] = raw["path_norm"] / gamma2
 	for name, product := range map[string]float64{
-		"spec": spec, "spec_over_margin": spec - math.Log(margin),
-		"fro": fro, "fro_over_margin": fro - math.Log(margin),
+		"spec": spec, "spec_over_margin": spec - math.Log(gamma2),
+		"fro": fro, "fro_over_margin": fro - math.Log(gamma2),
 	} {
 		raw["log_prod_of_"+name] = product
 		raw["log_sum_of_"+name] = math.Log(depth) + product/depth
 	}
-	raw["log_spec_init_main"] = spec - math.Log(margin) + math.Log(movedOverSpec)
-	raw["log_spec_orig_main"] = spec - math.Log(margin) + math.Log(raw["fro_over_spec"])
+	raw["log_spec_init_main"] = spec - math.Log(gamma2) + math.Log(movedOverSpec)
+	raw["log_spec_orig_main"] = spec - math.Log(gamma2) + math.Log(raw["fro_over_spec"])
 
-	measures, n := map[string]float64{}, float64(len(rows))
+	n := float64(len(rows))
+	measures := map[string]float64{}
 	for name, value := range raw {
 		measures[name] = math.Sqrt(value / n)
 		if strings.HasPrefix(name, "log") {
@@ -110,7 +115,8 @@ func (m MLP) NormMeasures(start, w []float64, rows []Row) map[string]float64 {
 func (m MLP) margin(w []float64, rows []Row) float64 {
 	var margins []float64
 	for _, row := range rows {
-		f, class := m.Forward(w, row.X).Outputs, int(row.Y)
+		f := m.Forward(w, row.X).Outputs
+		class := int(row.Y)
 		if len(f) == 1 {
 			f = []float64{0, f[0]}
 		}
@@ -124,17 +130,11 @@ func (m MLP) margin(w []float64, rows []Row) float64 {
 	return margins[len(rows)/10]
 }
 
-// sumOfPaths walks back along every path to one unit of a level, or to all of them for −1, and adds the products
-// of their squared weights. Level 0 is the input. A path may also start at a bias.
+// sumOfPaths walks back along every path to one unit of a level, and adds the products of their squared weights.
+// Level 0 is the input. A path may also start at a bias.
 func (m MLP) sumOfPaths(w []float64, level, unit int) (sum float64) {
 	if level == 0 {
 		return 1
-	}
-	if unit < 0 {
-		for each := range m.Widths[level] {
-			sum += m.sumOfPaths(w, level, each)
-		}
-		return sum
 	}
 	weight, b := m.Layer(w, level-1)
 	inputs := m.Widths[level-1]

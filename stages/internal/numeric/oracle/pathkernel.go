@@ -37,7 +37,8 @@ func (s Stretch) entry(i, j, n int) float64 {
 	if i == j {
 		return s.Kernel[i]
 	}
-	return s.Kernel[n+max(i, j)*(max(i, j)-1)/2+min(i, j)]
+	row, column := max(i, j), min(i, j)
+	return s.Kernel[n+row*(row-1)/2+column]
 }
 
 // PathKernel holds the columns of loss_path_kernel. With batches, its first three are those of the last interval.
@@ -55,7 +56,7 @@ func (t Training) LossPathKernel(family [][]Stretch, sample []Row, end float64) 
 		members = append(members, t.Intervals(path, end))
 	}
 	for interval := range members[0] {
-		k.B, k.Trace, k.Spread = 0, 0, 0
+		k = PathKernel{U1: k.U1}
 		for _, member := range members {
 			k.B = max(k.B, math.Sqrt(member[interval].Energy))
 			k.Trace = max(k.Trace, member[interval].trace(n))
@@ -63,9 +64,10 @@ func (t Training) LossPathKernel(family [][]Stretch, sample []Row, end float64) 
 		for entry := n; entry < len(members[0][interval].Kernel); entry++ {
 			low, high := math.Inf(1), math.Inf(-1)
 			for _, member := range members {
-				low, high = min(low, member[interval].Kernel[entry]), max(high, member[interval].Kernel[entry])
+				low = min(low, member[interval].Kernel[entry])
+				high = max(high, member[interval].Kernel[entry])
 			}
-			k.Spread += high - low // half of it for (i, j), and half for (j, i)
+			k.Spread += high - low // Half of it is for (i, j), and half for (j, i).
 		}
 		k.U1 += k.B * math.Sqrt(k.Trace+k.Spread) / float64(n)
 	}
@@ -74,7 +76,8 @@ func (t Training) LossPathKernel(family [][]Stretch, sample []Row, end float64) 
 		losses := t.Losses(t.WeightsAt(one, end), sample)
 		k.LossRange = max(k.LossRange, floats.Max(losses))
 		for _, other := range family {
-			k.U2 = max(k.U2, floats.Distance(losses, t.Losses(t.WeightsAt(other, end), sample), 1)/float64(n))
+			otherLosses := t.Losses(t.WeightsAt(other, end), sample)
+			k.U2 = max(k.U2, floats.Distance(losses, otherLosses, 1)/float64(n))
 		}
 	}
 	return k

@@ -26,10 +26,13 @@ func (r Ridge) covariance(x, y []float64) *mat.Dense {
 	case "matern72":
 		s := math.Sqrt(7) * distance
 		k0 = (1 + s + 2*s*s/5 + s*s*s/15) * math.Exp(-s)
-		k1, k2 = 7./15*(3+3*s+s*s)*math.Exp(-s), 49./15*(1+s)*math.Exp(-s)
+		k1 = 7. / 15 * (3 + 3*s + s*s) * math.Exp(-s)
+		k2 = 49. / 15 * (1 + s) * math.Exp(-s)
 	case "matern52":
 		s := math.Sqrt(5) * distance
-		k0, k1, k2 = (1+s+s*s/3)*math.Exp(-s), 5./3*(1+s)*math.Exp(-s), 25./3*math.Exp(-s)
+		k0 = (1 + s + s*s/3) * math.Exp(-s)
+		k1 = 5. / 3 * (1 + s) * math.Exp(-s)
+		k2 = 25. / 3 * math.Exp(-s)
 	}
 	block := mat.NewDense(1+len(u), 1+len(u), nil)
 	block.Set(0, 0, k0)
@@ -51,7 +54,8 @@ func (r Ridge) Fit(points, observed [][]float64) (f func(x []float64) []float64,
 	if r.Beta == 0 {
 		width = 1
 	}
-	system, targets := mat.NewSymDense(n*width, nil), []float64(nil)
+	system := mat.NewSymDense(n*width, nil)
+	var targets []float64
 	for i, x := range points {
 		targets = append(targets, observed[i][:width]...)
 		for j, y := range points[:i+1] {
@@ -89,11 +93,14 @@ func (r Ridge) Sobolev(observed [][]float64, tau float64) float64 {
 	n, d := float64(len(observed)), len(observed[0])-1
 	var m, b float64
 	for _, row := range observed {
-		m, b = max(m, math.Abs(row[0])), max(b, floats.Norm(row[1:], math.Inf(1)))
+		m = max(m, math.Abs(row[0]))
+		b = max(b, floats.Norm(row[1:], math.Inf(1)))
 	}
 	origin := make([]float64, d)
 	kappa := math.Sqrt(mat.Max(r.covariance(origin, origin)))
-	log, approximation, mix := math.Log(2/0.05), math.Sqrt(r.Lambda), 1+float64(d)*r.Beta
+	log := math.Log(2 / 0.05)
+	approximation := math.Sqrt(r.Lambda) // D(λ)
+	mix := 1 + float64(d)*r.Beta
 	v := max(55*log/n, math.Pow(55*math.Sqrt(kappa)/n, 1/1.5))
 	braces := 4*m*m/r.Lambda*(kappa+3)*(kappa+3)*mix*v +
 		22*kappa*kappa*mix*approximation*log/(3*n*r.Lambda) +

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -44,33 +45,55 @@ var ErrBudget = errors.New("the oracle ran out of steps")
 
 // Train follows the path on some rows, and integrates the kernel on the watched ones.
 func (t Training) Train(rows, watched []Row) (path []Stretch, err error) {
-	ends := t.Checkpoints
-	if t.Stride > 0 {
-		ends = nil
-		for k := range int(math.Round(slices.Max(t.Checkpoints) / t.Stride)) {
-			ends = append(ends, float64(k+1)*t.Stride)
-		}
-	}
-	now, w, velocity := 0.0, t.Start, make([]float64, len(t.Start))
+	ends := t.stretchEnds()
+	now := 0.0
+	w := t.Start
+	velocity := make([]float64, len(w))
 	for k, end := range ends {
-		stretch, batch := Stretch{End: end}, []Row(nil)
-		for i := range rows {
-			if t.BatchSize == 0 || i < t.BatchSize {
-				position := (k*t.BatchSize + i) % len(rows)
-				stretch.Batch, batch = append(stretch.Batch, position), append(batch, rows[position])
-			}
-		}
+		positions, batch := t.batch(rows, k)
 		var change []float64
 		if t.Tolerance == 0 {
 			change = t.step(t.rate(k, len(ends)), w, velocity, batch, watched)
-		} else if change, err = t.flow(w, end-now, batch, watched); err != nil {
+		} else {
+			change, err = t.flow(w, end-now, batch, watched)
+		}
+		if err != nil {
 			return nil, err
 		}
-		now, w = end, sum(w, 1, change[:len(w)])
-		stretch.Weights, stretch.Energy, stretch.Kernel = w, change[len(w)], change[len(w)+1:]
-		path = append(path, stretch)
+		moved, energy, kernel := t.split(change)
+		w = sum(w, 1, moved)
+		path = append(path, Stretch{End: end, Batch: positions, Weights: w, Energy: energy[0], Kernel: kernel})
+		now = end
 	}
 	return path, nil
+}
+
+// stretchEnds lists the end of each stride, or of a plain flow its checkpoints.
+func (t Training) stretchEnds() (ends []float64) {
+	if t.Stride == 0 {
+		return t.Checkpoints
+	}
+	strides := int(math.Round(slices.Max(t.Checkpoints) / t.Stride))
+	for k := range strides {
+		ends = append(ends, float64(k+1)*t.Stride)
+	}
+	return ends
+}
+
+// batch returns the rows of stretch k.
+func (t Training) batch(rows []Row, k int) (positions []int, batch []Row) {
+	for i := range cmp.Or(t.BatchSize, len(rows)) {
+		position := (k*t.BatchSize + i) % len(rows)
+		positions = append(positions, position)
+		batch = append(batch, rows[position])
+	}
+	return positions, batch
+}
+
+// split takes apart a vector that is laid out as rates returns it. The energy is one number.
+func (t Training) split(vector []float64) (weights, energy, kernel []float64) {
+	p := len(t.Start)
+	return vector[:p], vector[p : p+1], vector[p+1:]
 }
 
 // rates returns how fast the weights, the energy and the kernel change under gradient flow, in one vector.
@@ -82,9 +105,12 @@ func (t Training) rates(w []float64, batch, watched []Row) []float64 {
 	for _, gradient := range gradients {
 		rates = append(rates, floats.Dot(gradient, gradient))
 	}
-	for i := 0; i < len(gradients) && !t.DiagonalOnly; i++ {
+	if t.DiagonalOnly {
+		return rates
+	}
+	for i, gradient := range gradients {
 		for _, other := range gradients[:i] {
-			rates = append(rates, floats.Dot(gradients[i], other))
+			rates = append(rates, floats.Dot(gradient, other))
 		}
 	}
 	return rates
@@ -102,7 +128,8 @@ func (t Training) rate(step, steps int) float64 {
 func (t Training) step(rate float64, w, velocity []float64, batch, watched []Row) []float64 {
 	floats.Scale(t.Momentum, velocity)
 	floats.Add(velocity, sum(t.MeanGradient(w, batch), t.WeightDecay, w))
-	change := sum(t.rates(w, batch, watched), 1, t.rates(sum(w, -rate, velocity), batch, watched))
+	next := sum(w, -rate, velocity)
+	change := sum(t.rates(w, batch, watched), 1, t.rates(next, batch, watched))
 	floats.Scale(rate/2, change)
 	floats.ScaleTo(change[:len(w)], -rate, velocity)
 	return change
@@ -121,24 +148,39 @@ func (t *Training) flow(start []float64, duration float64, batch, watched []Row)
 		}
 		whole := rungeKutta(field, change, h)
 		halves := rungeKutta(field, rungeKutta(field, change, h/2), h/2)
-		p := len(start)
-		miss := max(
-			relative(whole[:p], halves[:p]),
-			relative(whole[p:p+1], halves[p:p+1]),
-			relative(whole[p+1:], halves[p+1:]),
-		) / t.Tolerance
+		miss := t.difference(whole, halves) / t.Tolerance
+
 		// At one unstable length both ways blow up alike. The loss shows that: it must fall by the energy.
 		before, after := t.MeanLoss(weights(change), batch), t.MeanLoss(weights(halves), batch)
-		unaccounted := math.Abs(before - after - (halves[p] - change[p]))
-		miss = max(miss, unaccounted/(1e3*t.Tolerance*halves[p]+1e-12*before+1e-300))
+		_, energyBefore, _ := t.split(change)
+		_, energy, _ := t.split(halves)
+		unaccounted := math.Abs(before - after - (energy[0] - energyBefore[0]))
+		allowed := blowUp*t.Tolerance*energy[0] + lossRounding*before + math.SmallestNonzeroFloat64
+		miss = max(miss, unaccounted/allowed)
+
 		if !(miss <= 1) || t.leaps(weights(change), weights(halves), slices.Concat(batch, watched)) {
 			h /= 2
 			continue
 		}
-		now, change = now+h, halves
-		h *= min(2, 0.9*math.Pow(miss, -0.2))
+		now += h
+		change = halves
+		h *= min(2, 0.9*math.Pow(miss, -1./5)) // A step's error grows as h⁵.
 	}
 	return change, nil
+}
+
+const (
+	// blowUp is how many times the tolerance the loss may stray from the energy. An unstable step strays far more.
+	blowUp = 1e3
+	// lossRounding is the share of a loss that rounding may account for.
+	lossRounding = 1e-12
+)
+
+// difference is the largest relative one in the weights, the energy and the kernel.
+func (t Training) difference(a, b []float64) float64 {
+	weightsA, energyA, kernelA := t.split(a)
+	weightsB, energyB, kernelB := t.split(b)
+	return max(relative(weightsA, weightsB), relative(energyA, energyB), relative(kernelA, kernelB))
 }
 
 // leaps reports whether some unit would cross the bend of its activation at once, with no step to see it.

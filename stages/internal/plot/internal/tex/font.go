@@ -62,7 +62,8 @@ func (f face) glyph(r rune) (Box, vg.Rectangle) {
 		case sfnt.SegmentOpLineTo:
 			path.Line(point(s.Args[0]))
 		case sfnt.SegmentOpQuadTo: // PDF has only cubic curves.
-			from, control, to := path[len(path)-1].Pos, point(s.Args[0]).Scale(2), point(s.Args[1])
+			from, to := path[len(path)-1].Pos, point(s.Args[1])
+			control := point(s.Args[0]).Scale(2)
 			path.CubeTo(from.Add(control).Scale(1./3), to.Add(control).Scale(1./3), to)
 		case sfnt.SegmentOpCubeTo:
 			path.CubeTo(point(s.Args[0]), point(s.Args[1]), point(s.Args[2]))
@@ -77,7 +78,8 @@ func (f face) glyph(r rune) (Box, vg.Rectangle) {
 		Min: point(fixed.Point26_6{X: edges.Min.X, Y: edges.Max.Y}),
 		Max: point(fixed.Point26_6{X: edges.Max.X, Y: edges.Min.Y}),
 	}
-	box.Ascent, box.Descent, box.Ink = bounds.Max.Y, -bounds.Min.Y, []vg.Path{path}
+	box.Ascent, box.Descent = bounds.Max.Y, -bounds.Min.Y
+	box.Ink = []vg.Path{path}
 	return box, bounds
 }
 
