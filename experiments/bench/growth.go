@@ -58,8 +58,9 @@ analyses:
 func smallBatches(b *bench) {
 	spec := b.spec(everyStage, manyRows)
 	descend := func(inputs, stage string) {
-		ours := b.alone(spec, stage).doing(b.operations(spec, "--only="+stage))
-		its := b.script("stages.py", stage, fmt.Sprint(manyRows))
+		ours := fastest(tries, func() timing { return b.alone(spec, stage) })
+		ours = ours.doing(b.operations(spec, "--only="+stage))
+		its := fastest(tries, func() timing { return b.script("stages.py", stage, fmt.Sprint(manyRows)) })
 		b.report(lap{fmt.Sprintf("%s, n=%d", inputs, manyRows), tunedTorch, ours, its})
 	}
 	descend("sparse", "descent_on_batches")

@@ -45,10 +45,11 @@ func lpkRaces() []race {
 
 func mainExperiment(b *bench) {
 	spec := experiment("lpk-mnist")
-	its := b.countedScript("lpk_torch.py")
+	its := b.countedScript(tries, "lpk_torch.py")
 	operations := b.operations(spec)
 	for _, kernels := range linalg.KernelSets() {
-		b.report(lap{"with the " + kernels + " kernels", tunedTorch, b.coldUnder(kernels, spec).doing(operations), its})
+		ours := fastest(tries, func() timing { return b.coldUnder(kernels, spec) })
+		b.report(lap{"with the " + kernels + " kernels", tunedTorch, ours.doing(operations), its})
 	}
 	b.cold(spec)
 	b.report(lap{what: "again, from the cache", ours: b.warm(spec)})

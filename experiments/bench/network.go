@@ -30,18 +30,18 @@ const kernelSpec = `solvers:
 bounds: {lpk: {use: loss_path_kernel, run: run, resamples: 3}}`
 
 func smallCNN(width int) func(*bench) {
-	return func(b *bench) { b.network(width, "mnist", 10_000, adamSpec) }
+	return func(b *bench) { b.network(tries, width, "mnist", 10_000, adamSpec) }
 }
 
 func resnet(width int) func(*bench) {
 	return func(b *bench) {
 		source := fmt.Sprintf("cifar10, path: %q", b.cifar)
-		b.network(width, source, 10_000, adamSpec, "--net=resnet", "--planes=3", "--side=32")
+		b.network(1, width, source, 10_000, adamSpec, "--net=resnet", "--planes=3", "--side=32")
 	}
 }
 
 func cnnKernel(width int) func(*bench) {
-	return func(b *bench) { b.network(width, "mnist", 500, kernelSpec, "--work=kernel") }
+	return func(b *bench) { b.network(1, width, "mnist", 500, kernelSpec, "--work=kernel") }
 }
 
 const networkSpec = `datasets:
@@ -50,15 +50,15 @@ const networkSpec = `datasets:
 models: {net: {use: network, layers: %s}}
 %s`
 
-// network runs the peer, and then the same layers on n rows of a source.
+// network runs the peer so many times, and then the same layers on n rows of a source.
 // Those may repeat, so that a small archive will do.
-func (b *bench) network(width int, source string, n int, work string, flags ...string) {
+func (b *bench) network(times, width int, source string, n int, work string, flags ...string) {
 	flags = append(flags, fmt.Sprint("--width=", width), fmt.Sprint("--n=", n))
-	its := b.countedScript("network_torch.py", flags...)
+	its := b.countedScript(times, "network_torch.py", flags...)
 	var printed struct{ Layers json.RawMessage }
 	its.decode(&printed)
 
 	spec := b.spec(networkSpec, source, n, printed.Layers, work)
-	ours := b.cold(spec).doing(b.operations(spec))
-	b.report(lap{"", "PyTorch", ours, its})
+	ours := fastest(times, func() timing { return b.cold(spec) })
+	b.report(lap{"", "PyTorch", ours.doing(b.operations(spec)), its})
 }

@@ -21,10 +21,11 @@ func (b *bench) operations(spec string, args ...string) float64 {
 	return execute(must(os.Executable()), append([]string{"-operations"}, line...)...).field("operations")
 }
 
-// countedScript is script, with a second run that counts the peer's operations.
-func (b *bench) countedScript(name string, args ...string) timing {
+// countedScript is the fastest of so many runs of a script. One more run counts the peer's operations.
+func (b *bench) countedScript(times int, name string, args ...string) timing {
 	counted := b.wholeScript("operations.py", append([]string{peer(name)}, args...)...)
-	return b.script(name, args...).doing(counted.field("operations"))
+	best := fastest(times, func() timing { return b.script(name, args...) })
+	return best.doing(counted.field("operations"))
 }
 
 // printOperations carries out a command of boundlab's in this process.

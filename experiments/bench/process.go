@@ -35,6 +35,20 @@ func (t timing) doing(operations float64) timing {
 // timeOnly is for work that is a part of its process, whose memory says nothing of it.
 func (t timing) timeOnly() timing { return timing{seconds: t.seconds} }
 
+// tries is how often each side of a short race runs. A virtual machine can take as long again to hand out fresh memory.
+const tries = 3
+
+// fastest measures so many times.
+func fastest(times int, measure func() timing) timing {
+	best := measure()
+	for range times - 1 {
+		if next := measure(); next.seconds < best.seconds {
+			best = next
+		}
+	}
+	return best
+}
+
 // decode reads the JSON that the process printed.
 func (t timing) decode(into any) { check(json.Unmarshal([]byte(t.output), into)) }
 

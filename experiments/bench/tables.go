@@ -10,12 +10,16 @@ func tableRaces() []race {
 func largeFiles(b *bench) {
 	b.script("tables.py", b.dir, "make")
 	read := func(file string) timing {
-		return b.cold(b.spec("datasets: {rows: {use: table, path: %s, target: y}}", file))
+		spec := b.spec("datasets: {rows: {use: table, path: %s, target: y}}", file)
+		return fastest(tries, func() timing { return b.cold(spec) })
+	}
+	its := func(work string) timing {
+		return fastest(tries, func() timing { return b.script("tables.py", b.dir, work) })
 	}
 	csv := read("wide.csv")
-	b.report(lap{"500 MB CSV", "DuckDB", csv, b.script("tables.py", b.dir, "csv")})
-	b.report(lap{"500 MB CSV", "pandas", csv, b.script("tables.py", b.dir, "csv-pandas")})
-	b.report(lap{"500 MB Parquet", "pandas", read("wide.parquet"), b.script("tables.py", b.dir, "parquet")})
+	b.report(lap{"500 MB CSV", "DuckDB", csv, its("csv")})
+	b.report(lap{"500 MB CSV", "pandas", csv, its("csv-pandas")})
+	b.report(lap{"500 MB Parquet", "pandas", read("wide.parquet"), its("parquet")})
 }
 
 const longTable = `datasets:
