@@ -42,10 +42,10 @@ func classify(rows int, tables ...[]*Column) (classes []int, count int) {
 	classes, count = classifyColumn(rows, tables, 0)
 	for column := 1; column < len(tables[0]); column++ {
 		own, ownCount := classifyColumn(rows, tables, column)
-		pairs := make(map[int]int, count)
+		pairs := newWholes(rows)
 		count = 0
 		for row, class := range classes {
-			classes[row] = number(pairs, class*ownCount+own[row], &count)
+			classes[row] = pairs.number(int64(class)*int64(ownCount)+int64(own[row]), &count)
 		}
 	}
 	return classes, count
@@ -56,7 +56,7 @@ func classifyColumn(rows int, tables [][]*Column, column int) (classes []int, co
 	classes = make([]int, 0, rows)
 	nulls := map[bool]int{}
 	texts := map[string]int{}
-	wholes := map[int64]int{}
+	wholes := newWholes(rows)
 	fractions := map[float64]int{}
 	for _, table := range tables {
 		c := table[column]
@@ -68,9 +68,9 @@ func classifyColumn(rows int, tables [][]*Column, column int) (classes []int, co
 			case c.Type == Text:
 				class = number(texts, c.Texts[row], &count)
 			case c.Type != Float:
-				class = number(wholes, c.Ints[row], &count)
+				class = wholes.number(c.Ints[row], &count)
 			case isWhole(c.Floats[row]):
-				class = number(wholes, int64(c.Floats[row]), &count)
+				class = wholes.number(int64(c.Floats[row]), &count)
 			default:
 				class = number(fractions, c.Floats[row], &count)
 			}
@@ -78,6 +78,25 @@ func classifyColumn(rows int, tables [][]*Column, column int) (classes []int, co
 		}
 	}
 	return classes, count
+}
+
+// wholes numbers whole values. Ids and axes mostly count up from zero, and a list finds those far sooner than a map.
+type wholes struct {
+	small  []int // one more than each value's number, or zero if it has none
+	others map[int64]int
+}
+
+func newWholes(rows int) wholes { return wholes{make([]int, rows), map[int64]int{}} }
+
+func (w wholes) number(value int64, next *int) int {
+	if value < 0 || value >= int64(len(w.small)) {
+		return number(w.others, value, next)
+	}
+	if w.small[value] == 0 {
+		*next++
+		w.small[value] = *next
+	}
+	return w.small[value] - 1
 }
 
 func isWhole(x float64) bool { return x == math.Trunc(x) && math.Abs(x) < 1<<63 }
