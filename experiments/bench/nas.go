@@ -103,14 +103,14 @@ func zeroCostMemory(b *bench) {
 
 const geneSpec = `datasets:
   images: {use: cifar10, path: %q, normalize: standard}
-  train: {use: sample, from: images, n: 5000, n_test: 0}
+  train: {use: sample, from: images, n: 2560, n_test: 0}
 models: {net: {use: nas_bench_201, pool: %q, draw: 0}}
 solvers:
-  sgd: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.01, epochs: 2, checkpoints: 2,
+  sgd: {use: gradient_descent, model: net, data: train, loss: cross_entropy, rate: 0.01, epochs: 4, checkpoints: 2,
     batch_size: 256, momentum: 0.9, nesterov: true, weight_decay: 5e-4, augment: true}
 bounds: {score: {use: gene, run: sgd, estimator: probe, every: %d}}`
 
-// geneEvery races gene against itself. It is one cell of nas-paper, with epochs of 20 steps.
+// geneEvery races gene against itself. It is one cell of nas-paper, for 40 steps.
 func geneEvery(b *bench) {
 	pool := must(filepath.Abs(filepath.Join("experiments", "nas-paper", "pool-3.txt")))
 	run := func(every int) timing {
