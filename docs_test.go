@@ -55,7 +55,13 @@ func TestThePagesWork(t *testing.T) {
 				s = needPython(t)
 			}
 			for _, b := range block.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
-				switch file, language, code := b[1], b[2], b[3]; {
+				file, language, code := b[1], b[2], b[3]
+				for _, program := range []string{"python3", "awk"} {
+					if _, absent := exec.LookPath(program); absent != nil && strings.Contains(code, program) {
+						t.Skipf("the rest needs %s", program)
+					}
+				}
+				switch {
 				case strings.Contains(file, "."):
 					must(0, os.WriteFile(filepath.Join(s.dir, file), []byte(code), 0o666))
 				case language == "sh" && strings.Contains(code, "--on slurm") && os.Getenv("BOUNDLAB_TEST_SLURM") == "":
