@@ -99,11 +99,7 @@ func sameValue(c *results.Column, row int, want *string) bool {
 
 var serial = &registry.Job{
 	Reserve: func(int64, string) error { return nil },
-	For: func(n int, body func(int)) {
-		for i := range n {
-			body(i)
-		}
-	},
+	For:     registry.Serially,
 }
 
 func from(tables ...*results.Table) (p query.Params) {

@@ -122,7 +122,7 @@ func (s *stepper[T]) next(now float64) (*ode.Step[T], error) {
 	if p.trail != nil {
 		p.trail.steps = append(p.trail.steps, step)
 		size := linalg.Bytes[T](ode.StepVectors * len(p.state) * len(p.trail.steps))
-		if size > min(p.run.TrailRoom, flowTrailLimit) {
+		if size > p.run.flowTrailRoom() {
 			p.trail = nil
 		}
 	}

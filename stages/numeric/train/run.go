@@ -76,8 +76,11 @@ func score(fit nn.Fit) (s Score) {
 // Scores holds the scores at the start and at each checkpoint. Test is empty without test examples.
 type Scores struct{ Train, Test []Score }
 
-// flowTrailLimit is the most bytes that a flow's trail may take, since its length is not known in advance.
-const flowTrailLimit = 192 << 20
+// flowTrailRoom is the most bytes that a flow's trail may take.
+func (r Run[T]) flowTrailRoom() int64 {
+	const limit = 192 << 20 // A flow's length is not known in advance.
+	return min(r.TrailRoom, limit)
+}
 
 // flowTrailStates is a generous guess at the vectors in a flow's trail, for a small network.
 const flowTrailStates = 1000
@@ -93,7 +96,7 @@ func (r Run[T]) TrailBytes() int64 {
 	case r.Descends() && size <= r.TrailRoom && step.Gradient >= trailWorth*step.State:
 		return size
 	case !r.Descends() && !r.Batched():
-		return min(r.TrailRoom, flowTrailLimit, flowTrailStates*size)
+		return min(r.flowTrailRoom(), flowTrailStates*size)
 	}
 	return 0
 }
