@@ -19,9 +19,9 @@ func (k *kernels[T]) countInto(count *atomic.Int64) {
 		count.Add(2 * int64(s.rows) * int64(s.cols) * int64(s.depth*s.segments))
 		plain.dense(a, b, c, starts, s, alpha, beta)
 	}
-	k.sparse = func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T) {
+	k.sparse = func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T) {
 		used := values[starts[0]*bundleRows : starts[len(starts)-1]*bundleRows]
 		count.Add(2 * int64(cols) * int64(NonZeros(used)))
-		plain.sparse(c, b, values, columns, rows, starts, cols, cStride, bStride, alpha, beta)
+		plain.sparse(c, b, values, columns, rows, starts, cols, cStride, bStride, beta)
 	}
 }

@@ -13,6 +13,7 @@ type loops[T Float] struct {
 	mul               func(y, a, b []T)
 	mulAdd            func(y, a, b []T, offset T)
 	mulShifted        func(y, a []T, offset T)
+	mulScaled         func(y, x []T, a T)
 	weightedGap       func(x, y, w []T) T
 	widen             func(low, high, x []T)
 	dot               func(x, y []T) T
@@ -62,6 +63,7 @@ func portableLoops[T Float]() loops[T] {
 		mul:               mul[T],
 		mulAdd:            mulAdd[T],
 		mulShifted:        mulShifted[T],
+		mulScaled:         mulScaled[T],
 		weightedGap:       weightedGap[T],
 		widen:             widen[T],
 		dot:               dot[T],
@@ -197,6 +199,12 @@ func MulAdd[T Float](y, a, b []T, offset T) {
 func MulShifted[T Float](y, a []T, offset T) {
 	n := len(y)
 	active[T]().mulShifted(y[:n], a[:n], offset)
+}
+
+// MulScaled multiplies y by a·x.
+func MulScaled[T Float](y, x []T, a T) {
+	n := len(y)
+	active[T]().mulScaled(y[:n], x[:n], a)
 }
 
 // WeightedGap returns Σ w·|x − y|.

@@ -17,6 +17,7 @@ func installAVX2(set *kernelSet) {
 	set.single.mul = mulAVX2x32
 	set.single.mulAdd = mulAddAVX2x32
 	set.single.mulShifted = mulShiftedAVX2x32
+	set.single.mulScaled = mulScaledAVX2x32
 	set.single.weightedGap = weightedGapAVX2x32
 	set.single.widen = widenAVX2x32
 	set.single.dot = dotAVX2x32
@@ -68,6 +69,7 @@ func installAVX2(set *kernelSet) {
 	set.double.mul = mulAVX2x64
 	set.double.mulAdd = mulAddAVX2x64
 	set.double.mulShifted = mulShiftedAVX2x64
+	set.double.mulScaled = mulScaledAVX2x64
 	set.double.weightedGap = weightedGapAVX2x64
 	set.double.widen = widenAVX2x64
 	set.double.dot = dotAVX2x64
@@ -114,7 +116,7 @@ func denseAVX2x32(a, b, c []float32, starts []int, s layout, alpha, beta float32
 func packAVX2x32(panel, from []float32, cols, stride int)
 
 //go:noescape
-func sparseAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
+func sparseAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
 
 //go:noescape
 func transposeAVX2x32(to, from []float32, rows, cols, toStride, fromStride int)
@@ -148,6 +150,9 @@ func mulAddAVX2x32(y, a, b []float32, offset float32)
 
 //go:noescape
 func mulShiftedAVX2x32(y, a []float32, offset float32)
+
+//go:noescape
+func mulScaledAVX2x32(y, x []float32, a float32)
 
 //go:noescape
 func weightedGapAVX2x32(x, y, w []float32) float32
@@ -267,7 +272,7 @@ func denseAVX2x64(a, b, c []float64, starts []int, s layout, alpha, beta float64
 func packAVX2x64(panel, from []float64, cols, stride int)
 
 //go:noescape
-func sparseAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
+func sparseAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
 
 //go:noescape
 func transposeAVX2x64(to, from []float64, rows, cols, toStride, fromStride int)
@@ -301,6 +306,9 @@ func mulAddAVX2x64(y, a, b []float64, offset float64)
 
 //go:noescape
 func mulShiftedAVX2x64(y, a []float64, offset float64)
+
+//go:noescape
+func mulScaledAVX2x64(y, x []float64, a float64)
 
 //go:noescape
 func weightedGapAVX2x64(x, y, w []float64) float64

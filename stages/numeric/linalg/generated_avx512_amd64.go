@@ -17,6 +17,7 @@ func installAVX512(set *kernelSet) {
 	set.single.mul = mulAVX512x32
 	set.single.mulAdd = mulAddAVX512x32
 	set.single.mulShifted = mulShiftedAVX512x32
+	set.single.mulScaled = mulScaledAVX512x32
 	set.single.weightedGap = weightedGapAVX512x32
 	set.single.widen = widenAVX512x32
 	set.single.dot = dotAVX512x32
@@ -68,6 +69,7 @@ func installAVX512(set *kernelSet) {
 	set.double.mul = mulAVX512x64
 	set.double.mulAdd = mulAddAVX512x64
 	set.double.mulShifted = mulShiftedAVX512x64
+	set.double.mulScaled = mulScaledAVX512x64
 	set.double.weightedGap = weightedGapAVX512x64
 	set.double.widen = widenAVX512x64
 	set.double.dot = dotAVX512x64
@@ -114,7 +116,7 @@ func denseAVX512x32(a, b, c []float32, starts []int, s layout, alpha, beta float
 func packAVX512x32(panel, from []float32, cols, stride int)
 
 //go:noescape
-func sparseAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
+func sparseAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
 
 //go:noescape
 func transposeAVX512x32(to, from []float32, rows, cols, toStride, fromStride int)
@@ -148,6 +150,9 @@ func mulAddAVX512x32(y, a, b []float32, offset float32)
 
 //go:noescape
 func mulShiftedAVX512x32(y, a []float32, offset float32)
+
+//go:noescape
+func mulScaledAVX512x32(y, x []float32, a float32)
 
 //go:noescape
 func weightedGapAVX512x32(x, y, w []float32) float32
@@ -267,7 +272,7 @@ func denseAVX512x64(a, b, c []float64, starts []int, s layout, alpha, beta float
 func packAVX512x64(panel, from []float64, cols, stride int)
 
 //go:noescape
-func sparseAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
+func sparseAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
 
 //go:noescape
 func transposeAVX512x64(to, from []float64, rows, cols, toStride, fromStride int)
@@ -301,6 +306,9 @@ func mulAddAVX512x64(y, a, b []float64, offset float64)
 
 //go:noescape
 func mulShiftedAVX512x64(y, a []float64, offset float64)
+
+//go:noescape
+func mulScaledAVX512x64(y, x []float64, a float64)
 
 //go:noescape
 func weightedGapAVX512x64(x, y, w []float64) float64

@@ -13,6 +13,7 @@ func installNEON(set *kernelSet) {
 	set.single.mul = mulNEONx32
 	set.single.mulAdd = mulAddNEONx32
 	set.single.mulShifted = mulShiftedNEONx32
+	set.single.mulScaled = mulScaledNEONx32
 	set.single.weightedGap = weightedGapNEONx32
 	set.single.widen = widenNEONx32
 	set.single.dot = dotNEONx32
@@ -60,6 +61,7 @@ func installNEON(set *kernelSet) {
 	set.double.mul = mulNEONx64
 	set.double.mulAdd = mulAddNEONx64
 	set.double.mulShifted = mulShiftedNEONx64
+	set.double.mulScaled = mulScaledNEONx64
 	set.double.weightedGap = weightedGapNEONx64
 	set.double.widen = widenNEONx64
 	set.double.dot = dotNEONx64
@@ -103,7 +105,7 @@ func installNEON(set *kernelSet) {
 func denseNEONx32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
-func sparseNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float32)
+func sparseNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
 
 //go:noescape
 func axpyNEONx32(y, x []float32, a float32)
@@ -128,6 +130,9 @@ func mulAddNEONx32(y, a, b []float32, offset float32)
 
 //go:noescape
 func mulShiftedNEONx32(y, a []float32, offset float32)
+
+//go:noescape
+func mulScaledNEONx32(y, x []float32, a float32)
 
 //go:noescape
 func weightedGapNEONx32(x, y, w []float32) float32
@@ -244,7 +249,7 @@ func routeToFourNEONx32(a, b, c, d, x, winner []float32, rows, cols, aStride, bS
 func denseNEONx64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
-func sparseNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta float64)
+func sparseNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
 
 //go:noescape
 func axpyNEONx64(y, x []float64, a float64)
@@ -269,6 +274,9 @@ func mulAddNEONx64(y, a, b []float64, offset float64)
 
 //go:noescape
 func mulShiftedNEONx64(y, a []float64, offset float64)
+
+//go:noescape
+func mulScaledNEONx64(y, x []float64, a float64)
 
 //go:noescape
 func weightedGapNEONx64(x, y, w []float64) float64

@@ -423,7 +423,7 @@ nextStrip:
 	BGT strip
 	RET
 
-TEXT ·sparseNEONx32(SB), NOSPLIT, $0-176
+TEXT ·sparseNEONx32(SB), NOSPLIT, $0-172
 	MOVD starts_len+128(FP), R0
 	MOVD starts_base+120(FP), R1
 	MOVD columns_base+72(FP), R2
@@ -437,11 +437,9 @@ TEXT ·sparseNEONx32(SB), NOSPLIT, $0-176
 	SUB $1, R0
 	LSL $2, R6
 	LSL $2, R7
-	MOVWU beta+172(FP), R14
+	MOVWU beta+168(FP), R14
 	LSL $33, R14
-	FMOVS alpha+168(FP), F30
-	VDUP V30.S[0], V30.S4
-	FMOVS beta+172(FP), F31
+	FMOVS beta+168(FP), F31
 	VDUP V31.S[0], V31.S4
 	CMP $32, R8
 	BNE not8
@@ -520,42 +518,34 @@ store8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e3edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e3edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e3edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf83 // V3: V28 fma V31
 	FMOVQ F3, 48(R13)
-	WORD $0x6e3edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf84 // V4: V28 fma V31
 	FMOVQ F4, 64(R13)
-	WORD $0x6e3edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf85 // V5: V28 fma V31
 	FMOVQ F5, 80(R13)
-	WORD $0x6e3edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e3fcf86 // V6: V28 fma V31
 	FMOVQ F6, 96(R13)
-	WORD $0x6e3edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e3fcf87 // V7: V28 fma V31
@@ -564,42 +554,34 @@ stored0x8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf88 // V8: V28 fma V31
 	FMOVQ F8, 0(R13)
-	WORD $0x6e3edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf89 // V9: V28 fma V31
 	FMOVQ F9, 16(R13)
-	WORD $0x6e3edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf8a // V10: V28 fma V31
 	FMOVQ F10, 32(R13)
-	WORD $0x6e3edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf8b // V11: V28 fma V31
 	FMOVQ F11, 48(R13)
-	WORD $0x6e3edd8c // V12: V12 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf8c // V12: V28 fma V31
 	FMOVQ F12, 64(R13)
-	WORD $0x6e3eddad // V13: V13 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf8d // V13: V28 fma V31
 	FMOVQ F13, 80(R13)
-	WORD $0x6e3eddce // V14: V14 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e3fcf8e // V14: V28 fma V31
 	FMOVQ F14, 96(R13)
-	WORD $0x6e3eddef // V15: V15 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e3fcf8f // V15: V28 fma V31
@@ -608,42 +590,34 @@ stored1x8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e3ede10 // V16: V16 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf90 // V16: V28 fma V31
 	FMOVQ F16, 0(R13)
-	WORD $0x6e3ede31 // V17: V17 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf91 // V17: V28 fma V31
 	FMOVQ F17, 16(R13)
-	WORD $0x6e3ede52 // V18: V18 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf92 // V18: V28 fma V31
 	FMOVQ F18, 32(R13)
-	WORD $0x6e3ede73 // V19: V19 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf93 // V19: V28 fma V31
 	FMOVQ F19, 48(R13)
-	WORD $0x6e3ede94 // V20: V20 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf94 // V20: V28 fma V31
 	FMOVQ F20, 64(R13)
-	WORD $0x6e3edeb5 // V21: V21 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf95 // V21: V28 fma V31
 	FMOVQ F21, 80(R13)
-	WORD $0x6e3eded6 // V22: V22 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e3fcf96 // V22: V28 fma V31
 	FMOVQ F22, 96(R13)
-	WORD $0x6e3edef7 // V23: V23 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e3fcf97 // V23: V28 fma V31
@@ -717,32 +691,26 @@ store6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e3edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e3edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e3edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf83 // V3: V28 fma V31
 	FMOVQ F3, 48(R13)
-	WORD $0x6e3edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf84 // V4: V28 fma V31
 	FMOVQ F4, 64(R13)
-	WORD $0x6e3edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf85 // V5: V28 fma V31
@@ -751,32 +719,26 @@ stored0x6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf86 // V6: V28 fma V31
 	FMOVQ F6, 0(R13)
-	WORD $0x6e3edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf87 // V7: V28 fma V31
 	FMOVQ F7, 16(R13)
-	WORD $0x6e3edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf88 // V8: V28 fma V31
 	FMOVQ F8, 32(R13)
-	WORD $0x6e3edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf89 // V9: V28 fma V31
 	FMOVQ F9, 48(R13)
-	WORD $0x6e3edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf8a // V10: V28 fma V31
 	FMOVQ F10, 64(R13)
-	WORD $0x6e3edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf8b // V11: V28 fma V31
@@ -785,32 +747,26 @@ stored1x6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edd8c // V12: V12 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf8c // V12: V28 fma V31
 	FMOVQ F12, 0(R13)
-	WORD $0x6e3eddad // V13: V13 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf8d // V13: V28 fma V31
 	FMOVQ F13, 16(R13)
-	WORD $0x6e3eddce // V14: V14 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf8e // V14: V28 fma V31
 	FMOVQ F14, 32(R13)
-	WORD $0x6e3eddef // V15: V15 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf8f // V15: V28 fma V31
 	FMOVQ F15, 48(R13)
-	WORD $0x6e3ede10 // V16: V16 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e3fcf90 // V16: V28 fma V31
 	FMOVQ F16, 64(R13)
-	WORD $0x6e3ede31 // V17: V17 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e3fcf91 // V17: V28 fma V31
@@ -870,22 +826,18 @@ store4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e3edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e3edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e3edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf83 // V3: V28 fma V31
@@ -894,22 +846,18 @@ stored0x4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf84 // V4: V28 fma V31
 	FMOVQ F4, 0(R13)
-	WORD $0x6e3edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf85 // V5: V28 fma V31
 	FMOVQ F5, 16(R13)
-	WORD $0x6e3edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf86 // V6: V28 fma V31
 	FMOVQ F6, 32(R13)
-	WORD $0x6e3edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf87 // V7: V28 fma V31
@@ -918,22 +866,18 @@ stored1x4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf88 // V8: V28 fma V31
 	FMOVQ F8, 0(R13)
-	WORD $0x6e3edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf89 // V9: V28 fma V31
 	FMOVQ F9, 16(R13)
-	WORD $0x6e3edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e3fcf8a // V10: V28 fma V31
 	FMOVQ F10, 32(R13)
-	WORD $0x6e3edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e3fcf8b // V11: V28 fma V31
@@ -979,12 +923,10 @@ store2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e3edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf81 // V1: V28 fma V31
@@ -993,12 +935,10 @@ stored0x2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf82 // V2: V28 fma V31
 	FMOVQ F2, 0(R13)
-	WORD $0x6e3edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf83 // V3: V28 fma V31
@@ -1007,12 +947,10 @@ stored1x2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e3edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e3fcf84 // V4: V28 fma V31
 	FMOVQ F4, 0(R13)
-	WORD $0x6e3edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e3fcf85 // V5: V28 fma V31
@@ -1524,6 +1462,68 @@ vectorTest:
 element:
 	VLD1R (R4), [V1.S4]
 	WORD $0x4e20d421 // V1: V1 + V0
+	VLD1R (R3), [V2.S4]
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·mulScaledNEONx32(SB), NOSPLIT, $8-52
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	FMOVS a+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x6e21dc01 // V1: V0 * V1
+	WORD $0x6e23dc03 // V3: V0 * V3
+	WORD $0x6e25dc05 // V5: V0 * V5
+	WORD $0x6e27dc07 // V7: V0 * V7
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F8
+	WORD $0x6e22dc21 // V1: V1 * V2
+	WORD $0x6e24dc63 // V3: V3 * V4
+	WORD $0x6e26dca5 // V5: V5 * V6
+	WORD $0x6e28dce7 // V7: V7 * V8
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x6e21dc01 // V1: V0 * V1
+	FMOVQ 0(R3), F2
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.S4]
+	WORD $0x6e21dc01 // V1: V0 * V1
 	VLD1R (R3), [V2.S4]
 	WORD $0x6e22dc21 // V1: V1 * V2
 	FMOVS F1, (R3)
@@ -9450,7 +9450,7 @@ nextStrip:
 	BGT strip
 	RET
 
-TEXT ·sparseNEONx64(SB), NOSPLIT, $0-184
+TEXT ·sparseNEONx64(SB), NOSPLIT, $0-176
 	MOVD starts_len+128(FP), R0
 	MOVD starts_base+120(FP), R1
 	MOVD columns_base+72(FP), R2
@@ -9464,11 +9464,9 @@ TEXT ·sparseNEONx64(SB), NOSPLIT, $0-184
 	SUB $1, R0
 	LSL $3, R6
 	LSL $3, R7
-	MOVD beta+176(FP), R14
+	MOVD beta+168(FP), R14
 	LSL $1, R14
-	FMOVD alpha+168(FP), F30
-	VDUP V30.D[0], V30.D2
-	FMOVD beta+176(FP), F31
+	FMOVD beta+168(FP), F31
 	VDUP V31.D[0], V31.D2
 	CMP $16, R8
 	BNE not8
@@ -9547,42 +9545,34 @@ store8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e7edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e7edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e7edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf83 // V3: V28 fma V31
 	FMOVQ F3, 48(R13)
-	WORD $0x6e7edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf84 // V4: V28 fma V31
 	FMOVQ F4, 64(R13)
-	WORD $0x6e7edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf85 // V5: V28 fma V31
 	FMOVQ F5, 80(R13)
-	WORD $0x6e7edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e7fcf86 // V6: V28 fma V31
 	FMOVQ F6, 96(R13)
-	WORD $0x6e7edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e7fcf87 // V7: V28 fma V31
@@ -9591,42 +9581,34 @@ stored0x8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf88 // V8: V28 fma V31
 	FMOVQ F8, 0(R13)
-	WORD $0x6e7edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf89 // V9: V28 fma V31
 	FMOVQ F9, 16(R13)
-	WORD $0x6e7edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf8a // V10: V28 fma V31
 	FMOVQ F10, 32(R13)
-	WORD $0x6e7edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf8b // V11: V28 fma V31
 	FMOVQ F11, 48(R13)
-	WORD $0x6e7edd8c // V12: V12 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf8c // V12: V28 fma V31
 	FMOVQ F12, 64(R13)
-	WORD $0x6e7eddad // V13: V13 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf8d // V13: V28 fma V31
 	FMOVQ F13, 80(R13)
-	WORD $0x6e7eddce // V14: V14 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e7fcf8e // V14: V28 fma V31
 	FMOVQ F14, 96(R13)
-	WORD $0x6e7eddef // V15: V15 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e7fcf8f // V15: V28 fma V31
@@ -9635,42 +9617,34 @@ stored1x8:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x8
 	MADD R7, R5, R13, R13
-	WORD $0x6e7ede10 // V16: V16 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf90 // V16: V28 fma V31
 	FMOVQ F16, 0(R13)
-	WORD $0x6e7ede31 // V17: V17 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf91 // V17: V28 fma V31
 	FMOVQ F17, 16(R13)
-	WORD $0x6e7ede52 // V18: V18 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf92 // V18: V28 fma V31
 	FMOVQ F18, 32(R13)
-	WORD $0x6e7ede73 // V19: V19 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf93 // V19: V28 fma V31
 	FMOVQ F19, 48(R13)
-	WORD $0x6e7ede94 // V20: V20 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf94 // V20: V28 fma V31
 	FMOVQ F20, 64(R13)
-	WORD $0x6e7edeb5 // V21: V21 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf95 // V21: V28 fma V31
 	FMOVQ F21, 80(R13)
-	WORD $0x6e7eded6 // V22: V22 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 96(R13), F28
 	WORD $0x4e7fcf96 // V22: V28 fma V31
 	FMOVQ F22, 96(R13)
-	WORD $0x6e7edef7 // V23: V23 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 112(R13), F28
 	WORD $0x4e7fcf97 // V23: V28 fma V31
@@ -9744,32 +9718,26 @@ store6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e7edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e7edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e7edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf83 // V3: V28 fma V31
 	FMOVQ F3, 48(R13)
-	WORD $0x6e7edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf84 // V4: V28 fma V31
 	FMOVQ F4, 64(R13)
-	WORD $0x6e7edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf85 // V5: V28 fma V31
@@ -9778,32 +9746,26 @@ stored0x6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf86 // V6: V28 fma V31
 	FMOVQ F6, 0(R13)
-	WORD $0x6e7edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf87 // V7: V28 fma V31
 	FMOVQ F7, 16(R13)
-	WORD $0x6e7edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf88 // V8: V28 fma V31
 	FMOVQ F8, 32(R13)
-	WORD $0x6e7edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf89 // V9: V28 fma V31
 	FMOVQ F9, 48(R13)
-	WORD $0x6e7edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf8a // V10: V28 fma V31
 	FMOVQ F10, 64(R13)
-	WORD $0x6e7edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf8b // V11: V28 fma V31
@@ -9812,32 +9774,26 @@ stored1x6:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x6
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edd8c // V12: V12 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf8c // V12: V28 fma V31
 	FMOVQ F12, 0(R13)
-	WORD $0x6e7eddad // V13: V13 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf8d // V13: V28 fma V31
 	FMOVQ F13, 16(R13)
-	WORD $0x6e7eddce // V14: V14 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf8e // V14: V28 fma V31
 	FMOVQ F14, 32(R13)
-	WORD $0x6e7eddef // V15: V15 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf8f // V15: V28 fma V31
 	FMOVQ F15, 48(R13)
-	WORD $0x6e7ede10 // V16: V16 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 64(R13), F28
 	WORD $0x4e7fcf90 // V16: V28 fma V31
 	FMOVQ F16, 64(R13)
-	WORD $0x6e7ede31 // V17: V17 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 80(R13), F28
 	WORD $0x4e7fcf91 // V17: V28 fma V31
@@ -9897,22 +9853,18 @@ store4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e7edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf81 // V1: V28 fma V31
 	FMOVQ F1, 16(R13)
-	WORD $0x6e7edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf82 // V2: V28 fma V31
 	FMOVQ F2, 32(R13)
-	WORD $0x6e7edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf83 // V3: V28 fma V31
@@ -9921,22 +9873,18 @@ stored0x4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf84 // V4: V28 fma V31
 	FMOVQ F4, 0(R13)
-	WORD $0x6e7edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf85 // V5: V28 fma V31
 	FMOVQ F5, 16(R13)
-	WORD $0x6e7edcc6 // V6: V6 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf86 // V6: V28 fma V31
 	FMOVQ F6, 32(R13)
-	WORD $0x6e7edce7 // V7: V7 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf87 // V7: V28 fma V31
@@ -9945,22 +9893,18 @@ stored1x4:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x4
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edd08 // V8: V8 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf88 // V8: V28 fma V31
 	FMOVQ F8, 0(R13)
-	WORD $0x6e7edd29 // V9: V9 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf89 // V9: V28 fma V31
 	FMOVQ F9, 16(R13)
-	WORD $0x6e7edd4a // V10: V10 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 32(R13), F28
 	WORD $0x4e7fcf8a // V10: V28 fma V31
 	FMOVQ F10, 32(R13)
-	WORD $0x6e7edd6b // V11: V11 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 48(R13), F28
 	WORD $0x4e7fcf8b // V11: V28 fma V31
@@ -10006,12 +9950,10 @@ store2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored0x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc00 // V0: V0 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf80 // V0: V28 fma V31
 	FMOVQ F0, 0(R13)
-	WORD $0x6e7edc21 // V1: V1 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf81 // V1: V28 fma V31
@@ -10020,12 +9962,10 @@ stored0x2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored1x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc42 // V2: V2 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf82 // V2: V28 fma V31
 	FMOVQ F2, 0(R13)
-	WORD $0x6e7edc63 // V3: V3 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf83 // V3: V28 fma V31
@@ -10034,12 +9974,10 @@ stored1x2:
 	MOVW.P 4(R9), R13
 	TBNZ $63, R13, stored2x2
 	MADD R7, R5, R13, R13
-	WORD $0x6e7edc84 // V4: V4 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 0(R13), F28
 	WORD $0x4e7fcf84 // V4: V28 fma V31
 	FMOVQ F4, 0(R13)
-	WORD $0x6e7edca5 // V5: V5 * V30
 	CBZ R14, 3(PC)
 	FMOVQ 16(R13), F28
 	WORD $0x4e7fcf85 // V5: V28 fma V31
@@ -10551,6 +10489,68 @@ vectorTest:
 element:
 	VLD1R (R4), [V1.D2]
 	WORD $0x4e60d421 // V1: V1 + V0
+	VLD1R (R3), [V2.D2]
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·mulScaledNEONx64(SB), NOSPLIT, $8-56
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD x_base+24(FP), R4
+	FMOVD a+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	B severalTest
+several:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x6e61dc01 // V1: V0 * V1
+	WORD $0x6e63dc03 // V3: V0 * V3
+	WORD $0x6e65dc05 // V5: V0 * V5
+	WORD $0x6e67dc07 // V7: V0 * V7
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F8
+	WORD $0x6e62dc21 // V1: V1 * V2
+	WORD $0x6e64dc63 // V3: V3 * V4
+	WORD $0x6e66dca5 // V5: V5 * V6
+	WORD $0x6e68dce7 // V7: V7 * V8
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	ADD $64, R3
+	ADD $64, R4
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R4), F1
+	WORD $0x6e61dc01 // V1: V0 * V1
+	FMOVQ 0(R3), F2
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R4), [V1.D2]
+	WORD $0x6e61dc01 // V1: V0 * V1
 	VLD1R (R3), [V2.D2]
 	WORD $0x6e62dc21 // V1: V1 * V2
 	FMOVD F1, (R3)

@@ -12,6 +12,7 @@ func allLoops[T Float]() []testedLoop {
 		{"Mul", Mul[T], mul[float64]},
 		{"MulAdd", MulAdd[T], mulAdd[float64]},
 		{"MulShifted", MulShifted[T], mulShifted[float64]},
+		{"MulScaled", MulScaled[T], mulScaled[float64]},
 		{"WeightedGap", WeightedGap[T], weightedGap[float64]},
 		{"Widen", Widen[T], widen[float64]},
 		{"Dot", Dot[T], dot[float64]},

@@ -16,18 +16,15 @@ type kernelSet struct {
 	readBytes int
 	// sparseBytes is the most of a row of b that one call of the sparse product takes.
 	sparseBytes int
-	// sparseColumns is how many columns of a sparse matrix go in one pass, in multiples of 64.
-	// Most of the rows of b that they meet should stay in the first-level cache.
-	sparseColumns int
-	single        kernels[float32]
-	double        kernels[float64]
+	single      kernels[float32]
+	double      kernels[float64]
 }
 
 // kernels is a set's routines in one precision. The portable ones say what each does. The others check no bounds.
 type kernels[T Float] struct {
 	loops[T]
 	dense     func(a, b, c []T, starts []int, s layout, alpha, beta T)
-	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T)
+	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T)
 	pack      func(panel, from []T, cols, stride int)
 	transpose func(to, from []T, rows, cols, toStride, fromStride int)
 	mark      func(marks []uint64, x []T)
@@ -36,7 +33,7 @@ type kernels[T Float] struct {
 
 func portableSet() kernelSet {
 	return kernelSet{
-		name: "portable", supported: true, tileRows: 2, readBytes: 32, sparseBytes: 128, sparseColumns: 256,
+		name: "portable", supported: true, tileRows: 2, readBytes: 32, sparseBytes: 128,
 		single: portableKernels[float32](), double: portableKernels[float64](),
 	}
 }

@@ -11,7 +11,6 @@ func avx512Set() kernelSet {
 	set.tileRows = 8
 	set.readBytes = 1 // its loads are masked
 	set.sparseBytes = 512
-	set.sparseColumns = 128
 	installAVX512(&set)
 	return set
 }

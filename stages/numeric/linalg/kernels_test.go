@@ -153,7 +153,7 @@ func testSparse[T Float](t *testing.T) {
 	for units := 1; units <= 18; units++ {
 		checkSparse[T](t, rng, 7+units%3, 94, units*Padded[T](1))
 	}
-	checkSparse[T](t, rng, searchedRows+9, chosen.sparseColumns+70, Padded[T](1))
+	checkSparse[T](t, rng, searchedRows+9, 2*blockColumns+10, Padded[T](1))
 }
 
 func checkSparse[T Float](t *testing.T, rng *rand.Rand, rows, cols, width int) {
@@ -171,24 +171,27 @@ func checkSparse[T Float](t *testing.T, rng *rand.Rand, rows, cols, width int) {
 			b, c := guard(t, random[T](rng, a.Cols, width, false)), guard(t, random[T](rng, a.Rows, width, false))
 			var want mat.Dense
 			want.Mul(toGonum(a), toGonum(b))
+			want.Scale(2, &want)
 			c.Data[0] = T(math.NaN())
 			keepsGaps(t, c, func() {
-				s.Mul(-2, b, false, c)
-				s.Mul(3, b, true, c)
+				s.Mul(b, false, c)
+				s.Mul(b, true, c)
 			})
 			wantClose(t, fmt.Sprintf("%d by %d by %d", a.Rows, a.Cols, width), c, &want, a.Cols)
 		}
 	}
 }
 
+// The rows that are alike in the first block are not those that are alike in the second.
 func TestSearchBundlesEqualSupports(t *testing.T) {
 	const kinds = 5
-	a := New[float32](kinds*bundleRows, kinds)
+	a := New[float32](kinds*bundleRows, blockColumns+kinds)
 	for i := range a.Rows {
 		a.Row(i)[i%kinds] = float32(1 + i)
+		a.Row(i)[blockColumns+i/bundleRows] = float32(1 + i)
 	}
-	if stored := len(Compress(a, true).values); stored != a.Rows {
-		t.Errorf("%d values stand for %d", stored, a.Rows)
+	if stored := len(Compress(a, true).values); stored != 2*a.Rows {
+		t.Errorf("%d values stand for %d", stored, 2*a.Rows)
 	}
 }
 
@@ -197,7 +200,7 @@ func TestCountOperations(t *testing.T) {
 	a.Row(0)[0], a.Row(4)[299] = 1, 2
 	got := CountOperations(func() {
 		Gemm(threads, 1, a, b, 0, c)
-		Compress(a, false).Mul(1, b, false, c)
+		Compress(a, false).Mul(b, false, c)
 	})
 	if want := int64(2 * (5*300 + 2) * 16); got != want {
 		t.Errorf("counted %d operations, want %d", got, want)

@@ -63,6 +63,13 @@ func mulShifted[T Float](y, a []T, offset T) {
 	}
 }
 
+// mulScaled multiplies y by a·x.
+func mulScaled[T Float](y, x []T, a T) {
+	for i := range y {
+		y[i] = a * x[i] * y[i]
+	}
+}
+
 // weightedGap returns Σ w·|x − y|.
 func weightedGap[T Float](x, y, w []T) (sum T) {
 	for i := range x {

@@ -57,12 +57,10 @@ func blend[T Float](c, x []T, alpha, beta T) {
 	}
 }
 
-// sparsePortable sets some rows of c to alpha·s·b + beta·c, for the bundles of s that starts delimits.
+// sparsePortable sets some rows of c to s·b + beta·c, for the bundles of s that starts delimits.
 // Each has bundleRows of rows, where −1 is none, and as many values for each of its columns.
 // beta is 0 or 1. cols is a multiple of 32 bytes, and at most the set's sparseBytes.
-func sparsePortable[T Float](
-	c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, alpha, beta T,
-) {
+func sparsePortable[T Float](c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T) {
 	for at, row := range rows {
 		bundle, place := at/bundleRows, at%bundleRows
 		for j := 0; row >= 0 && j < cols; j += 4 {
@@ -71,7 +69,7 @@ func sparsePortable[T Float](
 				p, x := values[k*bundleRows+place], (*[4]T)(b[int(columns[k])*bStride+j:])
 				p0, p1, p2, p3 = p0+p*x[0], p1+p*x[1], p2+p*x[2], p3+p*x[3]
 			}
-			blend(c[int(row)*cStride+j:], []T{p0, p1, p2, p3}, alpha, beta)
+			blend(c[int(row)*cStride+j:], []T{p0, p1, p2, p3}, 1, beta)
 		}
 	}
 }

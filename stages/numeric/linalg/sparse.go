@@ -1,20 +1,19 @@
 package linalg
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // Sparse is a matrix that stores little besides what is not zero. It suits a few hundred rows.
 //
-// Its rows go in bundles that share a list of columns, so that a product loads each row of the dense operand once for
-// a whole bundle. Alike rows, such as images of one digit, leave few zeros to store if they are bundled together.
+// It is cut into blocks of columns. Within a block, its rows go in bundles that share a list of columns, so that a
+// product loads each row of the dense operand once for a whole bundle. Alike rows, such as images of one digit, leave
+// few zeros to store if they are bundled together. Each block has bundles of its own, since rows are alike in parts.
 type Sparse[T Float] struct {
 	rows, cols int
-	order      []int32 // the rows of each bundle in turn; −1 fills the last
-	starts     []int   // in columns, of each bundle's part of each block of columns, block by block
-	columns    []int32
-	values     []T // bundleRows for each of columns
+	// These list the bundles of one block after another.
+	order   []int32 // the rows of each bundle; −1 fills a block's last
+	starts  []int   // of each bundle in columns, and then the end of the last
+	columns []int32
+	values  []T // bundleRows for each of columns
 }
 
 // NonZeros counts the entries of x that are not zero.
@@ -27,16 +26,13 @@ func NonZeros[T Float](x []T) (count int) {
 	return count
 }
 
-// A support has a bit for each column that is not zero.
-type support []uint64
-
 // Compress drops the zeros of m, which may be transposed. The search for alike rows repays some ten products.
 func Compress[T Float](m Matrix[T], search bool) *Sparse[T] {
 	var scratch Scratch[T]
 	defer scratch.Release()
 	// Zeros fill whole words of a support, and whole bundles.
-	words, bundles := ceilDiv(m.Cols, 64), ceilDiv(m.Rows, bundleRows)
-	padded := scratch.Matrix(bundles*bundleRows, 64*words)
+	words := ceilDiv(m.Cols, 64)
+	padded := scratch.Matrix(ceilDiv(m.Rows, bundleRows)*bundleRows, 64*words)
 	clear(padded.Band(m.Rows, padded.Rows).Data)
 	for i := range m.Rows {
 		clear(padded.Row(i)[m.Cols:])
@@ -44,50 +40,44 @@ func Compress[T Float](m Matrix[T], search bool) *Sparse[T] {
 	padded.Block(0, m.Rows, 0, m.Cols).CopyFrom(m)
 	marks := make([]uint64, padded.Rows*words)
 	active[T]().mark(marks, padded.Data)
-	supportOf := func(row int32) support { return marks[int(row)*words:][:words] }
 
-	s := &Sparse[T]{rows: m.Rows, cols: m.Cols, order: make([]int32, padded.Rows)}
-	for i := range s.order {
-		s.order[i] = int32(i)
-	}
-	if search {
-		bundleAlike(s.order[:m.Rows], supportOf)
-	}
-	count := 0
-	for rows := range slices.Chunk(s.order, bundleRows) {
-		union := supportOf(rows[0]) // the first row's becomes the bundle's
-		for _, row := range rows[1:] {
-			union.add(supportOf(row))
+	s := &Sparse[T]{rows: m.Rows, cols: m.Cols}
+	var unions []support
+	s.order, unions = bundleBlocks(marks, words, m.Rows, search)
+	s.fill(padded, unions)
+	for i, row := range s.order {
+		if int(row) >= m.Rows {
+			s.order[i] = -1
 		}
-		count += union.unionSize(union)
-	}
-	s.fill(padded, count, supportOf)
-	for i := m.Rows; i < len(s.order); i++ {
-		s.order[i] = -1
 	}
 	return s
 }
 
-// fill lists count columns in all, and their values.
-func (s *Sparse[T]) fill(m Matrix[T], count int, unionOf func(first int32) support) {
-	words := m.Cols / 64
-	block := chosen.sparseColumns / 64
-	s.starts = make([]int, 1, ceilDiv(words, block)*len(s.order)/bundleRows+1)
+// bundles counts those of one block.
+func (s *Sparse[T]) bundles() int { return ceilDiv(s.rows, bundleRows) }
+
+// fill lists each bundle's columns, and their values.
+func (s *Sparse[T]) fill(m Matrix[T], unions []support) {
+	s.starts = make([]int, len(unions)+1)
+	for i, union := range unions {
+		s.starts[i+1] = s.starts[i] + union.size()
+	}
+	count := s.starts[len(unions)]
 	s.columns, s.values = make([]int32, count), make([]T, count*bundleRows)
-	next := 0
-	for left := 0; left < words; left += block {
-		for rows := range slices.Chunk(s.order, bundleRows) {
-			union := unionOf(rows[0])[left:min(words, left+block)]
-			a, b, c := m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2]))
-			next += gather(s.columns[next:], s.values[next*bundleRows:], union, 64*left, a, b, c)
-			s.starts = append(s.starts, next)
-		}
+	for i, union := range unions {
+		rows, start := s.order[i*bundleRows:], s.starts[i]
+		a, b, c := m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2]))
+		gather(s.columns[start:], s.values[start*bundleRows:], union, i/s.bundles()*blockColumns, a, b, c)
 	}
 }
 
-// gather lists the columns of a support that starts at column left, with their values in three rows. It counts them.
-func gather[T Float](columns []int32, values []T, s support, left int, a, b, c []T) (count int) {
+// gather lists the columns of a support that starts at column left, with their values in three rows.
+func gather[T Float](columns []int32, values []T, s support, left int, a, b, c []T) {
+	count := 0
 	for i, word := range s {
+		if word == 0 { // The last block may have no columns here.
+			continue
+		}
 		first := left + 64*i
 		a, b, c := (*[64]T)(a[first:]), (*[64]T)(b[first:]), (*[64]T)(c[first:])
 		for ; word != 0; word &= word - 1 {
@@ -98,63 +88,15 @@ func gather[T Float](columns []int32, values []T, s support, left int, a, b, c [
 			count++
 		}
 	}
-	return count
 }
 
-func (s support) add(other support) {
-	for i, word := range other {
-		s[i] |= word
-	}
-}
-
-// unionSize counts the columns that are in s or in other.
-func (s support) unionSize(other support) (count int) {
-	other = other[:len(s)]
-	for i, word := range s {
-		count += bits.OnesCount64(word | other[i])
-	}
-	return count
-}
-
-// searchedRows is how many rows compete for a place in a bundle. More would gain little, since they are far emptier.
-const searchedRows = 64
-
-// bundleAlike reorders the rows 0, 1, 2 and so on. Each bundle starts from the fullest row that is left,
-// and takes the rows that bring it the fewest zeros.
-func bundleAlike(order []int32, supportOf func(row int32) support) {
-	sizes := make([]int, len(order))
-	for _, row := range order {
-		sizes[row] = supportOf(row).unionSize(supportOf(row))
-	}
-	slices.SortStableFunc(order, func(a, b int32) int { return sizes[b] - sizes[a] })
-	var union support
-	for at := range order {
-		if at%bundleRows == 0 {
-			union = append(union[:0], supportOf(order[at])...)
-			continue
-		}
-		rest := order[at:min(len(order), at+searchedRows)]
-		best, fewest := 0, 0
-		for i, row := range rest {
-			zeros := bundleRows*union.unionSize(supportOf(row)) - sizes[row]
-			if i == 0 || zeros < fewest {
-				best, fewest = i, zeros
-			}
-		}
-		row := rest[best]
-		copy(rest[1:], rest[:best])
-		rest[0] = row
-		union.add(supportOf(row))
-	}
-}
-
-// Mul sets c to alpha·s·b, or adds that to it. The width of b and c must be Padded.
-func (s *Sparse[T]) Mul(alpha T, b Matrix[T], add bool, c Matrix[T]) {
+// Mul sets c to s·b, or adds that to it. The width of b and c must be Padded.
+func (s *Sparse[T]) Mul(b Matrix[T], add bool, c Matrix[T]) {
 	if b.Rows != s.cols || c.Rows != s.rows || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || c.Rows == 0 {
 		panic("linalg: mismatched sparse product")
 	}
 	unit := Padded[T](1)
-	units, bundles := c.Cols/unit, len(s.order)/bundleRows
+	units, bundles := c.Cols/unit, s.bundles()
 	passes := ceilDiv(c.Cols*sizeOf[T](), chosen.sparseBytes)
 	for pass := range passes {
 		left, right := units*pass/passes*unit, units*(pass+1)/passes*unit
@@ -164,9 +106,9 @@ func (s *Sparse[T]) Mul(alpha T, b Matrix[T], add bool, c Matrix[T]) {
 			if add || first > 0 {
 				beta = 1
 			}
-			starts := s.starts[first : first+bundles+1]
-			active[T]().sparse(to.Data, from.Data, s.values, s.columns, s.order, starts,
-				to.Cols, c.Stride, b.Stride, alpha, beta)
+			rows := s.order[first*bundleRows:][:bundles*bundleRows]
+			starts := s.starts[first:][:bundles+1]
+			active[T]().sparse(to.Data, from.Data, s.values, s.columns, rows, starts, to.Cols, c.Stride, b.Stride, beta)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 // gauss returns the nodes and weights of a Gauss–Legendre rule.
@@ -40,9 +42,7 @@ func integration(nodes []float64, to float64) []float64 {
 
 func weighted(weights []float64, values [][]float64) []float64 {
 	sum := make([]float64, len(values[0]))
-	for i, weight := range weights {
-		floats.AddScaled(sum, weight, values[i])
-	}
+	linalg.Combine(nil, sum, nil, 1, weights, values)
 	return sum
 }
 

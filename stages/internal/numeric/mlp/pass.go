@@ -55,7 +55,9 @@ func (v *view[T]) inBands(par linalg.Parallel, state []T, visit bandVisitor[T]) 
 // propagate takes all the examples forwards and back. The pass lives in scratch.
 func (v *view[T]) propagate(par linalg.Parallel, state []T, scratch *linalg.Scratch[T]) pass[T] {
 	p := v.newPass(scratch, v.examples.Len())
-	unusedFit := nn.NewFit(v.examples.Len())
+	var wide linalg.Scratch[float64]
+	defer wide.Release()
+	unusedFit := nn.Fit{Losses: wide.Vector(v.examples.Len()), Wrong: make([]bool, v.examples.Len())}
 	v.inBands(par, state, func(inner linalg.Parallel, first linalg.Matrix[T], top, bottom int) {
 		band := p.band(top, bottom)
 		v.forward(inner, state, first, top, band, unusedFit)
@@ -96,9 +98,12 @@ func (v *view[T]) predict(par linalg.Parallel, state []T, first linalg.Matrix[T]
 func (v *view[T]) preActivate(
 	par linalg.Parallel, state []T, first linalg.Matrix[T], top, layer int, outputs []linalg.Matrix[T], h linalg.Matrix[T],
 ) {
-	if layer == 0 {
+	switch {
+	case layer == 0:
 		v.first.Forward(par, first, top, h)
-	} else {
+	case v.isSingle(layer):
+		v.multiplySingle(state, outputs[layer-1], h)
+	default:
 		v.multiply(par, state, layer, outputs[layer-1], 0, h)
 	}
 	if !v.Bias {
@@ -120,6 +125,10 @@ func (v *view[T]) backward(par linalg.Parallel, state []T, p pass[T]) {
 	var scratch linalg.Scratch[T]
 	for layer := v.Depth() - 1; layer > 0; layer-- {
 		below := p.deltas[layer-1]
+		if v.isSingle(layer) {
+			v.carryBackSingle(state, p.deltas[layer], below)
+			continue
+		}
 		carried := scratch.Matrix(below.Rows, below.Cols)
 		v.carryBack(par, state, layer, p.deltas[layer], 0, carried)
 		linalg.Mul(below.Data, below.Data, carried.Data)
@@ -149,6 +158,10 @@ func (v *view[T]) meanGradient(par linalg.Parallel, first firstLayer[T], p pass[
 		matrix := v.matrix(gradient, layer)
 		if layer == 0 {
 			first.Backward(par, scale, delta, matrix)
+			continue
+		}
+		if v.isSingle(layer) {
+			singleGradient(par, scale*T(v.Scale(layer)), p.outputs[layer-1], delta, matrix, v.Widths[layer])
 			continue
 		}
 		padding := matrix.Band(v.Widths[layer], matrix.Rows)

@@ -99,7 +99,7 @@ func mapBands[T linalg.Float, Result any](
 }
 
 func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top int, h linalg.Matrix[T]) {
-	s.rows[top/linalg.BandSize(s.examples, bandRows)].Mul(1, first, false, h)
+	s.rows[top/linalg.BandSize(s.examples, bandRows)].Mul(first, false, h)
 }
 
 func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
@@ -107,11 +107,15 @@ func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient 
 	if delta.Rows < bandRows { // Another core would take longer to fetch the gradient than to compute it.
 		par = nil
 	}
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	scaled := scratch.Matrix(delta.Rows, delta.Cols)
+	linalg.Scale(scaled.Data, delta.Data, scale)
 	height, width := linalg.BandSize(s.examples, bandRows), linalg.BandSize(s.features, bandRows)
 	par.Bands(s.features, bandRows, func(left, right int) {
 		for band, blocks := range columns {
-			deltas := delta.Band(band*height, min(delta.Rows, (band+1)*height))
-			blocks[left/width].Mul(scale, deltas, band > 0, gradient.Band(left, right))
+			deltas := scaled.Band(band*height, min(delta.Rows, (band+1)*height))
+			blocks[left/width].Mul(deltas, band > 0, gradient.Band(left, right))
 		}
 	})
 }

@@ -125,7 +125,6 @@ func (m neon) sparseProduct() {
 	}
 	m.op("SUB $1, R0\n\tLSL $%d, R6\n\tLSL $%[1]d, R7", m.shift)
 	m.testBeta("R14")
-	m.argument(30, "alpha")
 	m.argument(31, "beta")
 	for vectors := 8; vectors > 0; vectors -= 2 {
 		m.op("CMP $%d, R8\n\tBNE not%d", vectors*m.lanes(), vectors)
@@ -160,7 +159,6 @@ func (m neon) bundles(vectors int) {
 		m.op("MOVW.P 4(R9), R13\n\tTBNZ $63, R13, stored%dx%d\n\tMADD R7, R5, R13, R13", row, vectors)
 		for v := range vectors {
 			sum := row*vectors + v
-			m.arithmetic("*", sum, sum, 30)
 			m.op("CBZ R14, 3(PC)\n\tFMOVQ %d(R13), F%d", 16*v, ofB)
 			m.arithmetic("fma", sum, ofB, 31)
 			m.op("FMOVQ F%d, %d(R13)", sum, 16*v)

@@ -57,9 +57,6 @@ func (m x86) bundles(bytes int) {
 	m.op("ADDQ $%d, BX\n\tINCQ CX\n\tCMPQ CX, R13\n\tJNE column%d", bundleRows*m.size, bytes)
 
 	m.label("store%d", bytes)
-	alpha, beta := values, values+1
-	m.broadcast(alpha, m.arg("alpha"))
-	m.broadcast(beta, m.arg("beta"))
 	m.ifBetaIsZero(fmt.Sprint("overwrite", bytes))
 	for _, mode := range []string{"update", "overwrite"} {
 		m.label("%s%d", mode, bytes)
@@ -67,9 +64,8 @@ func (m x86) bundles(bytes int) {
 			m.op("MOVLQSX %d(R14), AX\n\tTESTQ AX, AX\n\tJS next%d\n\tIMULQ R12, AX\n\tADDQ DI, AX", 4*row, bytes)
 			for v := range vectors {
 				part, sum := sized(v), row*vectors+v
-				part.arithmetic("*", sum, sum, alpha)
-				if mode == "update" {
-					m.op("VFMADD231%s %d(AX), %s, %s", m.packed, v*m.bytes, part.v(beta), part.v(sum))
+				if mode == "update" { // An addition leaves the multipliers free for the next bundle.
+					m.op("VADD%s %d(AX), %s, %[3]s", m.packed, v*m.bytes, part.v(sum))
 				}
 				m.op("VMOVUPS %s, %d(AX)", part.v(sum), v*m.bytes)
 			}
