@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -50,7 +49,7 @@ type conv[T linalg.Float] struct {
 	*convolution
 	forward, back      *correlation
 	filter, backFilter filter[T]
-	biases             []T // a line
+	biases             []T
 }
 
 func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX bool) Layer[T] {
@@ -60,9 +59,7 @@ func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX boo
 	taps := p.forward.Size * p.forward.Size
 	w := linalg.Shape(weights, taps*in.Channels, out.Channels)
 	p.filter = newFilter(memory, p.forward, w)
-	if l.biased {
-		p.biases = perChannel(memory, out, func(c int) float64 { return float64(weights[len(w.Data)+c]) })
-	}
+	p.biases = weights[len(w.Data):]
 	switch {
 	case !wantsDX:
 	case p.back == nil:
@@ -83,13 +80,7 @@ func (l *conv[T]) Prepare(memory *linalg.Scratch[T], weights, _ []T, wantsDX boo
 func (l *conv[T]) Forward(c *Call[T]) { l.apply(c.Scratch, c.Y.Data, c.X.Data) }
 
 func (l *conv[T]) apply(scratch *linalg.Scratch[T], y, x []T) {
-	correlate(scratch, l.forward, x, l.rectifies, l.filter, y)
-	if !l.biased {
-		return
-	}
-	for line := range slices.Chunk(y, len(l.biases)) {
-		linalg.Add(line, line, l.biases)
-	}
+	correlate(scratch, l.forward, x, l.rectifies, l.filter, l.biases, y)
 }
 
 func (l *conv[T]) Backward(c *Call[T]) {
@@ -120,7 +111,7 @@ func (l *conv[T]) carryBack(c *Call[T]) {
 	dy, dx := c.DY.Data, c.DX.Data
 	c.Scratch.Release() // so that the next buffers are ones that are in the cache
 	if l.back != nil {
-		correlate(c.Scratch, l.back, dy, false, l.backFilter, dx)
+		correlate(c.Scratch, l.back, dy, false, l.backFilter, nil, dx)
 	} else {
 		scatter(c.Scratch, l.forward, dy, l.backFilter, dx)
 	}
@@ -132,7 +123,7 @@ func (l *conv[T]) carryBack(c *Call[T]) {
 func (l *conv[T]) Tangent(c *Call[T]) {
 	ty, moved := c.TY.Data, c.Scratch.Vector(len(c.TY.Data))
 	c.withTWeights.(*conv[T]).apply(c.Scratch, ty, c.X.Data)
-	correlate(c.Scratch, l.forward, l.inputTangent(c), false, l.filter, moved)
+	correlate(c.Scratch, l.forward, l.inputTangent(c), false, l.filter, nil, moved)
 	linalg.Add(ty, ty, moved)
 }
 

@@ -9,23 +9,22 @@ type correlation struct {
 	in, out, padded Shape
 	winograd        bool
 	// pixels holds where each output pixel's window starts, and inputs where each row of the filter reads within it.
-	pixels, inputs []int
+	pixels, inputs linalg.Offsets
 }
 
 func newCorrelation(in, out Shape, w Window) *correlation {
 	c := &correlation{Window: w, in: in, out: out, padded: Image(in.Channels, in.Height+2*w.Padding, in.Width+2*w.Padding)}
 	c.winograd = suitsWinograd(c)
-	for pixel := range out.pixels() {
-		c.pixels = append(c.pixels, w.Stride*(pixel/out.Width*c.padded.line()+pixel%out.Width*in.Channels))
-	}
-	for input := range w.Size * c.run() {
-		c.inputs = append(c.inputs, input/c.run()*c.padded.line()+input%c.run())
-	}
+	c.pixels = linalg.Grid(out.Height, w.Stride*c.padded.line(), out.Width, w.Stride*in.Channels)
+	c.inputs = linalg.Grid(w.Size, c.padded.line(), c.run(), 1)
 	return c
 }
 
 // run is the length of one line of a window.
 func (c *correlation) run() int { return c.Size * c.in.Channels }
+
+// filterRows counts the numbers in a whole window.
+func (c *correlation) filterRows() int { return c.Size * c.run() }
 
 // A filter is packed weights: one matrix, or one for each of Winograd's components.
 type filter[T linalg.Float] [][]columns[T]
@@ -56,10 +55,13 @@ func packColumns[T linalg.Float](memory *linalg.Scratch[T], m linalg.Matrix[T]) 
 	return packed
 }
 
-// multiply sets out to rows·weights.
-func multiply[T linalg.Float](rows linalg.Windows[T], weights []columns[T], out linalg.Matrix[T]) {
-	for _, block := range weights {
-		linalg.Product(1, rows, block.Panels, 0, out.Block(0, out.Rows, block.from, block.to))
+// multiply sets so many pixels of out to their windows times the weights, plus any biases.
+func multiply[T linalg.Float](windows *linalg.Windows[T], weights []columns[T], biases []T, pixels int, out []T) {
+	channels := weights[len(weights)-1].to
+	for i := range weights {
+		block := &weights[i]
+		part := linalg.Matrix[T]{Rows: pixels, Cols: block.to - block.from, Stride: channels, Data: out[block.from:]}
+		linalg.ProductPlus(*windows, block.Panels, biases[min(block.from, len(biases)):], part)
 	}
 }
 
@@ -96,17 +98,19 @@ func pad[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rect
 	return padded
 }
 
-// correlate slides a filter over an image, through ReLU if asked.
-func correlate[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T) {
+// correlate slides a filter over an image, through ReLU if asked. It adds a bias to each channel, if there are any.
+func correlate[T linalg.Float](
+	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], biases, out []T,
+) {
 	if c.winograd {
-		correlateComponents(scratch, c, x, rectify, f, out)
+		correlateComponents(scratch, c, x, rectify, f, biases, out)
 		return
 	}
 	rows := linalg.Windows[T]{
 		Data: pad(scratch, c, x, rectify), Starts: c.pixels,
 		Step: 1, Depth: c.run(), SegmentStep: c.padded.line(), Segments: c.Size,
 	}
-	multiply(rows, f[0], linalg.Shape(out, len(c.pixels), c.out.Channels))
+	multiply(&rows, f[0], biases, c.out.pixels(), out)
 }
 
 // gradientSize is the length of what filterGradient writes.
@@ -114,7 +118,7 @@ func (c *correlation) gradientSize() int {
 	if c.winograd {
 		return components * c.run() * c.out.Channels
 	}
-	return len(c.inputs) * c.out.Channels
+	return c.filterRows() * c.out.Channels
 }
 
 // filterGradient sets sum to one image's gradient for the filter, plus keep times itself.
@@ -129,8 +133,8 @@ func filterGradient[T linalg.Float](
 		Data: pad(scratch, c, x, rectify), Starts: c.inputs, Step: c.Stride * c.in.Channels, Depth: c.out.Width,
 		SegmentStep: c.Stride * c.padded.line(), Segments: c.out.Height,
 	}
-	deltas := linalg.InPlace(scratch, linalg.Shape(dy, len(c.pixels), c.out.Channels))
-	linalg.Product(1, rows, deltas, keep, linalg.Shape(sum, len(c.inputs), c.out.Channels))
+	deltas := linalg.InPlace(scratch, linalg.Shape(dy, c.out.pixels(), c.out.Channels))
+	linalg.Product(1, rows, deltas, keep, linalg.Shape(sum, c.filterRows(), c.out.Channels))
 }
 
 // packForScatter cuts a filter's transpose into pieces that neighbouring windows never both write to:

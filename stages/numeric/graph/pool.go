@@ -6,8 +6,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// pooling is the geometry of a pool. Its layers make one line of the output at a time, as a matrix with a row for each
-// pixel. For one place in the window, the input's pixels are such a matrix too, whose rows lie a stride apart.
+// pooling is the geometry of a pool. Its layers take one place in the window at a time, for all the windows at once.
 type pooling struct {
 	Window
 	in, out Shape
@@ -30,58 +29,49 @@ func (p *pooling) role() chainRole {
 	return contractive
 }
 
-// lines returns the range of the input's lines that an output line's windows cover.
-func (p *pooling) lines(y int) (top, bottom int) {
-	top = y*p.Stride - p.Padding
-	return max(top, 0), min(top+p.Size, p.in.Height)
-}
-
-// A tap is one column of the windows of a line. It leaves out the windows in which that column is padding.
+// A tap is one place in the windows. It leaves out the windows in which that place is padding.
 type tap struct {
-	rows, cols int // of the matrices
-	in, out    int // where they start in their lines
-	inStride   int
+	*pooling
+	linalg.Extent
+	firstIn, firstOut int // where it starts in each image
 }
 
-func (p *pooling) tap(column int) tap {
-	channels := p.in.Channels
-	shift := column - p.Padding
-	first := max(0, (p.Stride-1-shift)/p.Stride)
-	end := min(p.out.Width, (p.in.Width-shift+p.Stride-1)/p.Stride)
-	if end <= first {
-		return tap{}
+// places counts those of a window. They are numbered line by line.
+func (p *pooling) places() int { return p.Size * p.Size }
+
+func (p *pooling) tap(place int) tap {
+	down, across := place/p.Size-p.Padding, place%p.Size-p.Padding
+	top, bottom := p.windowsInside(down, p.in.Height, p.out.Height)
+	left, right := p.windowsInside(across, p.in.Width, p.out.Width)
+	if bottom <= top || right <= left {
+		return tap{pooling: p}
 	}
+	channels := p.in.Channels
 	t := tap{
-		rows: end - first, cols: channels,
-		in: (first*p.Stride + shift) * channels, out: first * channels, inStride: p.Stride * channels,
+		pooling:  p,
+		Extent:   linalg.Extent{Lines: bottom - top, Rows: right - left, Cols: channels},
+		firstIn:  (top*p.Stride+down)*p.in.line() + (left*p.Stride+across)*channels,
+		firstOut: top*p.out.line() + left*channels,
 	}
 	if p.Stride == 1 { // The pixels touch, and one long row is quicker.
-		t.rows, t.cols = 1, t.rows*channels
+		t.Rows, t.Cols = 1, t.Rows*channels
 	}
 	return t
 }
 
-// inputs is the pixels that a tap meets in a line of the input.
-func inputs[T linalg.Float](t tap, line []T) linalg.Strided[T] {
-	return linalg.Strided[T]{Data: line[t.in:], Stride: t.inStride}
+// windowsInside returns the range of the windows along one side whose pixel at some shift is within the input.
+func (p *pooling) windowsInside(shift, pixels, windows int) (first, end int) {
+	first = max(0, (p.Stride-1-shift)/p.Stride)
+	end = min(windows, (pixels-shift+p.Stride-1)/p.Stride)
+	return first, end
 }
 
-// outputs is the pixels of their windows in a line of the output.
-func outputs[T linalg.Float](t tap, line []T) linalg.Strided[T] {
-	return linalg.Strided[T]{Data: line[t.out:], Stride: t.cols}
+// inputs is the pixels that a tap meets in an image of the input's shape.
+func inputs[T linalg.Float](t tap, image []T) linalg.Strided[T] {
+	return linalg.Strided[T]{Data: image[t.firstIn:], Stride: t.Stride * t.in.Channels, LineStride: t.Stride * t.in.line()}
 }
 
-// lineOf is line y of an image.
-func lineOf[T linalg.Float](s Shape, image []T, y int) []T { return image[y*s.line():][:s.line()] }
-
-// eachLineBack visits the output's lines in order. It clears the lines of dx just before they are first added to.
-func eachLineBack[T linalg.Float](p *pooling, dx []T, visit func(y, top, bottom int)) {
-	cleared := 0
-	for y := range p.out.Height {
-		top, bottom := p.lines(y)
-		clear(dx[cleared : bottom*p.in.line()])
-		cleared = bottom * p.in.line()
-		visit(y, top, bottom)
-	}
-	clear(dx[cleared:])
+// outputs is the pixels of their windows in an image of the output's shape.
+func outputs[T linalg.Float](t tap, image []T) linalg.Strided[T] {
+	return linalg.Strided[T]{Data: image[t.firstOut:], Stride: t.out.Channels, LineStride: t.out.line()}
 }

@@ -36,13 +36,6 @@ func (p *pass[T]) newGroup() *rowGroup[T] {
 
 // runTasks takes rows [from, to) through a phase.
 func (g *rowGroup[T]) runTasks(ph *phase, par linalg.Parallel, from, to int) {
-	rowsOf := func(id bufferID) linalg.Matrix[T] {
-		if id == noBuffer || g.buffers[id].local {
-			return g.local[id].Matrix
-		}
-		all := &g.batchWide[id]
-		return linalg.Shape(all.Data[from*all.Cols:], to-from, all.Cols)
-	}
 	c := &g.call
 	c.Par = par
 	c.First = from
@@ -50,12 +43,12 @@ func (g *rowGroup[T]) runTasks(ph *phase, par linalg.Parallel, from, to int) {
 		for _, id := range t.allocate {
 			g.local[id].allocate(to-from, g.buffers[id].size)
 		}
-		c.X = rowsOf(t.x)
-		c.Base = rowsOf(t.base)
-		c.Y = rowsOf(t.y)
-		c.Memo = rowsOf(t.memo)
-		c.DY = rowsOf(t.dy)
-		c.DX = rowsOf(t.dx)
+		g.view(&c.X, t.x, from, to)
+		g.view(&c.Base, t.base, from, to)
+		g.view(&c.Y, t.y, from, to)
+		g.view(&c.Memo, t.memo, from, to)
+		g.view(&c.DY, t.dy, from, to)
+		g.view(&c.DX, t.dx, from, to)
 		c.Scratch = &g.callMemory
 		c.gradient = nil
 		g.runTask(t, c)
@@ -63,6 +56,21 @@ func (g *rowGroup[T]) runTasks(ph *phase, par linalg.Parallel, from, to int) {
 		for _, id := range t.free {
 			g.local[id].memory.Release()
 		}
+	}
+}
+
+// view points m at rows [from, to) of a buffer. It sets the fields one by one, since copying a matrix for each
+// operand of each task of each row shows in small networks.
+func (g *rowGroup[T]) view(m *linalg.Matrix[T], id bufferID, from, to int) {
+	size := g.buffers[id].size
+	m.Rows, m.Cols, m.Stride = to-from, size, size
+	switch {
+	case id == noBuffer:
+		m.Rows, m.Data = 0, nil
+	case g.buffers[id].local:
+		m.Data = g.local[id].Data
+	default:
+		m.Data = g.batchWide[id].Data[from*size : to*size]
 	}
 }
 

@@ -72,7 +72,9 @@ type band[T linalg.Float] struct {
 const bandPixels = 32
 
 func newBand[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, pixels int) band[T] {
-	tiles := min(c.tiles(), (pixels+c.out.Width-1)/c.out.Width)
+	fewest := (pixels + c.out.Width - 1) / c.out.Width
+	bands := max(1, c.tiles()/fewest) // A short last band would leave the kernel idle, so the others take its tiles.
+	tiles := (c.tiles() + bands - 1) / bands
 	b := band[T]{
 		correlation: c, tiles: tiles,
 		v: newComponents(scratch, tiles*c.padded.line()), m: newComponents(scratch, tiles*c.out.line()),
@@ -125,18 +127,20 @@ func tileLines[T linalg.Float](image []T, tile int, spare []T) (lines [tileHeigh
 }
 
 func correlateComponents[T linalg.Float](
-	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], out []T,
+	scratch *linalg.Scratch[T], c *correlation, x []T, rectify bool, f filter[T], biases, out []T,
 ) {
 	b := newBand(scratch, c, bandPixels)
 	m := &b.m
 	line := c.out.line()
-	unwanted := scratch.Vector(line) // takes the lines of the last tile that lie past the image
+	unwanted := scratch.Vector(line)    // takes the lines of the last tile that lie past the image
+	added := [components][]T{1: biases} // That component counts once in each line of a tile.
+	rows := linalg.Windows[T]{Starts: c.pixels, Step: 1, Depth: c.run(), Segments: 1}
 	for first := 0; first < c.tiles(); first += b.tiles {
 		tiles := min(b.tiles, c.tiles()-first)
 		b.transformInput(x, rectify, first, tiles)
 		for i := range components {
-			rows := linalg.Windows[T]{Data: b.v[i], Starts: c.pixels, Step: 1, Depth: c.run(), Segments: 1}
-			multiply(rows, f[i], linalg.Shape(m[i], tiles*c.out.Width, c.out.Channels))
+			rows.Data = b.v[i]
+			multiply(&rows, f[i], added[i], tiles*c.out.Width, m[i])
 		}
 		for tile := range tiles {
 			y, at := tileLines(out, first+tile, unwanted), tile*line

@@ -15,9 +15,9 @@ func CountOperations(work func()) int64 {
 
 func (k *kernels[T]) countInto(count *atomic.Int64) {
 	plain := *k
-	k.dense = func(a, b, c []T, starts []int, s layout, alpha, beta T) {
+	k.dense = func(a, b, c, d []T, starts []int, s layout, alpha, beta T) {
 		count.Add(2 * int64(s.rows) * int64(s.cols) * int64(s.depth*s.segments))
-		plain.dense(a, b, c, starts, s, alpha, beta)
+		plain.dense(a, b, c, d, starts, s, alpha, beta)
 	}
 	k.sparse = func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T) {
 		used := values[starts[0]*bundleRows : starts[len(starts)-1]*bundleRows]

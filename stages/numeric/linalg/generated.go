@@ -46,11 +46,11 @@ type loops[T Float] struct {
 	plainStep         func(next, w []T, decay, a T)
 	momentumStep      func(next, w, v []T, decay, momentum, rate, a, b T)
 	adamStep          func(next, w, m, v []T, p, q, epsilon, a, shrink T)
-	axpyRows          func(y, x []T, a T, rows, cols, yStride, xStride int)
-	addWhereEqual     func(y, x, test []T, code T, rows, cols, yStride, xStride, testStride int)
-	keepLargest       func(best, winner, x []T, code T, rows, cols, bestStride, winnerStride, xStride int)
-	largestOfFour     func(best, winner, a, b, c, d []T, floor T, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
-	routeToFour       func(a, b, c, d, x, winner []T, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
+	axpyRows          func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
+	addWhereEqual     func(y, x, test []T, code T, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
+	keepLargest       func(best, winner, x []T, code T, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+	largestOfFour     func(best, winner, a, b, c, d []T, floor T, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
+	routeToFour       func(a, b, c, d, x, winner []T, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
 }
 
 func portableLoops[T Float]() loops[T] {
@@ -96,58 +96,68 @@ func portableLoops[T Float]() loops[T] {
 		plainStep:         plainStep[T],
 		momentumStep:      momentumStep[T],
 		adamStep:          adamStep[T],
-		axpyRows: func(y, x []T, a T, rows, cols, yStride, xStride int) {
-			for row := range rows {
-				axpyRows(
-					y[row*yStride:][:cols],
-					x[row*xStride:][:cols],
-					a,
-				)
+		axpyRows: func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					axpyRows(
+						y[line*yLineStride+row*yStride:][:cols],
+						x[line*xLineStride+row*xStride:][:cols],
+						a,
+					)
+				}
 			}
 		},
-		addWhereEqual: func(y, x, test []T, code T, rows, cols, yStride, xStride, testStride int) {
-			for row := range rows {
-				addWhereEqual(
-					y[row*yStride:][:cols],
-					x[row*xStride:][:cols],
-					test[row*testStride:][:cols],
-					code,
-				)
+		addWhereEqual: func(y, x, test []T, code T, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					addWhereEqual(
+						y[line*yLineStride+row*yStride:][:cols],
+						x[line*xLineStride+row*xStride:][:cols],
+						test[line*testLineStride+row*testStride:][:cols],
+						code,
+					)
+				}
 			}
 		},
-		keepLargest: func(best, winner, x []T, code T, rows, cols, bestStride, winnerStride, xStride int) {
-			for row := range rows {
-				keepLargest(
-					best[row*bestStride:][:cols],
-					winner[row*winnerStride:][:cols],
-					x[row*xStride:][:cols],
-					code,
-				)
+		keepLargest: func(best, winner, x []T, code T, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					keepLargest(
+						best[line*bestLineStride+row*bestStride:][:cols],
+						winner[line*winnerLineStride+row*winnerStride:][:cols],
+						x[line*xLineStride+row*xStride:][:cols],
+						code,
+					)
+				}
 			}
 		},
-		largestOfFour: func(best, winner, a, b, c, d []T, floor T, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int) {
-			for row := range rows {
-				largestOfFour(
-					best[row*bestStride:][:cols],
-					winner[row*winnerStride:][:cols],
-					a[row*aStride:][:cols],
-					b[row*bStride:][:cols],
-					c[row*cStride:][:cols],
-					d[row*dStride:][:cols],
-					floor,
-				)
+		largestOfFour: func(best, winner, a, b, c, d []T, floor T, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					largestOfFour(
+						best[line*bestLineStride+row*bestStride:][:cols],
+						winner[line*winnerLineStride+row*winnerStride:][:cols],
+						a[line*aLineStride+row*aStride:][:cols],
+						b[line*bLineStride+row*bStride:][:cols],
+						c[line*cLineStride+row*cStride:][:cols],
+						d[line*dLineStride+row*dStride:][:cols],
+						floor,
+					)
+				}
 			}
 		},
-		routeToFour: func(a, b, c, d, x, winner []T, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int) {
-			for row := range rows {
-				routeToFour(
-					a[row*aStride:][:cols],
-					b[row*bStride:][:cols],
-					c[row*cStride:][:cols],
-					d[row*dStride:][:cols],
-					x[row*xStride:][:cols],
-					winner[row*winnerStride:][:cols],
-				)
+		routeToFour: func(a, b, c, d, x, winner []T, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					routeToFour(
+						a[line*aLineStride+row*aStride:][:cols],
+						b[line*bLineStride+row*bStride:][:cols],
+						c[line*cLineStride+row*cStride:][:cols],
+						d[line*dLineStride+row*dStride:][:cols],
+						x[line*xLineStride+row*xStride:][:cols],
+						winner[line*winnerLineStride+row*winnerStride:][:cols],
+					)
+				}
 			}
 		},
 	}
@@ -420,101 +430,126 @@ func AdamStep[T Float](next, w, m, v []T, p, q, epsilon, a, shrink T) {
 }
 
 // AxpyRows adds a·x to y.
-func AxpyRows[T Float](rows, cols int, y, x Strided[T], a T) {
-	if rows == 0 {
+func AxpyRows[T Float](e Extent, y, x Strided[T], a T) {
+	if e.Lines == 0 {
 		return
 	}
 	active[T]().axpyRows(
-		y.Data[:(rows-1)*y.Stride+cols],
-		x.Data[:(rows-1)*x.Stride+cols],
+		y.Data[:(e.Lines-1)*y.LineStride+(e.Rows-1)*y.Stride+e.Cols],
+		x.Data[:(e.Lines-1)*x.LineStride+(e.Rows-1)*x.Stride+e.Cols],
 		a,
-		rows,
-		cols,
+		e.Lines,
+		e.Rows,
+		e.Cols,
 		y.Stride,
 		x.Stride,
+		y.LineStride,
+		x.LineStride,
 	)
 }
 
-// AddWhereEqual adds x to y where a whole number in test is code.
-func AddWhereEqual[T Float](rows, cols int, y, x, test Strided[T], code T) {
-	if rows == 0 {
+// AddWhereEqual adds x to y where test is code.
+func AddWhereEqual[T Float](e Extent, y, x, test Strided[T], code T) {
+	if e.Lines == 0 {
 		return
 	}
 	active[T]().addWhereEqual(
-		y.Data[:(rows-1)*y.Stride+cols],
-		x.Data[:(rows-1)*x.Stride+cols],
-		test.Data[:(rows-1)*test.Stride+cols],
+		y.Data[:(e.Lines-1)*y.LineStride+(e.Rows-1)*y.Stride+e.Cols],
+		x.Data[:(e.Lines-1)*x.LineStride+(e.Rows-1)*x.Stride+e.Cols],
+		test.Data[:(e.Lines-1)*test.LineStride+(e.Rows-1)*test.Stride+e.Cols],
 		code,
-		rows,
-		cols,
+		e.Lines,
+		e.Rows,
+		e.Cols,
 		y.Stride,
 		x.Stride,
 		test.Stride,
+		y.LineStride,
+		x.LineStride,
+		test.LineStride,
 	)
 }
 
 // KeepLargest raises best to x where that is larger, and there sets winner to code.
-func KeepLargest[T Float](rows, cols int, best, winner, x Strided[T], code T) {
-	if rows == 0 {
+func KeepLargest[T Float](e Extent, best, winner, x Strided[T], code T) {
+	if e.Lines == 0 {
 		return
 	}
 	active[T]().keepLargest(
-		best.Data[:(rows-1)*best.Stride+cols],
-		winner.Data[:(rows-1)*winner.Stride+cols],
-		x.Data[:(rows-1)*x.Stride+cols],
+		best.Data[:(e.Lines-1)*best.LineStride+(e.Rows-1)*best.Stride+e.Cols],
+		winner.Data[:(e.Lines-1)*winner.LineStride+(e.Rows-1)*winner.Stride+e.Cols],
+		x.Data[:(e.Lines-1)*x.LineStride+(e.Rows-1)*x.Stride+e.Cols],
 		code,
-		rows,
-		cols,
+		e.Lines,
+		e.Rows,
+		e.Cols,
 		best.Stride,
 		winner.Stride,
 		x.Stride,
+		best.LineStride,
+		winner.LineStride,
+		x.LineStride,
 	)
 }
 
 // LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
 // is so large, counting from −1.
-func LargestOfFour[T Float](rows, cols int, best, winner, a, b, c, d Strided[T], floor T) {
-	if rows == 0 {
+func LargestOfFour[T Float](e Extent, best, winner, a, b, c, d Strided[T], floor T) {
+	if e.Lines == 0 {
 		return
 	}
 	active[T]().largestOfFour(
-		best.Data[:(rows-1)*best.Stride+cols],
-		winner.Data[:(rows-1)*winner.Stride+cols],
-		a.Data[:(rows-1)*a.Stride+cols],
-		b.Data[:(rows-1)*b.Stride+cols],
-		c.Data[:(rows-1)*c.Stride+cols],
-		d.Data[:(rows-1)*d.Stride+cols],
+		best.Data[:(e.Lines-1)*best.LineStride+(e.Rows-1)*best.Stride+e.Cols],
+		winner.Data[:(e.Lines-1)*winner.LineStride+(e.Rows-1)*winner.Stride+e.Cols],
+		a.Data[:(e.Lines-1)*a.LineStride+(e.Rows-1)*a.Stride+e.Cols],
+		b.Data[:(e.Lines-1)*b.LineStride+(e.Rows-1)*b.Stride+e.Cols],
+		c.Data[:(e.Lines-1)*c.LineStride+(e.Rows-1)*c.Stride+e.Cols],
+		d.Data[:(e.Lines-1)*d.LineStride+(e.Rows-1)*d.Stride+e.Cols],
 		floor,
-		rows,
-		cols,
+		e.Lines,
+		e.Rows,
+		e.Cols,
 		best.Stride,
 		winner.Stride,
 		a.Stride,
 		b.Stride,
 		c.Stride,
 		d.Stride,
+		best.LineStride,
+		winner.LineStride,
+		a.LineStride,
+		b.LineStride,
+		c.LineStride,
+		d.LineStride,
 	)
 }
 
 // RouteToFour sets a, b, c or d to x where the winner is 0, 1, 2 or 3, and the others to zero.
-func RouteToFour[T Float](rows, cols int, a, b, c, d, x, winner Strided[T]) {
-	if rows == 0 {
+func RouteToFour[T Float](e Extent, a, b, c, d, x, winner Strided[T]) {
+	if e.Lines == 0 {
 		return
 	}
 	active[T]().routeToFour(
-		a.Data[:(rows-1)*a.Stride+cols],
-		b.Data[:(rows-1)*b.Stride+cols],
-		c.Data[:(rows-1)*c.Stride+cols],
-		d.Data[:(rows-1)*d.Stride+cols],
-		x.Data[:(rows-1)*x.Stride+cols],
-		winner.Data[:(rows-1)*winner.Stride+cols],
-		rows,
-		cols,
+		a.Data[:(e.Lines-1)*a.LineStride+(e.Rows-1)*a.Stride+e.Cols],
+		b.Data[:(e.Lines-1)*b.LineStride+(e.Rows-1)*b.Stride+e.Cols],
+		c.Data[:(e.Lines-1)*c.LineStride+(e.Rows-1)*c.Stride+e.Cols],
+		d.Data[:(e.Lines-1)*d.LineStride+(e.Rows-1)*d.Stride+e.Cols],
+		x.Data[:(e.Lines-1)*x.LineStride+(e.Rows-1)*x.Stride+e.Cols],
+		winner.Data[:(e.Lines-1)*winner.LineStride+(e.Rows-1)*winner.Stride+e.Cols],
+		e.Lines,
+		e.Rows,
+		e.Cols,
 		a.Stride,
 		b.Stride,
 		c.Stride,
 		d.Stride,
 		x.Stride,
 		winner.Stride,
+		a.LineStride,
+		b.LineStride,
+		c.LineStride,
+		d.LineStride,
+		x.LineStride,
+		winner.LineStride,
 	)
 }

@@ -110,7 +110,7 @@ func installAVX512(set *kernelSet) {
 }
 
 //go:noescape
-func denseAVX512x32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
+func denseAVX512x32(a, b, c, d []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
 func packAVX512x32(panel, from []float32, cols, stride int)
@@ -251,22 +251,22 @@ func momentumStepAVX512x32(next, w, v []float32, decay, momentum, rate, a, b flo
 func adamStepAVX512x32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
 
 //go:noescape
-func axpyRowsAVX512x32(y, x []float32, a float32, rows, cols, yStride, xStride int)
+func axpyRowsAVX512x32(y, x []float32, a float32, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
 
 //go:noescape
-func addWhereEqualAVX512x32(y, x, test []float32, code float32, rows, cols, yStride, xStride, testStride int)
+func addWhereEqualAVX512x32(y, x, test []float32, code float32, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
 
 //go:noescape
-func keepLargestAVX512x32(best, winner, x []float32, code float32, rows, cols, bestStride, winnerStride, xStride int)
+func keepLargestAVX512x32(best, winner, x []float32, code float32, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
 
 //go:noescape
-func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
-func routeToFourAVX512x32(a, b, c, d, x, winner []float32, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
+func routeToFourAVX512x32(a, b, c, d, x, winner []float32, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
 
 //go:noescape
-func denseAVX512x64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
+func denseAVX512x64(a, b, c, d []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
 func packAVX512x64(panel, from []float64, cols, stride int)
@@ -407,16 +407,16 @@ func momentumStepAVX512x64(next, w, v []float64, decay, momentum, rate, a, b flo
 func adamStepAVX512x64(next, w, m, v []float64, p, q, epsilon, a, shrink float64)
 
 //go:noescape
-func axpyRowsAVX512x64(y, x []float64, a float64, rows, cols, yStride, xStride int)
+func axpyRowsAVX512x64(y, x []float64, a float64, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
 
 //go:noescape
-func addWhereEqualAVX512x64(y, x, test []float64, code float64, rows, cols, yStride, xStride, testStride int)
+func addWhereEqualAVX512x64(y, x, test []float64, code float64, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
 
 //go:noescape
-func keepLargestAVX512x64(best, winner, x []float64, code float64, rows, cols, bestStride, winnerStride, xStride int)
+func keepLargestAVX512x64(best, winner, x []float64, code float64, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
 
 //go:noescape
-func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
-func routeToFourAVX512x64(a, b, c, d, x, winner []float64, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
+func routeToFourAVX512x64(a, b, c, d, x, winner []float64, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)

@@ -102,7 +102,7 @@ func installNEON(set *kernelSet) {
 }
 
 //go:noescape
-func denseNEONx32(a, b, c []float32, starts []int, s layout, alpha, beta float32)
+func denseNEONx32(a, b, c, d []float32, starts []int, s layout, alpha, beta float32)
 
 //go:noescape
 func sparseNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
@@ -231,22 +231,22 @@ func momentumStepNEONx32(next, w, v []float32, decay, momentum, rate, a, b float
 func adamStepNEONx32(next, w, m, v []float32, p, q, epsilon, a, shrink float32)
 
 //go:noescape
-func axpyRowsNEONx32(y, x []float32, a float32, rows, cols, yStride, xStride int)
+func axpyRowsNEONx32(y, x []float32, a float32, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
 
 //go:noescape
-func addWhereEqualNEONx32(y, x, test []float32, code float32, rows, cols, yStride, xStride, testStride int)
+func addWhereEqualNEONx32(y, x, test []float32, code float32, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
 
 //go:noescape
-func keepLargestNEONx32(best, winner, x []float32, code float32, rows, cols, bestStride, winnerStride, xStride int)
+func keepLargestNEONx32(best, winner, x []float32, code float32, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
 
 //go:noescape
-func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
-func routeToFourNEONx32(a, b, c, d, x, winner []float32, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
+func routeToFourNEONx32(a, b, c, d, x, winner []float32, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
 
 //go:noescape
-func denseNEONx64(a, b, c []float64, starts []int, s layout, alpha, beta float64)
+func denseNEONx64(a, b, c, d []float64, starts []int, s layout, alpha, beta float64)
 
 //go:noescape
 func sparseNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
@@ -375,16 +375,16 @@ func momentumStepNEONx64(next, w, v []float64, decay, momentum, rate, a, b float
 func adamStepNEONx64(next, w, m, v []float64, p, q, epsilon, a, shrink float64)
 
 //go:noescape
-func axpyRowsNEONx64(y, x []float64, a float64, rows, cols, yStride, xStride int)
+func axpyRowsNEONx64(y, x []float64, a float64, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
 
 //go:noescape
-func addWhereEqualNEONx64(y, x, test []float64, code float64, rows, cols, yStride, xStride, testStride int)
+func addWhereEqualNEONx64(y, x, test []float64, code float64, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
 
 //go:noescape
-func keepLargestNEONx64(best, winner, x []float64, code float64, rows, cols, bestStride, winnerStride, xStride int)
+func keepLargestNEONx64(best, winner, x []float64, code float64, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
 
 //go:noescape
-func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride int)
+func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
-func routeToFourNEONx64(a, b, c, d, x, winner []float64, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride int)
+func routeToFourNEONx64(a, b, c, d, x, winner []float64, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)

@@ -2,29 +2,32 @@
 
 #include "textflag.h"
 
-TEXT ·denseNEONx32(SB), NOSPLIT, $64-184
-	MOVD s_rows+96(FP), R0
+TEXT ·denseNEONx32(SB), NOSPLIT, $64-216
+	MOVD s_rows+120(FP), R0
 	MOVD c_base+48(FP), R4
 	MOVD a_base+0(FP), R8
-	MOVD starts_base+72(FP), R9
-	MOVD s_step+120(FP), R19
+	MOVD starts_base+96(FP), R9
+	MOVD d_base+72(FP), R26
+	MOVD s_step+144(FP), R19
 	LSL $2, R19
-	MOVD s_jump+144(FP), R20
+	MOVD s_jump+168(FP), R20
 	LSL $2, R20
-	MOVD s_panelRow+152(FP), R21
+	MOVD s_panelRow+176(FP), R21
 	LSL $2, R21
-	MOVD s_panelStep+160(FP), R22
+	MOVD s_panelStep+184(FP), R22
 	LSL $2, R22
-	MOVD s_stride+168(FP), R23
+	MOVD s_stride+192(FP), R23
 	LSL $2, R23
-	MOVD s_rowStep+112(FP), R24
+	MOVD s_rowStep+136(FP), R24
 	LSL $2, R24
-	FMOVS alpha+176(FP), F30
+	MOVD s_dStride+200(FP), R25
+	LSL $2, R25
+	FMOVS alpha+208(FP), F30
 	VDUP V30.S[0], V30.S4
-	FMOVS beta+180(FP), F31
+	FMOVS beta+212(FP), F31
 	VDUP V31.S[0], V31.S4
 strip:
-	MOVD s_cols+104(FP), R1
+	MOVD s_cols+128(FP), R1
 	MOVD b_base+24(FP), R2
 	MOVD R4, R3
 tile:
@@ -103,9 +106,9 @@ found5:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD R2, R5
-	MOVD s_segments+136(FP), R6
+	MOVD s_segments+160(FP), R6
 segment4:
-	MOVD s_depth+128(FP), R7
+	MOVD s_depth+152(FP), R7
 depth4:
 	VLD1.P (R5)(R21), [V24.B16, V25.B16, V26.B16, V27.B16]
 	VLD1R.P (R10)(R19), [V28.S4]
@@ -175,9 +178,9 @@ narrow:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD R2, R5
-	MOVD s_segments+136(FP), R6
+	MOVD s_segments+160(FP), R6
 segment2:
-	MOVD s_depth+128(FP), R7
+	MOVD s_depth+152(FP), R7
 depth2:
 	VLD1.P (R5)(R21), [V24.B16, V25.B16]
 	VLD1R.P (R10)(R19), [V28.S4]
@@ -212,7 +215,9 @@ store:
 	MOVD R3, R5
 	MOVD R0, R6
 	MOVD $edge-64(SP), R10
-	MOVWU beta+180(FP), R7
+	SUB R4, R3, R12
+	ADD R26, R12
+	MOVWU beta+212(FP), R7
 	LSL $33, R7
 	WORD $0x6e3edc00 // V0: V0 * V30
 	WORD $0x6e3edc21 // V1: V1 * V30
@@ -221,7 +226,7 @@ store:
 	CMP $16, R1
 	BLT partial0
 	CBZ R7, overwrite0
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf00 // V0: V24 fma V31
 	WORD $0x4e3fcf21 // V1: V25 fma V31
 	WORD $0x4e3fcf42 // V2: V26 fma V31
@@ -235,7 +240,7 @@ partial0:
 element0:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement0
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement0:
 	FMOVS F24, (R5)(R11<<2)
@@ -244,6 +249,7 @@ overwriteElement0:
 	BNE element0
 stored0:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e3edc84 // V4: V4 * V30
@@ -253,7 +259,7 @@ stored0:
 	CMP $16, R1
 	BLT partial1
 	CBZ R7, overwrite1
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf04 // V4: V24 fma V31
 	WORD $0x4e3fcf25 // V5: V25 fma V31
 	WORD $0x4e3fcf46 // V6: V26 fma V31
@@ -267,7 +273,7 @@ partial1:
 element1:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement1
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement1:
 	FMOVS F24, (R5)(R11<<2)
@@ -276,6 +282,7 @@ overwriteElement1:
 	BNE element1
 stored1:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e3edd08 // V8: V8 * V30
@@ -285,7 +292,7 @@ stored1:
 	CMP $16, R1
 	BLT partial2
 	CBZ R7, overwrite2
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf08 // V8: V24 fma V31
 	WORD $0x4e3fcf29 // V9: V25 fma V31
 	WORD $0x4e3fcf4a // V10: V26 fma V31
@@ -299,7 +306,7 @@ partial2:
 element2:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement2
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement2:
 	FMOVS F24, (R5)(R11<<2)
@@ -308,6 +315,7 @@ overwriteElement2:
 	BNE element2
 stored2:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e3edd8c // V12: V12 * V30
@@ -317,7 +325,7 @@ stored2:
 	CMP $16, R1
 	BLT partial3
 	CBZ R7, overwrite3
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf0c // V12: V24 fma V31
 	WORD $0x4e3fcf2d // V13: V25 fma V31
 	WORD $0x4e3fcf4e // V14: V26 fma V31
@@ -331,7 +339,7 @@ partial3:
 element3:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement3
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement3:
 	FMOVS F24, (R5)(R11<<2)
@@ -340,6 +348,7 @@ overwriteElement3:
 	BNE element3
 stored3:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e3ede10 // V16: V16 * V30
@@ -349,7 +358,7 @@ stored3:
 	CMP $16, R1
 	BLT partial4
 	CBZ R7, overwrite4
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf10 // V16: V24 fma V31
 	WORD $0x4e3fcf31 // V17: V25 fma V31
 	WORD $0x4e3fcf52 // V18: V26 fma V31
@@ -363,7 +372,7 @@ partial4:
 element4:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement4
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement4:
 	FMOVS F24, (R5)(R11<<2)
@@ -372,6 +381,7 @@ overwriteElement4:
 	BNE element4
 stored4:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e3ede94 // V20: V20 * V30
@@ -381,7 +391,7 @@ stored4:
 	CMP $16, R1
 	BLT partial5
 	CBZ R7, overwrite5
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e3fcf14 // V20: V24 fma V31
 	WORD $0x4e3fcf35 // V21: V25 fma V31
 	WORD $0x4e3fcf56 // V22: V26 fma V31
@@ -395,7 +405,7 @@ partial5:
 element5:
 	FMOVS (R10)(R11<<2), F24
 	CBZ R7, overwriteElement5
-	FMOVS (R5)(R11<<2), F25
+	FMOVS (R12)(R11<<2), F25
 	WORD $0x4e3fcf38 // V24: V25 fma V31
 overwriteElement5:
 	FMOVS F24, (R5)(R11<<2)
@@ -404,6 +414,7 @@ overwriteElement5:
 	BNE element5
 stored5:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 stored:
@@ -413,6 +424,7 @@ stored:
 	BGT tile
 	MOVD $6, R5
 	MADD R5, R4, R23, R4
+	MADD R5, R26, R25, R26
 	CBNZ R9, listed
 	MADD R5, R8, R24, R8
 	B nextStrip
@@ -2539,189 +2551,189 @@ TEXT ·softplusFromDecayNEONx32(SB), NOSPLIT, $8-52
 	B severalTest
 several:
 	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F13
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F10
-	FMOVQ 48(R3), F14
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F17
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V4.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V12.S4]
+	VLD1R (R2), [V14.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V16.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	WORD $0x6ea8e4c6 // V6: V6 > V8
-	WORD $0x6eace54a // V10: V10 > V12
-	WORD $0x6eb0e5ce // V14: V14 > V16
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
-	WORD $0x4e21f442 // V2: V2 max V1
-	WORD $0x4e25f4c6 // V6: V6 max V5
-	WORD $0x4e29f54a // V10: V10 max V9
-	WORD $0x4e2df5ce // V14: V14 max V13
+	VLD1R (R2), [V19.S4]
+	WORD $0x6ea4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x6ea9e4ea // V10: V7 > V9
+	VAND V10.B16, V8.B16, V10.B16
+	WORD $0x6eaee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	WORD $0x6eb3e634 // V20: V17 > V19
+	VAND V20.B16, V18.B16, V20.B16
+	WORD $0x4e21f4a2 // V2: V5 max V1
+	WORD $0x4e26f547 // V7: V10 max V6
+	WORD $0x4e2bf5ec // V12: V15 max V11
+	WORD $0x4e30f691 // V17: V20 max V16
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	WORD $0x4e21d463 // V3: V3 + V1
-	WORD $0x4e25d4e7 // V7: V7 + V5
-	WORD $0x4e29d56b // V11: V11 + V9
-	WORD $0x4e2dd5ef // V15: V15 + V13
+	WORD $0x4e26d508 // V8: V8 + V6
+	WORD $0x4e2bd5ad // V13: V13 + V11
+	WORD $0x4e30d652 // V18: V18 + V16
 	WORD $0x6e23fc42 // V2: V2 / V3
-	WORD $0x6e27fcc6 // V6: V6 / V7
-	WORD $0x6e2bfd4a // V10: V10 / V11
-	WORD $0x6e2ffdce // V14: V14 / V15
+	WORD $0x6e28fce7 // V7: V7 / V8
+	WORD $0x6e2dfd8c // V12: V12 / V13
+	WORD $0x6e32fe31 // V17: V17 / V18
 	FMOVQ F2, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F14, 48(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F12, 32(R4)
+	FMOVQ F17, 48(R4)
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V6.S4]
+	VLD1R (R2), [V7.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V10.S4]
+	VLD1R (R2), [V12.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V14.S4]
+	VLD1R (R2), [V17.S4]
 	WORD $0x4e22d422 // V2: V1 + V2
-	WORD $0x4e26d4a6 // V6: V5 + V6
-	WORD $0x4e2ad52a // V10: V9 + V10
-	WORD $0x4e2ed5ae // V14: V13 + V14
+	WORD $0x4e27d4c7 // V7: V6 + V7
+	WORD $0x4e2cd56c // V12: V11 + V12
+	WORD $0x4e31d611 // V17: V16 + V17
 	WORD $0x6e22fc21 // V1: V1 / V2
-	WORD $0x6e26fca5 // V5: V5 / V6
-	WORD $0x6e2afd29 // V9: V9 / V10
-	WORD $0x6e2efdad // V13: V13 / V14
+	WORD $0x6e27fcc6 // V6: V6 / V7
+	WORD $0x6e2cfd6b // V11: V11 / V12
+	WORD $0x6e31fe10 // V16: V16 / V17
 	WORD $0x6e21dc22 // V2: V1 * V1
-	WORD $0x6e25dca6 // V6: V5 * V5
-	WORD $0x6e29dd2a // V10: V9 * V9
-	WORD $0x6e2dddae // V14: V13 * V13
+	WORD $0x6e26dcc7 // V7: V6 * V6
+	WORD $0x6e2bdd6c // V12: V11 * V11
+	WORD $0x6e30de11 // V17: V16 * V16
 	ADD $12, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $12, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $12, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $12, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	ADD $16, R1, R2
 	VLD1R (R2), [V4.S4]
 	ADD $16, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $16, R1, R2
-	VLD1R (R2), [V12.S4]
+	VLD1R (R2), [V14.S4]
 	ADD $16, R1, R2
-	VLD1R (R2), [V16.S4]
+	VLD1R (R2), [V19.S4]
 	WORD $0x4e22cc64 // V4: V3 fma V2
-	WORD $0x4e26cce8 // V8: V7 fma V6
-	WORD $0x4e2acd6c // V12: V11 fma V10
-	WORD $0x4e2ecdf0 // V16: V15 fma V14
+	WORD $0x4e27cd09 // V9: V8 fma V7
+	WORD $0x4e2ccdae // V14: V13 fma V12
+	WORD $0x4e31ce53 // V19: V18 fma V17
 	ADD $20, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $20, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $20, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $20, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	WORD $0x4e22cc83 // V3: V4 fma V2
-	WORD $0x4e26cd07 // V7: V8 fma V6
-	WORD $0x4e2acd8b // V11: V12 fma V10
-	WORD $0x4e2ece0f // V15: V16 fma V14
+	WORD $0x4e27cd28 // V8: V9 fma V7
+	WORD $0x4e2ccdcd // V13: V14 fma V12
+	WORD $0x4e31ce72 // V18: V19 fma V17
 	ADD $24, R1, R2
 	VLD1R (R2), [V4.S4]
 	ADD $24, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $24, R1, R2
-	VLD1R (R2), [V12.S4]
+	VLD1R (R2), [V14.S4]
 	ADD $24, R1, R2
-	VLD1R (R2), [V16.S4]
+	VLD1R (R2), [V19.S4]
 	WORD $0x4e22cc64 // V4: V3 fma V2
-	WORD $0x4e26cce8 // V8: V7 fma V6
-	WORD $0x4e2acd6c // V12: V11 fma V10
-	WORD $0x4e2ecdf0 // V16: V15 fma V14
+	WORD $0x4e27cd09 // V9: V8 fma V7
+	WORD $0x4e2ccdae // V14: V13 fma V12
+	WORD $0x4e31ce53 // V19: V18 fma V17
 	ADD $28, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $28, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $28, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $28, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	WORD $0x4e22cc83 // V3: V4 fma V2
-	WORD $0x4e26cd07 // V7: V8 fma V6
-	WORD $0x4e2acd8b // V11: V12 fma V10
-	WORD $0x4e2ece0f // V15: V16 fma V14
+	WORD $0x4e27cd28 // V8: V9 fma V7
+	WORD $0x4e2ccdcd // V13: V14 fma V12
+	WORD $0x4e31ce72 // V18: V19 fma V17
 	ADD $32, R1, R2
 	VLD1R (R2), [V4.S4]
 	ADD $32, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $32, R1, R2
-	VLD1R (R2), [V12.S4]
+	VLD1R (R2), [V14.S4]
 	ADD $32, R1, R2
-	VLD1R (R2), [V16.S4]
+	VLD1R (R2), [V19.S4]
 	WORD $0x4e22cc64 // V4: V3 fma V2
-	WORD $0x4e26cce8 // V8: V7 fma V6
-	WORD $0x4e2acd6c // V12: V11 fma V10
-	WORD $0x4e2ecdf0 // V16: V15 fma V14
+	WORD $0x4e27cd09 // V9: V8 fma V7
+	WORD $0x4e2ccdae // V14: V13 fma V12
+	WORD $0x4e31ce53 // V19: V18 fma V17
 	ADD $8, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $8, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	WORD $0x4e22cc83 // V3: V4 fma V2
-	WORD $0x4e26cd07 // V7: V8 fma V6
-	WORD $0x4e2acd8b // V11: V12 fma V10
-	WORD $0x4e2ece0f // V15: V16 fma V14
+	WORD $0x4e27cd28 // V8: V9 fma V7
+	WORD $0x4e2ccdcd // V13: V14 fma V12
+	WORD $0x4e31ce72 // V18: V19 fma V17
 	WORD $0x6e23dc21 // V1: V1 * V3
-	WORD $0x6e27dca5 // V5: V5 * V7
-	WORD $0x6e2bdd29 // V9: V9 * V11
-	WORD $0x6e2fddad // V13: V13 * V15
+	WORD $0x6e28dcc6 // V6: V6 * V8
+	WORD $0x6e2ddd6b // V11: V11 * V13
+	WORD $0x6e32de10 // V16: V16 * V18
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F10
-	FMOVQ 48(R3), F14
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F17
 	ADD $4, R1, R2
 	VLD1R (R2), [V3.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V8.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V15.S4]
+	VLD1R (R2), [V18.S4]
 	WORD $0x4e23f442 // V2: V2 max V3
-	WORD $0x4e27f4c6 // V6: V6 max V7
-	WORD $0x4e2bf54a // V10: V10 max V11
-	WORD $0x4e2ff5ce // V14: V14 max V15
+	WORD $0x4e28f4e7 // V7: V7 max V8
+	WORD $0x4e2df58c // V12: V12 max V13
+	WORD $0x4e32f631 // V17: V17 max V18
 	WORD $0x4e20cc22 // V2: V1 fma V0
-	WORD $0x4e20cca6 // V6: V5 fma V0
-	WORD $0x4e20cd2a // V10: V9 fma V0
-	WORD $0x4e20cdae // V14: V13 fma V0
+	WORD $0x4e20ccc7 // V7: V6 fma V0
+	WORD $0x4e20cd6c // V12: V11 fma V0
+	WORD $0x4e20ce11 // V17: V16 fma V0
 	FMOVQ F2, 0(R3)
-	FMOVQ F6, 16(R3)
-	FMOVQ F10, 32(R3)
-	FMOVQ F14, 48(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F17, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	SUB $16, R0
@@ -2736,9 +2748,9 @@ vector:
 	VLD1R (R2), [V3.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4e21f442 // V2: V2 max V1
+	WORD $0x6ea4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x4e21f4a2 // V2: V5 max V1
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e21d463 // V3: V3 + V1
@@ -2790,9 +2802,9 @@ element:
 	VLD1R (R2), [V3.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4e21f442 // V2: V2 max V1
+	WORD $0x6ea4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x4e21f4a2 // V2: V5 max V1
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e21d463 // V3: V3 + V1
@@ -5427,53 +5439,53 @@ TEXT ·reluNEONx32(SB), NOSPLIT, $8-48
 	B severalTest
 several:
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F9
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F12
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V4.S4]
+	VLD1R (R2), [V5.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V10.S4]
+	VLD1R (R2), [V13.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V2.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V5.S4]
+	VLD1R (R2), [V6.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V10.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V11.S4]
-	WORD $0x6ea2e402 // V2: V0 > V2
-	WORD $0x6ea5e465 // V5: V3 > V5
-	WORD $0x6ea8e4c8 // V8: V6 > V8
-	WORD $0x6eabe52b // V11: V9 > V11
-	VAND V2.B16, V1.B16, V1.B16
-	VAND V5.B16, V4.B16, V4.B16
-	VAND V8.B16, V7.B16, V7.B16
-	VAND V11.B16, V10.B16, V10.B16
-	FMOVQ F1, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F10, 48(R4)
+	VLD1R (R2), [V14.S4]
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ea6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eaae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eaee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F11, 32(R4)
+	FMOVQ F15, 48(R4)
 	ADD $4, R1, R2
 	VLD1R (R2), [V1.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
+	VLD1R (R2), [V5.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
+	VLD1R (R2), [V9.S4]
 	ADD $4, R1, R2
-	VLD1R (R2), [V10.S4]
+	VLD1R (R2), [V13.S4]
 	WORD $0x4e21f400 // V0: V0 max V1
-	WORD $0x4e24f463 // V3: V3 max V4
-	WORD $0x4e27f4c6 // V6: V6 max V7
-	WORD $0x4e2af529 // V9: V9 max V10
+	WORD $0x4e25f484 // V4: V4 max V5
+	WORD $0x4e29f508 // V8: V8 max V9
+	WORD $0x4e2df58c // V12: V12 max V13
 	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F12, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	SUB $16, R0
@@ -5487,9 +5499,9 @@ vector:
 	VLD1R (R2), [V1.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e402 // V2: V0 > V2
-	VAND V2.B16, V1.B16, V1.B16
-	FMOVQ F1, 0(R4)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R4)
 	ADD $4, R1, R2
 	VLD1R (R2), [V1.S4]
 	WORD $0x4e21f400 // V0: V0 max V1
@@ -5507,9 +5519,9 @@ element:
 	VLD1R (R2), [V1.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e402 // V2: V0 > V2
-	VAND V2.B16, V1.B16, V1.B16
-	FMOVS F1, (R4)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVS F3, (R4)
 	ADD $4, R1, R2
 	VLD1R (R2), [V1.S4]
 	WORD $0x4e21f400 // V0: V0 max V1
@@ -6215,33 +6227,33 @@ TEXT ·wherePositiveNEONx32(SB), NOSPLIT, $8-72
 	B severalTest
 several:
 	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F3
-	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F9
+	FMOVQ 16(R5), F4
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F12
 	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F10
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F13
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V5.S4]
+	VLD1R (R2), [V6.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V8.S4]
+	VLD1R (R2), [V10.S4]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	WORD $0x6ea5e463 // V3: V3 > V5
-	WORD $0x6ea8e4c6 // V6: V6 > V8
-	WORD $0x6eabe529 // V9: V9 > V11
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V3.B16, V4.B16, V3.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V9.B16, V10.B16, V9.B16
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	VLD1R (R2), [V14.S4]
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ea6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eaae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eaee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -6255,9 +6267,9 @@ vector:
 	FMOVQ 0(R4), F1
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R3)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -6271,9 +6283,9 @@ element:
 	VLD1R (R4), [V1.S4]
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVS F0, (R3)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVS F3, (R3)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
@@ -8080,18 +8092,18 @@ several:
 	VLD1R (R2), [V10.S4]
 	ADD $4, R1, R2
 	VLD1R (R2), [V14.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	WORD $0x6ea6e484 // V4: V4 > V6
-	WORD $0x6eaae508 // V8: V8 > V10
-	WORD $0x6eaee58c // V12: V12 > V14
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V12.B16, V13.B16, V12.B16
-	FMOVQ F0, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F8, 32(R4)
-	FMOVQ F12, 48(R4)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ea6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eaae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eaee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F11, 32(R4)
+	FMOVQ F15, 48(R4)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -8113,9 +8125,9 @@ vector:
 	WORD $0x6e21fc41 // V1: V2 / V1
 	ADD $4, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R4)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -8137,9 +8149,9 @@ element:
 	WORD $0x6e21fc41 // V1: V2 / V1
 	ADD $4, R1, R2
 	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVS F0, (R4)
+	WORD $0x6ea2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVS F3, (R4)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
@@ -8503,15 +8515,17 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·axpyRowsNEONx32(SB), NOSPLIT, $8-88
+TEXT ·axpyRowsNEONx32(SB), NOSPLIT, $8-112
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	FMOVS a+48(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+56(FP), R15
+	MOVD lines+56(FP), R19
+line:
+	MOVD rows+64(FP), R15
 row:
-	MOVD cols+64(FP), R0
+	MOVD cols+72(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R4), F1
@@ -8536,50 +8550,47 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+64(FP), R0
-	MOVD yStride+72(FP), R2
+	MOVD cols+72(FP), R0
+	MOVD yStride+80(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R3
-	MOVD xStride+80(FP), R2
+	MOVD xStride+88(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R4
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD yLineStride+96(FP), R2
+	MOVD y_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, y_base+0(FP)
+	MOVD xLineStride+104(FP), R2
+	MOVD x_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, x_base+24(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA addWhereEqualNEONx32constants<>+0(SB)/4, $0x3f000000
-DATA addWhereEqualNEONx32constants<>+4(SB)/4, $0x7fffffff
-DATA addWhereEqualNEONx32constants<>+8(SB)/4, $0x0
-GLOBL addWhereEqualNEONx32constants<>(SB), RODATA|NOPTR, $12
-
-TEXT ·addWhereEqualNEONx32(SB), NOSPLIT, $8-120
+TEXT ·addWhereEqualNEONx32(SB), NOSPLIT, $8-152
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
 	FMOVS code+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD $addWhereEqualNEONx32constants<>(SB), R1
-	MOVD rows+80(FP), R15
+	MOVD lines+80(FP), R19
+line:
+	MOVD rows+88(FP), R15
 row:
-	MOVD cols+88(FP), R0
+	MOVD cols+96(FP), R0
 	B vectorTest
 vector:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	FMOVQ 0(R5), F2
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
+	FMOVQ 0(R5), F1
 	FMOVQ 0(R4), F2
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R3), F2
-	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e20e423 // V3: V1 == V0
+	VAND V3.B16, V2.B16, V3.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d461 // V1: V3 + V1
 	FMOVQ F1, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -8590,21 +8601,12 @@ vectorTest:
 	BGE vector
 	B elementTest
 element:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.S4]
-	VLD1R (R5), [V2.S4]
-	WORD $0x4ea0d442 // V2: V2 - V0
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ea2d421 // V1: V1 - V2
+	VLD1R (R5), [V1.S4]
 	VLD1R (R4), [V2.S4]
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e20e423 // V3: V1 == V0
+	VAND V3.B16, V2.B16, V3.B16
+	VLD1R (R3), [V1.S4]
+	WORD $0x4e21d461 // V1: V3 + V1
 	FMOVS F1, (R3)
 	ADD $4, R3
 	ADD $4, R4
@@ -8613,46 +8615,55 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+88(FP), R0
-	MOVD yStride+96(FP), R2
+	MOVD cols+96(FP), R0
+	MOVD yStride+104(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R3
-	MOVD xStride+104(FP), R2
+	MOVD xStride+112(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R4
-	MOVD testStride+112(FP), R2
+	MOVD testStride+120(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R5
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD yLineStride+128(FP), R2
+	MOVD y_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, y_base+0(FP)
+	MOVD xLineStride+136(FP), R2
+	MOVD x_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, x_base+24(FP)
+	MOVD testLineStride+144(FP), R2
+	MOVD test_base+48(FP), R0
+	ADD R2<<2, R0, R5
+	MOVD R5, test_base+48(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA keepLargestNEONx32constants<>+0(SB)/4, $0x0
-GLOBL keepLargestNEONx32constants<>(SB), RODATA|NOPTR, $4
-
-TEXT ·keepLargestNEONx32(SB), NOSPLIT, $8-120
+TEXT ·keepLargestNEONx32(SB), NOSPLIT, $8-152
 	MOVD best_len+8(FP), R0
 	MOVD best_base+0(FP), R3
 	MOVD winner_base+24(FP), R4
 	MOVD x_base+48(FP), R5
 	FMOVS code+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD $keepLargestNEONx32constants<>(SB), R1
-	MOVD rows+80(FP), R15
+	MOVD lines+80(FP), R19
+line:
+	MOVD rows+88(FP), R15
 row:
-	MOVD cols+88(FP), R0
+	MOVD cols+96(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R3), F1
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R4), F3
-	WORD $0x4ea1d444 // V4: V2 - V1
-	WORD $0x4ea3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4ea3d404 // V4: V0 - V3
+	WORD $0x6ea1e445 // V5: V2 > V1
+	VAND V5.B16, V4.B16, V5.B16
+	WORD $0x4e25d463 // V3: V3 + V5
 	FMOVQ F3, 0(R4)
 	WORD $0x4e22f421 // V1: V1 max V2
 	FMOVQ F1, 0(R3)
@@ -8668,13 +8679,10 @@ element:
 	VLD1R (R3), [V1.S4]
 	VLD1R (R5), [V2.S4]
 	VLD1R (R4), [V3.S4]
-	WORD $0x4ea1d444 // V4: V2 - V1
-	WORD $0x4ea3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4ea3d404 // V4: V0 - V3
+	WORD $0x6ea1e445 // V5: V2 > V1
+	VAND V5.B16, V4.B16, V5.B16
+	WORD $0x4e25d463 // V3: V3 + V5
 	FMOVS F3, (R4)
 	WORD $0x4e22f421 // V1: V1 max V2
 	FMOVS F1, (R3)
@@ -8685,25 +8693,38 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+88(FP), R0
-	MOVD bestStride+96(FP), R2
+	MOVD cols+96(FP), R0
+	MOVD bestStride+104(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R3
-	MOVD winnerStride+104(FP), R2
+	MOVD winnerStride+112(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R4
-	MOVD xStride+112(FP), R2
+	MOVD xStride+120(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R5
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD bestLineStride+128(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD winnerLineStride+136(FP), R2
+	MOVD winner_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, winner_base+24(FP)
+	MOVD xLineStride+144(FP), R2
+	MOVD x_base+48(FP), R0
+	ADD R2<<2, R0, R5
+	MOVD R5, x_base+48(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
 DATA largestOfFourNEONx32constants<>+0(SB)/4, $0x3f800000
-DATA largestOfFourNEONx32constants<>+4(SB)/4, $0x0
-GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $8
+GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $4
 
-TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-216
+TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-272
 	MOVD best_len+8(FP), R0
 	MOVD best_base+0(FP), R3
 	MOVD winner_base+24(FP), R4
@@ -8714,9 +8735,11 @@ TEXT ·largestOfFourNEONx32(SB), NOSPLIT, $8-216
 	FMOVS floor+144(FP), F0
 	VDUP V0.S[0], V0.S4
 	MOVD $largestOfFourNEONx32constants<>(SB), R1
-	MOVD rows+152(FP), R15
+	MOVD lines+152(FP), R19
+line:
+	MOVD rows+160(FP), R15
 row:
-	MOVD cols+160(FP), R0
+	MOVD cols+168(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R5), F1
@@ -8728,40 +8751,20 @@ vector:
 	FMOVQ 0(R8), F4
 	WORD $0x4e23f484 // V4: V4 max V3
 	FMOVQ F4, 0(R3)
-	WORD $0x4ea0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ea1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e21d4a1 // V1: V5 + V1
-	WORD $0x4ea2d482 // V2: V4 - V2
 	ADD $0, R1, R2
 	VLD1R (R2), [V5.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e442 // V2: V2 > V6
+	WORD $0x6ea0e486 // V6: V4 > V0
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ea1e487 // V7: V4 > V1
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x4e27d4c1 // V1: V6 + V7
+	WORD $0x6ea2e486 // V6: V4 > V2
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ea3e482 // V2: V4 > V3
 	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d4c2 // V2: V6 + V2
 	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4ea3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea5d421 // V1: V1 - V5
 	FMOVQ F1, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
@@ -8784,40 +8787,20 @@ element:
 	VLD1R (R8), [V4.S4]
 	WORD $0x4e23f484 // V4: V4 max V3
 	FMOVS F4, (R3)
-	WORD $0x4ea0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ea1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x6ea7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e21d4a1 // V1: V5 + V1
-	WORD $0x4ea2d482 // V2: V4 - V2
 	ADD $0, R1, R2
 	VLD1R (R2), [V5.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V6.S4]
-	WORD $0x6ea6e442 // V2: V2 > V6
+	WORD $0x6ea0e486 // V6: V4 > V0
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ea1e487 // V7: V4 > V1
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x4e27d4c1 // V1: V6 + V7
+	WORD $0x6ea2e486 // V6: V4 > V2
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ea3e482 // V2: V4 > V3
 	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e22d4c2 // V2: V6 + V2
 	WORD $0x4e22d421 // V1: V1 + V2
-	WORD $0x4ea3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x6ea4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d442 // V2: V2 - V3
-	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4ea5d421 // V1: V1 - V5
 	FMOVS F1, (R4)
 	ADD $4, R3
 	ADD $4, R4
@@ -8829,38 +8812,62 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+160(FP), R0
-	MOVD bestStride+168(FP), R2
+	MOVD cols+168(FP), R0
+	MOVD bestStride+176(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R3
-	MOVD winnerStride+176(FP), R2
+	MOVD winnerStride+184(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R4
-	MOVD aStride+184(FP), R2
+	MOVD aStride+192(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R5
-	MOVD bStride+192(FP), R2
+	MOVD bStride+200(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R6
-	MOVD cStride+200(FP), R2
+	MOVD cStride+208(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R7
-	MOVD dStride+208(FP), R2
+	MOVD dStride+216(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R8
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD bestLineStride+224(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD winnerLineStride+232(FP), R2
+	MOVD winner_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, winner_base+24(FP)
+	MOVD aLineStride+240(FP), R2
+	MOVD a_base+48(FP), R0
+	ADD R2<<2, R0, R5
+	MOVD R5, a_base+48(FP)
+	MOVD bLineStride+248(FP), R2
+	MOVD b_base+72(FP), R0
+	ADD R2<<2, R0, R6
+	MOVD R6, b_base+72(FP)
+	MOVD cLineStride+256(FP), R2
+	MOVD c_base+96(FP), R0
+	ADD R2<<2, R0, R7
+	MOVD R7, c_base+96(FP)
+	MOVD dLineStride+264(FP), R2
+	MOVD d_base+120(FP), R0
+	ADD R2<<2, R0, R8
+	MOVD R8, d_base+120(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA routeToFourNEONx32constants<>+0(SB)/4, $0x3f000000
-DATA routeToFourNEONx32constants<>+4(SB)/4, $0x7fffffff
-DATA routeToFourNEONx32constants<>+8(SB)/4, $0x0
-DATA routeToFourNEONx32constants<>+12(SB)/4, $0x3f800000
-DATA routeToFourNEONx32constants<>+16(SB)/4, $0x40000000
-DATA routeToFourNEONx32constants<>+20(SB)/4, $0x40400000
-GLOBL routeToFourNEONx32constants<>(SB), RODATA|NOPTR, $24
+DATA routeToFourNEONx32constants<>+0(SB)/4, $0x0
+DATA routeToFourNEONx32constants<>+4(SB)/4, $0x3f800000
+DATA routeToFourNEONx32constants<>+8(SB)/4, $0x40000000
+DATA routeToFourNEONx32constants<>+12(SB)/4, $0x40400000
+GLOBL routeToFourNEONx32constants<>(SB), RODATA|NOPTR, $16
 
-TEXT ·routeToFourNEONx32(SB), NOSPLIT, $8-208
+TEXT ·routeToFourNEONx32(SB), NOSPLIT, $8-264
 	MOVD a_len+8(FP), R0
 	MOVD a_base+0(FP), R3
 	MOVD b_base+24(FP), R4
@@ -8869,66 +8876,35 @@ TEXT ·routeToFourNEONx32(SB), NOSPLIT, $8-208
 	MOVD x_base+96(FP), R7
 	MOVD winner_base+120(FP), R8
 	MOVD $routeToFourNEONx32constants<>(SB), R1
-	MOVD rows+144(FP), R15
+	MOVD lines+144(FP), R19
+line:
+	MOVD rows+152(FP), R15
 row:
-	MOVD cols+152(FP), R0
+	MOVD cols+160(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R7), F0
 	FMOVQ 0(R8), F1
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R3)
 	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R3)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R4)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R5)
 	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d423 // V3: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d423 // V3: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R5)
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $20, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d421 // V1: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V1.B16, V3.B16, V1.B16
-	WORD $0x4ea1d441 // V1: V2 - V1
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e421 // V1: V1 > V2
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R6)
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R6)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -8945,57 +8921,24 @@ element:
 	VLD1R (R8), [V1.S4]
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVS F3, (R3)
 	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVS F2, (R3)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVS F3, (R4)
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVS F3, (R5)
 	ADD $12, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d423 // V3: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVS F2, (R4)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.S4]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d423 // V3: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V4.S4]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ea3d442 // V2: V2 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x6ea3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVS F2, (R5)
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.S4]
-	ADD $20, R1, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4ea3d421 // V1: V1 - V3
-	ADD $4, R1, R2
-	VLD1R (R2), [V3.S4]
-	VAND V1.B16, V3.B16, V1.B16
-	WORD $0x4ea1d441 // V1: V2 - V1
-	ADD $8, R1, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x6ea2e421 // V1: V1 > V2
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVS F0, (R6)
+	WORD $0x4e22e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVS F3, (R6)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $4, R5
@@ -9006,52 +8949,81 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+152(FP), R0
-	MOVD aStride+160(FP), R2
+	MOVD cols+160(FP), R0
+	MOVD aStride+168(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R3
-	MOVD bStride+168(FP), R2
+	MOVD bStride+176(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R4
-	MOVD cStride+176(FP), R2
+	MOVD cStride+184(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R5
-	MOVD dStride+184(FP), R2
+	MOVD dStride+192(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R6
-	MOVD xStride+192(FP), R2
+	MOVD xStride+200(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R7
-	MOVD winnerStride+200(FP), R2
+	MOVD winnerStride+208(FP), R2
 	SUB R0, R2
 	ADD R2<<2, R8
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD aLineStride+216(FP), R2
+	MOVD a_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, a_base+0(FP)
+	MOVD bLineStride+224(FP), R2
+	MOVD b_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, b_base+24(FP)
+	MOVD cLineStride+232(FP), R2
+	MOVD c_base+48(FP), R0
+	ADD R2<<2, R0, R5
+	MOVD R5, c_base+48(FP)
+	MOVD dLineStride+240(FP), R2
+	MOVD d_base+72(FP), R0
+	ADD R2<<2, R0, R6
+	MOVD R6, d_base+72(FP)
+	MOVD xLineStride+248(FP), R2
+	MOVD x_base+96(FP), R0
+	ADD R2<<2, R0, R7
+	MOVD R7, x_base+96(FP)
+	MOVD winnerLineStride+256(FP), R2
+	MOVD winner_base+120(FP), R0
+	ADD R2<<2, R0, R8
+	MOVD R8, winner_base+120(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-TEXT ·denseNEONx64(SB), NOSPLIT, $64-192
-	MOVD s_rows+96(FP), R0
+TEXT ·denseNEONx64(SB), NOSPLIT, $64-224
+	MOVD s_rows+120(FP), R0
 	MOVD c_base+48(FP), R4
 	MOVD a_base+0(FP), R8
-	MOVD starts_base+72(FP), R9
-	MOVD s_step+120(FP), R19
+	MOVD starts_base+96(FP), R9
+	MOVD d_base+72(FP), R26
+	MOVD s_step+144(FP), R19
 	LSL $3, R19
-	MOVD s_jump+144(FP), R20
+	MOVD s_jump+168(FP), R20
 	LSL $3, R20
-	MOVD s_panelRow+152(FP), R21
+	MOVD s_panelRow+176(FP), R21
 	LSL $3, R21
-	MOVD s_panelStep+160(FP), R22
+	MOVD s_panelStep+184(FP), R22
 	LSL $3, R22
-	MOVD s_stride+168(FP), R23
+	MOVD s_stride+192(FP), R23
 	LSL $3, R23
-	MOVD s_rowStep+112(FP), R24
+	MOVD s_rowStep+136(FP), R24
 	LSL $3, R24
-	FMOVD alpha+176(FP), F30
+	MOVD s_dStride+200(FP), R25
+	LSL $3, R25
+	FMOVD alpha+208(FP), F30
 	VDUP V30.D[0], V30.D2
-	FMOVD beta+184(FP), F31
+	FMOVD beta+216(FP), F31
 	VDUP V31.D[0], V31.D2
 strip:
-	MOVD s_cols+104(FP), R1
+	MOVD s_cols+128(FP), R1
 	MOVD b_base+24(FP), R2
 	MOVD R4, R3
 tile:
@@ -9130,9 +9102,9 @@ found5:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD R2, R5
-	MOVD s_segments+136(FP), R6
+	MOVD s_segments+160(FP), R6
 segment4:
-	MOVD s_depth+128(FP), R7
+	MOVD s_depth+152(FP), R7
 depth4:
 	VLD1.P (R5)(R21), [V24.B16, V25.B16, V26.B16, V27.B16]
 	VLD1R.P (R10)(R19), [V28.D2]
@@ -9202,9 +9174,9 @@ narrow:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD R2, R5
-	MOVD s_segments+136(FP), R6
+	MOVD s_segments+160(FP), R6
 segment2:
-	MOVD s_depth+128(FP), R7
+	MOVD s_depth+152(FP), R7
 depth2:
 	VLD1.P (R5)(R21), [V24.B16, V25.B16]
 	VLD1R.P (R10)(R19), [V28.D2]
@@ -9239,7 +9211,9 @@ store:
 	MOVD R3, R5
 	MOVD R0, R6
 	MOVD $edge-64(SP), R10
-	MOVD beta+184(FP), R7
+	SUB R4, R3, R12
+	ADD R26, R12
+	MOVD beta+216(FP), R7
 	LSL $1, R7
 	WORD $0x6e7edc00 // V0: V0 * V30
 	WORD $0x6e7edc21 // V1: V1 * V30
@@ -9248,7 +9222,7 @@ store:
 	CMP $8, R1
 	BLT partial0
 	CBZ R7, overwrite0
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf00 // V0: V24 fma V31
 	WORD $0x4e7fcf21 // V1: V25 fma V31
 	WORD $0x4e7fcf42 // V2: V26 fma V31
@@ -9262,7 +9236,7 @@ partial0:
 element0:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement0
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement0:
 	FMOVD F24, (R5)(R11<<3)
@@ -9271,6 +9245,7 @@ overwriteElement0:
 	BNE element0
 stored0:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e7edc84 // V4: V4 * V30
@@ -9280,7 +9255,7 @@ stored0:
 	CMP $8, R1
 	BLT partial1
 	CBZ R7, overwrite1
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf04 // V4: V24 fma V31
 	WORD $0x4e7fcf25 // V5: V25 fma V31
 	WORD $0x4e7fcf46 // V6: V26 fma V31
@@ -9294,7 +9269,7 @@ partial1:
 element1:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement1
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement1:
 	FMOVD F24, (R5)(R11<<3)
@@ -9303,6 +9278,7 @@ overwriteElement1:
 	BNE element1
 stored1:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e7edd08 // V8: V8 * V30
@@ -9312,7 +9288,7 @@ stored1:
 	CMP $8, R1
 	BLT partial2
 	CBZ R7, overwrite2
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf08 // V8: V24 fma V31
 	WORD $0x4e7fcf29 // V9: V25 fma V31
 	WORD $0x4e7fcf4a // V10: V26 fma V31
@@ -9326,7 +9302,7 @@ partial2:
 element2:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement2
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement2:
 	FMOVD F24, (R5)(R11<<3)
@@ -9335,6 +9311,7 @@ overwriteElement2:
 	BNE element2
 stored2:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e7edd8c // V12: V12 * V30
@@ -9344,7 +9321,7 @@ stored2:
 	CMP $8, R1
 	BLT partial3
 	CBZ R7, overwrite3
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf0c // V12: V24 fma V31
 	WORD $0x4e7fcf2d // V13: V25 fma V31
 	WORD $0x4e7fcf4e // V14: V26 fma V31
@@ -9358,7 +9335,7 @@ partial3:
 element3:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement3
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement3:
 	FMOVD F24, (R5)(R11<<3)
@@ -9367,6 +9344,7 @@ overwriteElement3:
 	BNE element3
 stored3:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e7ede10 // V16: V16 * V30
@@ -9376,7 +9354,7 @@ stored3:
 	CMP $8, R1
 	BLT partial4
 	CBZ R7, overwrite4
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf10 // V16: V24 fma V31
 	WORD $0x4e7fcf31 // V17: V25 fma V31
 	WORD $0x4e7fcf52 // V18: V26 fma V31
@@ -9390,7 +9368,7 @@ partial4:
 element4:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement4
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement4:
 	FMOVD F24, (R5)(R11<<3)
@@ -9399,6 +9377,7 @@ overwriteElement4:
 	BNE element4
 stored4:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 	WORD $0x6e7ede94 // V20: V20 * V30
@@ -9408,7 +9387,7 @@ stored4:
 	CMP $8, R1
 	BLT partial5
 	CBZ R7, overwrite5
-	VLD1 (R5), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1 (R12), [V24.B16, V25.B16, V26.B16, V27.B16]
 	WORD $0x4e7fcf14 // V20: V24 fma V31
 	WORD $0x4e7fcf35 // V21: V25 fma V31
 	WORD $0x4e7fcf56 // V22: V26 fma V31
@@ -9422,7 +9401,7 @@ partial5:
 element5:
 	FMOVD (R10)(R11<<3), F24
 	CBZ R7, overwriteElement5
-	FMOVD (R5)(R11<<3), F25
+	FMOVD (R12)(R11<<3), F25
 	WORD $0x4e7fcf38 // V24: V25 fma V31
 overwriteElement5:
 	FMOVD F24, (R5)(R11<<3)
@@ -9431,6 +9410,7 @@ overwriteElement5:
 	BNE element5
 stored5:
 	ADD R23, R5
+	ADD R25, R12
 	SUBS $1, R6
 	BEQ stored
 stored:
@@ -9440,6 +9420,7 @@ stored:
 	BGT tile
 	MOVD $6, R5
 	MADD R5, R4, R23, R4
+	MADD R5, R26, R25, R26
 	CBNZ R9, listed
 	MADD R5, R8, R24, R8
 	B nextStrip
@@ -11800,297 +11781,297 @@ TEXT ·softplusFromDecayNEONx64(SB), NOSPLIT, $8-56
 	B severalTest
 several:
 	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F13
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F16
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F10
-	FMOVQ 48(R3), F14
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F17
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.D2]
+	VLD1R (R2), [V8.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.D2]
+	VLD1R (R2), [V13.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V15.D2]
+	VLD1R (R2), [V18.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V4.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V8.D2]
+	VLD1R (R2), [V9.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V12.D2]
+	VLD1R (R2), [V14.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	WORD $0x6ee8e4c6 // V6: V6 > V8
-	WORD $0x6eece54a // V10: V10 > V12
-	WORD $0x6ef0e5ce // V14: V14 > V16
-	VAND V2.B16, V3.B16, V2.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V10.B16, V11.B16, V10.B16
-	VAND V14.B16, V15.B16, V14.B16
-	WORD $0x4e61f442 // V2: V2 max V1
-	WORD $0x4e65f4c6 // V6: V6 max V5
-	WORD $0x4e69f54a // V10: V10 max V9
-	WORD $0x4e6df5ce // V14: V14 max V13
+	VLD1R (R2), [V19.D2]
+	WORD $0x6ee4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x6ee9e4ea // V10: V7 > V9
+	VAND V10.B16, V8.B16, V10.B16
+	WORD $0x6eeee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	WORD $0x6ef3e634 // V20: V17 > V19
+	VAND V20.B16, V18.B16, V20.B16
+	WORD $0x4e61f4a2 // V2: V5 max V1
+	WORD $0x4e66f547 // V7: V10 max V6
+	WORD $0x4e6bf5ec // V12: V15 max V11
+	WORD $0x4e70f691 // V17: V20 max V16
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.D2]
+	VLD1R (R2), [V8.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.D2]
+	VLD1R (R2), [V13.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V15.D2]
+	VLD1R (R2), [V18.D2]
 	WORD $0x4e61d463 // V3: V3 + V1
-	WORD $0x4e65d4e7 // V7: V7 + V5
-	WORD $0x4e69d56b // V11: V11 + V9
-	WORD $0x4e6dd5ef // V15: V15 + V13
+	WORD $0x4e66d508 // V8: V8 + V6
+	WORD $0x4e6bd5ad // V13: V13 + V11
+	WORD $0x4e70d652 // V18: V18 + V16
 	WORD $0x6e63fc42 // V2: V2 / V3
-	WORD $0x6e67fcc6 // V6: V6 / V7
-	WORD $0x6e6bfd4a // V10: V10 / V11
-	WORD $0x6e6ffdce // V14: V14 / V15
+	WORD $0x6e68fce7 // V7: V7 / V8
+	WORD $0x6e6dfd8c // V12: V12 / V13
+	WORD $0x6e72fe31 // V17: V17 / V18
 	FMOVQ F2, 0(R4)
-	FMOVQ F6, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F14, 48(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F12, 32(R4)
+	FMOVQ F17, 48(R4)
 	ADD $16, R1, R2
 	VLD1R (R2), [V2.D2]
 	ADD $16, R1, R2
-	VLD1R (R2), [V6.D2]
+	VLD1R (R2), [V7.D2]
 	ADD $16, R1, R2
-	VLD1R (R2), [V10.D2]
+	VLD1R (R2), [V12.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V17.D2]
+	WORD $0x4e62d422 // V2: V1 + V2
+	WORD $0x4e67d4c7 // V7: V6 + V7
+	WORD $0x4e6cd56c // V12: V11 + V12
+	WORD $0x4e71d611 // V17: V16 + V17
+	WORD $0x6e62fc21 // V1: V1 / V2
+	WORD $0x6e67fcc6 // V6: V6 / V7
+	WORD $0x6e6cfd6b // V11: V11 / V12
+	WORD $0x6e71fe10 // V16: V16 / V17
+	WORD $0x6e61dc22 // V2: V1 * V1
+	WORD $0x6e66dcc7 // V7: V6 * V6
+	WORD $0x6e6bdd6c // V12: V11 * V11
+	WORD $0x6e70de11 // V17: V16 * V16
+	ADD $24, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $24, R1, R2
+	VLD1R (R2), [V18.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $32, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $40, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $40, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $48, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $48, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $56, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $56, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $64, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $64, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $72, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $72, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $80, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $80, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $88, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $88, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $96, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $96, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $104, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $104, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $112, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $112, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $120, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $120, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $128, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V9.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V14.D2]
+	ADD $128, R1, R2
+	VLD1R (R2), [V19.D2]
+	WORD $0x4e62cc64 // V4: V3 fma V2
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
+	ADD $136, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V8.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V13.D2]
+	ADD $136, R1, R2
+	VLD1R (R2), [V18.D2]
+	WORD $0x4e62cc83 // V3: V4 fma V2
+	WORD $0x4e67cd28 // V8: V9 fma V7
+	WORD $0x4e6ccdcd // V13: V14 fma V12
+	WORD $0x4e71ce72 // V18: V19 fma V17
+	ADD $16, R1, R2
+	VLD1R (R2), [V4.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V9.D2]
 	ADD $16, R1, R2
 	VLD1R (R2), [V14.D2]
-	WORD $0x4e62d422 // V2: V1 + V2
-	WORD $0x4e66d4a6 // V6: V5 + V6
-	WORD $0x4e6ad52a // V10: V9 + V10
-	WORD $0x4e6ed5ae // V14: V13 + V14
-	WORD $0x6e62fc21 // V1: V1 / V2
-	WORD $0x6e66fca5 // V5: V5 / V6
-	WORD $0x6e6afd29 // V9: V9 / V10
-	WORD $0x6e6efdad // V13: V13 / V14
-	WORD $0x6e61dc22 // V2: V1 * V1
-	WORD $0x6e65dca6 // V6: V5 * V5
-	WORD $0x6e69dd2a // V10: V9 * V9
-	WORD $0x6e6dddae // V14: V13 * V13
-	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $24, R1, R2
-	VLD1R (R2), [V15.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $40, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $40, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $40, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $40, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $48, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $48, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $48, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $48, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $56, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $56, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $56, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $56, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $64, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $64, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $64, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $64, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $72, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $72, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $72, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $72, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $80, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $80, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $80, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $80, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $88, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $88, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $88, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $88, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $96, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $96, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $96, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $96, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $104, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $104, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $104, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $104, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $112, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $112, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $112, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $112, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $120, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $120, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $120, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $120, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
-	ADD $128, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $128, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $128, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $128, R1, R2
-	VLD1R (R2), [V16.D2]
-	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
-	ADD $136, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $136, R1, R2
-	VLD1R (R2), [V7.D2]
-	ADD $136, R1, R2
-	VLD1R (R2), [V11.D2]
-	ADD $136, R1, R2
-	VLD1R (R2), [V15.D2]
-	WORD $0x4e62cc83 // V3: V4 fma V2
-	WORD $0x4e66cd07 // V7: V8 fma V6
-	WORD $0x4e6acd8b // V11: V12 fma V10
-	WORD $0x4e6ece0f // V15: V16 fma V14
 	ADD $16, R1, R2
-	VLD1R (R2), [V4.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V8.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V12.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V16.D2]
+	VLD1R (R2), [V19.D2]
 	WORD $0x4e62cc64 // V4: V3 fma V2
-	WORD $0x4e66cce8 // V8: V7 fma V6
-	WORD $0x4e6acd6c // V12: V11 fma V10
-	WORD $0x4e6ecdf0 // V16: V15 fma V14
+	WORD $0x4e67cd09 // V9: V8 fma V7
+	WORD $0x4e6ccdae // V14: V13 fma V12
+	WORD $0x4e71ce53 // V19: V18 fma V17
 	WORD $0x6e64dc21 // V1: V1 * V4
-	WORD $0x6e68dca5 // V5: V5 * V8
-	WORD $0x6e6cdd29 // V9: V9 * V12
-	WORD $0x6e70ddad // V13: V13 * V16
+	WORD $0x6e69dcc6 // V6: V6 * V9
+	WORD $0x6e6edd6b // V11: V11 * V14
+	WORD $0x6e73de10 // V16: V16 * V19
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F10
-	FMOVQ 48(R3), F14
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F12
+	FMOVQ 48(R3), F17
 	ADD $8, R1, R2
 	VLD1R (R2), [V3.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
+	VLD1R (R2), [V8.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
+	VLD1R (R2), [V13.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V15.D2]
+	VLD1R (R2), [V18.D2]
 	WORD $0x4e63f442 // V2: V2 max V3
-	WORD $0x4e67f4c6 // V6: V6 max V7
-	WORD $0x4e6bf54a // V10: V10 max V11
-	WORD $0x4e6ff5ce // V14: V14 max V15
+	WORD $0x4e68f4e7 // V7: V7 max V8
+	WORD $0x4e6df58c // V12: V12 max V13
+	WORD $0x4e72f631 // V17: V17 max V18
 	WORD $0x4e60cc22 // V2: V1 fma V0
-	WORD $0x4e60cca6 // V6: V5 fma V0
-	WORD $0x4e60cd2a // V10: V9 fma V0
-	WORD $0x4e60cdae // V14: V13 fma V0
+	WORD $0x4e60ccc7 // V7: V6 fma V0
+	WORD $0x4e60cd6c // V12: V11 fma V0
+	WORD $0x4e60ce11 // V17: V16 fma V0
 	FMOVQ F2, 0(R3)
-	FMOVQ F6, 16(R3)
-	FMOVQ F10, 32(R3)
-	FMOVQ F14, 48(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F17, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	SUB $8, R0
@@ -12105,9 +12086,9 @@ vector:
 	VLD1R (R2), [V3.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4e61f442 // V2: V2 max V1
+	WORD $0x6ee4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x4e61f4a2 // V2: V5 max V1
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x4e61d463 // V3: V3 + V1
@@ -12186,9 +12167,9 @@ element:
 	VLD1R (R2), [V3.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4e61f442 // V2: V2 max V1
+	WORD $0x6ee4e445 // V5: V2 > V4
+	VAND V5.B16, V3.B16, V5.B16
+	WORD $0x4e61f4a2 // V2: V5 max V1
 	ADD $0, R1, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x4e61d463 // V3: V3 + V1
@@ -16094,53 +16075,53 @@ TEXT ·reluNEONx64(SB), NOSPLIT, $8-48
 	B severalTest
 several:
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F9
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F12
 	ADD $0, R1, R2
 	VLD1R (R2), [V1.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V4.D2]
+	VLD1R (R2), [V5.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V7.D2]
+	VLD1R (R2), [V9.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V10.D2]
+	VLD1R (R2), [V13.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V5.D2]
+	VLD1R (R2), [V6.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V8.D2]
+	VLD1R (R2), [V10.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V11.D2]
-	WORD $0x6ee2e402 // V2: V0 > V2
-	WORD $0x6ee5e465 // V5: V3 > V5
-	WORD $0x6ee8e4c8 // V8: V6 > V8
-	WORD $0x6eebe52b // V11: V9 > V11
-	VAND V2.B16, V1.B16, V1.B16
-	VAND V5.B16, V4.B16, V4.B16
-	VAND V8.B16, V7.B16, V7.B16
-	VAND V11.B16, V10.B16, V10.B16
-	FMOVQ F1, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F10, 48(R4)
+	VLD1R (R2), [V14.D2]
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ee6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eeae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eeee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F11, 32(R4)
+	FMOVQ F15, 48(R4)
 	ADD $8, R1, R2
 	VLD1R (R2), [V1.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
+	VLD1R (R2), [V5.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
+	VLD1R (R2), [V9.D2]
 	ADD $8, R1, R2
-	VLD1R (R2), [V10.D2]
+	VLD1R (R2), [V13.D2]
 	WORD $0x4e61f400 // V0: V0 max V1
-	WORD $0x4e64f463 // V3: V3 max V4
-	WORD $0x4e67f4c6 // V6: V6 max V7
-	WORD $0x4e6af529 // V9: V9 max V10
+	WORD $0x4e65f484 // V4: V4 max V5
+	WORD $0x4e69f508 // V8: V8 max V9
+	WORD $0x4e6df58c // V12: V12 max V13
 	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	FMOVQ F4, 16(R3)
+	FMOVQ F8, 32(R3)
+	FMOVQ F12, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	SUB $8, R0
@@ -16154,9 +16135,9 @@ vector:
 	VLD1R (R2), [V1.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e402 // V2: V0 > V2
-	VAND V2.B16, V1.B16, V1.B16
-	FMOVQ F1, 0(R4)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R4)
 	ADD $8, R1, R2
 	VLD1R (R2), [V1.D2]
 	WORD $0x4e61f400 // V0: V0 max V1
@@ -16174,9 +16155,9 @@ element:
 	VLD1R (R2), [V1.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e402 // V2: V0 > V2
-	VAND V2.B16, V1.B16, V1.B16
-	FMOVD F1, (R4)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVD F3, (R4)
 	ADD $8, R1, R2
 	VLD1R (R2), [V1.D2]
 	WORD $0x4e61f400 // V0: V0 max V1
@@ -16995,33 +16976,33 @@ TEXT ·wherePositiveNEONx64(SB), NOSPLIT, $8-72
 	B severalTest
 several:
 	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F3
-	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F9
+	FMOVQ 16(R5), F4
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F12
 	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F10
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F13
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V5.D2]
+	VLD1R (R2), [V6.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V8.D2]
+	VLD1R (R2), [V10.D2]
 	ADD $0, R1, R2
-	VLD1R (R2), [V11.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	WORD $0x6ee5e463 // V3: V3 > V5
-	WORD $0x6ee8e4c6 // V6: V6 > V8
-	WORD $0x6eebe529 // V9: V9 > V11
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V3.B16, V4.B16, V3.B16
-	VAND V6.B16, V7.B16, V6.B16
-	VAND V9.B16, V10.B16, V9.B16
-	FMOVQ F0, 0(R3)
-	FMOVQ F3, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F9, 48(R3)
+	VLD1R (R2), [V14.D2]
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ee6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eeae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eeee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F15, 48(R3)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -17035,9 +17016,9 @@ vector:
 	FMOVQ 0(R4), F1
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R3)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -17051,9 +17032,9 @@ element:
 	VLD1R (R4), [V1.D2]
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVD F0, (R3)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVD F3, (R3)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
@@ -18860,18 +18841,18 @@ several:
 	VLD1R (R2), [V10.D2]
 	ADD $8, R1, R2
 	VLD1R (R2), [V14.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	WORD $0x6ee6e484 // V4: V4 > V6
-	WORD $0x6eeae508 // V8: V8 > V10
-	WORD $0x6eeee58c // V12: V12 > V14
-	VAND V0.B16, V1.B16, V0.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VAND V8.B16, V9.B16, V8.B16
-	VAND V12.B16, V13.B16, V12.B16
-	FMOVQ F0, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F8, 32(R4)
-	FMOVQ F12, 48(R4)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	WORD $0x6ee6e487 // V7: V4 > V6
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x6eeae50b // V11: V8 > V10
+	VAND V11.B16, V9.B16, V11.B16
+	WORD $0x6eeee58f // V15: V12 > V14
+	VAND V15.B16, V13.B16, V15.B16
+	FMOVQ F3, 0(R4)
+	FMOVQ F7, 16(R4)
+	FMOVQ F11, 32(R4)
+	FMOVQ F15, 48(R4)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $64, R5
@@ -18893,9 +18874,9 @@ vector:
 	WORD $0x6e61fc41 // V1: V2 / V1
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R4)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVQ F3, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -18917,9 +18898,9 @@ element:
 	WORD $0x6e61fc41 // V1: V2 / V1
 	ADD $8, R1, R2
 	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e400 // V0: V0 > V2
-	VAND V0.B16, V1.B16, V0.B16
-	FMOVD F0, (R4)
+	WORD $0x6ee2e403 // V3: V0 > V2
+	VAND V3.B16, V1.B16, V3.B16
+	FMOVD F3, (R4)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
@@ -19283,15 +19264,17 @@ elementTest:
 	BGE element
 	RET
 
-TEXT ·axpyRowsNEONx64(SB), NOSPLIT, $8-88
+TEXT ·axpyRowsNEONx64(SB), NOSPLIT, $8-112
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	FMOVD a+48(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+56(FP), R15
+	MOVD lines+56(FP), R19
+line:
+	MOVD rows+64(FP), R15
 row:
-	MOVD cols+64(FP), R0
+	MOVD cols+72(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R4), F1
@@ -19316,50 +19299,47 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+64(FP), R0
-	MOVD yStride+72(FP), R2
+	MOVD cols+72(FP), R0
+	MOVD yStride+80(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R3
-	MOVD xStride+80(FP), R2
+	MOVD xStride+88(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R4
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD yLineStride+96(FP), R2
+	MOVD y_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, y_base+0(FP)
+	MOVD xLineStride+104(FP), R2
+	MOVD x_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, x_base+24(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA addWhereEqualNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA addWhereEqualNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA addWhereEqualNEONx64constants<>+16(SB)/8, $0x0
-GLOBL addWhereEqualNEONx64constants<>(SB), RODATA|NOPTR, $24
-
-TEXT ·addWhereEqualNEONx64(SB), NOSPLIT, $8-120
+TEXT ·addWhereEqualNEONx64(SB), NOSPLIT, $8-152
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
 	MOVD x_base+24(FP), R4
 	MOVD test_base+48(FP), R5
 	FMOVD code+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD $addWhereEqualNEONx64constants<>(SB), R1
-	MOVD rows+80(FP), R15
+	MOVD lines+80(FP), R19
+line:
+	MOVD rows+88(FP), R15
 row:
-	MOVD cols+88(FP), R0
+	MOVD cols+96(FP), R0
 	B vectorTest
 vector:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	FMOVQ 0(R5), F2
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
+	FMOVQ 0(R5), F1
 	FMOVQ 0(R4), F2
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	FMOVQ 0(R3), F2
-	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e60e423 // V3: V1 == V0
+	VAND V3.B16, V2.B16, V3.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4e61d461 // V1: V3 + V1
 	FMOVQ F1, 0(R3)
 	ADD $16, R3
 	ADD $16, R4
@@ -19370,21 +19350,12 @@ vectorTest:
 	BGE vector
 	B elementTest
 element:
-	ADD $0, R1, R2
-	VLD1R (R2), [V1.D2]
-	VLD1R (R5), [V2.D2]
-	WORD $0x4ee0d442 // V2: V2 - V0
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V2.B16, V3.B16, V2.B16
-	WORD $0x4ee2d421 // V1: V1 - V2
+	VLD1R (R5), [V1.D2]
 	VLD1R (R4), [V2.D2]
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e421 // V1: V1 > V3
-	VAND V1.B16, V2.B16, V1.B16
-	VLD1R (R3), [V2.D2]
-	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e60e423 // V3: V1 == V0
+	VAND V3.B16, V2.B16, V3.B16
+	VLD1R (R3), [V1.D2]
+	WORD $0x4e61d461 // V1: V3 + V1
 	FMOVD F1, (R3)
 	ADD $8, R3
 	ADD $8, R4
@@ -19393,46 +19364,55 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+88(FP), R0
-	MOVD yStride+96(FP), R2
+	MOVD cols+96(FP), R0
+	MOVD yStride+104(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R3
-	MOVD xStride+104(FP), R2
+	MOVD xStride+112(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R4
-	MOVD testStride+112(FP), R2
+	MOVD testStride+120(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R5
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD yLineStride+128(FP), R2
+	MOVD y_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, y_base+0(FP)
+	MOVD xLineStride+136(FP), R2
+	MOVD x_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, x_base+24(FP)
+	MOVD testLineStride+144(FP), R2
+	MOVD test_base+48(FP), R0
+	ADD R2<<3, R0, R5
+	MOVD R5, test_base+48(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA keepLargestNEONx64constants<>+0(SB)/8, $0x0
-GLOBL keepLargestNEONx64constants<>(SB), RODATA|NOPTR, $8
-
-TEXT ·keepLargestNEONx64(SB), NOSPLIT, $8-120
+TEXT ·keepLargestNEONx64(SB), NOSPLIT, $8-152
 	MOVD best_len+8(FP), R0
 	MOVD best_base+0(FP), R3
 	MOVD winner_base+24(FP), R4
 	MOVD x_base+48(FP), R5
 	FMOVD code+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD $keepLargestNEONx64constants<>(SB), R1
-	MOVD rows+80(FP), R15
+	MOVD lines+80(FP), R19
+line:
+	MOVD rows+88(FP), R15
 row:
-	MOVD cols+88(FP), R0
+	MOVD cols+96(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R3), F1
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R4), F3
-	WORD $0x4ee1d444 // V4: V2 - V1
-	WORD $0x4ee3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4ee3d404 // V4: V0 - V3
+	WORD $0x6ee1e445 // V5: V2 > V1
+	VAND V5.B16, V4.B16, V5.B16
+	WORD $0x4e65d463 // V3: V3 + V5
 	FMOVQ F3, 0(R4)
 	WORD $0x4e62f421 // V1: V1 max V2
 	FMOVQ F1, 0(R3)
@@ -19448,13 +19428,10 @@ element:
 	VLD1R (R3), [V1.D2]
 	VLD1R (R5), [V2.D2]
 	VLD1R (R4), [V3.D2]
-	WORD $0x4ee1d444 // V4: V2 - V1
-	WORD $0x4ee3d405 // V5: V0 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e484 // V4: V4 > V6
-	VAND V4.B16, V5.B16, V4.B16
-	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4ee3d404 // V4: V0 - V3
+	WORD $0x6ee1e445 // V5: V2 > V1
+	VAND V5.B16, V4.B16, V5.B16
+	WORD $0x4e65d463 // V3: V3 + V5
 	FMOVD F3, (R4)
 	WORD $0x4e62f421 // V1: V1 max V2
 	FMOVD F1, (R3)
@@ -19465,25 +19442,38 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+88(FP), R0
-	MOVD bestStride+96(FP), R2
+	MOVD cols+96(FP), R0
+	MOVD bestStride+104(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R3
-	MOVD winnerStride+104(FP), R2
+	MOVD winnerStride+112(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R4
-	MOVD xStride+112(FP), R2
+	MOVD xStride+120(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R5
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD bestLineStride+128(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD winnerLineStride+136(FP), R2
+	MOVD winner_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, winner_base+24(FP)
+	MOVD xLineStride+144(FP), R2
+	MOVD x_base+48(FP), R0
+	ADD R2<<3, R0, R5
+	MOVD R5, x_base+48(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
 DATA largestOfFourNEONx64constants<>+0(SB)/8, $0x3ff0000000000000
-DATA largestOfFourNEONx64constants<>+8(SB)/8, $0x0
-GLOBL largestOfFourNEONx64constants<>(SB), RODATA|NOPTR, $16
+GLOBL largestOfFourNEONx64constants<>(SB), RODATA|NOPTR, $8
 
-TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-216
+TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-272
 	MOVD best_len+8(FP), R0
 	MOVD best_base+0(FP), R3
 	MOVD winner_base+24(FP), R4
@@ -19494,9 +19484,11 @@ TEXT ·largestOfFourNEONx64(SB), NOSPLIT, $8-216
 	FMOVD floor+144(FP), F0
 	VDUP V0.D[0], V0.D2
 	MOVD $largestOfFourNEONx64constants<>(SB), R1
-	MOVD rows+152(FP), R15
+	MOVD lines+152(FP), R19
+line:
+	MOVD rows+160(FP), R15
 row:
-	MOVD cols+160(FP), R0
+	MOVD cols+168(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R5), F1
@@ -19508,40 +19500,20 @@ vector:
 	FMOVQ 0(R8), F4
 	WORD $0x4e63f484 // V4: V4 max V3
 	FMOVQ F4, 0(R3)
-	WORD $0x4ee0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ee1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e61d4a1 // V1: V5 + V1
-	WORD $0x4ee2d482 // V2: V4 - V2
 	ADD $0, R1, R2
 	VLD1R (R2), [V5.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e442 // V2: V2 > V6
+	WORD $0x6ee0e486 // V6: V4 > V0
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ee1e487 // V7: V4 > V1
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x4e67d4c1 // V1: V6 + V7
+	WORD $0x6ee2e486 // V6: V4 > V2
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ee3e482 // V2: V4 > V3
 	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d4c2 // V2: V6 + V2
 	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4ee3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee5d421 // V1: V1 - V5
 	FMOVQ F1, 0(R4)
 	ADD $16, R3
 	ADD $16, R4
@@ -19564,40 +19536,20 @@ element:
 	VLD1R (R8), [V4.D2]
 	WORD $0x4e63f484 // V4: V4 max V3
 	FMOVD F4, (R3)
-	WORD $0x4ee0d485 // V5: V4 - V0
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e4a5 // V5: V5 > V7
-	VAND V5.B16, V6.B16, V5.B16
-	WORD $0x4ee1d481 // V1: V4 - V1
-	ADD $0, R1, R2
-	VLD1R (R2), [V6.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x6ee7e421 // V1: V1 > V7
-	VAND V1.B16, V6.B16, V1.B16
-	WORD $0x4e61d4a1 // V1: V5 + V1
-	WORD $0x4ee2d482 // V2: V4 - V2
 	ADD $0, R1, R2
 	VLD1R (R2), [V5.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V6.D2]
-	WORD $0x6ee6e442 // V2: V2 > V6
+	WORD $0x6ee0e486 // V6: V4 > V0
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ee1e487 // V7: V4 > V1
+	VAND V7.B16, V5.B16, V7.B16
+	WORD $0x4e67d4c1 // V1: V6 + V7
+	WORD $0x6ee2e486 // V6: V4 > V2
+	VAND V6.B16, V5.B16, V6.B16
+	WORD $0x6ee3e482 // V2: V4 > V3
 	VAND V2.B16, V5.B16, V2.B16
+	WORD $0x4e62d4c2 // V2: V6 + V2
 	WORD $0x4e62d421 // V1: V1 + V2
-	WORD $0x4ee3d482 // V2: V4 - V3
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x6ee4e442 // V2: V2 > V4
-	VAND V2.B16, V3.B16, V2.B16
-	ADD $0, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d442 // V2: V2 - V3
-	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4ee5d421 // V1: V1 - V5
 	FMOVD F1, (R4)
 	ADD $8, R3
 	ADD $8, R4
@@ -19609,38 +19561,62 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+160(FP), R0
-	MOVD bestStride+168(FP), R2
+	MOVD cols+168(FP), R0
+	MOVD bestStride+176(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R3
-	MOVD winnerStride+176(FP), R2
+	MOVD winnerStride+184(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R4
-	MOVD aStride+184(FP), R2
+	MOVD aStride+192(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R5
-	MOVD bStride+192(FP), R2
+	MOVD bStride+200(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R6
-	MOVD cStride+200(FP), R2
+	MOVD cStride+208(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R7
-	MOVD dStride+208(FP), R2
+	MOVD dStride+216(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R8
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD bestLineStride+224(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD winnerLineStride+232(FP), R2
+	MOVD winner_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, winner_base+24(FP)
+	MOVD aLineStride+240(FP), R2
+	MOVD a_base+48(FP), R0
+	ADD R2<<3, R0, R5
+	MOVD R5, a_base+48(FP)
+	MOVD bLineStride+248(FP), R2
+	MOVD b_base+72(FP), R0
+	ADD R2<<3, R0, R6
+	MOVD R6, b_base+72(FP)
+	MOVD cLineStride+256(FP), R2
+	MOVD c_base+96(FP), R0
+	ADD R2<<3, R0, R7
+	MOVD R7, c_base+96(FP)
+	MOVD dLineStride+264(FP), R2
+	MOVD d_base+120(FP), R0
+	ADD R2<<3, R0, R8
+	MOVD R8, d_base+120(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET
 
-DATA routeToFourNEONx64constants<>+0(SB)/8, $0x3fe0000000000000
-DATA routeToFourNEONx64constants<>+8(SB)/8, $0x7fffffffffffffff
-DATA routeToFourNEONx64constants<>+16(SB)/8, $0x0
-DATA routeToFourNEONx64constants<>+24(SB)/8, $0x3ff0000000000000
-DATA routeToFourNEONx64constants<>+32(SB)/8, $0x4000000000000000
-DATA routeToFourNEONx64constants<>+40(SB)/8, $0x4008000000000000
-GLOBL routeToFourNEONx64constants<>(SB), RODATA|NOPTR, $48
+DATA routeToFourNEONx64constants<>+0(SB)/8, $0x0
+DATA routeToFourNEONx64constants<>+8(SB)/8, $0x3ff0000000000000
+DATA routeToFourNEONx64constants<>+16(SB)/8, $0x4000000000000000
+DATA routeToFourNEONx64constants<>+24(SB)/8, $0x4008000000000000
+GLOBL routeToFourNEONx64constants<>(SB), RODATA|NOPTR, $32
 
-TEXT ·routeToFourNEONx64(SB), NOSPLIT, $8-208
+TEXT ·routeToFourNEONx64(SB), NOSPLIT, $8-264
 	MOVD a_len+8(FP), R0
 	MOVD a_base+0(FP), R3
 	MOVD b_base+24(FP), R4
@@ -19649,66 +19625,35 @@ TEXT ·routeToFourNEONx64(SB), NOSPLIT, $8-208
 	MOVD x_base+96(FP), R7
 	MOVD winner_base+120(FP), R8
 	MOVD $routeToFourNEONx64constants<>(SB), R1
-	MOVD rows+144(FP), R15
+	MOVD lines+144(FP), R19
+line:
+	MOVD rows+152(FP), R15
 row:
-	MOVD cols+152(FP), R0
+	MOVD cols+160(FP), R0
 	B vectorTest
 vector:
 	FMOVQ 0(R7), F0
 	FMOVQ 0(R8), F1
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R3)
 	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R3)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R4)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R5)
 	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d423 // V3: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d423 // V3: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R5)
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $40, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d421 // V1: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V1.B16, V3.B16, V1.B16
-	WORD $0x4ee1d441 // V1: V2 - V1
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e421 // V1: V1 > V2
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R6)
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R6)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $16, R5
@@ -19725,57 +19670,24 @@ element:
 	VLD1R (R8), [V1.D2]
 	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVD F3, (R3)
 	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVD F2, (R3)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVD F3, (R4)
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVD F3, (R5)
 	ADD $24, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d423 // V3: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVD F2, (R4)
-	ADD $0, R1, R2
 	VLD1R (R2), [V2.D2]
-	ADD $32, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d423 // V3: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V4.D2]
-	VAND V3.B16, V4.B16, V3.B16
-	WORD $0x4ee3d442 // V2: V2 - V3
-	ADD $16, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x6ee3e442 // V2: V2 > V3
-	VAND V2.B16, V0.B16, V2.B16
-	FMOVD F2, (R5)
-	ADD $0, R1, R2
-	VLD1R (R2), [V2.D2]
-	ADD $40, R1, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4ee3d421 // V1: V1 - V3
-	ADD $8, R1, R2
-	VLD1R (R2), [V3.D2]
-	VAND V1.B16, V3.B16, V1.B16
-	WORD $0x4ee1d441 // V1: V2 - V1
-	ADD $16, R1, R2
-	VLD1R (R2), [V2.D2]
-	WORD $0x6ee2e421 // V1: V1 > V2
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVD F0, (R6)
+	WORD $0x4e62e423 // V3: V1 == V2
+	VAND V3.B16, V0.B16, V3.B16
+	FMOVD F3, (R6)
 	ADD $8, R3
 	ADD $8, R4
 	ADD $8, R5
@@ -19786,25 +19698,51 @@ element:
 elementTest:
 	CMP $1, R0
 	BGE element
-	MOVD cols+152(FP), R0
-	MOVD aStride+160(FP), R2
+	MOVD cols+160(FP), R0
+	MOVD aStride+168(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R3
-	MOVD bStride+168(FP), R2
+	MOVD bStride+176(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R4
-	MOVD cStride+176(FP), R2
+	MOVD cStride+184(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R5
-	MOVD dStride+184(FP), R2
+	MOVD dStride+192(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R6
-	MOVD xStride+192(FP), R2
+	MOVD xStride+200(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R7
-	MOVD winnerStride+200(FP), R2
+	MOVD winnerStride+208(FP), R2
 	SUB R0, R2
 	ADD R2<<3, R8
 	SUB $1, R15
 	CBNZ R15, row
+	MOVD aLineStride+216(FP), R2
+	MOVD a_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, a_base+0(FP)
+	MOVD bLineStride+224(FP), R2
+	MOVD b_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, b_base+24(FP)
+	MOVD cLineStride+232(FP), R2
+	MOVD c_base+48(FP), R0
+	ADD R2<<3, R0, R5
+	MOVD R5, c_base+48(FP)
+	MOVD dLineStride+240(FP), R2
+	MOVD d_base+72(FP), R0
+	ADD R2<<3, R0, R6
+	MOVD R6, d_base+72(FP)
+	MOVD xLineStride+248(FP), R2
+	MOVD x_base+96(FP), R0
+	ADD R2<<3, R0, R7
+	MOVD R7, x_base+96(FP)
+	MOVD winnerLineStride+256(FP), R2
+	MOVD winner_base+120(FP), R0
+	ADD R2<<3, R0, R8
+	MOVD R8, winner_base+120(FP)
+	SUB $1, R19
+	CBNZ R19, line
 	RET

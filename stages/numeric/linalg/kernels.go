@@ -23,7 +23,7 @@ type kernelSet struct {
 // kernels is a set's routines in one precision. The portable ones say what each does. The others check no bounds.
 type kernels[T Float] struct {
 	loops[T]
-	dense     func(a, b, c []T, starts []int, s layout, alpha, beta T)
+	dense     func(a, b, c, d []T, starts []int, s layout, alpha, beta T)
 	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T)
 	pack      func(panel, from []T, cols, stride int)
 	transpose func(to, from []T, rows, cols, toStride, fromStride int)

@@ -74,16 +74,22 @@ func testProduct[T Float](t *testing.T) {
 			panels.data = guarded(t, panels.data)
 			keepsGaps(t, c, func() { Product(3, a, panels, beta, c) })
 			wantClose(t, fmt.Sprintf("%d by %d by %d", rows, b.Rows, cols), c, &want, 3*b.Rows)
+
+			biases := guard(t, random[T](rng, 1, cols, false)).Data
+			want.Mul(spelled, toGonum(b))
+			want.Apply(func(_, j int, x float64) float64 { return x + float64(biases[j]) }, &want)
+			keepsGaps(t, c, func() { ProductPlus(a, panels, biases, c) })
+			wantClose(t, fmt.Sprintf("%d by %d by %d with biases", rows, b.Rows, cols), c, &want, b.Rows+1)
 		}
 	}
 }
 
 // randomWindows returns a left operand whose last element ends its data, and the matrix that it stands for.
 func randomWindows[T Float](t *testing.T, rng *rand.Rand, rows int) (Windows[T], *mat.Dense) {
-	a := Windows[T]{Step: 1 + rng.IntN(2), Depth: 1 + rng.IntN(9), SegmentStep: 20, Segments: 1 + rng.IntN(3)}
-	starts := rng.Perm(rows)
+	a := Windows[T]{Step: 1 + rng.IntN(2), Depth: 1 + rng.IntN(11), SegmentStep: 24, Segments: 1 + rng.IntN(3)}
+	starts := Grid(rows, 7+rng.IntN(3), 3, rng.IntN(4)).list[:rows]
 	if rng.IntN(2) == 0 {
-		a.Starts = guarded(t, starts)
+		a.Starts.list = guarded(t, starts)
 	} else {
 		a.RowStep = 1 + rng.IntN(3)
 		for i := range starts {

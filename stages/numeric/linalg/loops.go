@@ -199,8 +199,17 @@ func log1p[T Float](x T) T       { return T(math.Log1p(float64(x))) } // the ass
 func erf[T Float](x T) T         { return T(math.Erf(float64(x))) }
 func copysign[T Float](x, s T) T { return T(math.Copysign(float64(x), float64(s))) }
 
-func ifPositive[T Float](test, value T) T {
-	if test > 0 {
+func ifPositive[T Float](test, value T) T { return ifAbove(test, 0, value) }
+
+func ifAbove[T Float](a, b, value T) T {
+	if a > b {
+		return value
+	}
+	return 0
+}
+
+func ifEqual[T Float](a, b, value T) T {
+	if a == b {
 		return value
 	}
 	return 0

@@ -3,11 +3,14 @@ package linalg
 // The loops in this file are exported on Strided operands, and run along each row. They serve pooling, where a row is
 // one pixel's channels. See loops.go for what they may contain.
 
-// Strided is rows that start a stride apart. Unlike a Matrix it fits in registers, which short loops need.
+// Strided is lines of rows, where the rows of a line start one stride apart and the lines another.
 type Strided[T Float] struct {
-	Data   []T
-	Stride int
+	Data               []T
+	Stride, LineStride int
 }
+
+// An Extent says how much of its operands a loop covers. It has no lines, or else some rows in each.
+type Extent struct{ Lines, Rows, Cols int }
 
 // axpyRows adds a·x to y.
 func axpyRows[T Float](y, x []T, a T) {
@@ -16,10 +19,10 @@ func axpyRows[T Float](y, x []T, a T) {
 	}
 }
 
-// addWhereEqual adds x to y where a whole number in test is code.
+// addWhereEqual adds x to y where test is code.
 func addWhereEqual[T Float](y, x, test []T, code T) {
 	for i := range y {
-		y[i] += ifPositive(0.5-abs(test[i]-code), x[i])
+		y[i] += ifEqual(test[i], code, x[i])
 	}
 }
 
@@ -29,7 +32,7 @@ func keepLargest[T Float](best, winner, x []T, code T) {
 		old := best[i]
 		v := x[i]
 		w := winner[i]
-		winner[i] = w + ifPositive(v-old, code-w)
+		winner[i] = w + ifAbove(v, old, code-w)
 		best[i] = max(old, v)
 	}
 }
@@ -43,7 +46,8 @@ func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 		r := max(c[i], q)
 		s := max(d[i], r)
 		best[i] = s
-		winner[i] = ifPositive(s-floor, 1) + ifPositive(s-p, 1) + ifPositive(s-q, 1) + (ifPositive(s-r, 1) - 1)
+		one := T(1)
+		winner[i] = ifAbove(s, floor, one) + ifAbove(s, p, one) + (ifAbove(s, q, one) + ifAbove(s, r, one)) - one
 	}
 }
 
@@ -52,9 +56,9 @@ func routeToFour[T Float](a, b, c, d, x, winner []T) {
 	for i := range a {
 		value := x[i]
 		w := winner[i]
-		a[i] = ifPositive(0.5-abs(w), value)
-		b[i] = ifPositive(0.5-abs(w-1), value)
-		c[i] = ifPositive(0.5-abs(w-2), value)
-		d[i] = ifPositive(0.5-abs(w-3), value)
+		a[i] = ifEqual(w, 0, value)
+		b[i] = ifEqual(w, 1, value)
+		c[i] = ifEqual(w, 2, value)
+		d[i] = ifEqual(w, 3, value)
 	}
 }

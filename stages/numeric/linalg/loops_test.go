@@ -22,7 +22,7 @@ func testLoops[T Float](t *testing.T) {
 		name := loop.name
 		kernel, reference := reflect.ValueOf(loop.kernel), reflect.ValueOf(loop.reference)
 		for _, n := range []int{0, 1, 3, 8, 15, 16, 33, 70, 95, sumRun + 9} {
-			if kernel.Type().In(0).Kind() == reflect.Int {
+			if kernel.Type().In(0) == reflect.TypeFor[Extent]() {
 				testByRow[T](t, rng, loop, n)
 				continue
 			}
@@ -61,39 +61,40 @@ func testLoops[T Float](t *testing.T) {
 // testByRow gives each operand a stride of its own, and whole numbers, so that codes and ties occur.
 // What lies between the rows must stay as it is.
 func testByRow[T Float](t *testing.T, rng *rand.Rand, loop testedLoop, cols int) {
-	rows, kernel := 1+cols%4, reflect.ValueOf(loop.kernel)
-	args := []reflect.Value{reflect.ValueOf(rows), reflect.ValueOf(cols)}
+	lines, rows, kernel := 1+cols%3, 1+cols%4, reflect.ValueOf(loop.kernel)
+	args := []reflect.Value{reflect.ValueOf(Extent{lines, rows, cols})}
 	var got []Strided[T]
-	var want []Matrix[float64]
+	var want [][]float64
 	for parameter := range kernel.Type().Ins() {
 		if parameter == reflect.TypeFor[T]() {
 			args = append(args, reflect.ValueOf(T(2)))
 		}
-		if parameter.Kind() != reflect.Struct {
+		if parameter != reflect.TypeFor[Strided[T]]() {
 			continue
 		}
 		stride := cols + rng.IntN(20)
-		m := Strided[T]{Stride: stride, Data: guard(t, New[T](1, (rows-1)*stride+cols)).Data}
+		m := Strided[T]{Stride: stride, LineStride: rows*stride + rng.IntN(20)}
+		m.Data = guard(t, New[T](1, (lines-1)*m.LineStride+(rows-1)*stride+cols)).Data
 		for i := range m.Data {
 			m.Data[i] = T(rng.IntN(5) - 1)
 		}
 		args, got = append(args, reflect.ValueOf(m)), append(got, m)
-		want = append(want, Matrix[float64]{Rows: rows, Cols: cols, Stride: stride, Data: Convert[float64](m.Data)})
+		want = append(want, Convert[float64](m.Data))
 	}
 	kernel.Call(args)
-	args = args[2:]
-	for row := range rows {
+	args = args[1:]
+	for row := range lines * rows {
 		for i := range args {
 			args[i] = reflect.ValueOf(2.0)
 			if i < len(want) {
-				args[i] = reflect.ValueOf(want[i].Row(row))
+				args[i] = reflect.ValueOf(want[i][row/rows*got[i].LineStride+row%rows*got[i].Stride:][:cols])
 			}
 		}
 		reflect.ValueOf(loop.reference).Call(args)
 	}
 	for i := range got {
-		if !slices.Equal(Convert[float64](got[i].Data), want[i].Data) {
-			t.Fatalf("%s, %d × %d: operand %d is %v, want %v", loop.name, rows, cols, i, got[i].Data, want[i].Data)
+		if !slices.Equal(Convert[float64](got[i].Data), want[i]) {
+			t.Fatalf("%s, %d × %d: operand %d is %v, want %v", loop.name, rows, cols, i, got[i].Data, want[i])
 		}
 	}
 }

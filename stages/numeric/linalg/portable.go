@@ -11,10 +11,11 @@ type layout struct {
 	panelRow   int // to the next row of a panel of b
 	panelStep  int // to the next panel
 	stride     int // of c
+	dStride    int // of d
 }
 
-// densePortable sets c to alpha·a·b + beta·c, in tiles of two rows by four columns.
-func densePortable[T Float](a, b, c []T, starts []int, s layout, alpha, beta T) {
+// densePortable sets c to alpha·a·b + beta·d, in tiles of two rows by four columns.
+func densePortable[T Float](a, b, c, d []T, starts []int, s layout, alpha, beta T) {
 	width := panelCols[T]()
 	start := func(row int) int {
 		if starts != nil {
@@ -37,22 +38,22 @@ func densePortable[T Float](a, b, c []T, starts []int, s layout, alpha, beta T) 
 				upper, lower = upper+s.jump, lower+s.jump
 			}
 			cols := min(4, s.cols-j)
-			blend(c[i*s.stride+j:], []T{p0, p1, p2, p3}[:cols], alpha, beta)
+			blend(c[i*s.stride+j:], d[i*s.dStride+j:], []T{p0, p1, p2, p3}[:cols], alpha, beta)
 			if i+1 < s.rows {
-				blend(c[(i+1)*s.stride+j:], []T{q0, q1, q2, q3}[:cols], alpha, beta)
+				blend(c[(i+1)*s.stride+j:], d[(i+1)*s.dStride+j:], []T{q0, q1, q2, q3}[:cols], alpha, beta)
 			}
 		}
 	}
 }
 
-// blend sets the start of c to alpha·x + beta·c. With beta zero, c may hold anything.
-func blend[T Float](c, x []T, alpha, beta T) {
-	c = c[:len(x)]
+// blend sets the start of c to alpha·x + beta·d. With beta zero, d may hold anything.
+func blend[T Float](c, d, x []T, alpha, beta T) {
+	c, d = c[:len(x)], d[:len(x)]
 	for j, v := range x {
 		if beta == 0 {
 			c[j] = alpha * v
 		} else {
-			c[j] = alpha*v + beta*c[j]
+			c[j] = alpha*v + beta*d[j]
 		}
 	}
 }
@@ -69,7 +70,8 @@ func sparsePortable[T Float](c, b, values []T, columns, rows []int32, starts []i
 				p, x := values[k*bundleRows+place], (*[4]T)(b[int(columns[k])*bStride+j:])
 				p0, p1, p2, p3 = p0+p*x[0], p1+p*x[1], p2+p*x[2], p3+p*x[3]
 			}
-			blend(c[int(row)*cStride+j:], []T{p0, p1, p2, p3}, 1, beta)
+			sums := c[int(row)*cStride+j:]
+			blend(sums, sums, []T{p0, p1, p2, p3}, 1, beta)
 		}
 	}
 }

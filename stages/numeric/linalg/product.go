@@ -5,11 +5,26 @@ package linalg
 // copy of the image.
 type Windows[T Float] struct {
 	Data        []T
-	Starts      []int // where each row starts in Data; if nil, rows are RowStep apart
+	Starts      Offsets // where each row starts in Data; if there are none, rows are RowStep apart
 	RowStep     int
 	Step, Depth int // between the elements of a run, and their number
 	SegmentStep int // between the starts of runs
 	Segments    int
+}
+
+// Offsets is a list that increases from zero or more. So to check its last is to check them all.
+type Offsets struct{ list []int }
+
+// Grid lists the offsets of so many lines of so many points each. The lines may not overlap.
+func Grid(lines, lineStep, points, step int) (grid Offsets) {
+	if step < 0 || lineStep < (points-1)*step {
+		panic("linalg: a grid's offsets must increase")
+	}
+	grid.list = make([]int, lines*points)
+	for i := range grid.list {
+		grid.list[i] = i/points*lineStep + i%points*step
+	}
+	return grid
 }
 
 // Windows describes m as a left operand.
@@ -20,6 +35,20 @@ func (m Matrix[T]) Windows() Windows[T] {
 
 // Product sets c to alpha·a·b + beta·c on one thread, with no blocking for the cache.
 func Product[T Float](alpha T, a Windows[T], b Panels[T], beta T, c Matrix[T]) {
+	product(alpha, &a, &b, beta, Strided[T]{Data: c.Data, Stride: c.Stride}, &c)
+}
+
+// ProductPlus is a Product that sets each row of c to that of a·b, plus the biases. There may be none.
+func ProductPlus[T Float](a Windows[T], b Panels[T], biases []T, c Matrix[T]) {
+	if len(biases) == 0 {
+		product(1, &a, &b, 0, Strided[T]{Data: c.Data, Stride: c.Stride}, &c)
+		return
+	}
+	product(1, &a, &b, 1, Strided[T]{Data: biases}, &c)
+}
+
+// product sets c to alpha·a·b + beta·d. Its operands are pointers, since copying them shows in small products.
+func product[T Float](alpha T, a *Windows[T], b *Panels[T], beta T, d Strided[T], c *Matrix[T]) {
 	if a.Depth*a.Segments != b.rows || b.rows == 0 || b.cols != c.Cols || c.transposed {
 		panic("linalg: mismatched product")
 	}
@@ -27,14 +56,16 @@ func Product[T Float](alpha T, a Windows[T], b Panels[T], beta T, c Matrix[T]) {
 		return
 	}
 	s := layout{
-		cols: c.Cols, stride: c.Stride, panelRow: b.rowStep, panelStep: b.panelStep,
+		cols: c.Cols, stride: c.Stride, dStride: d.Stride, panelRow: b.rowStep, panelStep: b.panelStep,
 		rowStep: a.RowStep, step: a.Step, depth: a.Depth, segments: a.Segments, jump: a.SegmentStep - a.Depth*a.Step,
 	}
 	for top := 0; top < c.Rows; top += kernelRows {
 		s.rows = min(kernelRows, c.Rows-top)
-		data, starts := a.band(top, top+s.rows)
-		out := c.Data[top*c.Stride : (top+s.rows-1)*c.Stride+c.Cols]
-		active[T]().dense(data, b.data, out, starts, s, alpha, beta)
+		last := top + s.rows - 1
+		data, starts := a.band(top, last+1)
+		out := c.Data[top*c.Stride : last*c.Stride+c.Cols]
+		addend := d.Data[top*d.Stride : last*d.Stride+c.Cols]
+		active[T]().dense(data, b.data, out, addend, starts, s, alpha, beta)
 	}
 }
 
@@ -44,15 +75,12 @@ const kernelRows = 240
 // band returns rows [top, bottom) as the kernel takes them. It checks their bounds, which the kernel does not.
 func (a *Windows[T]) band(top, bottom int) (data []T, starts []int) {
 	reach := (a.Segments-1)*a.SegmentStep + (a.Depth-1)*a.Step
-	if a.Starts == nil {
+	if a.Starts.list == nil {
 		_ = a.Data[(bottom-1)*a.RowStep+reach]
 		return a.Data[top*a.RowStep:], nil
 	}
-	firsts := a.Data[:len(a.Data)-reach]
-	for _, start := range a.Starts[top:bottom] {
-		_ = firsts[start]
-	}
-	return a.Data, a.Starts[top:bottom]
+	_ = a.Data[a.Starts.list[bottom-1]+reach]
+	return a.Data, a.Starts.list[top:bottom]
 }
 
 // A packed block of b stays in the second-level cache while rows of a pass it.
@@ -106,7 +134,8 @@ func blockShape[T Float](par Parallel, c Matrix[T], depth int) (rows, cols int) 
 	case oneThread || enoughBlocks:
 	case c.Rows > fewRows:
 		rows = evenChunk(c.Rows, max(48, ceilDiv(c.Rows, 4)), chosen.tileRows)
-	case cols >= c.Cols: // Each thread then fetches only its half of b.
+	case cols >= c.Cols && c.Cols > 3*panelCols[T]():
+		// Each thread then fetches only its half of b. A half of one panel would be summed in another order.
 		cols = evenChunk(c.Cols, ceilDiv(c.Cols, 2), panelCols[T]())
 	}
 	return rows, cols

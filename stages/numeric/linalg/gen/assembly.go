@@ -8,13 +8,13 @@ import (
 
 // The signatures of the matrix kernels, and the fields of a layout, as in kernels.go. go vet checks their offsets.
 const (
-	denseParameters     = "a, b, c []T, starts []int, s layout, alpha, beta T"
+	denseParameters     = "a, b, c, d []T, starts []int, s layout, alpha, beta T"
 	sparseParameters    = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T"
 	transposeParameters = "to, from []T, rows, cols, toStride, fromStride int"
 	packParameters      = "panel, from []T, cols, stride int"
 	markParameters      = "marks []uint64, x []T"
 	fromBytesParameters = "y []T, x []uint8, centre, factor T"
-	layoutFields        = "rows cols rowStep step depth segments jump panelRow panelStep stride"
+	layoutFields        = "rows cols rowStep step depth segments jump panelRow panelStep stride dStride"
 )
 
 // bundleRows is how many rows of a sparse matrix share one list of columns.

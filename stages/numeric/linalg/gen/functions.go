@@ -9,12 +9,18 @@ import (
 func (p *program) call(name string, args []value) value {
 	x := args[0]
 	switch name {
+	case "T": // a conversion
+		return x
 	case "abs":
 		return p.abs(x)
 	case "copysign":
 		return p.withSign(p.abs(x), args[1])
 	case "ifPositive":
-		return p.do("and", p.do(">", x, p.number(0)), args[1])
+		return p.do(">", x, p.number(0), args[1])
+	case "ifAbove":
+		return p.do(">", args...)
+	case "ifEqual":
+		return p.do("==", args...)
 	case "exp":
 		power, fraction := p.splitExp(x)
 		return p.do("fma", power, fraction, power)

@@ -15,7 +15,8 @@ type machine interface {
 	lanes() int
 	// enter loads the count, the slices and, into the first registers, the scalars.
 	enter(p *program, table string)
-	// eachRow runs body with the count at cols and the slices at the start of a row, for one row or more.
+	// eachRow runs body with the count at cols and the slices at the start of a row, for each row of each line.
+	// There is at least one.
 	eachRow(p *program, body func())
 	// repeat runs body while step elements remain, and advances the slices.
 	repeat(p *program, label string, step int, body func())
@@ -30,6 +31,8 @@ type machine interface {
 	move(to, from int)
 	// arithmetic computes to = a op b; for "fma" it is to += a·b, and for "shift" b counts bits.
 	arithmetic(op string, to, a, b int)
+	// choose sets to to x where a op b holds, and elsewhere to zero. The register to is none of the others.
+	choose(op string, to, a, b, x int)
 	leave(p *program, sum int)
 }
 
@@ -107,6 +110,8 @@ func (p *program) emitInstruction(m machine, v value, vector int, register func(
 		m.store(register(in.args[0]), in.index, vector)
 	case "constant":
 		m.constant(to, in.index)
+	case ">", "==":
+		m.choose(in.op, to, register(in.args[0]), register(in.args[1]), register(in.args[2]))
 	case "shift":
 		m.arithmetic(in.op, to, register(in.args[0]), in.index)
 	default:
@@ -137,7 +142,7 @@ func (p *program) allocate() (places []int, used int) {
 				}
 			}
 		}
-		if in.op != "fma" { // an fma may start by copying its addend, which must not overwrite a factor
+		if len(in.args) < 3 { // The others may take two steps, and the first must not overwrite an operand.
 			release()
 		}
 		switch {

@@ -13,7 +13,8 @@ func newNEON(out *assembly) machine {
 // neonOpcodes encodes the vector instructions that Go's assembler lacks.
 var neonOpcodes = map[string]int{
 	"+": 0x4e20d400, "-": 0x4ea0d400, "*": 0x6e20dc00, "/": 0x6e20fc00, "fma": 0x4e20cc00,
-	"max": 0x4e20f400, "min": 0x4ea0f400, ">": 0x6ea0e400, "sqrt": 0x6ea1f800, "pairs": 0x6e20d400,
+	"max": 0x4e20f400, "min": 0x4ea0f400, ">": 0x6ea0e400, "==": 0x4e20e400,
+	"sqrt": 0x6ea1f800, "pairs": 0x6e20d400,
 }
 
 const neonFirstPointer = 3
@@ -41,8 +42,10 @@ func (m neon) enter(p *program, table string) {
 	}
 }
 
-// eachRow counts the rows in R15. The body has moved each slice along by cols.
+// eachRow counts the lines in R19, and their rows in R15. The body has moved each slice along by cols.
 func (m neon) eachRow(p *program, body func()) {
+	m.op("MOVD %s, R19", m.arg("lines"))
+	m.label("line")
 	m.op("MOVD %s, R15", m.arg("rows"))
 	m.label("row")
 	m.op("MOVD %s, R0", m.arg("cols"))
@@ -52,6 +55,11 @@ func (m neon) eachRow(p *program, body func()) {
 		m.op("MOVD %s, R2\n\tSUB R0, R2\n\tADD R2<<%d, R%d", m.arg(name+"Stride"), m.shift, neonFirstPointer+i)
 	}
 	m.op("SUB $1, R15\n\tCBNZ R15, row")
+	for i, name := range p.slices {
+		m.op("MOVD %s, R2\n\tMOVD %s, R0", m.arg(name+"LineStride"), m.arg(name+"_base"))
+		m.op("ADD R2<<%d, R0, R%d\n\tMOVD R%[2]d, %s", m.shift, neonFirstPointer+i, m.arg(name+"_base"))
+	}
+	m.op("SUB $1, R19\n\tCBNZ R19, line")
 }
 
 func (m neon) repeat(p *program, label string, step int, body func()) {
@@ -104,6 +112,11 @@ func (m neon) arithmetic(op string, to, a, b int) {
 		}
 		m.op("WORD $%#x // V%d: V%d %s V%d", neonOpcodes[op]|pick(m.size, 0, 1)<<22|b<<16|a<<5|to, to, a, op, b)
 	}
+}
+
+func (m neon) choose(op string, to, a, b, x int) {
+	m.arithmetic(op, to, a, b)
+	m.arithmetic("and", to, to, x)
 }
 
 func (m neon) finish(p *program, sum int, body func()) {

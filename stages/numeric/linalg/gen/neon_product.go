@@ -11,13 +11,15 @@ func (m neon) matrixKernels() {
 //
 // R0 and R1 count the rows and the strip's columns that are left. R2 and R3 point to the tile's b and c, and R4 to the
 // strip's c. R10 and up point to the strip's rows of a. R8 and R9 are a and starts, and R19 and up the steps in bytes.
+// R26 points to the strip's d.
 const neonRows = 6
 
 func (m neon) denseProduct() {
 	m.begin("dense", denseParameters, "", 64)
 	m.op("MOVD %s, R0\n\tMOVD %s, R4", m.arg("s_rows"), m.arg("c_base"))
 	m.op("MOVD %s, R8\n\tMOVD %s, R9", m.arg("a_base"), m.arg("starts_base"))
-	for i, field := range []string{"step", "jump", "panelRow", "panelStep", "stride", "rowStep"} {
+	m.op("MOVD %s, R26", m.arg("d_base"))
+	for i, field := range []string{"step", "jump", "panelRow", "panelStep", "stride", "rowStep", "dStride"} {
 		m.op("MOVD %s, R%d\n\tLSL $%d, R%[2]d", m.arg("s_"+field), 19+i, m.shift)
 	}
 	m.argument(30, "alpha")
@@ -34,7 +36,8 @@ func (m neon) denseProduct() {
 	m.label("store")
 	m.storeTile()
 	m.op("ADD R22, R2\n\tADD $64, R3\n\tSUBS $%d, R1\n\tBGT tile", 4*m.lanes())
-	m.op("MOVD $%d, R5\n\tMADD R5, R4, R23, R4\n\tCBNZ R9, listed\n\tMADD R5, R8, R24, R8\n\tB nextStrip", neonRows)
+	m.op("MOVD $%d, R5\n\tMADD R5, R4, R23, R4\n\tMADD R5, R26, R25, R26", neonRows)
+	m.op("CBNZ R9, listed\n\tMADD R5, R8, R24, R8\n\tB nextStrip")
 	m.label("listed")
 	m.op("ADD $%d, R9", 8*neonRows)
 	m.label("nextStrip")
@@ -78,16 +81,17 @@ func (m neon) accumulate(vectors int) {
 	m.op("SUBS $1, R6\n\tBNE segment%d", vectors)
 }
 
-// storeTile sends a row that is not whole through the locals, at R10.
+// storeTile sends a row that is not whole through the locals, at R10. R5 and R12 go down c and d.
 func (m neon) storeTile() {
 	m.op("MOVD R3, R5\n\tMOVD R0, R6\n\tMOVD $edge-64(SP), R10")
+	m.op("SUB R4, R3, R12\n\tADD R26, R12")
 	m.testBeta("R7")
 	for row := range neonRows {
 		for v := range 4 {
 			m.arithmetic("*", 4*row+v, 4*row+v, 30)
 		}
 		m.op("CMP $%d, R1\n\tBLT partial%d", 4*m.lanes(), row)
-		m.op("CBZ R7, overwrite%d\n\tVLD1 (R5), %s", row, registerList(24, 4))
+		m.op("CBZ R7, overwrite%d\n\tVLD1 (R12), %s", row, registerList(24, 4))
 		for v := range 4 {
 			m.arithmetic("fma", 4*row+v, 24+v, 31)
 		}
@@ -96,7 +100,7 @@ func (m neon) storeTile() {
 		m.label("partial%d", row)
 		m.storeElements(row)
 		m.label("stored%d", row)
-		m.op("ADD R23, R5\n\tSUBS $1, R6\n\tBEQ stored")
+		m.op("ADD R23, R5\n\tADD R25, R12\n\tSUBS $1, R6\n\tBEQ stored")
 	}
 	m.label("stored")
 }
@@ -105,7 +109,7 @@ func (m neon) storeElements(row int) {
 	m.op("VST1 %s, (R10)\n\tMOVD ZR, R11", registerList(4*row, 4))
 	m.label("element%d", row)
 	m.op("FMOV%s (R10)(R11<<%d), F24\n\tCBZ R7, overwriteElement%d", m.scalar, m.shift, row)
-	m.op("FMOV%s (R5)(R11<<%d), F25", m.scalar, m.shift)
+	m.op("FMOV%s (R12)(R11<<%d), F25", m.scalar, m.shift)
 	m.arithmetic("fma", 24, 25, 31)
 	m.label("overwriteElement%d", row)
 	m.op("FMOV%s F24, (R5)(R11<<%d)\n\tADD $1, R11\n\tCMP R11, R1\n\tBNE element%d", m.scalar, m.shift, row)

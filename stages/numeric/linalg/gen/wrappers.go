@@ -50,19 +50,19 @@ func (l loop) writeExported(out *text) {
 }
 
 func (l loop) writePortableByRow(out *text) {
-	args := slices.Concat(formatEach("%s[row*%[1]sStride:][:cols]", l.slices), l.scalars)
-	out.line("%s: func(%s) {\nfor row := range rows {", l.name, l.parameters())
-	out.line("%s(\n%s,\n)\n}\n},", l.name, strings.Join(args, ",\n"))
+	args := slices.Concat(formatEach("%s[line*%[1]sLineStride+row*%[1]sStride:][:cols]", l.slices), l.scalars)
+	out.line("%s: func(%s) {\nfor line := range lines {\nfor row := range rows {", l.name, l.parameters())
+	out.line("%s(\n%s,\n)\n}\n}\n},", l.name, strings.Join(args, ",\n"))
 }
 
 // writeExportedByRow checks that each operand reaches the end of the last row.
 func (l loop) writeExportedByRow(out *text) {
 	args := slices.Concat(
-		formatEach("%s.Data[:(rows-1)*%[1]s.Stride+cols]", l.slices), l.scalars,
-		[]string{"rows", "cols"}, formatEach("%s.Stride", l.slices),
+		formatEach("%s.Data[:(e.Lines-1)*%[1]s.LineStride+(e.Rows-1)*%[1]s.Stride+e.Cols]", l.slices), l.scalars,
+		[]string{"e.Lines", "e.Rows", "e.Cols"}, formatEach("%s.Stride", l.slices), formatEach("%s.LineStride", l.slices),
 	)
-	out.line("func %s[T Float](rows, cols int, %s) {", l.exported(), l.operands("Strided[T]"))
-	out.line("if rows == 0 {\nreturn\n}")
+	out.line("func %s[T Float](e Extent, %s) {", l.exported(), l.operands("Strided[T]"))
+	out.line("if e.Lines == 0 {\nreturn\n}")
 	out.line("active[T]().%s(\n%s,\n)\n}", l.name, strings.Join(args, ",\n"))
 }
 
@@ -82,7 +82,8 @@ func (l loop) exported() string { return strings.ToUpper(l.name[:1]) + l.name[1:
 // parameters are the kernel's own.
 func (l loop) parameters() string {
 	if l.byRow {
-		return l.operands("[]T") + ", rows, cols, " + strings.Join(formatEach("%sStride", l.slices), ", ") + " int"
+		strides := slices.Concat(formatEach("%sStride", l.slices), formatEach("%sLineStride", l.slices))
+		return l.operands("[]T") + ", lines, rows, cols, " + strings.Join(strides, ", ") + " int"
 	}
 	return l.operands("[]T")
 }

@@ -72,17 +72,25 @@ func (m x86) enter(p *program, table string) {
 	}
 }
 
+// eachRow counts a line's rows in BX, and moves the arguments along with the lines.
 func (m x86) eachRow(p *program, body func()) {
 	for _, name := range p.slices {
 		m.op("SHLQ $%d, %s", pick(m.size, 2, 3), m.arg(name+"Stride"))
 	}
+	m.label("line")
+	m.op("MOVQ %s, BX", m.arg("rows"))
 	m.label("row")
 	m.op("MOVQ %s, CX\n\tXORL AX, AX", m.arg("cols"))
 	body()
 	for i, name := range p.slices {
 		m.op("ADDQ %s, %s", m.arg(name+"Stride"), x86Pointers[i])
 	}
-	m.op("DECQ %s\n\tJNZ row", m.arg("rows"))
+	m.op("DECQ BX\n\tJNZ row")
+	for i, name := range p.slices {
+		m.inBytes(x86Pointers[i], name+"LineStride")
+		m.op("ADDQ %s, %s\n\tMOVQ %[2]s, %[1]s", m.arg(name+"_base"), x86Pointers[i])
+	}
+	m.op("DECQ %s\n\tJNZ line", m.arg("lines"))
 }
 
 func (m x86) repeat(_ *program, label string, step int, body func()) {
@@ -166,21 +174,28 @@ var x86Opcodes = map[string]string{
 }
 
 func (m x86) arithmetic(op string, to, a, b int) {
-	integer := pick(m.size, "D", "Q")
-	switch {
-	case op == "shift":
-		m.op("VPSLL%s $%d, %s, %s", integer, b, m.v(a), m.v(to))
-	case op == "sqrt":
+	switch op {
+	case "shift":
+		m.op("VPSLL%s $%d, %s, %s", pick(m.size, "D", "Q"), b, m.v(a), m.v(to))
+	case "sqrt":
 		m.op("VSQRT%s %s, %s", m.packed, m.v(a), m.v(to))
-	case op == ">" && m.wide():
-		m.op("VCMP%s $0x1e, %s, %s, K2\n\tVPMOVM2%s K2, %s", m.packed, m.v(b), m.v(a), integer, m.v(to))
-	case op == ">":
-		m.op("VCMP%s $0x1e, %s, %s, %s", m.packed, m.v(b), m.v(a), m.v(to))
-	case op == "max" || op == "min": // in this order, a NaN in a passes through
+	case "max", "min": // in this order, a NaN in a passes through
 		m.op("%s%s %s, %s, %s", x86Opcodes[op], m.packed, m.v(a), m.v(b), m.v(to))
 	default:
 		m.op("%s%s %s, %s, %s", x86Opcodes[op], m.packed, m.v(b), m.v(a), m.v(to))
 	}
+}
+
+var x86Predicates = map[string]int{">": 0x1e, "==": 0}
+
+func (m x86) choose(op string, to, a, b, x int) {
+	if m.wide() {
+		m.op("VCMP%s $%#x, %s, %s, K2", m.packed, x86Predicates[op], m.v(b), m.v(a))
+		m.op("VMOVA%s.Z %s, K2, %s", m.packed, m.v(x), m.v(to))
+		return
+	}
+	m.op("VCMP%s $%#x, %s, %s, %s", m.packed, x86Predicates[op], m.v(b), m.v(a), m.v(to))
+	m.arithmetic("and", to, to, x)
 }
 
 func (m x86) leave(p *program, sum int) {

@@ -5,30 +5,42 @@ import "fmt"
 // The dense product goes down c in strips of rows, and along each strip in tiles that it keeps in registers.
 //
 // R8 and up point to the strip's rows of a, and AX is the offset in them. SI points into a panel of b.
-// BX, DX and DI are the steps in bytes along a, down a panel, and to the next panel. The arguments c, rows and starts
-// (or a, without starts) move down with the strip.
+// BX, DX and DI are the steps in bytes along a, down a panel, and to the next panel. The arguments c, d, rows and
+// starts (or a, without starts) move down with the strip.
 const (
 	tileOfB      = "8(SP)"
 	tileOfC      = "16(SP)"
 	columnsLeft  = "24(SP)" // in the strip, from this tile on
 	segmentsLeft = "32(SP)"
-	denseLocals  = 40
+	tileOfD      = "40(SP)"
+	denseLocals  = 48
 )
 
 var rowPointers = []string{"R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
 
 // A tile is rows by vectors of c. If it is paired, only the lower half of its last vector is used.
-// Two rows then share that vector, which saves a multiplication for the price of a blend.
+// Two rows then share that vector, which saves a multiplication for the price of a blend. For twin, see x86_twin.go.
 type tile struct {
 	rows, vectors int
-	paired        bool
+	paired, twin  bool
 }
 
 func (t tile) String() string {
-	if t.paired {
+	switch {
+	case t.paired:
 		return fmt.Sprintf("%dx%dpaired", t.rows, t.vectors)
+	case t.twin:
+		return fmt.Sprintf("%dtwin", t.rows)
 	}
 	return fmt.Sprintf("%dx%d", t.rows, t.vectors)
+}
+
+// registers counts those that hold the tile's sums.
+func (t tile) registers() int {
+	if t.twin {
+		return 3 * t.rows
+	}
+	return t.rows * t.vectors
 }
 
 // sum is the register of one vector of the tile.
@@ -48,6 +60,7 @@ func (m x86) denseProduct() {
 	m.flushDenormals()
 	m.inBytes("BX", "s_step")
 	m.inBytes("DI", "s_panelStep")
+	m.op("SHLQ $%d, %s", pick(m.size, 2, 3), m.arg("s_dStride"))
 	if m.wide() { // K2 is the upper half of a vector
 		m.op("MOVL $%d, AX\n\tKMOVW AX, K2", 1<<m.lanes()-1<<(m.lanes()/2))
 	}
@@ -55,20 +68,26 @@ func (m x86) denseProduct() {
 	m.pointToRows(largest.rows)
 	m.op("MOVQ %s, AX\n\tMOVQ AX, %s", m.arg("b_base"), tileOfB)
 	m.op("MOVQ %s, AX\n\tMOVQ AX, %s", m.arg("c_base"), tileOfC)
+	m.op("MOVQ %s, AX\n\tMOVQ AX, %s", m.arg("d_base"), tileOfD)
 	m.op("MOVQ %s, CX\n\tMOVQ CX, %s", m.arg("s_cols"), columnsLeft)
 	m.op("CMPQ %s, $%d\n\tJLE choose%[2]d", m.arg("s_rows"), largest.rows/2)
 	for _, rows := range []int{largest.rows, largest.rows / 2} {
 		m.chooseTile(rows)
 		for vectors := largest.vectors; vectors > 0; vectors-- {
 			if m.wide() {
-				m.denseTile(tile{rows, vectors, true})
+				m.denseTile(tile{rows: rows, vectors: vectors, paired: true})
 			}
-			m.denseTile(tile{rows, vectors, false})
+			m.denseTile(tile{rows: rows, vectors: vectors})
+		}
+		if m.hasTwins() {
+			m.denseTile(tile{rows: rows, vectors: 1, twin: true})
 		}
 	}
 	m.label("nextStrip")
 	m.inBytes("AX", "s_stride")
 	m.op("IMUL3Q $%d, AX, AX\n\tADDQ AX, %s", largest.rows, m.arg("c_base"))
+	m.op("MOVQ %s, AX", m.arg("s_dStride"))
+	m.op("IMUL3Q $%d, AX, AX\n\tADDQ AX, %s", largest.rows, m.arg("d_base"))
 	m.op("SUBQ $%d, %s\n\tJGT strip", largest.rows, m.arg("s_rows"))
 	m.op("LDMXCSR 0(SP)\n\tVZEROUPPER\n\tRET")
 }
@@ -100,11 +119,14 @@ func (m x86) pointToRows(rows int) {
 // chooseTile jumps to the tile that suits the CX columns that are left.
 func (m x86) chooseTile(rows int) {
 	upTo := func(halves, vectors int, paired bool) {
-		m.op("CMPQ CX, $%d\n\tJLE tile%s", halves*m.lanes()/2, tile{rows, vectors, paired})
+		m.op("CMPQ CX, $%d\n\tJLE tile%s", halves*m.lanes()/2, tile{rows: rows, vectors: vectors, paired: paired})
 	}
 	m.label("choose%d", rows)
 	if m.wide() {
 		upTo(1, 1, true)
+	}
+	if m.hasTwins() {
+		m.chooseTwin(rows)
 	}
 	upTo(2, 1, false)
 	if m.wide() {
@@ -114,7 +136,7 @@ func (m x86) chooseTile(rows int) {
 		upTo(6, 3, false)
 		upTo(8, 2, false) // four vectors go faster as two and two than as three and one
 	}
-	m.op("JMP tile%s", tile{rows, m.largestTile().vectors, false})
+	m.op("JMP tile%s", tile{rows: rows, vectors: m.largestTile().vectors})
 }
 
 func (m x86) denseTile(t tile) {
@@ -131,10 +153,13 @@ func (m x86) denseTile(t tile) {
 		}
 		m.op("ADDQ CX, AX")
 	}
-	for register := range t.rows * t.vectors {
+	for register := range t.registers() {
 		m.zero(register)
 	}
 	m.accumulate(t)
+	if t.twin {
+		m.joinTwins(t)
+	}
 	for row := 0; t.paired && row < t.rows; row += 2 {
 		m.op("VEXTRACTF64X4 $1, Z%d, Y%d", t.sum(row, t.vectors-1), t.sum(row+1, t.vectors-1))
 	}
@@ -143,7 +168,8 @@ func (m x86) denseTile(t tile) {
 	m.label("stored%s", t)
 	m.op("MOVQ %s, CX\n\tSUBQ $%d, CX\n\tJLE nextStrip\n\tMOVQ CX, %[1]s", columnsLeft, t.vectors*m.lanes())
 	m.op("IMUL3Q $%d, DI, AX\n\tADDQ AX, %s", t.vectors*m.bytes/64, tileOfB)
-	m.op("ADDQ $%d, %s\n\tJMP choose%d", t.vectors*m.bytes, tileOfC, t.rows)
+	m.op("ADDQ $%d, %s\n\tADDQ $%[1]d, %[3]s", t.vectors*m.bytes, tileOfC, tileOfD)
+	m.op("JMP choose%d", t.rows)
 }
 
 // accumulate runs over the whole depth.
@@ -156,8 +182,12 @@ func (m x86) accumulate(t tile) {
 	for _, unroll := range []int{4, 1} {
 		m.op("JMP test%sby%d\n\tPCALIGN $32", t, unroll)
 		m.label("depth%sby%d", t, unroll)
-		for range unroll {
-			m.outerProduct(t)
+		step, depth := m.outerProduct, 1
+		if t.twin && unroll > 1 {
+			step, depth = m.twinProduct, 2
+		}
+		for range unroll / depth {
+			step(t)
 		}
 		m.op("SUBQ $%d, CX", unroll)
 		m.label("test%sby%d", t, unroll)
@@ -225,16 +255,22 @@ func (m x86) storeTile(t tile) {
 		m.ifBetaIsZero(fmt.Sprint("overwrite", extent, t))
 		for _, mode := range []string{"update", "overwrite"} {
 			m.label("%s%s%s", mode, extent, t)
+			if mode == "update" {
+				m.op("MOVQ %s, AX", tileOfD)
+			}
 			for register := range t.rows * t.vectors {
 				v := register % t.vectors
 				place, last := fmt.Sprintf("%d(SI)", v*m.bytes), v == t.vectors-1
 				masked := last && extent == "partial"
 				m.arithmetic("*", register, register, alpha)
 				if mode == "update" {
-					m.loadMasked(old, place, masked, mask)
+					m.loadMasked(old, fmt.Sprintf("%d(AX)", v*m.bytes), masked, mask)
 					m.arithmetic("fma", register, old, beta)
 				}
 				m.storeMasked(register, place, masked, mask)
+				if last && mode == "update" {
+					m.op("ADDQ %s, AX", m.arg("s_dStride"))
+				}
 				if last {
 					m.op("ADDQ DX, SI\n\tDECQ CX\n\tJZ stored%s", t)
 				}
