@@ -94,7 +94,6 @@ func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (e
 			return fmt.Errorf("its value cannot be stored: %w", err)
 		}
 		a.record.Size = packed.Size()
-		a.record.Value = r.valueDigest(j, packed)
 	}
 	if a.record.Output, err = cache.Pack(output); err != nil {
 		return err
@@ -102,9 +101,15 @@ func (r *run) store(j *job, a *attempt, output *registry.Output, files state) (e
 	for _, file := range output.Saved {
 		a.record.Files = append(a.record.Files, file.Digest)
 	}
-	a.record.Doubtful = !r.trusts(j, a.record, files)
 	a.record.Stamp = max(1, rand.Uint64())
-	return r.fatal(r.cache.PutRecord(j.Key, a.record, a.lines, packed))
+	complete := func() {
+		if packed != nil {
+			a.record.Value = r.valueDigest(j, packed)
+		}
+		a.record.Doubtful = !r.trusts(j, a.record, files)
+	}
+	parallelFor := r.threads.parallelFor(context.Background())
+	return r.fatal(r.cache.PutDraft(j.Key, &a.record, a.lines, packed, complete, parallelFor))
 }
 
 // valueDigest covers a value's content, its type and the code of that type.

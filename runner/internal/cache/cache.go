@@ -117,7 +117,12 @@ func (c Cache) Put(key string, entry Entry) error {
 	if c.ReadOnly || c.Off {
 		return nil
 	}
-	if err := Publish(c.path(key), entry.Encode(key)...); err != nil {
+	return c.unwritable(Publish(c.path(key), entry.Encode(key)...))
+}
+
+// unwritable names the cache in any error.
+func (c Cache) unwritable(err error) error {
+	if err != nil {
 		return fmt.Errorf("cannot write to the cache %s: %w", c.Dir, err)
 	}
 	return nil

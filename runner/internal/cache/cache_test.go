@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/boundlab/boundlab/registry"
 )
 
 var key = strings.Repeat("ab", 32)
@@ -48,6 +50,31 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 	}
 	if _, ok := parse(t, strings.Repeat("cd", 32), content); ok {
 		t.Error("an entry was read under another key")
+	}
+}
+
+// The two tasks may come in either order, and the file must be what PutRecord writes for the finished record.
+func TestADraftBecomesTheSameFile(t *testing.T) {
+	value := Packed{[]byte("small"), bytes.Repeat([]byte{7}, hashBlock)}
+	for _, order := range [][]int{{0, 1}, {1, 0}} {
+		plain, drafted := Cache{Dir: t.TempDir()}, Cache{Dir: t.TempDir()}
+		record := Record{Size: value.Size(), Stamp: 5, Output: Packed{[]byte("rows")}}
+		complete := func() { record.Value, record.Doubtful = registry.Sum(value[1]), true }
+		inOrder := func(_ int, task func(int)) {
+			task(order[0])
+			task(order[1])
+		}
+		if err := drafted.PutDraft(key, &record, []string{"line"}, value, complete, inOrder); err != nil {
+			t.Fatal(err)
+		}
+		if err := plain.PutRecord(key, record, []string{"line"}, value); err != nil {
+			t.Fatal(err)
+		}
+		got, _ := os.ReadFile(drafted.path(key))
+		want, _ := os.ReadFile(plain.path(key))
+		if len(want) < hashBlock || !bytes.Equal(got, want) {
+			t.Errorf("in the order %v, the files differ", order)
+		}
 	}
 }
 

@@ -28,24 +28,33 @@ const (
 
 // Encode returns the parts of the entry's file.
 func (e Entry) Encode(key string) Packed {
-	parts := Packed{[]byte(magic + key)}
-	for _, list := range [][][]byte{e.Header, e.Value} {
-		lengths := binary.LittleEndian.AppendUint64(nil, uint64(len(list)))
-		for _, array := range list {
-			lengths = binary.LittleEndian.AppendUint64(lengths, uint64(len(array)))
-		}
-		parts = append(parts, lengths)
-		parts = append(parts, list...)
-	}
-	var checksum uint32
-	for _, part := range parts {
-		checksum = crc32.Update(checksum, castagnoli, part)
-	}
-	parts = append(parts, binary.LittleEndian.AppendUint32(nil, checksum))
+	parts := slices.Concat(e.head(key), encodeList(e.Value))
+	parts = append(parts, checksumOf(parts))
 	if parts.Size() < bufferSize {
 		return Packed{slices.Concat(parts...)}
 	}
 	return parts
+}
+
+// head returns the parts of the file that come before the value.
+func (e Entry) head(key string) Packed {
+	return append(Packed{[]byte(magic + key)}, encodeList(e.Header)...)
+}
+
+func encodeList(list [][]byte) Packed {
+	lengths := binary.LittleEndian.AppendUint64(nil, uint64(len(list)))
+	for _, array := range list {
+		lengths = binary.LittleEndian.AppendUint64(lengths, uint64(len(array)))
+	}
+	return append(Packed{lengths}, list...)
+}
+
+func checksumOf(parts Packed) []byte {
+	var checksum uint32
+	for _, part := range parts {
+		checksum = crc32.Update(checksum, castagnoli, part)
+	}
+	return binary.LittleEndian.AppendUint32(nil, checksum)
 }
 
 // Decode checks a whole file, and keeps its value only if asked to.

@@ -3,6 +3,7 @@ package cache
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -12,12 +13,16 @@ import (
 // Publish makes a file appear whole, creating its folder if need be. It does not
 // sync, so the content must show by itself whether it is sound.
 func Publish(path string, parts ...[]byte) error {
+	return publish(path, func(file *os.File) error { return writeAll(file, parts) })
+}
+
+func publish(path string, write func(*os.File) error) error {
 	temporary := fmt.Sprintf("%s.%016x.tmp", path, rand.Uint64())
 	file, err := create(temporary)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(writeAll(file, parts), file.Close())
+	err = errors.Join(write(file), file.Close())
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}
@@ -40,7 +45,7 @@ func create(path string) (*os.File, error) {
 	return open(path, flags)
 }
 
-func writeAll(file *os.File, parts [][]byte) error {
+func writeAll(file io.Writer, parts [][]byte) error {
 	for _, part := range parts {
 		if _, err := file.Write(part); err != nil {
 			return err

@@ -1,6 +1,9 @@
 package cache
 
 import (
+	"cmp"
+	"io"
+	"os"
 	"slices"
 
 	"github.com/boundlab/boundlab/registry"
@@ -31,10 +34,42 @@ const (
 
 // PutRecord stores a job's result, with the lines that its key was made of.
 func (c Cache) PutRecord(key string, record Record, lines []string, value Packed) error {
-	header := append(make([][]byte, outputAt), record.Output...)
-	header[recordAt], _ = encoder.Marshal(record) // These hold only text and numbers.
+	return c.Put(key, record.entry(lines, value))
+}
+
+func (r *Record) entry(lines []string, value Packed) Entry {
+	header := append(make([][]byte, outputAt), r.Output...)
+	header[recordAt], _ = encoder.Marshal(r) // These hold only text and numbers.
 	header[linesAt], _ = encoder.Marshal(lines)
-	return c.Put(key, Entry{header, value})
+	return Entry{header, value}
+}
+
+// PutDraft is PutRecord for a record that lacks its Value and Doubtful, which complete fills in.
+// Hashing a large value takes about as long as writing it, so another thread writes it meanwhile.
+func (c Cache) PutDraft(
+	key string, record *Record, lines []string, value Packed, complete func(), parallelFor func(int, func(int)),
+) error {
+	if c.ReadOnly || c.Off || value.Size() < hashBlock {
+		complete()
+		return c.PutRecord(key, *record, lines, value)
+	}
+	record.Value = registry.Sum(nil) // Any digest gives the head its length.
+	headSize := record.entry(lines, value).head(key).Size()
+	body := encodeList(value)
+	return c.unwritable(publish(c.path(key), func(file *os.File) error {
+		var headErr, bodyErr error
+		tasks := []func(){
+			func() { bodyErr = writeAll(io.NewOffsetWriter(file, int64(headSize)), body) },
+			func() {
+				complete()
+				head := record.entry(lines, value).head(key)
+				_, headErr = file.WriteAt(checksumOf(slices.Concat(head, body)), int64(headSize+body.Size()))
+				headErr = cmp.Or(headErr, writeAll(io.NewOffsetWriter(file, 0), head))
+			},
+		}
+		parallelFor(len(tasks), func(i int) { tasks[i]() })
+		return cmp.Or(bodyErr, headErr)
+	}))
 }
 
 // Record returns a job's result, and its value if that is asked for. An entry from a remote lacks a large value.

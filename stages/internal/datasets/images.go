@@ -6,10 +6,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/boundlab/boundlab/registry"
 	"github.com/boundlab/boundlab/stages/dataset"
 	"github.com/boundlab/boundlab/stages/numeric/data"
+	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
 // imageParams are what the image datasets have in common.
@@ -103,8 +105,8 @@ func (p *imageParams) dataset(job *registry.Job, set imageSet) (*dataset.Dataset
 		Mean:      make([]float64, set.planes),
 		Deviation: slices.Repeat([]float64{math.MaxUint8}, set.planes),
 	}
-	if p.standardizes() {
-		job.For(set.planes, func(plane int) { inputs.Mean[plane], inputs.Deviation[plane] = set.moments(plane) })
+	for plane := 0; p.standardizes() && plane < set.planes; plane++ {
+		inputs.Mean[plane], inputs.Deviation[plane] = set.moments(job.For, plane)
 	}
 	n := len(train.targets)
 	return described(job, &dataset.Dataset{
@@ -117,17 +119,25 @@ func (p *imageParams) dataset(job *registry.Job, set imageSet) (*dataset.Dataset
 }
 
 // moments describes one plane of the training images. A constant plane gets the deviation 1.
-func (s imageSet) moments(plane int) (mean, deviation float64) {
+// The sums are whole numbers that float64 holds exactly, so their order does not matter.
+func (s imageSet) moments(par linalg.Parallel, plane int) (mean, deviation float64) {
+	const imagesAtOnce = 1024
 	area := s.side * s.side
-	var sum, squares int64
-	for image := range slices.Chunk(s.train.pixels, s.planes*area) {
-		for _, pixel := range image[plane*area:][:area] {
-			sum += int64(pixel)
-			squares += int64(pixel) * int64(pixel)
+	ones := slices.Repeat([]float64{1}, area)
+	var sum, squares atomic.Int64
+	par.Chunks(len(s.train.targets), imagesAtOnce, func(from, to int) {
+		x := make([]float64, area)
+		var ownSum, ownSquares float64
+		for image := from; image < to; image++ {
+			linalg.FromBytes(x, s.train.pixels[(image*s.planes+plane)*area:][:area], 0, 1)
+			ownSum += linalg.Dot(x, ones)
+			ownSquares += linalg.Dot(x, x)
 		}
-	}
-	count := float64(len(s.train.pixels) / s.planes)
-	mean = float64(sum) / count
-	variance := max(0, float64(squares)/count-mean*mean)
+		sum.Add(int64(ownSum))
+		squares.Add(int64(ownSquares))
+	})
+	count := float64(len(s.train.targets) * area)
+	mean = float64(sum.Load()) / count
+	variance := max(0, float64(squares.Load())/count-mean*mean)
 	return mean, cmp.Or(math.Sqrt(variance), 1)
 }

@@ -19,6 +19,7 @@ func (g *Graph) MaxPool(x Value, w Window) Value {
 	if w == (Window{Size: 2, Stride: 2}) {
 		op.Float32 = maxPool2[float32]{maxPool[float32]{p}}
 		op.Float64 = maxPool2[float64]{maxPool[float64]{p}}
+		op.skipsMemo = true
 	}
 	return g.Add("", x, op)
 }
@@ -64,6 +65,10 @@ func (l maxPool2[T]) corners(first tap, image []T) (a, b, c, d linalg.Strided[T]
 func (l maxPool2[T]) Forward(call *Call[T]) {
 	t := l.tap(0)
 	a, b, c, d := l.corners(t, call.X.Data)
+	if call.Memo.Rows == 0 {
+		linalg.MaxOfFour(t.Extent, outputs(t, call.Y.Data), a, b, c, d, T(l.floor))
+		return
+	}
 	linalg.LargestOfFour(t.Extent, outputs(t, call.Y.Data), outputs(t, call.Memo.Data), a, b, c, d, T(l.floor))
 }
 

@@ -41,6 +41,8 @@ type Op struct {
 	activation nn.Activation
 	// absorbReLU has the layer do the work of a ReLU before it, which saves a pass over memory. It may be nil.
 	absorbReLU func()
+	// skipsMemo says that Forward can do without Memo, where no Backward follows.
+	skipsMemo bool
 	// inPlace says that Forward may write Y over X or Base.
 	inPlace bool
 }

@@ -85,7 +85,9 @@ func compile(g *Graph, m mode) *program {
 		c.couples[i] = n.coupling == always || (n.coupling == inTraining && m.training)
 		c.needsGradient[i] = n.hasWeights() || slices.ContainsFunc(n.inputs, needsGradient)
 		c.wantsDX[i] = m.back && i > 0 && needsGradient(n.inputs[0])
-		c.memos[i] = c.newBuffer(n.Memo)
+		if m.back || !n.skipsMemo {
+			c.memos[i] = c.newBuffer(n.Memo)
+		}
 		c.values[i] = c.emitForward(n)
 	}
 	output := g.output()

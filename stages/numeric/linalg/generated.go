@@ -49,6 +49,7 @@ type loops[T Float] struct {
 	axpyRows          func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
 	addWhereEqual     func(y, x, test []T, code T, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
 	keepLargest       func(best, winner, x []T, code T, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+	maxOfFour         func(best, a, b, c, d []T, floor T, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 	largestOfFour     func(best, winner, a, b, c, d []T, floor T, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 	routeToFour       func(a, b, c, d, x, winner []T, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
 }
@@ -127,6 +128,20 @@ func portableLoops[T Float]() loops[T] {
 						winner[line*winnerLineStride+row*winnerStride:][:cols],
 						x[line*xLineStride+row*xStride:][:cols],
 						code,
+					)
+				}
+			}
+		},
+		maxOfFour: func(best, a, b, c, d []T, floor T, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int) {
+			for line := range lines {
+				for row := range rows {
+					maxOfFour(
+						best[line*bestLineStride+row*bestStride:][:cols],
+						a[line*aLineStride+row*aStride:][:cols],
+						b[line*bLineStride+row*bStride:][:cols],
+						c[line*cLineStride+row*cStride:][:cols],
+						d[line*dLineStride+row*dStride:][:cols],
+						floor,
 					)
 				}
 			}
@@ -492,8 +507,35 @@ func KeepLargest[T Float](e Extent, best, winner, x Strided[T], code T) {
 	)
 }
 
-// LargestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
-// is so large, counting from −1.
+// MaxOfFour sets best to the largest of floor, a, b, c and d.
+func MaxOfFour[T Float](e Extent, best, a, b, c, d Strided[T], floor T) {
+	if e.Lines == 0 {
+		return
+	}
+	active[T]().maxOfFour(
+		best.Data[:(e.Lines-1)*best.LineStride+(e.Rows-1)*best.Stride+e.Cols],
+		a.Data[:(e.Lines-1)*a.LineStride+(e.Rows-1)*a.Stride+e.Cols],
+		b.Data[:(e.Lines-1)*b.LineStride+(e.Rows-1)*b.Stride+e.Cols],
+		c.Data[:(e.Lines-1)*c.LineStride+(e.Rows-1)*c.Stride+e.Cols],
+		d.Data[:(e.Lines-1)*d.LineStride+(e.Rows-1)*d.Stride+e.Cols],
+		floor,
+		e.Lines,
+		e.Rows,
+		e.Cols,
+		best.Stride,
+		a.Stride,
+		b.Stride,
+		c.Stride,
+		d.Stride,
+		best.LineStride,
+		a.LineStride,
+		b.LineStride,
+		c.LineStride,
+		d.LineStride,
+	)
+}
+
+// LargestOfFour is maxOfFour that also sets winner to the first that is so large, counting from −1.
 func LargestOfFour[T Float](e Extent, best, winner, a, b, c, d Strided[T], floor T) {
 	if e.Lines == 0 {
 		return

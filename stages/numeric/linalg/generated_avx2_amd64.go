@@ -53,6 +53,7 @@ func installAVX2(set *kernelSet) {
 	set.single.axpyRows = axpyRowsAVX2x32
 	set.single.addWhereEqual = addWhereEqualAVX2x32
 	set.single.keepLargest = keepLargestAVX2x32
+	set.single.maxOfFour = maxOfFourAVX2x32
 	set.single.largestOfFour = largestOfFourAVX2x32
 	set.single.routeToFour = routeToFourAVX2x32
 	set.double.dense = denseAVX2x64
@@ -105,6 +106,7 @@ func installAVX2(set *kernelSet) {
 	set.double.axpyRows = axpyRowsAVX2x64
 	set.double.addWhereEqual = addWhereEqualAVX2x64
 	set.double.keepLargest = keepLargestAVX2x64
+	set.double.maxOfFour = maxOfFourAVX2x64
 	set.double.largestOfFour = largestOfFourAVX2x64
 	set.double.routeToFour = routeToFourAVX2x64
 }
@@ -258,6 +260,9 @@ func addWhereEqualAVX2x32(y, x, test []float32, code float32, lines, rows, cols,
 
 //go:noescape
 func keepLargestAVX2x32(best, winner, x []float32, code float32, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourAVX2x32(best, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourAVX2x32(best, winner, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
@@ -414,6 +419,9 @@ func addWhereEqualAVX2x64(y, x, test []float64, code float64, lines, rows, cols,
 
 //go:noescape
 func keepLargestAVX2x64(best, winner, x []float64, code float64, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourAVX2x64(best, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourAVX2x64(best, winner, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)

@@ -7187,6 +7187,89 @@ elementTest:
 	VZEROUPPER
 	RET
 
+TEXT ·maxOfFourAVX2x32(SB), NOSPLIT, $8-232
+	MOVQ best_len+8(FP), CX
+	XORL AX, AX
+	MOVQ best_base+0(FP), R8
+	MOVQ a_base+24(FP), R9
+	MOVQ b_base+48(FP), R10
+	MOVQ c_base+72(FP), R11
+	MOVQ d_base+96(FP), R12
+	VBROADCASTSS floor+120(FP), Y0
+	SHLQ $2, bestStride+152(FP)
+	SHLQ $2, aStride+160(FP)
+	SHLQ $2, bStride+168(FP)
+	SHLQ $2, cStride+176(FP)
+	SHLQ $2, dStride+184(FP)
+line:
+	MOVQ rows+136(FP), BX
+row:
+	MOVQ cols+144(FP), CX
+	XORL AX, AX
+	JMP vectorTest
+vector:
+	VMOVUPS 0(R12)(AX*1), Y1
+	VMOVUPS 0(R11)(AX*1), Y2
+	VMOVUPS 0(R10)(AX*1), Y3
+	VMOVUPS 0(R9)(AX*1), Y4
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y3, Y4, Y3
+	VMAXPS Y2, Y3, Y2
+	VMAXPS Y1, Y2, Y1
+	VMOVUPS Y1, 0(R8)(AX*1)
+	ADDQ $32, AX
+	SUBQ $8, CX
+vectorTest:
+	CMPQ CX, $8
+	JGE vector
+	JMP elementTest
+element:
+	VBROADCASTSS 0(R12)(AX*1), Y1
+	VBROADCASTSS 0(R11)(AX*1), Y2
+	VBROADCASTSS 0(R10)(AX*1), Y3
+	VBROADCASTSS 0(R9)(AX*1), Y4
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y3, Y4, Y3
+	VMAXPS Y2, Y3, Y2
+	VMAXPS Y1, Y2, Y1
+	VMOVSS X1, 0(R8)(AX*1)
+	ADDQ $4, AX
+	SUBQ $1, CX
+elementTest:
+	CMPQ CX, $1
+	JGE element
+	ADDQ bestStride+152(FP), R8
+	ADDQ aStride+160(FP), R9
+	ADDQ bStride+168(FP), R10
+	ADDQ cStride+176(FP), R11
+	ADDQ dStride+184(FP), R12
+	DECQ BX
+	JNZ row
+	MOVQ bestLineStride+192(FP), R8
+	SHLQ $2, R8
+	ADDQ best_base+0(FP), R8
+	MOVQ R8, best_base+0(FP)
+	MOVQ aLineStride+200(FP), R9
+	SHLQ $2, R9
+	ADDQ a_base+24(FP), R9
+	MOVQ R9, a_base+24(FP)
+	MOVQ bLineStride+208(FP), R10
+	SHLQ $2, R10
+	ADDQ b_base+48(FP), R10
+	MOVQ R10, b_base+48(FP)
+	MOVQ cLineStride+216(FP), R11
+	SHLQ $2, R11
+	ADDQ c_base+72(FP), R11
+	MOVQ R11, c_base+72(FP)
+	MOVQ dLineStride+224(FP), R12
+	SHLQ $2, R12
+	ADDQ d_base+96(FP), R12
+	MOVQ R12, d_base+96(FP)
+	DECQ lines+128(FP)
+	JNZ line
+	VZEROUPPER
+	RET
+
 DATA largestOfFourAVX2x32constants<>+0(SB)/4, $0x3f800000
 GLOBL largestOfFourAVX2x32constants<>(SB), RODATA|NOPTR, $4
 
@@ -15469,6 +15552,89 @@ elementTest:
 	ADDQ x_base+48(FP), R10
 	MOVQ R10, x_base+48(FP)
 	DECQ lines+80(FP)
+	JNZ line
+	VZEROUPPER
+	RET
+
+TEXT ·maxOfFourAVX2x64(SB), NOSPLIT, $8-232
+	MOVQ best_len+8(FP), CX
+	XORL AX, AX
+	MOVQ best_base+0(FP), R8
+	MOVQ a_base+24(FP), R9
+	MOVQ b_base+48(FP), R10
+	MOVQ c_base+72(FP), R11
+	MOVQ d_base+96(FP), R12
+	VBROADCASTSD floor+120(FP), Y0
+	SHLQ $3, bestStride+152(FP)
+	SHLQ $3, aStride+160(FP)
+	SHLQ $3, bStride+168(FP)
+	SHLQ $3, cStride+176(FP)
+	SHLQ $3, dStride+184(FP)
+line:
+	MOVQ rows+136(FP), BX
+row:
+	MOVQ cols+144(FP), CX
+	XORL AX, AX
+	JMP vectorTest
+vector:
+	VMOVUPS 0(R12)(AX*1), Y1
+	VMOVUPS 0(R11)(AX*1), Y2
+	VMOVUPS 0(R10)(AX*1), Y3
+	VMOVUPS 0(R9)(AX*1), Y4
+	VMAXPD Y4, Y0, Y4
+	VMAXPD Y3, Y4, Y3
+	VMAXPD Y2, Y3, Y2
+	VMAXPD Y1, Y2, Y1
+	VMOVUPS Y1, 0(R8)(AX*1)
+	ADDQ $32, AX
+	SUBQ $4, CX
+vectorTest:
+	CMPQ CX, $4
+	JGE vector
+	JMP elementTest
+element:
+	VBROADCASTSD 0(R12)(AX*1), Y1
+	VBROADCASTSD 0(R11)(AX*1), Y2
+	VBROADCASTSD 0(R10)(AX*1), Y3
+	VBROADCASTSD 0(R9)(AX*1), Y4
+	VMAXPD Y4, Y0, Y4
+	VMAXPD Y3, Y4, Y3
+	VMAXPD Y2, Y3, Y2
+	VMAXPD Y1, Y2, Y1
+	VMOVSD X1, 0(R8)(AX*1)
+	ADDQ $8, AX
+	SUBQ $1, CX
+elementTest:
+	CMPQ CX, $1
+	JGE element
+	ADDQ bestStride+152(FP), R8
+	ADDQ aStride+160(FP), R9
+	ADDQ bStride+168(FP), R10
+	ADDQ cStride+176(FP), R11
+	ADDQ dStride+184(FP), R12
+	DECQ BX
+	JNZ row
+	MOVQ bestLineStride+192(FP), R8
+	SHLQ $3, R8
+	ADDQ best_base+0(FP), R8
+	MOVQ R8, best_base+0(FP)
+	MOVQ aLineStride+200(FP), R9
+	SHLQ $3, R9
+	ADDQ a_base+24(FP), R9
+	MOVQ R9, a_base+24(FP)
+	MOVQ bLineStride+208(FP), R10
+	SHLQ $3, R10
+	ADDQ b_base+48(FP), R10
+	MOVQ R10, b_base+48(FP)
+	MOVQ cLineStride+216(FP), R11
+	SHLQ $3, R11
+	ADDQ c_base+72(FP), R11
+	MOVQ R11, c_base+72(FP)
+	MOVQ dLineStride+224(FP), R12
+	SHLQ $3, R12
+	ADDQ d_base+96(FP), R12
+	MOVQ R12, d_base+96(FP)
+	DECQ lines+128(FP)
 	JNZ line
 	VZEROUPPER
 	RET

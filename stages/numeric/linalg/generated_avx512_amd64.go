@@ -53,6 +53,7 @@ func installAVX512(set *kernelSet) {
 	set.single.axpyRows = axpyRowsAVX512x32
 	set.single.addWhereEqual = addWhereEqualAVX512x32
 	set.single.keepLargest = keepLargestAVX512x32
+	set.single.maxOfFour = maxOfFourAVX512x32
 	set.single.largestOfFour = largestOfFourAVX512x32
 	set.single.routeToFour = routeToFourAVX512x32
 	set.double.dense = denseAVX512x64
@@ -105,6 +106,7 @@ func installAVX512(set *kernelSet) {
 	set.double.axpyRows = axpyRowsAVX512x64
 	set.double.addWhereEqual = addWhereEqualAVX512x64
 	set.double.keepLargest = keepLargestAVX512x64
+	set.double.maxOfFour = maxOfFourAVX512x64
 	set.double.largestOfFour = largestOfFourAVX512x64
 	set.double.routeToFour = routeToFourAVX512x64
 }
@@ -258,6 +260,9 @@ func addWhereEqualAVX512x32(y, x, test []float32, code float32, lines, rows, col
 
 //go:noescape
 func keepLargestAVX512x32(best, winner, x []float32, code float32, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourAVX512x32(best, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourAVX512x32(best, winner, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
@@ -414,6 +419,9 @@ func addWhereEqualAVX512x64(y, x, test []float64, code float64, lines, rows, col
 
 //go:noescape
 func keepLargestAVX512x64(best, winner, x []float64, code float64, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourAVX512x64(best, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourAVX512x64(best, winner, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)

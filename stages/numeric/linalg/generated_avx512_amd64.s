@@ -14913,6 +14913,88 @@ done:
 	VZEROUPPER
 	RET
 
+TEXT ·maxOfFourAVX512x32(SB), NOSPLIT, $8-232
+	MOVQ best_len+8(FP), CX
+	XORL AX, AX
+	MOVQ best_base+0(FP), R8
+	MOVQ a_base+24(FP), R9
+	MOVQ b_base+48(FP), R10
+	MOVQ c_base+72(FP), R11
+	MOVQ d_base+96(FP), R12
+	VBROADCASTSS floor+120(FP), Z0
+	SHLQ $2, bestStride+152(FP)
+	SHLQ $2, aStride+160(FP)
+	SHLQ $2, bStride+168(FP)
+	SHLQ $2, cStride+176(FP)
+	SHLQ $2, dStride+184(FP)
+line:
+	MOVQ rows+136(FP), BX
+row:
+	MOVQ cols+144(FP), CX
+	XORL AX, AX
+	JMP vectorTest
+vector:
+	VMOVUPS 0(R12)(AX*1), Z1
+	VMOVUPS 0(R11)(AX*1), Z2
+	VMOVUPS 0(R10)(AX*1), Z3
+	VMOVUPS 0(R9)(AX*1), Z4
+	VMAXPS Z4, Z0, Z4
+	VMAXPS Z3, Z4, Z3
+	VMAXPS Z2, Z3, Z2
+	VMAXPS Z1, Z2, Z1
+	VMOVUPS Z1, 0(R8)(AX*1)
+	ADDQ $64, AX
+	SUBQ $16, CX
+vectorTest:
+	CMPQ CX, $16
+	JGE vector
+	TESTQ CX, CX
+	JZ done
+	MOVL $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	VMOVUPS.Z 0(R12)(AX*1), K1, Z1
+	VMOVUPS.Z 0(R11)(AX*1), K1, Z2
+	VMOVUPS.Z 0(R10)(AX*1), K1, Z3
+	VMOVUPS.Z 0(R9)(AX*1), K1, Z4
+	VMAXPS Z4, Z0, Z4
+	VMAXPS Z3, Z4, Z3
+	VMAXPS Z2, Z3, Z2
+	VMAXPS Z1, Z2, Z1
+	VMOVUPS Z1, K1, 0(R8)(AX*1)
+done:
+	ADDQ bestStride+152(FP), R8
+	ADDQ aStride+160(FP), R9
+	ADDQ bStride+168(FP), R10
+	ADDQ cStride+176(FP), R11
+	ADDQ dStride+184(FP), R12
+	DECQ BX
+	JNZ row
+	MOVQ bestLineStride+192(FP), R8
+	SHLQ $2, R8
+	ADDQ best_base+0(FP), R8
+	MOVQ R8, best_base+0(FP)
+	MOVQ aLineStride+200(FP), R9
+	SHLQ $2, R9
+	ADDQ a_base+24(FP), R9
+	MOVQ R9, a_base+24(FP)
+	MOVQ bLineStride+208(FP), R10
+	SHLQ $2, R10
+	ADDQ b_base+48(FP), R10
+	MOVQ R10, b_base+48(FP)
+	MOVQ cLineStride+216(FP), R11
+	SHLQ $2, R11
+	ADDQ c_base+72(FP), R11
+	MOVQ R11, c_base+72(FP)
+	MOVQ dLineStride+224(FP), R12
+	SHLQ $2, R12
+	ADDQ d_base+96(FP), R12
+	MOVQ R12, d_base+96(FP)
+	DECQ lines+128(FP)
+	JNZ line
+	VZEROUPPER
+	RET
+
 DATA largestOfFourAVX512x32constants<>+0(SB)/4, $0x3f800000
 GLOBL largestOfFourAVX512x32constants<>(SB), RODATA|NOPTR, $4
 
@@ -30543,6 +30625,88 @@ done:
 	ADDQ x_base+48(FP), R10
 	MOVQ R10, x_base+48(FP)
 	DECQ lines+80(FP)
+	JNZ line
+	VZEROUPPER
+	RET
+
+TEXT ·maxOfFourAVX512x64(SB), NOSPLIT, $8-232
+	MOVQ best_len+8(FP), CX
+	XORL AX, AX
+	MOVQ best_base+0(FP), R8
+	MOVQ a_base+24(FP), R9
+	MOVQ b_base+48(FP), R10
+	MOVQ c_base+72(FP), R11
+	MOVQ d_base+96(FP), R12
+	VBROADCASTSD floor+120(FP), Z0
+	SHLQ $3, bestStride+152(FP)
+	SHLQ $3, aStride+160(FP)
+	SHLQ $3, bStride+168(FP)
+	SHLQ $3, cStride+176(FP)
+	SHLQ $3, dStride+184(FP)
+line:
+	MOVQ rows+136(FP), BX
+row:
+	MOVQ cols+144(FP), CX
+	XORL AX, AX
+	JMP vectorTest
+vector:
+	VMOVUPS 0(R12)(AX*1), Z1
+	VMOVUPS 0(R11)(AX*1), Z2
+	VMOVUPS 0(R10)(AX*1), Z3
+	VMOVUPS 0(R9)(AX*1), Z4
+	VMAXPD Z4, Z0, Z4
+	VMAXPD Z3, Z4, Z3
+	VMAXPD Z2, Z3, Z2
+	VMAXPD Z1, Z2, Z1
+	VMOVUPS Z1, 0(R8)(AX*1)
+	ADDQ $64, AX
+	SUBQ $8, CX
+vectorTest:
+	CMPQ CX, $8
+	JGE vector
+	TESTQ CX, CX
+	JZ done
+	MOVL $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	VMOVUPD.Z 0(R12)(AX*1), K1, Z1
+	VMOVUPD.Z 0(R11)(AX*1), K1, Z2
+	VMOVUPD.Z 0(R10)(AX*1), K1, Z3
+	VMOVUPD.Z 0(R9)(AX*1), K1, Z4
+	VMAXPD Z4, Z0, Z4
+	VMAXPD Z3, Z4, Z3
+	VMAXPD Z2, Z3, Z2
+	VMAXPD Z1, Z2, Z1
+	VMOVUPD Z1, K1, 0(R8)(AX*1)
+done:
+	ADDQ bestStride+152(FP), R8
+	ADDQ aStride+160(FP), R9
+	ADDQ bStride+168(FP), R10
+	ADDQ cStride+176(FP), R11
+	ADDQ dStride+184(FP), R12
+	DECQ BX
+	JNZ row
+	MOVQ bestLineStride+192(FP), R8
+	SHLQ $3, R8
+	ADDQ best_base+0(FP), R8
+	MOVQ R8, best_base+0(FP)
+	MOVQ aLineStride+200(FP), R9
+	SHLQ $3, R9
+	ADDQ a_base+24(FP), R9
+	MOVQ R9, a_base+24(FP)
+	MOVQ bLineStride+208(FP), R10
+	SHLQ $3, R10
+	ADDQ b_base+48(FP), R10
+	MOVQ R10, b_base+48(FP)
+	MOVQ cLineStride+216(FP), R11
+	SHLQ $3, R11
+	ADDQ c_base+72(FP), R11
+	MOVQ R11, c_base+72(FP)
+	MOVQ dLineStride+224(FP), R12
+	SHLQ $3, R12
+	ADDQ d_base+96(FP), R12
+	MOVQ R12, d_base+96(FP)
+	DECQ lines+128(FP)
 	JNZ line
 	VZEROUPPER
 	RET

@@ -49,6 +49,7 @@ func installNEON(set *kernelSet) {
 	set.single.axpyRows = axpyRowsNEONx32
 	set.single.addWhereEqual = addWhereEqualNEONx32
 	set.single.keepLargest = keepLargestNEONx32
+	set.single.maxOfFour = maxOfFourNEONx32
 	set.single.largestOfFour = largestOfFourNEONx32
 	set.single.routeToFour = routeToFourNEONx32
 	set.double.dense = denseNEONx64
@@ -97,6 +98,7 @@ func installNEON(set *kernelSet) {
 	set.double.axpyRows = axpyRowsNEONx64
 	set.double.addWhereEqual = addWhereEqualNEONx64
 	set.double.keepLargest = keepLargestNEONx64
+	set.double.maxOfFour = maxOfFourNEONx64
 	set.double.largestOfFour = largestOfFourNEONx64
 	set.double.routeToFour = routeToFourNEONx64
 }
@@ -238,6 +240,9 @@ func addWhereEqualNEONx32(y, x, test []float32, code float32, lines, rows, cols,
 
 //go:noescape
 func keepLargestNEONx32(best, winner, x []float32, code float32, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourNEONx32(best, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourNEONx32(best, winner, a, b, c, d []float32, floor float32, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
@@ -382,6 +387,9 @@ func addWhereEqualNEONx64(y, x, test []float64, code float64, lines, rows, cols,
 
 //go:noescape
 func keepLargestNEONx64(best, winner, x []float64, code float64, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+
+//go:noescape
+func maxOfFourNEONx64(best, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
 
 //go:noescape
 func largestOfFourNEONx64(best, winner, a, b, c, d []float64, floor float64, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)

@@ -8721,6 +8721,102 @@ elementTest:
 	CBNZ R19, line
 	RET
 
+TEXT ·maxOfFourNEONx32(SB), NOSPLIT, $8-232
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD c_base+72(FP), R6
+	MOVD d_base+96(FP), R7
+	FMOVS floor+120(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD lines+128(FP), R19
+line:
+	MOVD rows+136(FP), R15
+row:
+	MOVD cols+144(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R5), F3
+	FMOVQ 0(R4), F4
+	WORD $0x4e20f484 // V4: V4 max V0
+	WORD $0x4e24f463 // V3: V3 max V4
+	WORD $0x4e23f442 // V2: V2 max V3
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V1.S4]
+	VLD1R (R6), [V2.S4]
+	VLD1R (R5), [V3.S4]
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e20f484 // V4: V4 max V0
+	WORD $0x4e24f463 // V3: V3 max V4
+	WORD $0x4e23f442 // V2: V2 max V3
+	WORD $0x4e22f421 // V1: V1 max V2
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+144(FP), R0
+	MOVD bestStride+152(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R3
+	MOVD aStride+160(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R4
+	MOVD bStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R5
+	MOVD cStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R6
+	MOVD dStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<2, R7
+	SUB $1, R15
+	CBNZ R15, row
+	MOVD bestLineStride+192(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<2, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD aLineStride+200(FP), R2
+	MOVD a_base+24(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD R4, a_base+24(FP)
+	MOVD bLineStride+208(FP), R2
+	MOVD b_base+48(FP), R0
+	ADD R2<<2, R0, R5
+	MOVD R5, b_base+48(FP)
+	MOVD cLineStride+216(FP), R2
+	MOVD c_base+72(FP), R0
+	ADD R2<<2, R0, R6
+	MOVD R6, c_base+72(FP)
+	MOVD dLineStride+224(FP), R2
+	MOVD d_base+96(FP), R0
+	ADD R2<<2, R0, R7
+	MOVD R7, d_base+96(FP)
+	SUB $1, R19
+	CBNZ R19, line
+	RET
+
 DATA largestOfFourNEONx32constants<>+0(SB)/4, $0x3f800000
 GLOBL largestOfFourNEONx32constants<>(SB), RODATA|NOPTR, $4
 
@@ -19466,6 +19562,102 @@ elementTest:
 	MOVD x_base+48(FP), R0
 	ADD R2<<3, R0, R5
 	MOVD R5, x_base+48(FP)
+	SUB $1, R19
+	CBNZ R19, line
+	RET
+
+TEXT ·maxOfFourNEONx64(SB), NOSPLIT, $8-232
+	MOVD best_len+8(FP), R0
+	MOVD best_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD c_base+72(FP), R6
+	MOVD d_base+96(FP), R7
+	FMOVD floor+120(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD lines+128(FP), R19
+line:
+	MOVD rows+136(FP), R15
+row:
+	MOVD cols+144(FP), R0
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R5), F3
+	FMOVQ 0(R4), F4
+	WORD $0x4e60f484 // V4: V4 max V0
+	WORD $0x4e64f463 // V3: V3 max V4
+	WORD $0x4e63f442 // V2: V2 max V3
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVQ F1, 0(R3)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V1.D2]
+	VLD1R (R6), [V2.D2]
+	VLD1R (R5), [V3.D2]
+	VLD1R (R4), [V4.D2]
+	WORD $0x4e60f484 // V4: V4 max V0
+	WORD $0x4e64f463 // V3: V3 max V4
+	WORD $0x4e63f442 // V2: V2 max V3
+	WORD $0x4e62f421 // V1: V1 max V2
+	FMOVD F1, (R3)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	MOVD cols+144(FP), R0
+	MOVD bestStride+152(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R3
+	MOVD aStride+160(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R4
+	MOVD bStride+168(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R5
+	MOVD cStride+176(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R6
+	MOVD dStride+184(FP), R2
+	SUB R0, R2
+	ADD R2<<3, R7
+	SUB $1, R15
+	CBNZ R15, row
+	MOVD bestLineStride+192(FP), R2
+	MOVD best_base+0(FP), R0
+	ADD R2<<3, R0, R3
+	MOVD R3, best_base+0(FP)
+	MOVD aLineStride+200(FP), R2
+	MOVD a_base+24(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD R4, a_base+24(FP)
+	MOVD bLineStride+208(FP), R2
+	MOVD b_base+48(FP), R0
+	ADD R2<<3, R0, R5
+	MOVD R5, b_base+48(FP)
+	MOVD cLineStride+216(FP), R2
+	MOVD c_base+72(FP), R0
+	ADD R2<<3, R0, R6
+	MOVD R6, c_base+72(FP)
+	MOVD dLineStride+224(FP), R2
+	MOVD d_base+96(FP), R0
+	ADD R2<<3, R0, R7
+	MOVD R7, d_base+96(FP)
 	SUB $1, R19
 	CBNZ R19, line
 	RET

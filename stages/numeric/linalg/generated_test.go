@@ -48,6 +48,7 @@ func allLoops[T Float]() []testedLoop {
 		{"AxpyRows", AxpyRows[T], axpyRows[float64]},
 		{"AddWhereEqual", AddWhereEqual[T], addWhereEqual[float64]},
 		{"KeepLargest", KeepLargest[T], keepLargest[float64]},
+		{"MaxOfFour", MaxOfFour[T], maxOfFour[float64]},
 		{"LargestOfFour", LargestOfFour[T], largestOfFour[float64]},
 		{"RouteToFour", RouteToFour[T], routeToFour[float64]},
 	}

@@ -37,8 +37,14 @@ func keepLargest[T Float](best, winner, x []T, code T) {
 	}
 }
 
-// largestOfFour sets best to the largest of floor, a, b, c and d, and winner to the first that
-// is so large, counting from −1.
+// maxOfFour sets best to the largest of floor, a, b, c and d.
+func maxOfFour[T Float](best, a, b, c, d []T, floor T) {
+	for i := range best {
+		best[i] = max(d[i], max(c[i], max(b[i], max(a[i], floor))))
+	}
+}
+
+// largestOfFour is maxOfFour that also sets winner to the first that is so large, counting from −1.
 func largestOfFour[T Float](best, winner, a, b, c, d []T, floor T) {
 	for i := range best {
 		p := max(a[i], floor)
