@@ -10,12 +10,12 @@ import (
 // blockColumns is the width of a block. Most of the rows of a dense operand that it meets stay in the first-level cache.
 const blockColumns = 128
 
-// A support has a bit for each column of a block that is not zero.
-type support [blockColumns / 64]uint64
+// A support has a bit for each column of a block that is not zero. Unlike an array, it stays in registers.
+type support struct{ low, high uint64 }
 
-func (s support) size() int { return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) }
+func (s support) size() int { return bits.OnesCount64(s.low) + bits.OnesCount64(s.high) }
 
-func (s support) union(other support) support { return support{s[0] | other[0], s[1] | other[1]} }
+func (s support) union(other support) support { return support{s.low | other.low, s.high | other.high} }
 
 // A candidate is one row of a block, as it waits for its bundle.
 type candidate struct {
@@ -26,28 +26,25 @@ type candidate struct {
 // bundleBlocks takes the marks of a matrix's entries, with so many words for each row, and whole bundles of rows.
 // Those after the first so many rows are padding. It lists each block's rows by bundle, and each bundle's support.
 func bundleBlocks(marks []uint64, words, rows int, search bool) (order []int32, unions []support) {
-	const blockWords = len(support{})
+	const blockWords = blockColumns / 64
 	candidates := make([]candidate, len(marks)/words)
 	order = make([]int32, 0, ceilDiv(words, blockWords)*len(candidates))
 	unions = make([]support, 0, cap(order)/bundleRows)
 	for left := 0; left < words; left += blockWords {
 		for row := range candidates {
-			var s support
-			for i, word := range marks[row*words:][left:min(words, left+blockWords)] {
-				s[i] = word
+			s := support{low: marks[row*words+left]}
+			if left+1 < words {
+				s.high = marks[row*words+left+1]
 			}
 			candidates[row] = candidate{s, int32(row), int32(s.size())}
 		}
 		if search {
 			bundleAlike(candidates[:rows])
 		}
-		for bundle := range slices.Chunk(candidates, bundleRows) {
-			var union support
-			for _, member := range bundle {
-				order = append(order, member.row)
-				union = union.union(member.support)
-			}
-			unions = append(unions, union)
+		for at := 0; at < len(candidates); at += bundleRows {
+			a, b, c := &candidates[at], &candidates[at+1], &candidates[at+2]
+			order = append(order, a.row, b.row, c.row)
+			unions = append(unions, a.support.union(b.support).union(c.support))
 		}
 	}
 	return order, unions

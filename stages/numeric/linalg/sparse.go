@@ -64,29 +64,32 @@ func (s *Sparse[T]) fill(m Matrix[T], unions []support) {
 	}
 	count := s.starts[len(unions)]
 	s.columns, s.values = make([]int32, count), make([]T, count*bundleRows)
-	for i, union := range unions {
-		rows, start := s.order[i*bundleRows:], s.starts[i]
-		a, b, c := m.Row(int(rows[0])), m.Row(int(rows[1])), m.Row(int(rows[2]))
-		gather(s.columns[start:], s.values[start*bundleRows:], union, i/s.bundles()*blockColumns, a, b, c)
+	bundles := s.bundles()
+	for block := range len(unions) / bundles {
+		for i := block * bundles; i < (block+1)*bundles; i++ {
+			rows, union := s.order[i*bundleRows:], unions[i]
+			s.gather(&m, rows, block*blockColumns, union.low, s.starts[i])
+			s.gather(&m, rows, block*blockColumns+64, union.high, s.starts[i]+bits.OnesCount64(union.low))
+		}
 	}
 }
 
-// gather lists the columns of a support that starts at column left, with their values in three rows.
-func gather[T Float](columns []int32, values []T, s support, left int, a, b, c []T) {
-	count := 0
-	for i, word := range s {
-		if word == 0 { // The last block may have no columns here.
-			continue
-		}
-		first := left + 64*i
-		a, b, c := (*[64]T)(a[first:]), (*[64]T)(b[first:]), (*[64]T)(c[first:])
-		for ; word != 0; word &= word - 1 {
-			j := bits.TrailingZeros64(word) & 63
-			columns[count] = int32(first + j)
-			bundle := (*[bundleRows]T)(values[count*bundleRows : (count+1)*bundleRows])
-			bundle[0], bundle[1], bundle[2] = a[j], b[j], c[j]
-			count++
-		}
+// gather lists the columns that a word marks from column left on, with their values in a bundle's rows.
+// The first of them goes to the place given.
+func (s *Sparse[T]) gather(m *Matrix[T], rows []int32, left int, word uint64, place int) {
+	if word == 0 {
+		return
+	}
+	part := func(row int32) *[64]T { return (*[64]T)(m.Data[int(row)*m.Stride+left:]) }
+	a, b, c := part(rows[0]), part(rows[1]), part(rows[2])
+	columns := s.columns[place:][:bits.OnesCount64(word)]
+	values := s.values[place*bundleRows:]
+	for i := range columns {
+		j := bits.TrailingZeros64(word) & 63
+		word &= word - 1
+		columns[i] = int32(left + j)
+		bundle := (*[bundleRows]T)(values[i*bundleRows : (i+1)*bundleRows])
+		bundle[0], bundle[1], bundle[2] = a[j], b[j], c[j]
 	}
 }
 

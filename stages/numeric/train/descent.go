@@ -45,10 +45,12 @@ func (p *Path[T]) nextState(segment *Segment[T]) ([]T, error) {
 		copy(p.slots, stored[len(p.state):])
 		return stored[:len(p.state)], nil
 	}
-	if !leaps {
-		p.step(segment.Batch, p.next)
+	var length float64
+	if leaps {
+		length = linalg.Manhattan(p.next[:p.Network.Trainable()], p.state)
+	} else {
+		length = p.step(segment.Batch, p.next)
 	}
-	length := linalg.Manhattan(p.next[:p.Network.Trainable()], p.state)
 	if !Finite(float64(T(length * length))) {
 		return nil, p.run.Diverged(p.run.StrideEnd(p.stride))
 	}
@@ -72,8 +74,8 @@ func (p *Path[T]) endsEpoch() bool {
 	return p.stride%p.run.StepsPerEpoch(p.run.Examples.Len()) == 0 || p.run.StrideEnd(p.stride) == p.run.End()
 }
 
-// step writes the state after the optimizer's step on a batch.
-func (p *Path[T]) step(batch nn.Objective[T], next []T) {
+// step writes the state after the optimizer's step on a batch. It returns the sum of the weights' absolute changes.
+func (p *Path[T]) step(batch nn.Objective[T], next []T) (length float64) {
 	trainable := p.Network.Trainable()
 	if training, twoModes := batch.(nn.StepView[T]); twoModes {
 		training.StepGradient(p.par, p.state, p.run.Seed, p.stride-1, next)
@@ -81,11 +83,11 @@ func (p *Path[T]) step(batch nn.Objective[T], next []T) {
 		batch.Gradient(p.par, p.state, 1, next)
 		copy(next[trainable:], p.state[trainable:])
 	}
-	Step[T]{
+	return Step[T]{
 		Number: p.stride, Rate: p.run.Rate(p.stride - 1), Weights: p.state[:trainable],
 		Slots:    slices.Collect(slices.Chunk(p.slots, trainable)),
 		Gradient: next[:trainable], Next: next[:trainable],
-	}.takenBy(p.run.Optimizer)
+	}.take(p.par, p.run.Optimizer)
 }
 
 // batch returns the examples of a stride.

@@ -3,6 +3,8 @@ package train
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -26,13 +28,52 @@ type Step[T linalg.Float] struct {
 	Gradient, Next []T
 }
 
-func (s Step[T]) takenBy(o Optimizer) {
+// Threads share a step of more than sharedWeights, in halves or in parts of about partWeights. A network often gives
+// half of a gradient to each of two threads, and each then finds its half in its own cache.
+const sharedWeights, partWeights = 1 << 15, 1 << 18
+
+// take has an optimizer take the step, and returns the sum of the weights' absolute changes.
+func (s Step[T]) take(par linalg.Parallel, o Optimizer) (length float64) {
+	count := len(s.Weights)
+	if !isEntrywise(o) || count <= sharedWeights {
+		return s.takeWhole(o)
+	}
+	const line = 16 // Two threads then never write to one line of the cache.
+	parts := max(2, count/partWeights)
+	size := (count/parts/line + 1) * line
+	lengths := make([]float64, parts)
+	par.Chunks(count, size, func(from, to int) { lengths[from/size] = s.part(from, to).takeWhole(o) })
+	return floats.Sum(lengths)
+}
+
+// isEntrywise reports whether an optimizer is known to treat each weight by itself. A plugin's may take norms.
+func isEntrywise(o Optimizer) bool {
+	switch o.(type) {
+	case SGD, *SGD, Adam, *Adam:
+		return true
+	}
+	return false
+}
+
+func (s Step[T]) part(from, to int) Step[T] {
+	part := Step[T]{
+		Number: s.Number, Rate: s.Rate,
+		Weights: s.Weights[from:to], Gradient: s.Gradient[from:to], Next: s.Next[from:to],
+	}
+	for _, slot := range s.Slots {
+		part.Slots = append(part.Slots, slot[from:to])
+	}
+	return part
+}
+
+func (s Step[T]) takeWhole(o Optimizer) (length float64) {
 	switch step := any(s).(type) {
 	case Step[float32]:
 		o.Step32(step)
 	case Step[float64]:
 		o.Step64(step)
 	}
+	return linalg.Manhattan(s.Next, s.Weights)
 }
 
 // SGD is PyTorch's optimizer of that name, without dampening. Its slot is the velocity.
