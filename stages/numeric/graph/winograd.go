@@ -33,6 +33,17 @@ func suitsWinograd(c *correlation) bool {
 // tiles counts the tiles down the output. The last may reach past it.
 func (c *correlation) tiles() int { return (c.out.Height + tileHeight - 1) / tileHeight }
 
+// isHalf reports whether at most two lines of a tile are wanted. F(2, 3) then gives them, without two components.
+func (c *correlation) isHalf(tile int) bool { return c.out.Height-tile*tileHeight <= tileHeight/2 }
+
+// tilesWith counts those of some tiles that have a component. Only the last can lack it.
+func (c *correlation) tilesWith(component, first, tiles int) int {
+	if (component == 3 || component == 4) && c.isHalf(first+tiles-1) {
+		return tiles - 1
+	}
+	return tiles
+}
+
 // newComponents spaces them unevenly, or all six would compete for the same sets of the cache.
 func newComponents[T linalg.Float](scratch *linalg.Scratch[T], size int) (parts [components][]T) {
 	const gap = 48 // three cache lines of float32
@@ -82,9 +93,8 @@ func newBand[T linalg.Float](scratch *linalg.Scratch[T], c *correlation, pixels 
 	}
 	border, line := max(0, c.Padding)*c.in.Channels, c.padded.line()
 	for _, v := range b.v {
-		for at := 0; at < len(v); at += line {
-			clear(v[at:][:border])
-			clear(v[at+line-border:][:border])
+		for at := 0; at <= len(v); at += line { // One line's right border touches the next one's left.
+			clear(v[max(0, at-border):min(len(v), at+border)])
 		}
 	}
 	return b
@@ -109,6 +119,10 @@ func (b *band[T]) transformInput(x []T, rectify bool, first, tiles int) {
 			}
 		}
 		v, at := &b.v, tile*b.padded.line()+border
+		if b.isHalf(first + tile) {
+			linalg.WinogradHalf(v[0][at:][:length], v[1][at:], v[2][at:], v[5][at:], d[0], d[1], d[2], d[3])
+			continue
+		}
 		linalg.WinogradEnd(v[0][at:][:length], d[0], d[2], d[4])
 		linalg.WinogradMiddle(v[1][at:][:length], v[2][at:], v[3][at:], v[4][at:], d[1], d[2], d[3], d[4])
 		linalg.WinogradEnd(v[5][at:][:length], d[1], d[3], d[5])
@@ -140,10 +154,14 @@ func correlateComponents[T linalg.Float](
 		b.transformInput(x, rectify, first, tiles)
 		for i := range components {
 			rows.Data = b.v[i]
-			multiply(&rows, f[i], added[i], tiles*c.out.Width, m[i])
+			multiply(&rows, f[i], added[i], c.tilesWith(i, first, tiles)*c.out.Width, m[i])
 		}
 		for tile := range tiles {
 			y, at := tileLines(out, first+tile, unwanted), tile*line
+			if c.isHalf(first + tile) {
+				linalg.WinogradHalfOutput(y[0], y[1], m[0][at:], m[1][at:], m[2][at:], m[5][at:])
+				continue
+			}
 			linalg.WinogradOutput(y[0], y[1], y[2], y[3], m[0][at:], m[1][at:], m[2][at:], m[3][at:], m[4][at:], m[5][at:])
 		}
 	}
@@ -160,13 +178,18 @@ func componentGradient[T linalg.Float](
 	m := &b.m
 	for tile := range b.tiles {
 		y, at := tileLines(dy, tile, b.zeros[:line]), tile*line
+		if c.isHalf(tile) {
+			linalg.WinogradHalfSignal(m[0][at:][:line], m[1][at:], m[2][at:], m[5][at:], y[0], y[1])
+			continue
+		}
 		linalg.WinogradSignal(m[0][at:][:line], m[1][at:], m[2][at:], m[3][at:], m[4][at:], m[5][at:], y[0], y[1], y[2], y[3])
 	}
 	for i := range components {
+		tiles := c.tilesWith(i, 0, b.tiles)
 		rows := linalg.Windows[T]{
-			Data: b.v[i], RowStep: 1, Step: c.in.Channels, Depth: c.out.Width, SegmentStep: c.padded.line(), Segments: b.tiles,
+			Data: b.v[i], RowStep: 1, Step: c.in.Channels, Depth: c.out.Width, SegmentStep: c.padded.line(), Segments: tiles,
 		}
-		deltas := linalg.InPlace(scratch, linalg.Shape(m[i], b.tiles*c.out.Width, c.out.Channels))
+		deltas := linalg.InPlace(scratch, linalg.Shape(m[i], tiles*c.out.Width, c.out.Channels))
 		linalg.Product(1, rows, deltas, keep, linalg.Shape(sum[i*c.run()*c.out.Channels:], c.run(), c.out.Channels))
 	}
 }

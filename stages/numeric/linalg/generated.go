@@ -5,98 +5,104 @@ package linalg
 const bundleRows = 3
 
 type loops[T Float] struct {
-	axpy              func(y, x []T, a T)
-	scale             func(y, x []T, a T)
-	add               func(y, a, b []T)
-	mix4              func(y, a, b, c, d []T, p, q, r, s T)
-	shift             func(y, x []T, a T)
-	mul               func(y, a, b []T)
-	mulAdd            func(y, a, b []T, offset T)
-	mulShifted        func(y, a []T, offset T)
-	mulScaled         func(y, x []T, a T)
-	weightedGap       func(x, y, w []T) T
-	widen             func(low, high, x []T)
-	dot               func(x, y []T) T
-	manhattan         func(x, y []T) T
-	exponential       func(y, x []T, a T)
-	decay             func(y, x []T, a T)
-	softplusFromDecay func(h, slope []T, inverse T)
-	tanh              func(h, slope []T)
-	errorFunction     func(h, slope []T)
-	gelu              func(h, slope []T)
-	relu              func(h, slope []T)
-	matern            func(k0, k1, k2 []T)
-	couple            func(p, k0, k1, k2, a []T) T
-	rectify           func(y, x []T)
-	wherePositive     func(y, x, test []T)
-	addMomentsAbout   func(first, second, x, pivot []T)
-	addMoments        func(first, second, a, b []T)
-	affine            func(y, x, a, b []T)
-	affinePlus        func(y, x, a, b, base []T)
-	affine2           func(y, x, a, z, b, c []T)
-	mix3              func(y, a, b, c, w []T, p, q, r T)
-	sum3              func(y, a, b, c, w, base []T)
-	winogradEnd       func(v, d0, d2, d4 []T)
-	winogradMiddle    func(v1, v2, v3, v4, d1, d2, d3, d4 []T)
-	winogradOutput    func(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T)
-	winogradSignal    func(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T)
-	winogradFilter    func(u0, u1, u2, u3, u4, u5 []T)
-	addNoise          func(y, mean, variance, noise []T)
-	addNoiseWithSlope func(y, variance, noise []T)
-	plainStep         func(next, w []T, decay, a T)
-	momentumStep      func(next, w, v []T, decay, momentum, rate, a, b T)
-	adamStep          func(next, w, m, v []T, p, q, epsilon, a, shrink T)
-	axpyRows          func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
-	addWhereEqual     func(y, x, test []T, code T, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
-	keepLargest       func(best, winner, x []T, code T, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
-	maxOfFour         func(best, a, b, c, d []T, floor T, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
-	largestOfFour     func(best, winner, a, b, c, d []T, floor T, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
-	routeToFour       func(a, b, c, d, x, winner []T, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
+	axpy               func(y, x []T, a T)
+	scale              func(y, x []T, a T)
+	add                func(y, a, b []T)
+	mix4               func(y, a, b, c, d []T, p, q, r, s T)
+	shift              func(y, x []T, a T)
+	mul                func(y, a, b []T)
+	mulAdd             func(y, a, b []T, offset T)
+	mulShifted         func(y, a []T, offset T)
+	mulScaled          func(y, x []T, a T)
+	weightedGap        func(x, y, w []T) T
+	widen              func(low, high, x []T)
+	dot                func(x, y []T) T
+	manhattan          func(x, y []T) T
+	exponential        func(y, x []T, a T)
+	decay              func(y, x []T, a T)
+	softplusFromDecay  func(h, slope []T, inverse T)
+	tanh               func(h, slope []T)
+	errorFunction      func(h, slope []T)
+	gelu               func(h, slope []T)
+	relu               func(h, slope []T)
+	matern             func(k0, k1, k2 []T)
+	couple             func(p, k0, k1, k2, a []T) T
+	rectify            func(y, x []T)
+	wherePositive      func(y, x, test []T)
+	addMomentsAbout    func(first, second, x, pivot []T)
+	addMoments         func(first, second, a, b []T)
+	affine             func(y, x, a, b []T)
+	affinePlus         func(y, x, a, b, base []T)
+	affine2            func(y, x, a, z, b, c []T)
+	mix3               func(y, a, b, c, w []T, p, q, r T)
+	sum3               func(y, a, b, c, w, base []T)
+	winogradEnd        func(v, d0, d2, d4 []T)
+	winogradMiddle     func(v1, v2, v3, v4, d1, d2, d3, d4 []T)
+	winogradOutput     func(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T)
+	winogradSignal     func(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T)
+	winogradHalf       func(v0, v1, v2, v5, d0, d1, d2, d3 []T)
+	winogradHalfOutput func(y0, y1, m0, m1, m2, m5 []T)
+	winogradHalfSignal func(m0, m1, m2, m5, y0, y1 []T)
+	winogradFilter     func(u0, u1, u2, u3, u4, u5 []T)
+	addNoise           func(y, mean, variance, noise []T)
+	addNoiseWithSlope  func(y, variance, noise []T)
+	plainStep          func(next, w []T, decay, a T)
+	momentumStep       func(next, w, v []T, decay, momentum, rate, a, b T)
+	adamStep           func(next, w, m, v []T, p, q, epsilon, a, shrink T)
+	axpyRows           func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int)
+	addWhereEqual      func(y, x, test []T, code T, lines, rows, cols, yStride, xStride, testStride, yLineStride, xLineStride, testLineStride int)
+	keepLargest        func(best, winner, x []T, code T, lines, rows, cols, bestStride, winnerStride, xStride, bestLineStride, winnerLineStride, xLineStride int)
+	maxOfFour          func(best, a, b, c, d []T, floor T, lines, rows, cols, bestStride, aStride, bStride, cStride, dStride, bestLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
+	largestOfFour      func(best, winner, a, b, c, d []T, floor T, lines, rows, cols, bestStride, winnerStride, aStride, bStride, cStride, dStride, bestLineStride, winnerLineStride, aLineStride, bLineStride, cLineStride, dLineStride int)
+	routeToFour        func(a, b, c, d, x, winner []T, lines, rows, cols, aStride, bStride, cStride, dStride, xStride, winnerStride, aLineStride, bLineStride, cLineStride, dLineStride, xLineStride, winnerLineStride int)
 }
 
 func portableLoops[T Float]() loops[T] {
 	return loops[T]{
-		axpy:              axpy[T],
-		scale:             scale[T],
-		add:               add[T],
-		mix4:              mix4[T],
-		shift:             shift[T],
-		mul:               mul[T],
-		mulAdd:            mulAdd[T],
-		mulShifted:        mulShifted[T],
-		mulScaled:         mulScaled[T],
-		weightedGap:       weightedGap[T],
-		widen:             widen[T],
-		dot:               dot[T],
-		manhattan:         manhattan[T],
-		exponential:       exponential[T],
-		decay:             decay[T],
-		softplusFromDecay: softplusFromDecay[T],
-		tanh:              tanh[T],
-		errorFunction:     errorFunction[T],
-		gelu:              gelu[T],
-		relu:              relu[T],
-		matern:            matern[T],
-		couple:            couple[T],
-		rectify:           rectify[T],
-		wherePositive:     wherePositive[T],
-		addMomentsAbout:   addMomentsAbout[T],
-		addMoments:        addMoments[T],
-		affine:            affine[T],
-		affinePlus:        affinePlus[T],
-		affine2:           affine2[T],
-		mix3:              mix3[T],
-		sum3:              sum3[T],
-		winogradEnd:       winogradEnd[T],
-		winogradMiddle:    winogradMiddle[T],
-		winogradOutput:    winogradOutput[T],
-		winogradSignal:    winogradSignal[T],
-		winogradFilter:    winogradFilter[T],
-		addNoise:          addNoise[T],
-		addNoiseWithSlope: addNoiseWithSlope[T],
-		plainStep:         plainStep[T],
-		momentumStep:      momentumStep[T],
-		adamStep:          adamStep[T],
+		axpy:               axpy[T],
+		scale:              scale[T],
+		add:                add[T],
+		mix4:               mix4[T],
+		shift:              shift[T],
+		mul:                mul[T],
+		mulAdd:             mulAdd[T],
+		mulShifted:         mulShifted[T],
+		mulScaled:          mulScaled[T],
+		weightedGap:        weightedGap[T],
+		widen:              widen[T],
+		dot:                dot[T],
+		manhattan:          manhattan[T],
+		exponential:        exponential[T],
+		decay:              decay[T],
+		softplusFromDecay:  softplusFromDecay[T],
+		tanh:               tanh[T],
+		errorFunction:      errorFunction[T],
+		gelu:               gelu[T],
+		relu:               relu[T],
+		matern:             matern[T],
+		couple:             couple[T],
+		rectify:            rectify[T],
+		wherePositive:      wherePositive[T],
+		addMomentsAbout:    addMomentsAbout[T],
+		addMoments:         addMoments[T],
+		affine:             affine[T],
+		affinePlus:         affinePlus[T],
+		affine2:            affine2[T],
+		mix3:               mix3[T],
+		sum3:               sum3[T],
+		winogradEnd:        winogradEnd[T],
+		winogradMiddle:     winogradMiddle[T],
+		winogradOutput:     winogradOutput[T],
+		winogradSignal:     winogradSignal[T],
+		winogradHalf:       winogradHalf[T],
+		winogradHalfOutput: winogradHalfOutput[T],
+		winogradHalfSignal: winogradHalfSignal[T],
+		winogradFilter:     winogradFilter[T],
+		addNoise:           addNoise[T],
+		addNoiseWithSlope:  addNoiseWithSlope[T],
+		plainStep:          plainStep[T],
+		momentumStep:       momentumStep[T],
+		adamStep:           adamStep[T],
 		axpyRows: func(y, x []T, a T, lines, rows, cols, yStride, xStride, yLineStride, xLineStride int) {
 			for line := range lines {
 				for row := range rows {
@@ -405,6 +411,24 @@ func WinogradOutput[T Float](y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []T) {
 func WinogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
 	n := len(m0)
 	active[T]().winogradSignal(m0[:n], m1[:n], m2[:n], m3[:n], m4[:n], m5[:n], y0[:n], y1[:n], y2[:n], y3[:n])
+}
+
+// WinogradHalf sets four rows of v from four of d, for F(2, 3). Its factors suit the filter's components in F(4, 3).
+func WinogradHalf[T Float](v0, v1, v2, v5, d0, d1, d2, d3 []T) {
+	n := len(v0)
+	active[T]().winogradHalf(v0[:n], v1[:n], v2[:n], v5[:n], d0[:n], d1[:n], d2[:n], d3[:n])
+}
+
+// WinogradHalfOutput is winogradOutput for F(2, 3).
+func WinogradHalfOutput[T Float](y0, y1, m0, m1, m2, m5 []T) {
+	n := len(y0)
+	active[T]().winogradHalfOutput(y0[:n], y1[:n], m0[:n], m1[:n], m2[:n], m5[:n])
+}
+
+// WinogradHalfSignal is winogradSignal for F(2, 3).
+func WinogradHalfSignal[T Float](m0, m1, m2, m5, y0, y1 []T) {
+	n := len(m0)
+	active[T]().winogradHalfSignal(m0[:n], m1[:n], m2[:n], m5[:n], y0[:n], y1[:n])
 }
 
 // WinogradFilter replaces the first three rows of u by Gᵀ·u.

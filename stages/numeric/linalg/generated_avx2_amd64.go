@@ -44,6 +44,9 @@ func installAVX2(set *kernelSet) {
 	set.single.winogradMiddle = winogradMiddleAVX2x32
 	set.single.winogradOutput = winogradOutputAVX2x32
 	set.single.winogradSignal = winogradSignalAVX2x32
+	set.single.winogradHalf = winogradHalfAVX2x32
+	set.single.winogradHalfOutput = winogradHalfOutputAVX2x32
+	set.single.winogradHalfSignal = winogradHalfSignalAVX2x32
 	set.single.winogradFilter = winogradFilterAVX2x32
 	set.single.addNoise = addNoiseAVX2x32
 	set.single.addNoiseWithSlope = addNoiseWithSlopeAVX2x32
@@ -97,6 +100,9 @@ func installAVX2(set *kernelSet) {
 	set.double.winogradMiddle = winogradMiddleAVX2x64
 	set.double.winogradOutput = winogradOutputAVX2x64
 	set.double.winogradSignal = winogradSignalAVX2x64
+	set.double.winogradHalf = winogradHalfAVX2x64
+	set.double.winogradHalfOutput = winogradHalfOutputAVX2x64
+	set.double.winogradHalfSignal = winogradHalfSignalAVX2x64
 	set.double.winogradFilter = winogradFilterAVX2x64
 	set.double.addNoise = addNoiseAVX2x64
 	set.double.addNoiseWithSlope = addNoiseWithSlopeAVX2x64
@@ -233,6 +239,15 @@ func winogradOutputAVX2x32(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float32)
 
 //go:noescape
 func winogradSignalAVX2x32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
+
+//go:noescape
+func winogradHalfAVX2x32(v0, v1, v2, v5, d0, d1, d2, d3 []float32)
+
+//go:noescape
+func winogradHalfOutputAVX2x32(y0, y1, m0, m1, m2, m5 []float32)
+
+//go:noescape
+func winogradHalfSignalAVX2x32(m0, m1, m2, m5, y0, y1 []float32)
 
 //go:noescape
 func winogradFilterAVX2x32(u0, u1, u2, u3, u4, u5 []float32)
@@ -392,6 +407,15 @@ func winogradOutputAVX2x64(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float64)
 
 //go:noescape
 func winogradSignalAVX2x64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
+
+//go:noescape
+func winogradHalfAVX2x64(v0, v1, v2, v5, d0, d1, d2, d3 []float64)
+
+//go:noescape
+func winogradHalfOutputAVX2x64(y0, y1, m0, m1, m2, m5 []float64)
+
+//go:noescape
+func winogradHalfSignalAVX2x64(m0, m1, m2, m5, y0, y1 []float64)
 
 //go:noescape
 func winogradFilterAVX2x64(u0, u1, u2, u3, u4, u5 []float64)

@@ -44,6 +44,9 @@ func installAVX512(set *kernelSet) {
 	set.single.winogradMiddle = winogradMiddleAVX512x32
 	set.single.winogradOutput = winogradOutputAVX512x32
 	set.single.winogradSignal = winogradSignalAVX512x32
+	set.single.winogradHalf = winogradHalfAVX512x32
+	set.single.winogradHalfOutput = winogradHalfOutputAVX512x32
+	set.single.winogradHalfSignal = winogradHalfSignalAVX512x32
 	set.single.winogradFilter = winogradFilterAVX512x32
 	set.single.addNoise = addNoiseAVX512x32
 	set.single.addNoiseWithSlope = addNoiseWithSlopeAVX512x32
@@ -97,6 +100,9 @@ func installAVX512(set *kernelSet) {
 	set.double.winogradMiddle = winogradMiddleAVX512x64
 	set.double.winogradOutput = winogradOutputAVX512x64
 	set.double.winogradSignal = winogradSignalAVX512x64
+	set.double.winogradHalf = winogradHalfAVX512x64
+	set.double.winogradHalfOutput = winogradHalfOutputAVX512x64
+	set.double.winogradHalfSignal = winogradHalfSignalAVX512x64
 	set.double.winogradFilter = winogradFilterAVX512x64
 	set.double.addNoise = addNoiseAVX512x64
 	set.double.addNoiseWithSlope = addNoiseWithSlopeAVX512x64
@@ -233,6 +239,15 @@ func winogradOutputAVX512x32(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float32)
 
 //go:noescape
 func winogradSignalAVX512x32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
+
+//go:noescape
+func winogradHalfAVX512x32(v0, v1, v2, v5, d0, d1, d2, d3 []float32)
+
+//go:noescape
+func winogradHalfOutputAVX512x32(y0, y1, m0, m1, m2, m5 []float32)
+
+//go:noescape
+func winogradHalfSignalAVX512x32(m0, m1, m2, m5, y0, y1 []float32)
 
 //go:noescape
 func winogradFilterAVX512x32(u0, u1, u2, u3, u4, u5 []float32)
@@ -392,6 +407,15 @@ func winogradOutputAVX512x64(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float64)
 
 //go:noescape
 func winogradSignalAVX512x64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
+
+//go:noescape
+func winogradHalfAVX512x64(v0, v1, v2, v5, d0, d1, d2, d3 []float64)
+
+//go:noescape
+func winogradHalfOutputAVX512x64(y0, y1, m0, m1, m2, m5 []float64)
+
+//go:noescape
+func winogradHalfSignalAVX512x64(m0, m1, m2, m5, y0, y1 []float64)
 
 //go:noescape
 func winogradFilterAVX512x64(u0, u1, u2, u3, u4, u5 []float64)

@@ -40,6 +40,9 @@ func installNEON(set *kernelSet) {
 	set.single.winogradMiddle = winogradMiddleNEONx32
 	set.single.winogradOutput = winogradOutputNEONx32
 	set.single.winogradSignal = winogradSignalNEONx32
+	set.single.winogradHalf = winogradHalfNEONx32
+	set.single.winogradHalfOutput = winogradHalfOutputNEONx32
+	set.single.winogradHalfSignal = winogradHalfSignalNEONx32
 	set.single.winogradFilter = winogradFilterNEONx32
 	set.single.addNoise = addNoiseNEONx32
 	set.single.addNoiseWithSlope = addNoiseWithSlopeNEONx32
@@ -89,6 +92,9 @@ func installNEON(set *kernelSet) {
 	set.double.winogradMiddle = winogradMiddleNEONx64
 	set.double.winogradOutput = winogradOutputNEONx64
 	set.double.winogradSignal = winogradSignalNEONx64
+	set.double.winogradHalf = winogradHalfNEONx64
+	set.double.winogradHalfOutput = winogradHalfOutputNEONx64
+	set.double.winogradHalfSignal = winogradHalfSignalNEONx64
 	set.double.winogradFilter = winogradFilterNEONx64
 	set.double.addNoise = addNoiseNEONx64
 	set.double.addNoiseWithSlope = addNoiseWithSlopeNEONx64
@@ -213,6 +219,15 @@ func winogradOutputNEONx32(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float32)
 
 //go:noescape
 func winogradSignalNEONx32(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float32)
+
+//go:noescape
+func winogradHalfNEONx32(v0, v1, v2, v5, d0, d1, d2, d3 []float32)
+
+//go:noescape
+func winogradHalfOutputNEONx32(y0, y1, m0, m1, m2, m5 []float32)
+
+//go:noescape
+func winogradHalfSignalNEONx32(m0, m1, m2, m5, y0, y1 []float32)
 
 //go:noescape
 func winogradFilterNEONx32(u0, u1, u2, u3, u4, u5 []float32)
@@ -360,6 +375,15 @@ func winogradOutputNEONx64(y0, y1, y2, y3, m0, m1, m2, m3, m4, m5 []float64)
 
 //go:noescape
 func winogradSignalNEONx64(m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []float64)
+
+//go:noescape
+func winogradHalfNEONx64(v0, v1, v2, v5, d0, d1, d2, d3 []float64)
+
+//go:noescape
+func winogradHalfOutputNEONx64(y0, y1, m0, m1, m2, m5 []float64)
+
+//go:noescape
+func winogradHalfSignalNEONx64(m0, m1, m2, m5, y0, y1 []float64)
 
 //go:noescape
 func winogradFilterNEONx64(u0, u1, u2, u3, u4, u5 []float64)

@@ -7706,6 +7706,392 @@ elementTest:
 	BGE element
 	RET
 
+DATA winogradHalfNEONx32constants<>+0(SB)/4, $0x40800000
+DATA winogradHalfNEONx32constants<>+4(SB)/4, $0xc0400000
+DATA winogradHalfNEONx32constants<>+8(SB)/4, $0x40400000
+GLOBL winogradHalfNEONx32constants<>(SB), RODATA|NOPTR, $12
+
+TEXT ·winogradHalfNEONx32(SB), NOSPLIT, $8-192
+	MOVD v0_len+8(FP), R0
+	MOVD v0_base+0(FP), R3
+	MOVD v1_base+24(FP), R4
+	MOVD v2_base+48(FP), R5
+	MOVD v5_base+72(FP), R6
+	MOVD d0_base+96(FP), R7
+	MOVD d1_base+120(FP), R8
+	MOVD d2_base+144(FP), R9
+	MOVD d3_base+168(FP), R10
+	MOVD $winogradHalfNEONx32constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F12
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F13
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F14
+	WORD $0x4ea1d442 // V2: V2 - V1
+	WORD $0x4ea5d4c6 // V6: V6 - V5
+	WORD $0x4ea9d54a // V10: V10 - V9
+	WORD $0x4eadd5ce // V14: V14 - V13
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	WORD $0x6e27dcc6 // V6: V6 * V7
+	WORD $0x6e2bdd4a // V10: V10 * V11
+	WORD $0x6e2fddce // V14: V14 * V15
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	WORD $0x4e25d486 // V6: V4 + V5
+	WORD $0x4e29d50a // V10: V8 + V9
+	WORD $0x4e2dd58e // V14: V12 + V13
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V7.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V11.S4]
+	ADD $4, R1, R2
+	VLD1R (R2), [V15.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	WORD $0x6e27dcc6 // V6: V6 * V7
+	WORD $0x6e2bdd4a // V10: V10 * V11
+	WORD $0x6e2fddce // V14: V14 * V15
+	FMOVQ F2, 0(R4)
+	FMOVQ F6, 16(R4)
+	FMOVQ F10, 32(R4)
+	FMOVQ F14, 48(R4)
+	WORD $0x4ea1d401 // V1: V0 - V1
+	WORD $0x4ea5d485 // V5: V4 - V5
+	WORD $0x4ea9d509 // V9: V8 - V9
+	WORD $0x4eadd58d // V13: V12 - V13
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V6.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V10.S4]
+	ADD $8, R1, R2
+	VLD1R (R2), [V14.S4]
+	WORD $0x6e22dc21 // V1: V1 * V2
+	WORD $0x6e26dca5 // V5: V5 * V6
+	WORD $0x6e2add29 // V9: V9 * V10
+	WORD $0x6e2eddad // V13: V13 * V14
+	FMOVQ F1, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F9, 32(R5)
+	FMOVQ F13, 48(R5)
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F13
+	WORD $0x4ea0d420 // V0: V1 - V0
+	WORD $0x4ea4d4a4 // V4: V5 - V4
+	WORD $0x4ea8d528 // V8: V9 - V8
+	WORD $0x4eacd5ac // V12: V13 - V12
+	FMOVQ F0, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F12, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R8), F0
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4ea1d442 // V2: V2 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	FMOVQ F2, 0(R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	FMOVQ F2, 0(R4)
+	WORD $0x4ea1d401 // V1: V0 - V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R5)
+	FMOVQ 0(R10), F1
+	WORD $0x4ea0d420 // V0: V1 - V0
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R8), [V0.S4]
+	VLD1R (R9), [V1.S4]
+	VLD1R (R7), [V2.S4]
+	WORD $0x4ea1d442 // V2: V2 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	FMOVS F2, (R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	ADD $4, R1, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x6e23dc42 // V2: V2 * V3
+	FMOVS F2, (R4)
+	WORD $0x4ea1d401 // V1: V0 - V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x6e22dc21 // V1: V1 * V2
+	FMOVS F1, (R5)
+	VLD1R (R10), [V1.S4]
+	WORD $0x4ea0d420 // V0: V1 - V0
+	FMOVS F0, (R6)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·winogradHalfOutputNEONx32(SB), NOSPLIT, $8-144
+	MOVD y0_len+8(FP), R0
+	MOVD y0_base+0(FP), R3
+	MOVD y1_base+24(FP), R4
+	MOVD m0_base+48(FP), R5
+	MOVD m1_base+72(FP), R6
+	MOVD m2_base+96(FP), R7
+	MOVD m5_base+120(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F12
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F9
+	FMOVQ 48(R7), F13
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	WORD $0x4e21d403 // V3: V0 + V1
+	WORD $0x4e25d487 // V7: V4 + V5
+	WORD $0x4e29d50b // V11: V8 + V9
+	WORD $0x4e2dd58f // V15: V12 + V13
+	WORD $0x4e23d442 // V2: V2 + V3
+	WORD $0x4e27d4c6 // V6: V6 + V7
+	WORD $0x4e2bd54a // V10: V10 + V11
+	WORD $0x4e2fd5ce // V14: V14 + V15
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F14
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4ea5d484 // V4: V4 - V5
+	WORD $0x4ea9d508 // V8: V8 - V9
+	WORD $0x4eadd58c // V12: V12 - V13
+	WORD $0x4e20d440 // V0: V2 + V0
+	WORD $0x4e24d4c4 // V4: V6 + V4
+	WORD $0x4e28d548 // V8: V10 + V8
+	WORD $0x4e2cd5cc // V12: V14 + V12
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e21d403 // V3: V0 + V1
+	WORD $0x4e23d442 // V2: V2 + V3
+	FMOVQ F2, 0(R3)
+	FMOVQ 0(R8), F2
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R6), [V0.S4]
+	VLD1R (R7), [V1.S4]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4e21d403 // V3: V0 + V1
+	WORD $0x4e23d442 // V2: V2 + V3
+	FMOVS F2, (R3)
+	VLD1R (R8), [V2.S4]
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4e20d440 // V0: V2 + V0
+	FMOVS F0, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·winogradHalfSignalNEONx32(SB), NOSPLIT, $8-144
+	MOVD m0_len+8(FP), R0
+	MOVD m0_base+0(FP), R3
+	MOVD m1_base+24(FP), R4
+	MOVD m2_base+48(FP), R5
+	MOVD m5_base+72(FP), R6
+	MOVD y0_base+96(FP), R7
+	MOVD y1_base+120(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	WORD $0x4e24d465 // V5: V3 + V4
+	WORD $0x4e27d4c8 // V8: V6 + V7
+	WORD $0x4e2ad52b // V11: V9 + V10
+	FMOVQ F2, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F11, 48(R4)
+	WORD $0x4ea1d400 // V0: V0 - V1
+	WORD $0x4ea4d463 // V3: V3 - V4
+	WORD $0x4ea7d4c6 // V6: V6 - V7
+	WORD $0x4eaad529 // V9: V9 - V10
+	FMOVQ F0, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F9, 48(R5)
+	FMOVQ F1, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F10, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	FMOVQ F0, 0(R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	FMOVQ F2, 0(R4)
+	WORD $0x4ea1d400 // V0: V0 - V1
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.S4]
+	VLD1R (R8), [V1.S4]
+	FMOVS F0, (R3)
+	WORD $0x4e21d402 // V2: V0 + V1
+	FMOVS F2, (R4)
+	WORD $0x4ea1d400 // V0: V0 - V1
+	FMOVS F0, (R5)
+	FMOVS F1, (R6)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 DATA winogradFilterNEONx32constants<>+0(SB)/4, $0x3f000000
 DATA winogradFilterNEONx32constants<>+4(SB)/4, $0x3e2aaaab
 DATA winogradFilterNEONx32constants<>+8(SB)/4, $0xbe2aaaab
@@ -18545,6 +18931,392 @@ element:
 	ADD $8, R10
 	ADD $8, R11
 	ADD $8, R12
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+DATA winogradHalfNEONx64constants<>+0(SB)/8, $0x4010000000000000
+DATA winogradHalfNEONx64constants<>+8(SB)/8, $0xc008000000000000
+DATA winogradHalfNEONx64constants<>+16(SB)/8, $0x4008000000000000
+GLOBL winogradHalfNEONx64constants<>(SB), RODATA|NOPTR, $24
+
+TEXT ·winogradHalfNEONx64(SB), NOSPLIT, $8-192
+	MOVD v0_len+8(FP), R0
+	MOVD v0_base+0(FP), R3
+	MOVD v1_base+24(FP), R4
+	MOVD v2_base+48(FP), R5
+	MOVD v5_base+72(FP), R6
+	MOVD d0_base+96(FP), R7
+	MOVD d1_base+120(FP), R8
+	MOVD d2_base+144(FP), R9
+	MOVD d3_base+168(FP), R10
+	MOVD $winogradHalfNEONx64constants<>(SB), R1
+	B severalTest
+several:
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F12
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F13
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F14
+	WORD $0x4ee1d442 // V2: V2 - V1
+	WORD $0x4ee5d4c6 // V6: V6 - V5
+	WORD $0x4ee9d54a // V10: V10 - V9
+	WORD $0x4eedd5ce // V14: V14 - V13
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $0, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	WORD $0x6e67dcc6 // V6: V6 * V7
+	WORD $0x6e6bdd4a // V10: V10 * V11
+	WORD $0x6e6fddce // V14: V14 * V15
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	WORD $0x4e65d486 // V6: V4 + V5
+	WORD $0x4e69d50a // V10: V8 + V9
+	WORD $0x4e6dd58e // V14: V12 + V13
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V7.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V11.D2]
+	ADD $8, R1, R2
+	VLD1R (R2), [V15.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	WORD $0x6e67dcc6 // V6: V6 * V7
+	WORD $0x6e6bdd4a // V10: V10 * V11
+	WORD $0x6e6fddce // V14: V14 * V15
+	FMOVQ F2, 0(R4)
+	FMOVQ F6, 16(R4)
+	FMOVQ F10, 32(R4)
+	FMOVQ F14, 48(R4)
+	WORD $0x4ee1d401 // V1: V0 - V1
+	WORD $0x4ee5d485 // V5: V4 - V5
+	WORD $0x4ee9d509 // V9: V8 - V9
+	WORD $0x4eedd58d // V13: V12 - V13
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V6.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V10.D2]
+	ADD $16, R1, R2
+	VLD1R (R2), [V14.D2]
+	WORD $0x6e62dc21 // V1: V1 * V2
+	WORD $0x6e66dca5 // V5: V5 * V6
+	WORD $0x6e6add29 // V9: V9 * V10
+	WORD $0x6e6eddad // V13: V13 * V14
+	FMOVQ F1, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F9, 32(R5)
+	FMOVQ F13, 48(R5)
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F13
+	WORD $0x4ee0d420 // V0: V1 - V0
+	WORD $0x4ee4d4a4 // V4: V5 - V4
+	WORD $0x4ee8d528 // V8: V9 - V8
+	WORD $0x4eecd5ac // V12: V13 - V12
+	FMOVQ F0, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F12, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R8), F0
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4ee1d442 // V2: V2 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	FMOVQ F2, 0(R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	FMOVQ F2, 0(R4)
+	WORD $0x4ee1d401 // V1: V0 - V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVQ F1, 0(R5)
+	FMOVQ 0(R10), F1
+	WORD $0x4ee0d420 // V0: V1 - V0
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R8), [V0.D2]
+	VLD1R (R9), [V1.D2]
+	VLD1R (R7), [V2.D2]
+	WORD $0x4ee1d442 // V2: V2 - V1
+	ADD $0, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	FMOVD F2, (R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	ADD $8, R1, R2
+	VLD1R (R2), [V3.D2]
+	WORD $0x6e63dc42 // V2: V2 * V3
+	FMOVD F2, (R4)
+	WORD $0x4ee1d401 // V1: V0 - V1
+	ADD $16, R1, R2
+	VLD1R (R2), [V2.D2]
+	WORD $0x6e62dc21 // V1: V1 * V2
+	FMOVD F1, (R5)
+	VLD1R (R10), [V1.D2]
+	WORD $0x4ee0d420 // V0: V1 - V0
+	FMOVD F0, (R6)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·winogradHalfOutputNEONx64(SB), NOSPLIT, $8-144
+	MOVD y0_len+8(FP), R0
+	MOVD y0_base+0(FP), R3
+	MOVD y1_base+24(FP), R4
+	MOVD m0_base+48(FP), R5
+	MOVD m1_base+72(FP), R6
+	MOVD m2_base+96(FP), R7
+	MOVD m5_base+120(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F12
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F9
+	FMOVQ 48(R7), F13
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F14
+	WORD $0x4e61d403 // V3: V0 + V1
+	WORD $0x4e65d487 // V7: V4 + V5
+	WORD $0x4e69d50b // V11: V8 + V9
+	WORD $0x4e6dd58f // V15: V12 + V13
+	WORD $0x4e63d442 // V2: V2 + V3
+	WORD $0x4e67d4c6 // V6: V6 + V7
+	WORD $0x4e6bd54a // V10: V10 + V11
+	WORD $0x4e6fd5ce // V14: V14 + V15
+	FMOVQ F2, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F14, 48(R3)
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F14
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4ee5d484 // V4: V4 - V5
+	WORD $0x4ee9d508 // V8: V8 - V9
+	WORD $0x4eedd58c // V12: V12 - V13
+	WORD $0x4e60d440 // V0: V2 + V0
+	WORD $0x4e64d4c4 // V4: V6 + V4
+	WORD $0x4e68d548 // V8: V10 + V8
+	WORD $0x4e6cd5cc // V12: V14 + V12
+	FMOVQ F0, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F12, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e61d403 // V3: V0 + V1
+	WORD $0x4e63d442 // V2: V2 + V3
+	FMOVQ F2, 0(R3)
+	FMOVQ 0(R8), F2
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R6), [V0.D2]
+	VLD1R (R7), [V1.D2]
+	VLD1R (R5), [V2.D2]
+	WORD $0x4e61d403 // V3: V0 + V1
+	WORD $0x4e63d442 // V2: V2 + V3
+	FMOVD F2, (R3)
+	VLD1R (R8), [V2.D2]
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4e60d440 // V0: V2 + V0
+	FMOVD F0, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·winogradHalfSignalNEONx64(SB), NOSPLIT, $8-144
+	MOVD m0_len+8(FP), R0
+	MOVD m0_base+0(FP), R3
+	MOVD m1_base+24(FP), R4
+	MOVD m2_base+48(FP), R5
+	MOVD m5_base+72(FP), R6
+	MOVD y0_base+96(FP), R7
+	MOVD y1_base+120(FP), R8
+	B severalTest
+several:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F9
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F10
+	FMOVQ F0, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F9, 48(R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	WORD $0x4e64d465 // V5: V3 + V4
+	WORD $0x4e67d4c8 // V8: V6 + V7
+	WORD $0x4e6ad52b // V11: V9 + V10
+	FMOVQ F2, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F8, 32(R4)
+	FMOVQ F11, 48(R4)
+	WORD $0x4ee1d400 // V0: V0 - V1
+	WORD $0x4ee4d463 // V3: V3 - V4
+	WORD $0x4ee7d4c6 // V6: V6 - V7
+	WORD $0x4eead529 // V9: V9 - V10
+	FMOVQ F0, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F9, 48(R5)
+	FMOVQ F1, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F10, 48(R6)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R8), F1
+	FMOVQ F0, 0(R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	FMOVQ F2, 0(R4)
+	WORD $0x4ee1d400 // V0: V0 - V1
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R7), [V0.D2]
+	VLD1R (R8), [V1.D2]
+	FMOVD F0, (R3)
+	WORD $0x4e61d402 // V2: V0 + V1
+	FMOVD F2, (R4)
+	WORD $0x4ee1d400 // V0: V0 - V1
+	FMOVD F0, (R5)
+	FMOVD F1, (R6)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

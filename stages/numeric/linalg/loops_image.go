@@ -132,6 +132,40 @@ func winogradSignal[T Float](m0, m1, m2, m3, m4, m5, y0, y1, y2, y3 []T) {
 	}
 }
 
+// winogradHalf sets four rows of v from four of d, for F(2, 3). Its factors suit the filter's components in F(4, 3).
+func winogradHalf[T Float](v0, v1, v2, v5, d0, d1, d2, d3 []T) {
+	for i := range v0 {
+		b := d1[i]
+		c := d2[i]
+		v0[i] = (d0[i] - c) * 4
+		v1[i] = (b + c) * -3
+		v2[i] = (b - c) * 3
+		v5[i] = d3[i] - b
+	}
+}
+
+// winogradHalfOutput is winogradOutput for F(2, 3).
+func winogradHalfOutput[T Float](y0, y1, m0, m1, m2, m5 []T) {
+	for i := range y0 {
+		a := m1[i]
+		b := m2[i]
+		y0[i] = m0[i] + (a + b)
+		y1[i] = m5[i] + (a - b)
+	}
+}
+
+// winogradHalfSignal is winogradSignal for F(2, 3).
+func winogradHalfSignal[T Float](m0, m1, m2, m5, y0, y1 []T) {
+	for i := range m0 {
+		a := y0[i]
+		b := y1[i]
+		m0[i] = a
+		m1[i] = a + b
+		m2[i] = a - b
+		m5[i] = b
+	}
+}
+
 // winogradFilter replaces the first three rows of u by Gᵀ·u.
 func winogradFilter[T Float](u0, u1, u2, u3, u4, u5 []T) {
 	for i := range u0 {
