@@ -60,7 +60,7 @@ func fit[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], earli
 		shortcut.Take(shortcut.SinglePrecision)
 	}
 	for _, state := range run.States {
-		trained.States = append(trained.States, linalg.Encode(state))
+		trained.States = append(trained.States, linalg.AsBytes(state))
 	}
 	trained.Landmarks = run.Landmarks
 	trained.Traces = evidence.Traces

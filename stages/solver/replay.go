@@ -70,7 +70,7 @@ func (f follower[T, A, R]) call(job *registry.Job, t *Training, network nn.Netwo
 	run := train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train}
 	run.Landmarks, run.Traces = t.Landmarks, t.Traces
 	for _, state := range t.States {
-		run.States = append(run.States, linalg.Decode[T](state))
+		run.States = append(run.States, linalg.AsNumbers[T](state))
 	}
 	run.Trail, _ = t.trail.(train.Trail[T])
 	if err := job.Reserve(run.PathBytes(), pathSize); err != nil {
@@ -99,5 +99,5 @@ func (t *Training) newDecoder(job *registry.Job) func(state []byte) []float64 {
 
 func decoderOf[T linalg.Float](job *registry.Job, t *Training, network nn.Network[T]) func(state []byte) []float64 {
 	path := train.NewPath(job.For, train.Run[T]{Schedule: t.Schedule, Network: network, Examples: t.Train})
-	return func(state []byte) []float64 { return path.Weights(linalg.Decode[T](state)) }
+	return func(state []byte) []float64 { return path.Weights(linalg.AsNumbers[T](state)) }
 }

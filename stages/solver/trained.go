@@ -95,7 +95,7 @@ func read[T linalg.Float](job *registry.Job, t *Training, run train.Run[T], p *t
 		run.States = append(run.States, run.Network.State(weights))
 	}
 	for _, state := range run.States {
-		t.States = append(t.States, linalg.Encode(state))
+		t.States = append(t.States, linalg.AsBytes(state))
 	}
 	scores := run.Score(job.For, t.Test, job.Progress)
 	for _, score := range append(scores.Test, scores.Train...) {

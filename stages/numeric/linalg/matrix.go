@@ -7,7 +7,6 @@ package linalg
 //go:generate go run ./gen
 
 import (
-	"encoding/binary"
 	"math"
 	"unsafe"
 )
@@ -50,17 +49,14 @@ func FromBytes[T Float](y []T, x []uint8, centre, factor T) {
 	fromBytesPortable(y[whole:], x[whole:], centre, factor)
 }
 
-// Encode returns the numbers' bytes, little-endian.
-func Encode[T Float](numbers []T) []byte {
-	encoded, _ := binary.Append(nil, binary.LittleEndian, numbers) // it fails only on other types
-	return encoded
+// AsBytes views numbers as they lie in memory, which it shares.
+func AsBytes[T Float](numbers []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*sizeOf[T]())
 }
 
-// Decode reverses Encode.
-func Decode[T Float](encoded []byte) []T {
-	numbers := make([]T, len(encoded)/sizeOf[T]())
-	_, _ = binary.Decode(encoded, binary.LittleEndian, numbers) // the lengths agree
-	return numbers
+// AsNumbers reverses AsBytes, and shares the memory too.
+func AsNumbers[T Float](bytes []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/sizeOf[T]())
 }
 
 // A Matrix is a row-major view of Data. Only products accept a transposed one.

@@ -45,14 +45,14 @@ func (p *Path[T]) noteStep(next []T, length float64) {
 	s, earlier := p.survey, p.stride-1
 	spike := s.isSpike(p.stride, length)
 	if spike && !s.has(earlier) {
-		s.mark(earlier, linalg.Encode(p.state))
+		s.mark(earlier, linalg.AsBytes(slices.Clone(p.state)))
 	}
 	s.add(length)
 	switch {
 	case p.atCheckpoint():
 		s.mark(p.stride, nil)
 	case spike:
-		s.mark(p.stride, linalg.Encode(slices.Concat(next, p.slots)))
+		s.mark(p.stride, linalg.AsBytes(slices.Concat(next, p.slots)))
 	}
 }
 
@@ -117,7 +117,7 @@ func (p *Path[T]) storedState() []T {
 	if !found || landmark.Steps != p.stride || landmark.State == nil {
 		return nil
 	}
-	return linalg.Decode[T](landmark.State)
+	return linalg.AsNumbers[T](landmark.State)
 }
 
 // restrain shortens a replay's step, to next, if the run took none so long.

@@ -43,7 +43,7 @@ func contents(examples data.Examples) map[[sha256.Size]byte]int {
 	for i := range examples.Len() {
 		data.Read(examples, i, 1, row[1:])
 		row[0] = float32(examples.Targets[i])
-		counts[sha256.Sum256(linalg.Encode(row))]++
+		counts[sha256.Sum256(linalg.AsBytes(row))]++
 	}
 	return counts
 }
