@@ -78,7 +78,7 @@ func TestEverySpecRunsAtATinySize(t *testing.T) {
 			}
 			e := must(spec.Load(name, stages.All(), shrink(t, whole, dir)...))
 			result := must(runner.Run(t.Context(), e, runner.Options{Cache: filepath.Join(dir, "cache"), Out: out}))
-			for _, o := range result.Outcomes {
+			for o := range result.Outcomes() {
 				if o.Err != nil {
 					t.Errorf("%s: %v", o.Job, o.Err)
 				}

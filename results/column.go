@@ -238,6 +238,7 @@ func (c *Column) Widen(other Type) {
 
 func (c *Column) extend(from *Column) {
 	c.Widen(from.Type)
+	c.Noise = max(c.Noise, from.Noise) // It may depend on the rows, which a declaration lacks.
 	if c.Type != from.Type {
 		for row := range from.Null {
 			c.Append(from.Value(row))

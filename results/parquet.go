@@ -24,7 +24,7 @@ const (
 	// batchRows is how many values go to the library at once, which keeps them in the processor's cache.
 	batchRows = 4096
 	// pageBytes is the library's own default. It allocates that for each column, so a small table asks for less.
-	pageBytes = 1 << 18
+	pageBytes, leastPageBytes = 1 << 18, 1 << 11
 )
 
 // Parquet encodes the table, with the given entries in its footer.
@@ -75,7 +75,7 @@ func (s Stream) parquetOptions(footer map[string]string) []parquet.WriterOption 
 		parquet.NewSchema("boundlab", schema),
 		parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1),
-		parquet.PageBufferSize(min(pageBytes, 16*s.Len+256)),
+		parquet.PageBufferSize(min(pageBytes, 2*s.Len+leastPageBytes)),
 		parquet.KeyValueMetadata(RolesEntry, s.Head.encodeRoles()),
 	}
 	for _, key := range slices.Sorted(maps.Keys(footer)) {

@@ -27,7 +27,8 @@ func (r *run) startOver(ctx context.Context) (*Result, error) {
 	next.passes = r.passes + 1
 	next.started = r.started
 	next.ranBefore = map[string]bool{}
-	for _, j := range r.jobs {
+	for index := range r.graph.chosenIn(0, len(r.jobs)) {
+		j := r.finished(index)
 		if j.Status == Ran || j.product != nil && j.product.recomputed {
 			next.ranBefore[j.Key] = true
 		}
@@ -38,7 +39,7 @@ func (r *run) startOver(ctx context.Context) (*Result, error) {
 
 // countRecomputed marks as run the jobs that were found in the cache, and yet were computed by this run.
 func (r *run) countRecomputed() {
-	for _, j := range r.jobs {
+	for j := range r.wholeJobs(nil) {
 		if j.Status == Cached && j.product.maker == j && (j.product.recomputed || r.ranBefore[j.Key]) {
 			j.Status = Ran
 		}
@@ -59,9 +60,12 @@ func (r *run) isOutdated() bool {
 		}
 		seen[j] = true
 		record, _, found := r.cache.Record(j.Key, false)
-		return found && record.Value != j.product.Value || slices.ContainsFunc(j.inputs(), isReplaced)
+		return found && record.Value != j.product.Value || slices.ContainsFunc(j.inputs, isReplaced)
 	}
-	return slices.ContainsFunc(r.jobs, func(j *job) bool {
-		return j.Status == Failed && slices.ContainsFunc(j.inputs(), isReplaced)
-	})
+	for j := range r.wholeJobs(nil) {
+		if j.Status == Failed && slices.ContainsFunc(j.inputs, isReplaced) {
+			return true
+		}
+	}
+	return false
 }

@@ -31,7 +31,8 @@ func (r *run) assemble(s *stage) assembly {
 		all.further = append(all.further, f)
 	}
 	taken := map[string]bool{}
-	for _, j := range s.jobs {
+	for index := range r.graph.chosenIn(s.first, s.Jobs) {
+		j := r.finished(index)
 		if !j.Status.succeeded() {
 			continue
 		}
@@ -41,7 +42,7 @@ func (r *run) assemble(s *stage) assembly {
 			if f := all.furtherTable(table.Name); f != nil {
 				f.add(j, table)
 			} else if !isFurther(table) && len(all.Tables) > 0 {
-				extendSweep(all.Tables[0], s.withAxes(j, table), len(s.jobs))
+				extendSweep(all.Tables[0], s.withAxes(j, table), s.count)
 			}
 		}
 		maps.Copy(all.Files, own.Files)
@@ -76,9 +77,9 @@ func (a assembly) table(name string) (*results.Table, error) {
 }
 
 // missing lists the axes of the jobs without a result, beside a column of ones that counts them.
-func (s *stage) missing() *results.Table {
+func (r *run) missing(s *stage) *results.Table {
 	table := results.NewTable("", append(slices.Clone(s.Axes), results.Field{Name: "(count)", Type: results.Int})...)
-	for _, j := range s.jobs {
+	for j := range r.wholeJobs(s) {
 		if !j.Status.succeeded() {
 			table.AppendRow(append(slices.Clone(j.Job.Coordinates), 1)...)
 		}

@@ -26,12 +26,14 @@ func ChangedInputs(ctx context.Context, e *spec.Experiment, options Options) ([]
 		if !recorded {
 			continue
 		}
-		for _, j := range s.jobs {
+		for index := range r.graph.chosenIn(s.first, s.Jobs) {
+			j := r.begin(index)
+			r.describe(j)
 			if err := r.hashFiles(j); err != nil {
 				return nil, err
 			}
 		}
-		now := digests(s.jobs, true)
+		now := digests(r.wholeJobs(s), true)
 		for _, files := range []map[string]string{before, now} {
 			for name := range files {
 				if before[name] != now[name] {

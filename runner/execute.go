@@ -65,8 +65,8 @@ func (r *run) newWork(j *job, a *attempt, lease *lease) *registry.Job {
 			}
 		},
 	}
-	if j.isTaken() {
-		work.Spare = r.memory.spare(min(r.Jobs, len(j.Job.Stage.Jobs)))
+	if r.graph.takers[j.Index] > 0 {
+		work.Spare = r.memory.spare(min(r.Jobs, j.Job.Stage.Jobs))
 	}
 	for _, file := range j.Job.Files {
 		work.Files = append(work.Files, file.File)

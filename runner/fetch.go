@@ -86,7 +86,7 @@ func (r *run) warnOfDamage() {
 	if _, local := r.Executor.(Local); local || r.remote == nil {
 		return
 	}
-	for _, j := range r.jobs {
+	for j := range r.wholeJobs(nil) {
 		if j.Status == Cached && j.product.Size > largeValue {
 			r.remote.WarnIfNoted(j.product.Value)
 		}

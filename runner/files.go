@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -81,10 +82,10 @@ func (r *run) list(file spec.FileUse) ([]registry.Part, error) {
 }
 
 // digests returns the SHA-256 of each file of some jobs, by its name in the spec.
-func digests(jobs []*job, withSources bool) map[string]string {
+func digests(jobs iter.Seq[*job], withSources bool) map[string]string {
 	all := map[string]string{}
 	seen := map[selection]bool{}
-	for _, j := range jobs {
+	for j := range jobs {
 		for _, file := range j.Job.Files {
 			named := selectionOf(file)
 			named.path = file.Written
@@ -104,7 +105,7 @@ func digests(jobs []*job, withSources bool) map[string]string {
 func (r *run) inputs() results.Inputs {
 	inputs := results.Inputs{}
 	for _, s := range r.stages {
-		if files := digests(s.jobs, true); len(files) > 0 {
+		if files := digests(r.wholeJobs(s), true); len(files) > 0 {
 			inputs[s.Name] = files
 		}
 	}

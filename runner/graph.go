@@ -1,149 +1,149 @@
 package runner
 
 import (
+	"iter"
 	"slices"
-	"sync"
+	"sort"
 
-	"github.com/boundlab/boundlab/runner/internal/cache"
 	"github.com/boundlab/boundlab/spec"
 )
 
-// A job is a node of the graph. A sweep may have millions, so it is kept small.
-type job struct {
-	*Outcome                 // one of the run's outcomes
-	needs, dependants []*job // needs starts with one job for each of Job.Links
-	waiting           int32  // needs that have not finished
-	// These count the unfinished jobs that take its value, by whether all their needs have finished.
-	takersReady, takersWaiting int32
-	// holders counts the job itself and those that take its value, until they and all that take theirs have finished.
-	holders  int32
-	product  *product
-	forced   bool
-	doubtful bool // the cache has an entry whose files changed while it was computed
+// A graph numbers an experiment's jobs stage by stage, and says which need which.
+// A sweep may have millions, so it holds only a few numbers for each.
+type graph struct {
+	declared []*spec.Stage
+	firsts   map[*spec.Stage]int // the index of each stage's first job
+	size     int                 // counts the chosen jobs
+
+	// These have an entry for each job. Only the chosen ones count in them.
+	chosen  []bool
+	waiting []int32 // its needs that have not finished
+	takers  []int32 // the links that lead to it
+	// dependants lists the jobs that need each job. Each job's start at its entry of dependantStarts.
+	dependants, dependantStarts []int32
 }
 
-// A product is the result that jobs with equal keys share.
-type product struct {
-	maker     *job
-	followers []*job // that wait for the maker
-	users     int
-	parked    int // the bytes of parkingSpace that its value takes
-
-	cache.Record
-	rows  storedRows // if its output has moved to a rowStore
-	shed  *shedding  // if its output has lost its further tables
-	lock  sync.Mutex
-	value any   // while it is in memory
-	lost  error // why the value cannot be had, once that is known
-
-	fetched    bool // from the remote
-	recomputed bool // for the sake of the large value that it was fetched without
-}
-
-func (j *job) isFetched() bool { return j.Status == Cached && j.product.fetched }
-
-// A stage gathers its jobs' tables.
-type stage struct {
-	*spec.Stage
-	jobs   []*job
-	forced bool
-	// These identify its code, which is hashed only if it is needed.
-	kindLines func() []string
-	valueCode func() string
-	// rows holds the small outputs of its jobs until they are assembled.
-	rows rowStore
-	// output is for when all its jobs have finished.
-	output func() assembly
-	// Calling output fills these in: the saved files, and each job's paths for them by their names.
-	saved []savedFile
-	paths map[*job]map[string]string
-
-	lock       sync.Mutex
-	workplaces map[string]*workplace // by path
-}
-
-func (r *run) newStage(declared *spec.Stage, forced bool) *stage {
-	s := &stage{
-		Stage: declared, forced: forced,
-		paths: map[*job]map[string]string{}, workplaces: map[string]*workplace{},
-	}
-	s.kindLines = sync.OnceValue(func() []string { return kindLines(s.Kind) })
-	s.valueCode = sync.OnceValue(func() string { return valueCode(s.Kind) })
-	s.output = sync.OnceValue(func() assembly { return r.assemble(s) })
-	return s
-}
-
-// buildGraph makes the nodes of the jobs that the options choose, and of all that those need.
-func (r *run) buildGraph() {
-	// Jobs come after their needs, so one pass backwards finds all that the chosen ones need.
-	for _, j := range slices.Backward(nodesOf(r.experiment)) {
-		if r.isChosen(j) || len(j.dependants) > 0 {
-			j.connect()
-			r.jobs = append(r.jobs, j)
-		}
-	}
-	slices.Reverse(r.jobs)
-	r.outcomes = make([]Outcome, len(r.jobs))
-	r.stages = map[*spec.Stage]*stage{}
-	for i, j := range r.jobs {
-		r.outcomes[i] = *j.Outcome
-		j.Outcome = &r.outcomes[i]
-		s := r.stages[j.Job.Stage]
-		if s == nil {
-			s = r.newStage(j.Job.Stage, slices.Contains(r.Force, j.Job.Stage.Name))
-			r.stages[s.Stage] = s
-		}
-		s.jobs = append(s.jobs, j)
-	}
-}
-
-// nodesOf returns a node for each of an experiment's jobs, with its needs.
-func nodesOf(e *spec.Experiment) (all []*job) {
-	nodes := map[*spec.Job]*job{}
+// newGraph connects the jobs that are wanted, and all that those need.
+func newGraph(e *spec.Experiment, wanted func(stage *spec.Stage, index int) bool) *graph {
+	g := &graph{declared: e.Stages, firsts: map[*spec.Stage]int{}}
+	count := 0
 	for _, s := range e.Stages {
-		for _, declared := range s.Jobs {
-			j := &job{Outcome: &Outcome{Job: declared, Index: len(all)}}
-			for _, need := range needsOf(declared) {
-				j.needs = append(j.needs, nodes[need])
+		g.firsts[s] = count
+		count += s.Jobs
+	}
+	g.chosen = make([]bool, count)
+	g.waiting, g.takers = make([]int32, count), make([]int32, count)
+	g.dependantStarts = make([]int32, count+1)
+	// Jobs come after their needs, so one pass backwards finds all that the wanted ones need.
+	for index := count - 1; index >= 0; index-- {
+		if g.dependantStarts[index] > 0 || wanted(g.place(index).Stage, index) {
+			g.choose(index)
+		}
+	}
+	g.listDependants()
+	return g
+}
+
+// choose counts a job's edges. Until listDependants, dependantStarts holds their counts.
+func (g *graph) choose(index int) {
+	g.chosen[index] = true
+	g.size++
+	for need := range g.needs(index) {
+		g.waiting[index]++
+		g.dependantStarts[need]++
+	}
+	for input := range g.inputs(index) {
+		g.takers[input]++
+	}
+}
+
+// listDependants fills each job's list from its end, which puts the last job first.
+func (g *graph) listDependants() {
+	for index := range g.chosen {
+		g.dependantStarts[index+1] += g.dependantStarts[index]
+	}
+	g.dependants = make([]int32, g.dependantStarts[len(g.chosen)])
+	for index := range g.chosenIn(0, len(g.chosen)) {
+		for need := range g.needs(index) {
+			g.dependantStarts[need]--
+			g.dependants[g.dependantStarts[need]] = int32(index)
+		}
+	}
+}
+
+func (g *graph) dependantsOf(index int) []int32 {
+	return g.dependants[g.dependantStarts[index]:g.dependantStarts[index+1]]
+}
+
+func (g *graph) place(index int) spec.Place {
+	after := sort.Search(len(g.declared), func(i int) bool { return g.firsts[g.declared[i]] > index })
+	s := g.declared[after-1]
+	return spec.Place{Stage: s, Index: index - g.firsts[s]}
+}
+
+// chosenIn yields the chosen jobs among so many, from some first one on.
+func (g *graph) chosenIn(first, count int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for index := first; index < first+count; index++ {
+			if g.chosen[index] && !yield(index) {
+				return
 			}
-			nodes[declared] = j
-			all = append(all, j)
 		}
 	}
-	return all
 }
 
-func (r *run) isChosen(j *job) bool {
-	if len(r.Only) > 0 && !slices.Contains(r.Only, j.Job.Stage.Name) {
-		return false
-	}
-	return r.Select == nil || r.Select(j.Index)
-}
-
-// isAssigned reports whether another process has handed this one the job as a task.
-func (r *run) isAssigned(j *job) bool { return r.Select != nil && r.Select(j.Index) }
-
-// connect makes a job known to those that it needs.
-func (j *job) connect() {
-	j.waiting = int32(len(j.needs))
-	j.holders++
-	for _, need := range j.needs {
-		need.dependants = append(need.dependants, j)
-	}
-	for _, input := range j.inputs() {
-		input.holders++
-		input.takersWaiting++
-	}
-}
-
-func needsOf(j *spec.Job) (needs []*spec.Job) {
-	for _, link := range j.Links {
-		needs = append(needs, link.Job)
-	}
-	for _, source := range j.Sources {
-		for _, part := range source.Parts {
-			needs = append(needs, part.Stage.Jobs...)
+// inputs yields the jobs whose values a job takes, one for each of its links.
+func (g *graph) inputs(index int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		place := g.place(index)
+		for _, input := range place.Stage.Inputs(place.Index) {
+			if !yield(g.firsts[input.Stage] + input.Index) {
+				return
+			}
 		}
 	}
-	return needs
+}
+
+// needs yields a job's inputs, and then the jobs behind the tables that it reads.
+func (g *graph) needs(index int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for input := range g.inputs(index) {
+			if !yield(input) {
+				return
+			}
+		}
+		for _, s := range g.place(index).Stage.Reads {
+			for row := range s.Jobs {
+				if !yield(g.firsts[s] + row) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// firstJobs returns the jobs that need no other, in the reverse of the order in which the last jobs need them.
+// Taken from the end, a sweep's cells are then finished one after another, and not all begun before any is.
+func (g *graph) firstJobs() (first []int32) {
+	seen := make([]bool, len(g.chosen))
+	var visit func(index int)
+	visit = func(index int) {
+		if seen[index] {
+			return
+		}
+		seen[index] = true
+		if g.waiting[index] == 0 {
+			first = append(first, int32(index))
+		}
+		for need := range g.needs(index) {
+			visit(need)
+		}
+	}
+	for index := range g.chosenIn(0, len(g.chosen)) {
+		if len(g.dependantsOf(index)) == 0 {
+			visit(index)
+		}
+	}
+	slices.Reverse(first)
+	return first
 }

@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"slices"
-
 	"github.com/boundlab/boundlab/results"
 	"github.com/boundlab/boundlab/spec"
 )
@@ -13,13 +11,19 @@ const jobsAtOnce = 1024
 // jobsTable lists every job. Its axes stand both as text and, last, in columns of their own.
 func (r *Result) jobsTable() results.Stream {
 	parts := func(yield func(*results.Table, error) bool) {
-		for outcomes := range slices.Chunk(r.Outcomes, jobsAtOnce) {
-			if !yield(listJobs(outcomes, r.Experiment.Axes), nil) {
-				return
+		var outcomes []Outcome
+		for outcome := range r.Outcomes() {
+			if len(outcomes) == jobsAtOnce {
+				if !yield(listJobs(outcomes, r.Experiment.Axes), nil) {
+					return
+				}
+				outcomes = outcomes[:0]
 			}
+			outcomes = append(outcomes, outcome)
 		}
+		yield(listJobs(outcomes, r.Experiment.Axes), nil)
 	}
-	return results.Stream{Head: listJobs(nil, r.Experiment.Axes), Len: len(r.Outcomes), Parts: parts}
+	return results.Stream{Head: listJobs(nil, r.Experiment.Axes), Len: r.Jobs, Parts: parts}
 }
 
 func listJobs(outcomes []Outcome, axes []results.Field) *results.Table {

@@ -19,7 +19,7 @@ import (
 // makeKey fills in the digests in a job's parameters, and hashes the lines that it returns.
 func (r *run) makeKey(j *job) ([]string, error) {
 	for i, link := range j.Job.Links {
-		link.Digest = j.needs[i].product.Value
+		link.Digest = j.inputs[i].product.Value
 	}
 	if err := r.hashFiles(j); err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (r *run) fillSource(source spec.SourceUse, named bool) error {
 	if unread != nil {
 		return unread
 	}
-	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.stages[part.Stage].missing() })
+	source.Missing = source.Stack(func(part spec.TablePart) *results.Table { return r.missing(r.stages[part.Stage]) })
 	name := ""
 	if named {
 		name = source.Name

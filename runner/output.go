@@ -95,11 +95,9 @@ func (r *Result) report(folder results.Folder) report.Report {
 		Name: e.Name, Description: e.Description, Version: Version(), Folder: folder.Path,
 		Spec: e.Text, Overrides: e.Overrides, Jobs: r.Jobs,
 	}
-	for _, o := range r.Outcomes {
-		if o.Err != nil {
-			failure := report.Failure{Job: o.Job.String(), Status: string(o.Status), Cause: o.Err.Error()}
-			page.Failures = append(page.Failures, failure)
-		}
+	for _, o := range r.Failures() {
+		failure := report.Failure{Job: o.Job.String(), Status: string(o.Status), Cause: o.Err.Error()}
+		page.Failures = append(page.Failures, failure)
 	}
 	for _, s := range r.Stages {
 		kind := s.Stage.Kind

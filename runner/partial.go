@@ -15,7 +15,7 @@ func Finished(ctx context.Context, e *spec.Experiment, options Options) (*Result
 		return nil, err
 	}
 	defer r.abort(nil)
-	for _, j := range r.jobs {
+	for j := range r.wholeJobs(nil) {
 		if j.Status == Failed { // Its key could not be made, so nothing says whether it has finished.
 			return nil, fmt.Errorf("%s: %w", j.Job, j.Err)
 		}

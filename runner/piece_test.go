@@ -116,7 +116,7 @@ func TestForceKeepsTheOldEntryUntilItIsReplaced(t *testing.T) {
 		forced := options
 		forced.Force = []string{"a"}
 		status := func(options runner.Options) runner.Status {
-			return compute(t, text, options, hook).Outcomes[0].Status
+			return slices.Collect(compute(t, text, options, hook).Outcomes())[0].Status
 		}
 		got := fmt.Sprintln(status(options), status(forced), calls)
 		fault = errors.New("bad luck")

@@ -35,7 +35,7 @@ type planner struct{ Local }
 
 func (planner) Start(task *Task) { task.run.finish(task.job, Skipped, errPlanned) }
 
-// survey visits every job, and computes and writes nothing. The caller ends the run that it returns.
+// survey visits every job, and computes and writes nothing. It retires no job. The caller ends the run.
 func survey(ctx context.Context, e *spec.Experiment, options Options) (*run, error) {
 	options.Executor = planner{}
 	r, err := newRun(ctx, e, options)
@@ -57,19 +57,20 @@ func Plan(ctx context.Context, e *spec.Experiment, options Options) ([]Step, err
 	}
 	defer r.abort(nil)
 	last := sync.OnceValue(r.lastRun)
-	steps := make([]Step, len(r.jobs))
-	for i, j := range r.jobs {
-		steps[i] = Step{Job: j.Job, Forecast: WillRun, Remote: j.isFetched()}
+	var steps []Step
+	for j := range r.wholeJobs(nil) {
+		step := Step{Job: j.Job, Forecast: WillRun, Remote: j.isFetched()}
 		switch {
 		case j.Status == Failed:
 			return nil, fmt.Errorf("%s: %w", j.Job, j.Err)
 		case j.Status == Cached:
-			steps[i].Forecast = IsCached
+			step.Forecast = IsCached
 		case r.stages[j.Job.Stage].forced:
-			steps[i].Reason = "forced"
+			step.Reason = "forced"
 		default:
-			steps[i].Forecast, steps[i].Reason = r.explain(j, last())
+			step.Forecast, step.Reason = r.explain(j, last())
 		}
+		steps = append(steps, step)
 	}
 	return steps, nil
 }

@@ -33,8 +33,8 @@ func Push(ctx context.Context, e *spec.Experiment, options Options, check bool) 
 	defer r.abort(nil)
 	r.cache.ReadOnly = false // Notes of damage are withdrawn.
 	cargo := &shipment{run: r, listed: map[registry.Digest]bool{}}
-	pushed := Pushed{Jobs: len(r.jobs)}
-	for _, j := range r.jobs {
+	pushed := Pushed{Jobs: r.graph.size}
+	for j := range r.wholeJobs(nil) {
 		switch {
 		case j.Status == Failed: // Its key could not be made.
 			return pushed, fmt.Errorf("%s: %w", j.Job, j.Err)

@@ -37,7 +37,8 @@ func (r *run) lastRun() map[jobName]lastJob {
 
 func (r *run) explain(j *job, last map[jobName]lastJob) (Forecast, string) {
 	var after []string
-	for _, need := range j.needs {
+	for index := range r.graph.needs(j.Index) {
+		need := r.finished(index)
 		name := need.Job.Stage.Name
 		if need.Status != Cached && !slices.Contains(after, name) {
 			after = append(after, name)

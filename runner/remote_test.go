@@ -85,7 +85,7 @@ func (c *colleague) load(text string) *spec.Experiment {
 func (c *colleague) run(text string) *runner.Result {
 	c.Helper()
 	result := must(runner.Run(c.Context(), c.load(text), c.Options))
-	for _, outcome := range result.Outcomes {
+	for outcome := range result.Outcomes() {
 		if outcome.Err != nil {
 			c.Fatalf("%s: %v", outcome.Job, outcome.Err)
 		}
@@ -284,7 +284,7 @@ func TestMalformedEntriesAreRefused(t *testing.T) {
 	const one = "datasets: {a: {use: noise}}"
 	author := newColleague(t, "")
 	first := author.run(one)
-	key := first.Outcomes[0].Key
+	key := slices.Collect(first.Outcomes())[0].Key
 	inOrder := func(n int, body func(int)) {
 		for i := range n {
 			body(i)

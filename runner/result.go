@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -41,12 +42,24 @@ type Result struct {
 	Fetched    int // of the cached jobs, those that came from the remote
 	Seconds    float64
 	Experiment *spec.Experiment
-	Outcomes   []Outcome
 	Stages     []StageResult // by section; a stage that reads tables and has no result is left out
 	// Data holds the digests of the files that were read or fetched, by name.
 	Data map[string]string
 
 	run *run // the pass that gave it
+}
+
+// Outcomes yields what became of each job. The Job of one that succeeded may be only an outline.
+func (r *Result) Outcomes() iter.Seq[Outcome] { return r.run.outcomes }
+
+// Failures lists the outcomes of the jobs that failed or were skipped.
+func (r *Result) Failures() (failures []Outcome) {
+	for j := range r.run.wholeJobs(nil) {
+		if !j.Status.succeeded() {
+			failures = append(failures, j.Outcome)
+		}
+	}
+	return failures
 }
 
 // A StageResult is one stage's main table, if it has one, and its files.
@@ -140,22 +153,23 @@ func (r *Result) Tables() map[string]*results.Table {
 
 // gather counts the outcomes, and assembles each stage's tables.
 func (r *run) gather() *Result {
-	result := &Result{Experiment: r.experiment, Outcomes: r.outcomes, Data: digests(r.jobs, false), run: r}
-	for _, j := range r.jobs {
-		result.count(j.Status)
+	result := &Result{Experiment: r.experiment, Data: digests(r.wholeJobs(nil), false), run: r}
+	for index := range r.graph.chosenIn(0, len(r.jobs)) {
+		result.count(r.status(index))
+	}
+	for j := range r.wholeJobs(nil) {
 		if j.isFetched() {
 			result.Fetched++
 		}
 	}
 	stages := slices.SortedFunc(maps.Values(r.stages), func(a, b *stage) int {
-		return cmp.Or(a.Kind.Section.Compare(b.Kind.Section), a.jobs[0].Index-b.jobs[0].Index)
+		return cmp.Or(a.Kind.Section.Compare(b.Kind.Section), a.first-b.first)
 	})
 	r.threads.occupy(func() {
 		r.threads.parallelFor(context.Background())(len(stages), func(i int) { stages[i].output() })
 	})
 	for _, s := range stages {
-		readsTables := len(s.jobs[0].Job.Sources) > 0
-		if readsTables && !s.jobs[0].Status.succeeded() {
+		if len(s.Reads) > 0 && !r.status(s.first).succeeded() {
 			continue
 		}
 		result.Stages = append(result.Stages, StageResult{s.Stage, s.output()})

@@ -30,7 +30,7 @@ func (r *run) storeRows(j *job) {
 		return
 	}
 	s := r.stages[j.Job.Stage]
-	p.rows = s.rows.add(output.Tables[0], len(s.jobs))
+	p.rows = s.rows.add(output.Tables[0], s.count)
 	if p.rows.store != nil {
 		p.Output = nil
 	}

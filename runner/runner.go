@@ -1,7 +1,7 @@
 // Package runner computes an experiment's jobs, or finds them in the cache, and gathers their tables.
 //
-// Start at Run. A job goes through graph.go, schedule.go, key.go and execute.go, and its rows through assemble.go
-// and output.go.
+// Start at Run. A job goes through graph.go, schedule.go, key.go, execute.go and retire.go, and its rows through
+// assemble.go and output.go.
 package runner
 
 import (
@@ -126,8 +126,9 @@ type run struct {
 	experiment  *spec.Experiment
 	cache       cache.Cache
 	remote      *remote.Remote // nil without one
-	jobs        []*job
-	outcomes    []Outcome // of the jobs, which the result hands on without a copy
+	graph       *graph
+	jobs        []*job       // by index, from a job's turn until it is retired
+	retired     []retiredJob // by index
 	stages      map[*spec.Stage]*stage
 	threads     *threads
 	memory      *memory
@@ -159,7 +160,7 @@ func newRun(ctx context.Context, e *spec.Experiment, options Options) (r *run, e
 	if err := r.Check(e); err != nil {
 		return nil, err
 	}
-	r.buildGraph()
+	r.chooseJobs()
 	r.ctx, r.abort = context.WithCancelCause(ctx)
 	if r.Remote == "" || r.Afresh {
 		return r, nil

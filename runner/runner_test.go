@@ -194,7 +194,7 @@ func TestFailuresStopOnlyTheirDependants(t *testing.T) {
 	}
 	result := compute(t, tenPairs, runner.Options{Cache: t.TempDir(), Jobs: 4}, hook)
 	var failures []string
-	for _, o := range result.Outcomes {
+	for o := range result.Outcomes() {
 		if o.Status == runner.Failed {
 			failures = append(failures, fmt.Sprintf("%s: %.17s", o.Job, o.Err))
 		}
@@ -217,7 +217,7 @@ func TestAValueThatLeavesTheCacheIsRecomputed(t *testing.T) {
 		runner.Options{Cache: cache},
 		func(*registry.Job, *nodeParams) error { return os.RemoveAll(cache) })
 	if b := result.Table("b"); b.Len() != 1 || b.Columns[0].Ints[0] != 3 {
-		t.Errorf("got %+v", result.Outcomes)
+		t.Errorf("got %+v", result.Failures())
 	}
 }
 
@@ -285,7 +285,7 @@ func TestTheJobThatHasRoomGetsTheThreadsOfThoseThatWait(t *testing.T) {
 		return nil
 	})
 	if result.Ran != 3 {
-		t.Errorf("got %+v", result.Outcomes)
+		t.Errorf("got %+v", result.Failures())
 	}
 }
 

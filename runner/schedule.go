@@ -16,7 +16,7 @@ import (
 type queue struct {
 	lock             sync.Mutex
 	changed          sync.Cond
-	ready            []*job
+	ready            []int32
 	busy, unfinished int
 	products         map[string]*product
 	stopping         bool // after a failure, with FailFast
@@ -29,12 +29,11 @@ const grace = 600 * time.Millisecond
 // schedule visits every job once those that it needs have finished. ctx is the caller's, which only an interrupt ends.
 func (r *run) schedule(ctx context.Context) error {
 	r.changed.L = &r.lock
-	r.unfinished = len(r.jobs)
+	r.unfinished = r.graph.size
 	r.products = map[string]*product{}
-	r.ready = r.firstJobs()
-	slices.Reverse(r.ready)
+	r.ready = r.graph.firstJobs()
 	if r.Observer != nil {
-		r.Observer.Begin(len(r.jobs))
+		r.Observer.Begin(r.graph.size)
 	}
 	go r.hashCode()
 	done := make(chan struct{})
@@ -72,7 +71,7 @@ func (r *run) work() {
 	for r.unfinished > 0 && r.ctx.Err() == nil {
 		switch {
 		case len(r.ready) > 0:
-			j := r.ready[len(r.ready)-1]
+			j := r.begin(int(r.ready[len(r.ready)-1]))
 			r.ready = r.ready[:len(r.ready)-1]
 			stopping := r.stopping
 			unlocked(func() { r.threads.occupy(func() { r.visit(j, stopping) }) })
@@ -92,7 +91,8 @@ var errStopping = errors.New("another job failed, and --fail-fast is set")
 
 // visit finds a job's result, or starts computing it.
 func (r *run) visit(j *job, stopping bool) {
-	if err := j.blocked(); err != nil {
+	r.describe(j)
+	if err := r.blocked(j); err != nil {
 		r.finish(j, Skipped, err)
 		return
 	}
@@ -143,13 +143,13 @@ func (r *run) lookUp(j *job) (record cache.Record, usable bool) {
 }
 
 // blocked says why a job cannot run.
-func (j *job) blocked() error {
+func (r *run) blocked(j *job) error {
 	tolerant, mayTolerate := j.Job.Params.(registry.Tolerant)
-	for i, need := range j.needs {
-		isInput := i < len(j.Job.Links)
+	for index := range r.graph.needs(j.Index) {
+		need := r.whole(index)
 		switch {
-		case need.Status.succeeded():
-		case isInput || !mayTolerate:
+		case need == nil || need.Status.succeeded():
+		case slices.Contains(j.inputs, need) || !mayTolerate:
 			return fmt.Errorf("%s has no result", need.Job)
 		case !tolerant.Tolerates():
 			return fmt.Errorf("%s has no result (partial: true would go on without it)", need.Job)
@@ -197,11 +197,11 @@ func (r *run) finish(j *job, status Status, err error) {
 	}
 }
 
-func (r *run) enqueue(j *job) {
-	r.ready = append(r.ready, j)
-	for _, input := range j.inputs() {
-		input.takersWaiting--
-		input.takersReady++
+func (r *run) enqueue(index int32) {
+	r.ready = append(r.ready, index)
+	for input := range r.graph.inputs(int(index)) {
+		r.jobs[input].takersWaiting--
+		r.jobs[input].takersReady++
 	}
 }
 
@@ -216,11 +216,11 @@ func (r *run) settle(j *job, status Status, err error) {
 		j.Seconds = j.product.Seconds
 	}
 	if r.Observer != nil {
-		r.Observer.Finish(*j.Outcome)
+		r.Observer.Finish(j.Outcome)
 	}
-	for _, dependant := range j.dependants {
-		dependant.waiting--
-		if dependant.waiting == 0 {
+	for _, dependant := range r.graph.dependantsOf(j.Index) {
+		r.graph.waiting[dependant]--
+		if r.graph.waiting[dependant] == 0 {
 			r.enqueue(dependant)
 		}
 	}
@@ -230,7 +230,7 @@ func (r *run) settle(j *job, status Status, err error) {
 		}
 	}
 	r.park(j)
-	for _, input := range j.inputs() {
+	for _, input := range j.inputs {
 		input.takersReady--
 		r.park(input)
 	}

@@ -128,7 +128,7 @@ func (r *run) updateLedgers() error {
 // visited returns the workplaces of the jobs that were started, with any that their programs have made.
 func (r *run) visited(s *stage) map[string]*workplace {
 	visited := map[string]*workplace{}
-	for _, j := range s.jobs {
+	for j := range r.wholeJobs(s) {
 		namer, handsOver := j.Job.Params.(registry.FileNamer)
 		if !handsOver || j.Status != Ran && j.Status != Failed {
 			continue

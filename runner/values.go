@@ -1,10 +1,6 @@
 package runner
 
-import (
-	"slices"
-
-	"github.com/boundlab/boundlab/registry"
-)
+import "github.com/boundlab/boundlab/registry"
 
 // A job's value stays in memory while a job that may ask for it has yet to finish. That is one that takes it as an
 // input, or one that takes that one, since a value can refer to an input's. Readers of tables ask for no value.
@@ -13,18 +9,9 @@ import (
 // Beyond it, a value is read from the cache when it is wanted.
 const parkingSpace = 32 << 20
 
-// inputs returns the jobs whose values a job takes.
-func (j *job) inputs() []*job { return j.needs[:len(j.Job.Links)] }
-
-// isTaken reports whether any job takes this one's value.
-func (j *job) isTaken() bool {
-	takes := func(dependant *job) bool { return slices.Contains(dependant.inputs(), j) }
-	return slices.ContainsFunc(j.dependants, takes)
-}
-
 // ancestor finds the input, or input's input, that has the given value.
 func (j *job) ancestor(digest registry.Digest) *job {
-	for _, input := range j.inputs() {
+	for _, input := range j.inputs {
 		if input.product.Value == digest {
 			return input
 		}
@@ -70,32 +57,8 @@ func (r *run) release(j *job) {
 			p.value, p.parked = nil, 0
 		}
 	}
-	for _, input := range j.inputs() {
+	r.retire(j)
+	for _, input := range j.inputs {
 		r.release(input)
 	}
-}
-
-// firstJobs returns the jobs that need no other, in the order in which the last jobs need them.
-// So a sweep's cells are finished one after another, and not all begun before any is.
-func (r *run) firstJobs() (first []*job) {
-	seen := make(map[*job]bool, len(r.jobs))
-	var visit func(j *job)
-	visit = func(j *job) {
-		if seen[j] {
-			return
-		}
-		seen[j] = true
-		if len(j.needs) == 0 {
-			first = append(first, j)
-		}
-		for _, need := range j.needs {
-			visit(need)
-		}
-	}
-	for _, j := range r.jobs {
-		if len(j.dependants) == 0 {
-			visit(j)
-		}
-	}
-	return first
 }

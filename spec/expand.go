@@ -34,7 +34,7 @@ func (l *loader) expand() {
 		return
 	}
 	for _, stage := range l.Stages {
-		l.makeJobs(stage)
+		l.listJobs(stage)
 	}
 	l.Axes = fields(l.axes)
 	for _, stage := range l.Stages {
@@ -44,15 +44,11 @@ func (l *loader) expand() {
 		l.check(stage)
 	}
 	for _, stage := range l.Stages {
-		stage.forgetSweep()
+		stage.byCell = nil
 	}
-}
-
-// forgetSweep drops what only expanding needs, which would stay in memory for the whole run, and grows with the jobs.
-func (s *Stage) forgetSweep() {
-	s.axes = nil
-	s.cells = nil
-	s.byCell = nil
+	for _, g := range l.groups {
+		g.forget()
+	}
 }
 
 // findAxes finds the axes that a stage's own parameters use. Those in table names do not multiply its jobs.
@@ -129,17 +125,22 @@ func (s *Stage) addNeeds(job *Job) {
 	}
 	for _, link := range job.Links {
 		need(link.stage, link.at)
-		s.inputs = append(s.inputs, link.stage)
+		if !slices.Contains(s.linked, link.stage) {
+			s.linked = append(s.linked, link.stage)
+		}
 	}
 	for _, source := range job.Sources {
 		for _, part := range source.Parts {
 			need(part.Stage, part.at)
+			if !slices.Contains(s.Reads, part.Stage) {
+				s.Reads = append(s.Reads, part.Stage)
+			}
 		}
 	}
 }
 
 func (l *loader) inheritAxes(stage *Stage) {
-	for _, input := range stage.inputs {
+	for _, input := range stage.linked {
 		stage.axes = unite(stage.axes, input.axes)
 	}
 	stage.axes = l.withAuxiliaries(stage.axes)
@@ -150,23 +151,27 @@ func (l *loader) inheritAxes(stage *Stage) {
 	}
 }
 
-func (l *loader) makeJobs(stage *Stage) {
-	stage.byCell = map[string]*Job{}
-	stage.cells = l.cells(stage.axes)
-	for _, c := range stage.cells {
-		job := &Job{Stage: stage, Params: stage.Kind.NewParams(), Coordinates: coordinates(stage.axes, c)}
-		d := decoder{loader: l, job: job, cell: c}
-		for i, value := range stage.values {
-			if value != nil {
-				d.param = &stage.Kind.Params[i]
-				d.decode(value, d.param.Field(job.Params))
-			}
+// listJobs finds a stage's cells, and the mistakes in each one's parameters.
+func (l *loader) listJobs(stage *Stage) {
+	stage.byCell = map[string]int{}
+	stage.kept = map[int]*Job{}
+	cells := l.cells(stage.axes)
+	for index, c := range cells {
+		stage.addCell(c)
+		stage.byCell[c.project(stage.axes)] = index
+		job := stage.decode(index)
+		for _, link := range job.Links {
+			input := link.stage.byCell[c.project(link.stage.axes)]
+			stage.inputs = append(stage.inputs, Place{link.stage, input})
 		}
-		stage.broken = stage.broken || d.failed
-		stage.Jobs = append(stage.Jobs, job)
-		stage.byCell[c.project(stage.axes)] = job
+		stage.inputEnds = append(stage.inputEnds, int32(len(stage.inputs)))
+		// Files are seen as they are when the spec is read, and the runner notes their digests in the job.
+		_, namesFiles := job.Params.(registry.FileNamer)
+		if len(cells) <= fewJobs || namesFiles || len(job.Files) > 0 {
+			stage.kept[index] = job
+		}
 	}
-	if len(stage.Jobs) == 0 {
+	if stage.Jobs == 0 {
 		l.add(l.axes[0].at, "exclude removes every combination of the sweep")
 		stage.broken = true
 	}
@@ -180,22 +185,24 @@ func (l *loader) check(stage *Stage) {
 	if stage.broken {
 		return
 	}
-	for at, job := range stage.Jobs {
-		for i := range job.Links {
-			link := &job.Links[i]
-			link.Job = link.stage.byCell[stage.cells[at].project(link.stage.axes)]
-			link.Params = link.Job.Params
+	var tables declarations
+	for index := range stage.Jobs {
+		job := stage.kept[index]
+		if job == nil {
+			job = stage.decode(index)
 		}
+		stage.link(job, index)
 		if namer, ok := job.Params.(registry.FileNamer); ok {
 			for _, file := range namer.NamedFiles(l.Folder) {
 				job.Files = append(job.Files, FileUse{File: file})
 			}
 		}
 		l.report(job, stage.Kind.CheckParams(job.Params))
+		if !stage.broken {
+			tables.add(l.tablesOf(job))
+		}
 	}
-	if !stage.broken {
-		l.declareTables(stage)
-	}
+	stage.declare(tables.all)
 }
 
 // report places a stage's own errors in the spec.

@@ -22,29 +22,29 @@ type series struct {
 }
 
 // generate lists the values of a series.
-func (l *loader) generate(n *node) []*node {
+func (l *loader) generate(n *node) ([]*node, *series) {
 	s, ok := l.readSeries(n)
 	if !ok {
-		return nil
+		return nil, nil
 	}
 	at := n.items[0].position
 	switch {
 	case s.name == "logspace" && min(s.first, s.last) <= 0:
 		l.add(at, "logspace takes the end values, which must be positive, not their exponents")
-		return nil
+		return nil, nil
 	case !(s.count >= 1) || s.count != math.Trunc(s.count):
 		l.add(at, "this %s does not give a whole, positive number of values", s.name)
-		return nil
+		return nil, nil
 	case s.count > float64(maxJobs-l.generated):
 		l.add(at, "%g values are over the limit of %d jobs", s.count, maxJobs)
-		return nil
+		return nil, nil
 	}
 	values := make([]*node, int(s.count))
 	for i := range values {
 		values[i] = numberNode(at, s.value(i))
 	}
 	l.generated += len(values)
-	return values
+	return values, &s
 }
 
 func (l *loader) readSeries(n *node) (s series, ok bool) {

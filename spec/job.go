@@ -17,10 +17,9 @@ type Job struct {
 	Sources     []SourceUse
 }
 
-// A LinkUse is a link in a job's parameters, and the job that it leads to.
+// A LinkUse is a link in a job's parameters.
 type LinkUse struct {
 	*registry.Link
-	Job *Job
 
 	stage *Stage
 	at    position

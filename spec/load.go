@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -42,8 +43,9 @@ type loader struct {
 	stages      map[string]*Stage // nil for one that is declared but unusable
 	paths       map[place]location
 	unusable    []*node
-	unknownAxes int // mentions of axes that do not exist, so far
-	generated   int // values of range, linspace and logspace so far
+	decoding    sync.Mutex // lets one goroutine at a time decode a job again
+	unknownAxes int        // mentions of axes that do not exist, so far
+	generated   int        // values of range, linspace and logspace so far
 }
 
 // Load reads and checks a spec. Each override is "section.stage.parameter=value".

@@ -39,7 +39,7 @@ func (s *Stage) setting(p *registry.Param, written *node) (value string, isSet b
 	if written != nil && keepsWrittenForm(p, written) {
 		return strings.ReplaceAll(written.String(), `"`, ""), true
 	}
-	decoded := asJSON(p, s.Jobs[0].Params)
+	decoded := asJSON(p, s.Job(0).Params)
 	isDefault := decoded == asJSON(p, s.Kind.NewParams()) || decoded == string(p.Default)
 	return strings.Trim(decoded, `"`), !isDefault
 }

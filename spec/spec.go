@@ -1,7 +1,7 @@
 // Package spec reads a YAML file into a checked experiment: its stages, and their jobs over the sweep.
 //
 // Start at Parse, in load.go. The text becomes nodes that know their positions (parse.go), the nodes become axes
-// and stages (sweep.go, stage.go), and each stage becomes jobs with decoded parameters (expand.go, decode.go).
+// and stages (sweep.go, stage.go), and each stage becomes jobs with decoded parameters (expand.go, jobs.go, decode.go).
 package spec
 
 import (

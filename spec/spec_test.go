@@ -97,8 +97,8 @@ func parse(t *testing.T, text string) *spec.Experiment {
 func jobs(e *spec.Experiment, name string) string {
 	stage, _ := e.Stage(name)
 	var all []string
-	for _, job := range stage.Jobs {
-		all = append(all, job.Axes())
+	for index := range stage.Jobs {
+		all = append(all, stage.Job(index).Axes())
 	}
 	return strings.Join(all, "; ")
 }
@@ -128,7 +128,7 @@ datasets:
 		}
 	}
 	s, _ := e.Stage("s")
-	if got := s.Jobs[3].Links[0].Params.(*params); got.Text != "w40 $1 40" || got.Sizes[0] != 40 || got.Y != 0.5 {
+	if got := s.Job(3).Links[0].Params.(*params); got.Text != "w40 $1 40" || got.Sizes[0] != 40 || got.Y != 0.5 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -174,7 +174,7 @@ func TestSpecsAsPeopleWriteThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, b := e.Stages[0].Jobs[0].Params.(*params), e.Stages[1].Jobs[0].Params.(*params)
+	a, b := e.Stages[0].Job(0).Params.(*params), e.Stages[1].Job(0).Params.(*params)
 	if got := fmt.Sprint(a.N, a.Y, a.Sizes, b.N, b.Y, b.Sizes, e.Name); got != "10000 0.001 [7] 1 2 [10]my spec" {
 		t.Errorf("got %s", got)
 	}
@@ -227,7 +227,7 @@ func TestATagIsNeverDropped(t *testing.T) {
 		`"!ok"`: "!ok", "'! ok'": "! ok", "a && !b": "a && !b", "!!str 007": "007", "&it ok # !": "ok", ">-\n      !ok": "!ok",
 	} {
 		e := parse(t, strings.TrimPrefix(block, "version: 1\n")+value)
-		if got := e.Stages[0].Jobs[0].Params.(*params).Text; got != want {
+		if got := e.Stages[0].Job(0).Params.(*params).Text; got != want {
 			t.Errorf("%s is read as %q", value, got)
 		}
 	}

@@ -15,8 +15,10 @@ type Stage struct {
 	Name  string
 	Kind  *registry.Kind
 	Axes  []results.Field // those that it or its inputs use
-	Jobs  []*Job          // in sweep order
+	Jobs  int             // counts them
 	Needs []*Stage
+	// Reads has those of Needs whose tables it reads. It then has one job.
+	Reads []*Stage
 	// Tables declares its tables, axes included. They have no rows.
 	Tables []*results.Table
 
@@ -25,12 +27,12 @@ type Stage struct {
 	values  []*node // of each of the kind's parameters; nil if not given
 	axes    []*axis
 	stacked []*axis  // the axes that name its tables
-	inputs  []*Stage // whose values it takes, and whose axes it therefore has
+	linked  []*Stage // whose values it takes, and whose axes it therefore has
 	needAt  map[*Stage]position
-	cells   []cell // of the jobs
-	byCell  map[string]*Job
-	reads   bool // whole tables
-	broken  bool // It or a stage before it has a mistake, so further checks would only repeat that.
+	byCell  map[string]int // the index of each job, while the spec is checked
+	reads   bool           // whole tables
+	broken  bool           // It or a stage before it has a mistake, so further checks would only repeat that.
+	jobList
 }
 
 var stageName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_-]*$`)
@@ -82,6 +84,7 @@ func (l *loader) readStage(section registry.Section, name, n *node) *Stage {
 		return nil
 	}
 	stage := &Stage{Name: name.text, Kind: kind, at: name.position, node: n, needAt: map[*Stage]position{}}
+	stage.loader = l
 	var known, missing []string
 	for _, p := range kind.Params {
 		given := n.get(p.Name)

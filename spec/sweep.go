@@ -17,6 +17,7 @@ type axis struct {
 	group  *group
 	values []*node
 	known  map[string]int // the index of each value, by its JSON
+	series *series        // gives the values in their place, once the spec is checked
 	used   bool
 	// usedAs is the type of the number parameters that take it, which its column then has.
 	usedAs results.Type
@@ -24,9 +25,10 @@ type axis struct {
 
 // A group is axes that move together. Each row holds one value of each.
 type group struct {
-	name string
-	axes []*axis
-	rows [][]int
+	name   string
+	axes   []*axis
+	rows   [][]int
+	series *series // that the rows came from, if any
 }
 
 // A cell holds the index of each axis's value. Entries of axes that play no part are meaningless.
@@ -86,7 +88,7 @@ func (l *loader) readSweep(n *node) {
 func (l *loader) readGroup(g *group, n *node) {
 	entries := n.elements()
 	if n.kind == mapping {
-		entries = l.generate(n)
+		entries, g.series = l.generate(n)
 	} else if len(entries) == 0 {
 		l.add(n.position, "the axis %q has no values", g.name)
 	}
@@ -139,7 +141,25 @@ func (a *axis) intern(value *node) int {
 }
 
 // in returns the axis's value in a cell.
-func (a *axis) in(c cell) *node { return a.values[c[a.index]] }
+func (a *axis) in(c cell) *node { return a.value(c[a.index]) }
+
+func (a *axis) value(index int) *node {
+	if a.series != nil {
+		return numberNode(a.at, a.series.value(index))
+	}
+	return a.values[index]
+}
+
+// forget drops what only expanding needs, which grows with the sweep and would stay in memory for the whole run.
+func (g *group) forget() {
+	g.rows = nil
+	for _, a := range g.axes {
+		a.known = nil
+		if g.series != nil {
+			a.values, a.series = nil, g.series
+		}
+	}
+}
 
 // field declares the axis's column.
 func (a *axis) field() results.Field {

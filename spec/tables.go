@@ -11,25 +11,29 @@ import (
 	"github.com/boundlab/boundlab/results"
 )
 
-// declareTables works out a stage's columns before anything runs, so that a wrong column name is found at once.
-func (l *loader) declareTables(stage *Stage) {
-	var all, previous []*results.Table
-	for _, job := range stage.Jobs {
-		tables := l.tablesOf(job)
-		if !slices.Equal(tables, previous) { // Most jobs of a sweep share their kind's declaration.
-			all = append(all, tables...)
-		}
-		previous = tables
+// This file works out a stage's columns before anything runs, so that a wrong column name is found at once.
+
+// declarations collects the tables of a stage's jobs.
+type declarations struct{ all, previous []*results.Table }
+
+func (d *declarations) add(tables []*results.Table) {
+	if !slices.Equal(tables, d.previous) { // Most jobs of a sweep share their kind's declaration.
+		d.all = append(d.all, tables...)
 	}
-	for _, table := range stage.Kind.Complete(all) {
+	d.previous = tables
+}
+
+// declare unites the jobs' tables by name, behind the stage's axes.
+func (s *Stage) declare(tables []*results.Table) {
+	for _, table := range s.Kind.Complete(tables) {
 		if len(table.Columns) == 0 && !table.Open {
 			continue
 		}
-		if stage.Table(table.Name) == nil {
-			stage.Tables = append(stage.Tables, results.NewTable(table.Name))
+		if s.Table(table.Name) == nil {
+			s.Tables = append(s.Tables, results.NewTable(table.Name))
 		}
-		withAxes := table.Take(nil).WithConstants(stage.Axes, stage.Jobs[0].Coordinates, stage.Name)
-		stage.Table(table.Name).Extend(withAxes)
+		withAxes := table.Take(nil).WithConstants(s.Axes, s.Outline(0).Coordinates, s.Name)
+		s.Table(table.Name).Extend(withAxes)
 	}
 }
 

@@ -60,6 +60,27 @@ a,3,8,r,r,30,0.26666666666666666,true,6,2.8284271247461903
 	)
 }
 
+// Equal numbers on one processor may be a float32's last bit apart on another.
+func TestADeviationOfRoundingMatchesALockOfZero(t *testing.T) {
+	lockOf := func(last string) *results.Lock {
+		l := newLab(t)
+		for name, y := range map[string]string{"a0": "1.08", "a1": "1.12", "b0": "2.7828660", "b1": last} {
+			l.write(name+".csv", []byte("y\n"+y+"\n"))
+		}
+		result := l.run(`sweep: {part: [a, b], seed: [0, 1]}
+datasets: {d: {use: table, path: $part$seed.csv}}
+analyses: {s: {use: summarize, from: d, over: [seed], columns: [y]}}`)
+		return must(results.NewLock("", nil, nil, map[string]results.Stream{"s": result.Table("s").Stream()}))
+	}
+	locked := lockOf("2.7828660")
+	if found := locked.Differences(lockOf("2.7828662"), 1e-3); found != nil {
+		t.Errorf("rounding counts as %q", found)
+	}
+	if found := locked.Differences(lockOf("2.7829"), 1e-3); len(found) != 1 {
+		t.Errorf("a real change counts as %q", found)
+	}
+}
+
 func TestJoinsAndStacks(t *testing.T) {
 	l := newLab(t)
 	result := l.run(

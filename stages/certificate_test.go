@@ -45,7 +45,7 @@ func (l lab) runToFolder(text string, overrides ...string) *runner.Result {
 	options := runner.Options{Cache: filepath.Join(l.dir, "cache"), Out: filepath.Join(l.dir, "out")}
 	result := must(runner.Run(l.Context(), must(l.parse(text, overrides...)), options))
 	if result.Failed > 0 {
-		l.Fatalf("%+v", result.Outcomes)
+		l.Fatalf("%+v", result.Failures())
 	}
 	return result
 }
@@ -228,8 +228,8 @@ func TestPACBayesRefusesAsItRunsToo(t *testing.T) {
 		all := "datasets.all={use: table, path: rows.csv, label: y}"
 		e := must(spec.Parse(filepath.Join(l.dir, "test.yaml"), "version: 1\n"+certified, unchecked, all, override))
 		result := must(runner.Compute(t.Context(), e, runner.Options{Cache: filepath.Join(l.dir, "cache")}))
-		if !strings.Contains(fmt.Sprintf("%+v", result.Outcomes), message) || result.Failed != 1 {
-			t.Errorf("%s: got %+v", override, result.Outcomes)
+		if !strings.Contains(fmt.Sprintf("%+v", result.Failures()), message) || result.Failed != 1 {
+			t.Errorf("%s: got %+v", override, result.Failures())
 		}
 	}
 }

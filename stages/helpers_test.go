@@ -66,12 +66,15 @@ func (l lab) try(text string, overrides ...string) (*runner.Result, error) {
 		return nil, err
 	}
 	result, err := runner.Compute(l.Context(), e, runner.Options{Cache: filepath.Join(l.dir, "cache")})
-	for i := 0; err == nil && i < len(result.Outcomes); i++ {
-		if result.Outcomes[i].Status == runner.Failed {
-			err = result.Outcomes[i].Err
+	if err != nil {
+		return result, err
+	}
+	for _, outcome := range result.Failures() {
+		if outcome.Status == runner.Failed {
+			return result, outcome.Err
 		}
 	}
-	return result, err
+	return result, nil
 }
 
 func (l lab) run(text string, overrides ...string) *runner.Result {

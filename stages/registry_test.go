@@ -70,7 +70,7 @@ func TestEveryExample(t *testing.T) {
 					Cache: filepath.Join(l.dir, run.cache), Jobs: run.threads,
 				}))
 				if result.Failed > 0 || run.warm != (result.Ran == 0) {
-					t.Fatalf("%+v: %+v", run, result.Outcomes)
+					t.Fatalf("%+v: %+v", run, result.Failures())
 				}
 				at := slices.IndexFunc(result.Stages, func(s runner.StageResult) bool { return s.Stage.Name == "example" })
 				output := result.Stages[at].Output
@@ -119,7 +119,7 @@ func TestEveryParameterIsInTheKey(t *testing.T) {
 		// key skips the checks, by changing a parameter after them.
 		key := func(change func(params any), overrides ...string) string {
 			e, executor := must(l.parse(surroundings, append(overrides, exampleOf(kind))...)), &keyOnly{}
-			change(must(e.Stage("example")).Jobs[0].Params)
+			change(must(e.Stage("example")).Job(0).Params)
 			must(runner.Compute(t.Context(), e, runner.Options{
 				Cache: filepath.Join(l.dir, "cache"), Executor: executor, Only: []string{"example"},
 			}))

@@ -26,7 +26,7 @@ func TestTorchReferenceCase(t *testing.T) {
 	e := must(spec.Load(folder+"/spec.yaml", kinds, "models.net.python="+stagetest.Python(t)))
 	result := must(runner.Compute(t.Context(), e, runner.Options{Cache: t.TempDir()}))
 	if result.Failed > 0 {
-		t.Fatalf("%+v", result.Outcomes)
+		t.Fatalf("%+v", result.Failures())
 	}
 	for _, name := range []string{"run", "lpk", "score", "machine"} {
 		expected := must(os.ReadFile(filepath.Join(folder, "expected", name+".csv")))
@@ -66,7 +66,7 @@ func (l lab) runInto(folder, text string, overrides ...string) (result *runner.R
 	options := runner.Options{Cache: filepath.Join(l.dir, "cache"), Out: out}
 	result = must(runner.Run(l.Context(), must(l.parse(text, overrides...)), options))
 	if result.Failed > 0 {
-		l.Fatalf("%+v", result.Outcomes)
+		l.Fatalf("%+v", result.Failures())
 	}
 	for _, path := range result.Table("run").Column("weights").Texts {
 		weights = append(weights, filepath.Join(out, path))
@@ -240,7 +240,7 @@ class build(nn.Sequential):
 	for _, jobs := range []int{1, 4} {
 		result := must(runner.Compute(t.Context(), must(l.parse(text)), runner.Options{Cache: t.TempDir(), Jobs: jobs}))
 		if result.Failed > 0 {
-			t.Fatalf("%+v", result.Outcomes)
+			t.Fatalf("%+v", result.Failures())
 		}
 		tables = append(tables, csvOf(result.Table("lpk")))
 	}

@@ -123,7 +123,7 @@ func (l lab) peerScores(models []scoredModel, batch int, command []string) []byt
 	var lines strings.Builder
 	for i, m := range models {
 		stage := must(must(l.parse(m.spec(batch))).Stage("net"))
-		value := must(stage.Kind.Run(&registry.Job{}, stage.Jobs[0].Params))
+		value := must(stage.Kind.Run(&registry.Job{}, stage.Job(0).Params))
 		network, _, err := value.(model.Cutter).Cut(model.Task{})
 		must(0, err)
 		name := fmt.Sprint(i, ".safetensors")

@@ -18,7 +18,7 @@ func (p Program) checkCommand() *cobra.Command {
 	return p.withSpec(c, 0, func(e *spec.Experiment, _ []string) error {
 		jobs := 0
 		for _, stage := range e.Stages {
-			jobs += len(stage.Jobs)
+			jobs += stage.Jobs
 		}
 		c.Printf("%s is valid: %s, %s\n", e.Path, plural(len(e.Stages), "stage"), plural(jobs, "job"))
 		return nil

@@ -32,7 +32,7 @@ func (f *runFlags) lock(c *cobra.Command, e *spec.Experiment) (*results.Lock, *r
 		return nil, nil, failed(err)
 	}
 	lock.OtherPrograms = slices.ContainsFunc(e.Stages, func(stage *spec.Stage) bool {
-		_, handsOver := stage.Jobs[0].Params.(registry.FileNamer)
+		_, handsOver := stage.Job(0).Params.(registry.FileNamer)
 		return handsOver
 	})
 	return lock, result, nil

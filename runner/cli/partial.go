@@ -66,10 +66,10 @@ func listFinished(c *cobra.Command, e *spec.Experiment, options runner.Options) 
 // finishedJobs is a count such as "3 of 10 jobs".
 func finishedJobs(result *runner.Result, stage *spec.Stage) string {
 	finished := 0
-	for _, outcome := range result.Outcomes {
+	for outcome := range result.Outcomes() {
 		if outcome.Job.Stage == stage && outcome.Status == runner.Cached {
 			finished++
 		}
 	}
-	return fmt.Sprintf("%d of %s", finished, plural(len(stage.Jobs), "job"))
+	return fmt.Sprintf("%d of %s", finished, plural(stage.Jobs, "job"))
 }

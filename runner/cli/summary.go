@@ -67,7 +67,7 @@ func isIntermediate(stage *spec.Stage, result *runner.Result) bool {
 		if len(other.Tables) == 0 || !slices.Contains(other.Stage.Needs, stage) {
 			return false
 		}
-		readsTables := len(other.Stage.Jobs[0].Sources) > 0
+		readsTables := len(other.Stage.Reads) > 0
 		return readsTables || stage.Kind.Section != registry.Solvers
 	})
 }
@@ -89,7 +89,7 @@ func printStandings(w io.Writer, result *runner.Result) {
 func printFailures(w io.Writer, result *runner.Result) {
 	var lines []string
 	for _, status := range []runner.Status{runner.Failed, runner.Skipped} {
-		for _, o := range result.Outcomes {
+		for _, o := range result.Failures() {
 			if o.Status == status {
 				lines = append(lines, fmt.Sprintf("%s %s: %v", o.Job, status, o.Err))
 			}

@@ -56,7 +56,7 @@ func newEstimator(e *spec.Experiment, only []string, now time.Time) *estimator {
 		if len(only) > 0 && !needed[stage] && !slices.Contains(only, stage.Name) {
 			continue
 		}
-		est.stages[stage] = &stageTally{unfinished: len(stage.Jobs)}
+		est.stages[stage] = &stageTally{unfinished: stage.Jobs}
 		for _, need := range stage.Needs {
 			needed[need] = true
 		}

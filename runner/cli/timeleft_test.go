@@ -12,14 +12,15 @@ import (
 // twoStages has 100 jobs of train, and 100 of bound, which needs it.
 func twoStages() (e *spec.Experiment, train, bound []*spec.Job) {
 	e = &spec.Experiment{}
+	var jobs []*spec.Job
 	for _, name := range []string{"train", "bound"} {
-		stage := &spec.Stage{Name: name, Kind: &registry.Kind{}, Needs: e.Stages}
-		for range 100 {
-			stage.Jobs = append(stage.Jobs, &spec.Job{Stage: stage})
+		stage := &spec.Stage{Name: name, Kind: &registry.Kind{}, Needs: e.Stages, Jobs: 100}
+		for range stage.Jobs {
+			jobs = append(jobs, &spec.Job{Stage: stage})
 		}
 		e.Stages = append(e.Stages, stage)
 	}
-	return e, e.Stages[0].Jobs, e.Stages[1].Jobs
+	return e, jobs[:100], jobs[100:]
 }
 
 func at(seconds int) time.Time { return time.Unix(int64(seconds), 0) }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -50,12 +51,32 @@ func summarize(job *registry.Job, p *summarizeParams) (*results.Table, error) {
 				table.Columns[c*len(statistics)+i].AppendFloat(x)
 			}
 		}
+		if columns[c].Type == results.Float {
+			means, deviations := table.Columns[c*len(statistics)], table.Columns[c*len(statistics)+1]
+			deviations.Noise += roundingOf(means.Floats)
+		}
 	})
 	count := table.Add(results.Field{Name: "count", Type: results.Int, Main: true})
 	for _, group := range g.groups {
 		count.Append(len(group))
 	}
 	return g.result(table), nil
+}
+
+// roundingOf is how far apart float32 may put numbers of such sizes that should be equal. Their deviation is then that
+// on one processor, and zero on another. It is a power of ten, so that it is itself the same on both.
+func roundingOf(numbers []float64) float64 {
+	const digits = 6
+	largest := 0.0
+	for _, x := range numbers {
+		if !math.IsInf(x, 0) {
+			largest = max(largest, math.Abs(x))
+		}
+	}
+	if largest == 0 {
+		return 0
+	}
+	return math.Pow10(int(math.Round(math.Log10(largest))) - digits)
 }
 
 // declareSummary returns the statistics' columns. A short printout has the mean and deviation of columns that

@@ -42,7 +42,7 @@ func try(t *testing.T, csv, plot string) (map[string][]byte, error) {
 		return nil, err
 	}
 	result := must(runner.Compute(t.Context(), e, runner.Options{Cache: filepath.Join(dir, "cache"), Afresh: true}))
-	for _, outcome := range result.Outcomes {
+	for outcome := range result.Outcomes() {
 		err = errors.Join(err, outcome.Err)
 	}
 	return result.Stages[len(result.Stages)-1].Files, err

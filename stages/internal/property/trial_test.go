@@ -129,7 +129,7 @@ func (t *trial) run(format string, args ...any) {
 	if t.result, err = t.compute(t.text); err != nil {
 		t.Fatalf("%v\n%s", err, t.text)
 	}
-	for _, o := range t.result.Outcomes {
+	for o := range t.result.Outcomes() {
 		if o.Status != runner.Failed {
 			continue
 		}
