@@ -22,9 +22,11 @@ var formulas = []struct {
 	{"currin", 20}, {"lim", 15}, {"park", 30}, {"welded_beam", 30}, {"short_column", 40}, {"dette", 40},
 	{"mccormick", 15}, {"goldstein_price", 25}, {"colville", 30}, {"dette_exponential", 30}, {"gramacy_lee", 40},
 	{"corner_peak", 30}, {"product_peak", 40}, {"steel_column", 30},
-	// These are held out: no choice in the method has seen our results on them.
 	{"himmelblau", 15}, {"beale", 25}, {"cheng_sandu", 10}, {"peaks", 30}, {"spring", 15}, {"impedance", 30},
 	{"oscillatory", 40}, {"zakharov", 20},
+	// These are held out: no choice in the method has seen our results on them.
+	{"three_hump", 20}, {"dixon_price", 30}, {"gaussian_peak", 30}, {"phase", 40}, {"roof_truss", 30}, {"levy", 40},
+	{"spill", 30}, {"projectile", 20}, {"powell", 30}, {"i_beam", 30}, {"alpine", 25}, {"muller_brown", 30},
 }
 
 // designs is how many sets of training rows a formula is raced on.

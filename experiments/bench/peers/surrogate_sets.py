@@ -210,6 +210,76 @@ def zakharov(x: np.ndarray) -> np.ndarray:
     return (x**2).sum(0) + weighted**2 + weighted**4
 
 
+def three_hump(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return 2 * a**2 - 1.05 * a**4 + a**6 / 6 + a * b + b**2
+
+
+def dixon_price(x: np.ndarray) -> np.ndarray:
+    return (x[0] - 1) ** 2 + np.arange(2, 5) @ (2 * x[1:] ** 2 - x[:-1]) ** 2
+
+
+def gaussian_peak(x: np.ndarray) -> np.ndarray:
+    """Genz's Gaussian peak, in four inputs."""
+    return exp(-(np.array([4.0, 3, 2, 1]) ** 2) @ (x - 0.4) ** 2 / 2)
+
+
+def phase(x: np.ndarray) -> np.ndarray:
+    """Friedman's third function, the phase shift of a series circuit."""
+    resistance, frequency, inductance, capacitance = x
+    return np.arctan((frequency * inductance - 1 / (frequency * capacitance)) / resistance)
+
+
+def roof_truss(x: np.ndarray) -> np.ndarray:
+    """The deflection of a truss of steel and concrete bars."""
+    load, length, steel, concrete, steel_modulus, concrete_modulus = x
+    return load * length**2 / 2 * (3.81 / (concrete * concrete_modulus) + 1.13 / (steel * steel_modulus))
+
+
+def levy(x: np.ndarray) -> np.ndarray:
+    a, b = 1 + (x - 1) / 4
+    return sin(pi * a) ** 2 + (a - 1) ** 2 * (1 + 10 * sin(pi * a + 1) ** 2) + (b - 1) ** 2 * (1 + sin(2 * pi * b) ** 2)
+
+
+def spill(x: np.ndarray) -> np.ndarray:
+    """A pollutant's concentration at place 1.5 and time 40, after a spill at the origin and a later one."""
+    mass, diffusion, place, time = x
+    first = exp(-(1.5**2) / (4 * diffusion * 40)) / sqrt(diffusion * 40)
+    second = exp(-((1.5 - place) ** 2) / (4 * diffusion * (40 - time))) / sqrt(diffusion * (40 - time))
+    return mass * (first + second)
+
+
+def projectile(x: np.ndarray) -> np.ndarray:
+    """The range of a throw from a height."""
+    speed, angle, height = x
+    rise = speed * sin(angle)
+    return speed * cos(angle) / 9.81 * (rise + sqrt(rise**2 + 2 * 9.81 * height))
+
+
+def powell(x: np.ndarray) -> np.ndarray:
+    a, b, c, d = x
+    return (a + 10 * b) ** 2 + 5 * (c - d) ** 2 + (b - 2 * c) ** 4 + 10 * (a - d) ** 4
+
+
+def i_beam(x: np.ndarray) -> np.ndarray:
+    """The deflection of a beam with an I section."""
+    height, breadth, web, flange = x
+    flanges = breadth * flange**3 / 6 + 2 * breadth * flange * ((height - flange) / 2) ** 2
+    return 5000 / (web * (height - 2 * flange) ** 3 / 12 + flanges)
+
+
+def alpine(x: np.ndarray) -> np.ndarray:
+    return (sqrt(x) * sin(x)).prod(0)
+
+
+def muller_brown(x: np.ndarray) -> np.ndarray:
+    """The potential of Müller and Brown, a model of a chemical reaction."""
+    depths = np.array([-200, -100, -170, 15])
+    a, b, c = np.array([[-1, -1, -6.5, 0.7], [0, 0, 11, 0.6], [-10, -10, -6.5, 0.7]])[:, :, None]
+    across, up = x[:, None] - np.array([[1, 0, -0.5, -1], [0, 0.5, 1.5, 1]])[:, :, None]
+    return depths @ exp(a * across**2 + b * across * up + c * up**2)
+
+
 # Each formula, with the lowest and highest value of each input.
 FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
     "borehole": (
@@ -258,6 +328,18 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
     "impedance": (impedance, [0, 40 * pi, 0, 1], [100, 560 * pi, 1, 11]),
     "oscillatory": (oscillatory, [0] * 5, [1] * 5),
     "zakharov": (zakharov, [-5] * 3, [10] * 3),
+    "three_hump": (three_hump, [-2, -2], [2, 2]),
+    "dixon_price": (dixon_price, [-10] * 4, [10] * 4),
+    "gaussian_peak": (gaussian_peak, [0] * 4, [1] * 4),
+    "phase": (phase, [10, 40 * pi, 0.1, 1], [100, 560 * pi, 1, 11]),
+    "roof_truss": (roof_truss, [16e3, 11.5, 8e-4, 0.03, 8e10, 1.6e10], [24e3, 12.5, 12e-4, 0.05, 12e10, 2.4e10]),
+    "levy": (levy, [-5, -5], [5, 5]),
+    "spill": (spill, [7, 0.02, 0.01, 30.01], [13, 0.12, 3, 30.295]),
+    "projectile": (projectile, [5, 0.1, 0], [50, 1.4, 20]),
+    "powell": (powell, [-4] * 4, [5] * 4),
+    "i_beam": (i_beam, [20, 10, 0.9, 0.9], [80, 50, 5, 5]),
+    "alpine": (alpine, [0.5, 0.5], [10, 10]),
+    "muller_brown": (muller_brown, [-1.5, -0.5], [1.2, 2]),
 }
 
 

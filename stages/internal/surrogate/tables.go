@@ -18,7 +18,8 @@ type scoreRow struct {
 	R2           *float64 `column:"r2,main" doc:"One less their mean squared error over their variance."`
 	GradientRMSE *float64 `column:"gradient_rmse" doc:"√ of the mean of ‖g − ∇f‖² on the test rows, over the derivatives that they have."`
 	Coverage     *float64 `column:"coverage,main" doc:"The share of the test values that lie within 1.96·std of their predictions. It should be near 0.95."`
-	Kernel       string   `column:"kernel" doc:"The kernel with the most weight in the blend. noise and the table features describe it."`
+	Kernel       string   `column:"kernel" doc:"The best kernel on the inputs as they are. noise and the table features describe it."`
+	Rotated      float64  `column:"rotated" noise:"0.01" doc:"The weight in the blend of a kernel whose inputs are rotated to the directions in which the gradients vary."`
 	Noise        float64  `column:"noise" doc:"The standard deviation of the noise that it found on the values."`
 	NoiseFloor   float64  `column:"noise_floor" doc:"The least noise that it allowed. Above 3,000 numbers this is raised until the matrix-free solver converges."`
 	StdRows      int      `column:"std_rows" doc:"The distinct training rows that std and loo_rmse rest on. Above 3,000 numbers they are a part, so both err on the large side."`
@@ -33,7 +34,8 @@ func score(train, test split, report gp.Report) scoreRow {
 		LeftOut:      *rkhs.RMSE(train.Means, train.truth, 0, 1),
 		RMSE:         rkhs.RMSE(test.Means, test.truth, 0, 1),
 		GradientRMSE: rkhs.RMSE(test.Means, test.truth, 1, test.truth.Cols),
-		Kernel:       string(report.Family), Noise: report.Noise, NoiseFloor: report.NoiseFloor, StdRows: report.FactoredRows,
+		Kernel:       string(report.Family), Rotated: report.RotatedWeight,
+		Noise: report.Noise, NoiseFloor: report.NoiseFloor, StdRows: report.FactoredRows,
 	}
 	if row.RMSE == nil {
 		return row

@@ -7,7 +7,7 @@ import (
 
 // This file chooses which rows of a sparse matrix share a bundle. That changes no product, since the rest are zeros.
 
-// blockColumns is the width of a block. Most of the rows of a dense operand that it meets stay in the first-level cache.
+// blockColumns is the width of a block. Most rows of a dense operand that it meets stay in the first-level cache.
 const blockColumns = 128
 
 // A support has a bit for each column of a block that is not zero. Unlike an array, it stays in registers.

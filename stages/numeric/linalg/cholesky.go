@@ -48,13 +48,26 @@ func solveBand[T Float](l, b Matrix[T]) {
 	x := scratch.Matrix(n, b.Rows)
 	x.CopyFrom(b.T())
 	for i := range n {
-		row := x.Row(i)
-		for j, factor := range l.Row(i)[:i] {
-			Axpy(row, x.Row(j), -factor)
-		}
-		Scale(row, row, 1/l.Row(i)[i])
+		substitute(x.Data[:(i+1)*x.Cols], l.Row(i)[:i+1])
 	}
 	b.CopyFrom(x.T())
+}
+
+// substitute is one step of forward substitution, on as many equal rows as there are factors.
+// It takes the others times their factors from the last row, and divides that by its own.
+func substitute[T Float](rows, factors []T) {
+	last := len(factors) - 1
+	width := len(rows) / len(factors)
+	row := rows[last*width:]
+	j := 0
+	for ; j+3 <= last; j += 3 {
+		a, b, c := rows[j*width:], rows[(j+1)*width:], rows[(j+2)*width:]
+		Mix4(row, row, a, b, c, 1, -factors[j], -factors[j+1], -factors[j+2])
+	}
+	for ; j < last; j++ {
+		Axpy(row, rows[j*width:], -factors[j])
+	}
+	Scale(row, row, 1/factors[last])
 }
 
 // Cholesky replaces the lower triangle of a by l, with l·lᵀ = a, in n³/3
@@ -76,7 +89,8 @@ func Cholesky[T Float](par Parallel, a Matrix[T]) bool {
 	for i := range n {
 		row := a.Row(i)
 		for j := range i {
-			row[j] = (row[j] - dot(row[:j], a.Row(j))) / a.Row(j)[j]
+			above := a.Data[j*a.Stride:]
+			row[j] = (row[j] - dot(row[:j], above)) / above[j]
 		}
 		pivot := row[i] - dot(row[:i], row)
 		if pivot <= 0 || math.IsNaN(float64(pivot)) {

@@ -10,6 +10,7 @@ type loops[T Float] struct {
 	add                func(y, a, b []T)
 	mix4               func(y, a, b, c, d []T, p, q, r, s T)
 	shift              func(y, x []T, a T)
+	shiftAndSquare     func(y, squares, x []T, a T)
 	mul                func(y, a, b []T)
 	mulAdd             func(y, a, b []T, offset T)
 	mulShifted         func(y, a []T, offset T)
@@ -64,6 +65,7 @@ func portableLoops[T Float]() loops[T] {
 		add:                add[T],
 		mix4:               mix4[T],
 		shift:              shift[T],
+		shiftAndSquare:     shiftAndSquare[T],
 		mul:                mul[T],
 		mulAdd:             mulAdd[T],
 		mulShifted:         mulShifted[T],
@@ -212,6 +214,12 @@ func Mix4[T Float](y, a, b, c, d []T, p, q, r, s T) {
 func Shift[T Float](y, x []T, a T) {
 	n := len(y)
 	active[T]().shift(y[:n], x[:n], a)
+}
+
+// ShiftAndSquare sets y to x + a, and adds its square to squares.
+func ShiftAndSquare[T Float](y, squares, x []T, a T) {
+	n := len(y)
+	active[T]().shiftAndSquare(y[:n], squares[:n], x[:n], a)
 }
 
 // Mul sets y to a∘b.

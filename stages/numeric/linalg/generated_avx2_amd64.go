@@ -14,6 +14,7 @@ func installAVX2(set *kernelSet) {
 	set.single.add = addAVX2x32
 	set.single.mix4 = mix4AVX2x32
 	set.single.shift = shiftAVX2x32
+	set.single.shiftAndSquare = shiftAndSquareAVX2x32
 	set.single.mul = mulAVX2x32
 	set.single.mulAdd = mulAddAVX2x32
 	set.single.mulShifted = mulShiftedAVX2x32
@@ -70,6 +71,7 @@ func installAVX2(set *kernelSet) {
 	set.double.add = addAVX2x64
 	set.double.mix4 = mix4AVX2x64
 	set.double.shift = shiftAVX2x64
+	set.double.shiftAndSquare = shiftAndSquareAVX2x64
 	set.double.mul = mulAVX2x64
 	set.double.mulAdd = mulAddAVX2x64
 	set.double.mulShifted = mulShiftedAVX2x64
@@ -149,6 +151,9 @@ func mix4AVX2x32(y, a, b, c, d []float32, p, q, r, s float32)
 
 //go:noescape
 func shiftAVX2x32(y, x []float32, a float32)
+
+//go:noescape
+func shiftAndSquareAVX2x32(y, squares, x []float32, a float32)
 
 //go:noescape
 func mulAVX2x32(y, a, b []float32)
@@ -317,6 +322,9 @@ func mix4AVX2x64(y, a, b, c, d []float64, p, q, r, s float64)
 
 //go:noescape
 func shiftAVX2x64(y, x []float64, a float64)
+
+//go:noescape
+func shiftAndSquareAVX2x64(y, squares, x []float64, a float64)
 
 //go:noescape
 func mulAVX2x64(y, a, b []float64)

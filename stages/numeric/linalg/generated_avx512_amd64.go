@@ -14,6 +14,7 @@ func installAVX512(set *kernelSet) {
 	set.single.add = addAVX512x32
 	set.single.mix4 = mix4AVX512x32
 	set.single.shift = shiftAVX512x32
+	set.single.shiftAndSquare = shiftAndSquareAVX512x32
 	set.single.mul = mulAVX512x32
 	set.single.mulAdd = mulAddAVX512x32
 	set.single.mulShifted = mulShiftedAVX512x32
@@ -70,6 +71,7 @@ func installAVX512(set *kernelSet) {
 	set.double.add = addAVX512x64
 	set.double.mix4 = mix4AVX512x64
 	set.double.shift = shiftAVX512x64
+	set.double.shiftAndSquare = shiftAndSquareAVX512x64
 	set.double.mul = mulAVX512x64
 	set.double.mulAdd = mulAddAVX512x64
 	set.double.mulShifted = mulShiftedAVX512x64
@@ -149,6 +151,9 @@ func mix4AVX512x32(y, a, b, c, d []float32, p, q, r, s float32)
 
 //go:noescape
 func shiftAVX512x32(y, x []float32, a float32)
+
+//go:noescape
+func shiftAndSquareAVX512x32(y, squares, x []float32, a float32)
 
 //go:noescape
 func mulAVX512x32(y, a, b []float32)
@@ -317,6 +322,9 @@ func mix4AVX512x64(y, a, b, c, d []float64, p, q, r, s float64)
 
 //go:noescape
 func shiftAVX512x64(y, x []float64, a float64)
+
+//go:noescape
+func shiftAndSquareAVX512x64(y, squares, x []float64, a float64)
 
 //go:noescape
 func mulAVX512x64(y, a, b []float64)

@@ -10,6 +10,7 @@ func installNEON(set *kernelSet) {
 	set.single.add = addNEONx32
 	set.single.mix4 = mix4NEONx32
 	set.single.shift = shiftNEONx32
+	set.single.shiftAndSquare = shiftAndSquareNEONx32
 	set.single.mul = mulNEONx32
 	set.single.mulAdd = mulAddNEONx32
 	set.single.mulShifted = mulShiftedNEONx32
@@ -62,6 +63,7 @@ func installNEON(set *kernelSet) {
 	set.double.add = addNEONx64
 	set.double.mix4 = mix4NEONx64
 	set.double.shift = shiftNEONx64
+	set.double.shiftAndSquare = shiftAndSquareNEONx64
 	set.double.mul = mulNEONx64
 	set.double.mulAdd = mulAddNEONx64
 	set.double.mulShifted = mulShiftedNEONx64
@@ -129,6 +131,9 @@ func mix4NEONx32(y, a, b, c, d []float32, p, q, r, s float32)
 
 //go:noescape
 func shiftNEONx32(y, x []float32, a float32)
+
+//go:noescape
+func shiftAndSquareNEONx32(y, squares, x []float32, a float32)
 
 //go:noescape
 func mulNEONx32(y, a, b []float32)
@@ -285,6 +290,9 @@ func mix4NEONx64(y, a, b, c, d []float64, p, q, r, s float64)
 
 //go:noescape
 func shiftNEONx64(y, x []float64, a float64)
+
+//go:noescape
+func shiftAndSquareNEONx64(y, squares, x []float64, a float64)
 
 //go:noescape
 func mulNEONx64(y, a, b []float64)

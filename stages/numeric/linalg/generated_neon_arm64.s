@@ -1293,6 +1293,84 @@ elementTest:
 	BGE element
 	RET
 
+TEXT ·shiftAndSquareNEONx32(SB), NOSPLIT, $8-76
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD squares_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVS a+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F5
+	FMOVQ 48(R5), F7
+	WORD $0x4e20d421 // V1: V1 + V0
+	WORD $0x4e20d463 // V3: V3 + V0
+	WORD $0x4e20d4a5 // V5: V5 + V0
+	WORD $0x4e20d4e7 // V7: V7 + V0
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	WORD $0x6e21dc21 // V1: V1 * V1
+	WORD $0x6e23dc63 // V3: V3 * V3
+	WORD $0x6e25dca5 // V5: V5 * V5
+	WORD $0x6e27dce7 // V7: V7 * V7
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F8
+	WORD $0x4e22d421 // V1: V1 + V2
+	WORD $0x4e24d463 // V3: V3 + V4
+	WORD $0x4e26d4a5 // V5: V5 + V6
+	WORD $0x4e28d4e7 // V7: V7 + V8
+	FMOVQ F1, 0(R4)
+	FMOVQ F3, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F7, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0
+severalTest:
+	CMP $16, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e20d421 // V1: V1 + V0
+	FMOVQ F1, 0(R3)
+	WORD $0x6e21dc21 // V1: V1 * V1
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0
+vectorTest:
+	CMP $4, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.S4]
+	WORD $0x4e20d421 // V1: V1 + V0
+	FMOVS F1, (R3)
+	WORD $0x6e21dc21 // V1: V1 * V1
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e22d421 // V1: V1 + V2
+	FMOVS F1, (R4)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
 TEXT ·mulNEONx32(SB), NOSPLIT, $8-72
 	MOVD y_len+8(FP), R0
 	MOVD y_base+0(FP), R3
@@ -10765,6 +10843,84 @@ element:
 	FMOVD F1, (R3)
 	ADD $8, R3
 	ADD $8, R4
+	SUB $1, R0
+elementTest:
+	CMP $1, R0
+	BGE element
+	RET
+
+TEXT ·shiftAndSquareNEONx64(SB), NOSPLIT, $8-80
+	MOVD y_len+8(FP), R0
+	MOVD y_base+0(FP), R3
+	MOVD squares_base+24(FP), R4
+	MOVD x_base+48(FP), R5
+	FMOVD a+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	B severalTest
+several:
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F5
+	FMOVQ 48(R5), F7
+	WORD $0x4e60d421 // V1: V1 + V0
+	WORD $0x4e60d463 // V3: V3 + V0
+	WORD $0x4e60d4a5 // V5: V5 + V0
+	WORD $0x4e60d4e7 // V7: V7 + V0
+	FMOVQ F1, 0(R3)
+	FMOVQ F3, 16(R3)
+	FMOVQ F5, 32(R3)
+	FMOVQ F7, 48(R3)
+	WORD $0x6e61dc21 // V1: V1 * V1
+	WORD $0x6e63dc63 // V3: V3 * V3
+	WORD $0x6e65dca5 // V5: V5 * V5
+	WORD $0x6e67dce7 // V7: V7 * V7
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F8
+	WORD $0x4e62d421 // V1: V1 + V2
+	WORD $0x4e64d463 // V3: V3 + V4
+	WORD $0x4e66d4a5 // V5: V5 + V6
+	WORD $0x4e68d4e7 // V7: V7 + V8
+	FMOVQ F1, 0(R4)
+	FMOVQ F3, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F7, 48(R4)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $8, R0
+severalTest:
+	CMP $8, R0
+	BGE several
+	B vectorTest
+vector:
+	FMOVQ 0(R5), F1
+	WORD $0x4e60d421 // V1: V1 + V0
+	FMOVQ F1, 0(R3)
+	WORD $0x6e61dc21 // V1: V1 * V1
+	FMOVQ 0(R4), F2
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVQ F1, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $2, R0
+vectorTest:
+	CMP $2, R0
+	BGE vector
+	B elementTest
+element:
+	VLD1R (R5), [V1.D2]
+	WORD $0x4e60d421 // V1: V1 + V0
+	FMOVD F1, (R3)
+	WORD $0x6e61dc21 // V1: V1 * V1
+	VLD1R (R4), [V2.D2]
+	WORD $0x4e62d421 // V1: V1 + V2
+	FMOVD F1, (R4)
+	ADD $8, R3
+	ADD $8, R4
+	ADD $8, R5
 	SUB $1, R0
 elementTest:
 	CMP $1, R0

@@ -9,6 +9,7 @@ func allLoops[T Float]() []testedLoop {
 		{"Add", Add[T], add[float64]},
 		{"Mix4", Mix4[T], mix4[float64]},
 		{"Shift", Shift[T], shift[float64]},
+		{"ShiftAndSquare", ShiftAndSquare[T], shiftAndSquare[float64]},
 		{"Mul", Mul[T], mul[float64]},
 		{"MulAdd", MulAdd[T], mulAdd[float64]},
 		{"MulShifted", MulShifted[T], mulShifted[float64]},

@@ -4,8 +4,8 @@ const (
 	// inverseStrip is how many columns of a triangular matrix are worked on together. The zeros beside
 	// the diagonal are multiplied too, so a wider strip wastes more, and a narrower one takes more calls.
 	inverseStrip = 64
-	// substitutionRows is how many rows are solved one by one between two products: a tile of the product's kernel.
-	substitutionRows = 6
+	// substitutionRows is how many rows are solved one by one between two products: the tallest tile of any kernel.
+	substitutionRows = 8
 )
 
 // SolveRows solves l·x = r for each row r of b, in place, for lower-triangular l.
@@ -27,11 +27,7 @@ func InvertLower[T Float](par Parallel, l, x Matrix[T]) {
 				Gemm(nil, -1, l.Block(top, bottom, left, top), strip.Band(left, top), 1, strip.Band(top, bottom))
 			}
 			for i := top; i < bottom; i++ {
-				row, factors := strip.Row(i), l.Row(i)
-				for j := top; j < i; j++ {
-					Axpy(row, strip.Row(j), -factors[j])
-				}
-				Scale(row, row, 1/factors[i])
+				substitute(strip.Data[top*strip.Cols:(i+1)*strip.Cols], l.Row(i)[top:i+1])
 			}
 		}
 		x.Block(0, n, left, right).CopyFrom(strip)

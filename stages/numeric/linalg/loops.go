@@ -42,6 +42,16 @@ func shift[T Float](y, x []T, a T) {
 	}
 }
 
+// shiftAndSquare sets y to x + a, and adds its square to squares.
+func shiftAndSquare[T Float](y, squares, x []T, a T) {
+	for i := range y {
+		shifted := x[i] + a
+		y[i] = shifted
+		square := shifted * shifted
+		squares[i] = square + squares[i]
+	}
+}
+
 // mul sets y to a∘b.
 func mul[T Float](y, a, b []T) {
 	for i := range y {

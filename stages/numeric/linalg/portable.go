@@ -61,7 +61,9 @@ func blend[T Float](c, d, x []T, alpha, beta T) {
 // sparsePortable sets some rows of c to s·b + beta·c, for the bundles of s that starts delimits.
 // Each has bundleRows of rows, where −1 is none, and as many values for each of its columns.
 // beta is 0 or 1. cols is a multiple of 32 bytes, and at most the set's sparseBytes.
-func sparsePortable[T Float](c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T) {
+func sparsePortable[T Float](
+	c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T,
+) {
 	for at, row := range rows {
 		bundle, place := at/bundleRows, at%bundleRows
 		for j := 0; row >= 0 && j < cols; j += 4 {

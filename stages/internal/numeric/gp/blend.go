@@ -11,20 +11,13 @@ import (
 // A blend averages members that have seen the same sample.
 type blend struct {
 	members []*member
-	// weights are the members' shares in the means, and deviationWeights those in the deviations.
-	weights, deviationWeights []float64
+	weights []float64 // are their shares in the means
 	// widening multiplies the deviations.
 	widening float64
 }
 
 func newBlend(members []*member) blend {
-	b := blend{
-		members: members,
-		weights: softmax(members, 1),
-		// A smooth kernel that wins is often too sure of itself, so the others count for more in the deviations.
-		deviationWeights: softmax(members, 0.5),
-		widening:         1,
-	}
+	b := blend{members: members, weights: softmax(members, 1), widening: 1}
 	b.widening = b.calibrate()
 	return b
 }
@@ -44,14 +37,14 @@ func softmax(members []*member, power float64) []float64 {
 }
 
 // calibrate returns the factor that fits the blend's deviations to its own left-out errors.
-// It is not done for each member, since one with little weight has errors far larger than the blend's.
+// Its constants bring small designs of standard formulas to 95% coverage.
 func (b blend) calibrate() float64 {
 	const (
-		// exactRows more rows count as fitting their deviations exactly, lest a few lucky ones shrink them.
-		exactRows = 3
-		// The parameters were tuned on the left-out rows too, which flatters the errors. At so many numbers for each
-		// input that doubles the variance: the value that brings small designs of standard formulas to 95% coverage.
-		numbersPerInput = 30
+		// A few rows may be lucky or unlucky, so the factor goes only most of the way that they suggest.
+		trust = 0.9
+		// The parameters were tuned on the left-out rows too, which flatters the errors.
+		// At so many rows for each input, that doubles the variance.
+		withGradients, withoutGradients = 5, 30
 	)
 	s := b.members[0].sample
 	leftOut := b.combine(func(m *member) Prediction { return m.leftOut })
@@ -61,13 +54,18 @@ func (b blend) calibrate() float64 {
 		squares += standardized * standardized
 	}
 	rows := float64(s.z.Rows)
-	calibration := max(squares/rows, (squares+exactRows)/(rows+exactRows))
-	optimism := 1 + numbersPerInput*float64(s.z.Cols)/float64(len(s.observed))
-	return math.Sqrt(calibration * optimism)
+	inputs := float64(s.z.Cols)
+	known := (float64(len(s.observed)) - rows) / (rows * inputs) // the share of the derivatives
+	optimism := 1 + (known*withGradients+(1-known)*withoutGradients)*inputs/rows
+	return math.Sqrt(math.Pow(squares/rows, trust) * optimism)
 }
 
-// combine averages what each member predicts. Their errors go together, so their deviations add as their means do.
-// The variance of their means adds to that, and is most of it where they disagree, as they may outside the rows.
+// spreadPower evens out the weights in the variance of the members' means.
+const spreadPower = 0.25
+
+// combine averages what each member predicts. Their deviations all count alike, since the member that wins is often
+// too sure of itself, and widening then sets their size. The variance of their means adds to that, and is most of it
+// where they disagree, as they may outside the rows.
 func (b blend) combine(predict func(*member) Prediction) Prediction {
 	own := make([]Prediction, len(b.members))
 	for k, m := range b.members {
@@ -77,13 +75,14 @@ func (b blend) combine(predict func(*member) Prediction) Prediction {
 	sum := Prediction{linalg.New[float64](rows, cols), make([]float64, rows)}
 	for k := range own {
 		linalg.Axpy(sum.Means.Data, own[k].Means.Data, b.weights[k])
-		linalg.Axpy(sum.Deviations, own[k].Deviations, b.deviationWeights[k])
+		linalg.Axpy(sum.Deviations, own[k].Deviations, 1/float64(len(own)))
 	}
+	spread := softmax(b.members, spreadPower)
 	for i, within := range sum.Deviations {
 		between := 0.0
 		for k := range own {
 			apart := own[k].Means.Row(i)[0] - sum.Means.Row(i)[0]
-			between += b.deviationWeights[k] * apart * apart
+			between += spread[k] * apart * apart
 		}
 		sum.Deviations[i] = b.widening * math.Hypot(within, math.Sqrt(between))
 	}

@@ -47,7 +47,7 @@ func check(par linalg.Parallel, s *sample, scaling Scaling) error {
 	}
 	// Clipped values draw a bend so steep that the slopes beside them are wild.
 	t := tuner{par: par, sample: values, family: rkhs.Matern52, straight: values.isClipped()}
-	fit, err := t.member(t.explore())
+	fit, err := t.fit(t.explore())
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ const (
 // extend makes the member's predictions come from the whole sample, of which its posterior has seen the given rows.
 // The mean, the amplitude and the deviations stay those of that part.
 func (m *member) extend(par linalg.Parallel, whole *sample, rows []int) error {
-	s := m.prior.system(whole)
+	s := m.prior.system(m.frame.sample(whole))
 	part, outside := locate(m.sample, whole, rows)
 	solver := m.family.Deflate(par, s.design, part, m.lower)
 	left := make([]float64, len(outside)) // the variance that the part leaves, for each entry

@@ -1,12 +1,12 @@
 // Package gp is a Gaussian process on values and gradients that needs no settings. Start at Fit.
 //
 // The rows are scaled, and become a sample. A prior is a kernel with its parameters: it bends the inputs and the
-// values, and gives a posterior and its loss. Tuning minimizes that loss for up to three kernels, and each becomes a
-// member of a blend. docs/mathematics.md has the formulas, and package rkhs the kernels, Gram matrices and solvers.
+// values, and gives a posterior and its loss. Tuning minimizes that loss for a few kernels, one of them in a rotated
+// frame, and each becomes a member of a blend.
+// docs/mathematics.md has the formulas, and package rkhs the kernels, Gram matrices and solvers.
 package gp
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -32,7 +32,7 @@ var Defaults = Options{CheckGradients: true, Tuned: 1000, Factored: 3000}
 
 // Bytes estimates the memory that a fit takes, for so many rows and inputs, and so many numbers observed in all.
 func (o Options) Bytes(rows, inputs, numbers int) int64 {
-	const matrices, vectors = 6, 30 // a factor for each kernel and room for its inverse; the sample in all its forms
+	const matrices, vectors = 10, 30 // a factor for each kernel and room for its inverse; the sample in all its forms
 	factored := min(numbers, o.Factored)
 	bytes := linalg.Bytes[float64](matrices*factored*factored + vectors*rows*(1+inputs))
 	if numbers > factored {
@@ -48,7 +48,9 @@ type Process struct {
 	par    linalg.Parallel
 	sample *sample
 	places []int // of each given row in the sample
-	part   []int // the sample's rows that the members' posteriors have
+	// described is the best member whose parameters belong to the inputs, and not to a frame.
+	described *member
+	part      []int // the sample's rows that the members' posteriors have
 }
 
 // leastSites is two to fit a line to, and one to leave out.
@@ -63,22 +65,23 @@ func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, err
 	if err := p.prepare(x, targets, options.CheckGradients); err != nil {
 		return nil, err
 	}
-	tuned, _ := p.sample.part(options.Tuned)
-	members, err := tune(par, tuned)
+	forTuning, _ := p.sample.part(options.Tuned)
+	members, err := tune(par, forTuning, p.sample.hasWholeGradients())
 	if err != nil {
 		return nil, err
 	}
 	factored, rows := p.sample.part(options.Factored)
-	if factored != tuned {
+	if factored != forTuning {
 		members, err = refit(par, members, factored)
 		if err != nil {
 			return nil, err
 		}
 	}
+	isRotated := func(m *member) bool { return m.frame != nil }
+	p.described = best(slices.DeleteFunc(slices.Clone(members), isRotated))
 	if factored != p.sample { // Iterating costs too much to do for every kernel.
-		best := slices.MaxFunc(members, func(a, b *member) int { return cmp.Compare(a.merit(), b.merit()) })
-		members = []*member{best}
-		if err := best.extend(par, p.sample, rows); err != nil {
+		members = []*member{best(members)}
+		if err := members[0].extend(par, p.sample, rows); err != nil {
 			return nil, err
 		}
 	}
@@ -90,10 +93,11 @@ func Fit(par linalg.Parallel, x, targets matrix, options Options) (*Process, err
 // refit fits the members' priors to a larger sample.
 func refit(par linalg.Parallel, members []*member, s *sample) (refitted []*member, err error) {
 	for _, m := range members {
-		larger, err := newMember(par, m.prior, s)
+		larger, err := newMember(par, m.prior, m.frame, s)
 		if err != nil {
 			return nil, err
 		}
+		larger.roughGain = m.roughGain
 		refitted = append(refitted, larger)
 	}
 	return refitted, nil

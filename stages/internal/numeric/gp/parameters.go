@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -26,6 +28,8 @@ func (p parameters) warps() []float64      { return p[p.inputs() : 2*p.inputs()+
 func (p parameters) logNoises() []float64  { return p[2*p.inputs()+1:] }
 func (p parameters) valueBend() bend       { return newBend(p.warps()[0]) }
 func (p parameters) inputBend(m int) bend  { return newBend(p.warps()[1+m]) }
+
+func (p parameters) isWarped() bool { return floats.Norm(p.warps(), 1) > 0 }
 
 // The parameters' priors are normal. A length is expected near e times its input's range, give or take
 // a factor of twenty. Warps stay near zero unless the data ask for them.

@@ -4,17 +4,17 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 )
 
-// A Report says what was fitted, in the user's units. Its parameters are those of the kernel with the most weight.
+// A Report says what was fitted, in the user's units. Its parameters are those of the best kernel that has no frame.
 // Noises and lengths hold at the middle of the ranges, since the bends change them elsewhere.
 type Report struct {
 	Family rkhs.Family
 	// Noise is the standard deviation of the noise on a value, and NoiseFloor the least that was allowed.
 	Noise, NoiseFloor float64
+	// RotatedWeight is the share of the blend that works in a frame.
+	RotatedWeight float64
 	// FactoredRows counts the rows that the deviations and LeaveOut rest on.
 	FactoredRows int
 	Inputs       []Input
@@ -30,19 +30,26 @@ type Input struct {
 
 // Report describes the fit.
 func (p *Process) Report() Report {
-	m := p.members[floats.MaxIdx(p.weights)]
+	m := p.described
 	deviation := func(share float64) float64 { return p.Span * math.Sqrt(m.amplitude*share) }
 	noises := m.noises()
 	counts := make([]int, 1+len(p.Columns))
 	for _, o := range p.sample.observed {
 		counts[o.Entry]++
 	}
+	leader := best(p.members)
+	floor := p.Span * math.Sqrt(leader.amplitude*leader.valueFloor)
 	report := Report{
 		Family:       m.family,
-		Noise:        deviation(max(noises[0], m.valueFloor)),
-		NoiseFloor:   deviation(m.valueFloor),
+		Noise:        max(deviation(noises[0]), floor),
+		NoiseFloor:   floor,
 		FactoredRows: len(p.part),
 		Inputs:       slices.Repeat([]Input{{Length: math.NaN(), Warp: math.NaN(), Noise: math.NaN()}}, p.Width),
+	}
+	for k, member := range p.members {
+		if member.frame != nil {
+			report.RotatedWeight += p.weights[k]
+		}
 	}
 	for at, column := range p.Columns {
 		input := &report.Inputs[column]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
+	"github.com/boundlab/boundlab/stages/numeric/data"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
@@ -35,6 +36,29 @@ func (s *sample) pick(rows []int) *sample {
 }
 
 func (s *sample) hasDerivatives() bool { return len(s.observed) > s.z.Rows }
+
+// hasWholeGradients reports whether each row has all its derivatives or none, and some row has them.
+func (s *sample) hasWholeGradients() bool {
+	isPartial := func(count int) bool { return count > 0 && count < s.z.Cols }
+	return s.hasDerivatives() && !slices.ContainsFunc(s.derivativesByRow(), isPartial)
+}
+
+// probes returns points at which a user might ask for a prediction. Each is a row, moved by half the difference of two
+// others, and kept within the ranges. So inputs that go together in the rows do so in the probes too.
+func (s *sample) probes() matrix {
+	const count = 64
+	rng := data.Random("probes", 0, 0)
+	anyRow := func() []float64 { return s.z.Row(rng.IntN(s.z.Rows)) }
+	probes := linalg.New[float64](count, s.z.Cols)
+	order := rng.Perm(s.z.Rows)
+	for i := range count {
+		row, from, to := s.z.Row(order[i%len(order)]), anyRow(), anyRow()
+		for m := range row {
+			probes.Row(i)[m] = min(max(row[m]+(to[m]-from[m])/2, -0.5), 0.5)
+		}
+	}
+	return probes
+}
 
 // isClipped reports whether three rows or more tie for the least or for the greatest value.
 func (s *sample) isClipped() bool {

@@ -8,7 +8,7 @@ import (
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
 
-// families are tried from the smoothest on, each from where the last one ended, until one does worse.
+// families go from the smoothest to the roughest.
 var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
 
 const (
@@ -44,34 +44,106 @@ type tuner struct {
 	straight bool
 }
 
-// tune returns a fit to the sample for each family that is worth one, at its most probable parameters.
-func tune(par linalg.Parallel, s *sample) ([]*member, error) {
-	t := tuner{par: par, sample: s, family: families[0]}
-	found, first, err := t.chooseWarps(t.explore())
+// A tuned is a member with the search that found it, from which others may go on.
+type tuned struct {
+	*member
+	tuner tuner
+	found search
+}
+
+// tune returns the fits to a sample that are worth blending, each at its most probable parameters.
+// The Gaussian kernel is tried with warps and without. The better leads to rougher kernels, and to a frame.
+func tune(par linalg.Parallel, s *sample, mayRotate bool) (members []*member, err error) {
+	smooth, err := tuner{par: par, sample: s, family: families[0]}.tuneWarps()
 	if err != nil {
 		return nil, err
 	}
-	members := []*member{first}
-	for _, family := range families[1:] {
-		t.family = family
-		found = found.minimize(t.loss(), t.tolerance())
-		m, err := t.member(found)
+	for _, fit := range smooth {
+		members = append(members, fit.member)
+	}
+	for _, fit := range smooth {
+		rougher, err := fit.roughen()
 		if err != nil {
 			return nil, err
 		}
-		last := members[len(members)-1]
-		members = append(members, m)
-		if m.merit() < last.merit() {
+		members = append(members, rougher...)
+		if rougher[0].totalError > fit.totalError { // The function is smooth, so the other fit would gain no more.
 			break
 		}
+	}
+	if !mayRotate {
+		return members, nil
+	}
+	if rotated := smooth[0].rotate(); rotated != nil {
+		members = append(members, rotated)
 	}
 	return members, nil
 }
 
+// tuneWarps returns those of the fits with warps and without that are worth keeping, the better first.
+func (t tuner) tuneWarps() ([]tuned, error) {
+	warped, err := t.fit(t.explore())
+	if err != nil {
+		return nil, err
+	}
+	// On many numbers a second search is costly, and warps seldom follow chance.
+	if len(t.sample.observed) >= manyNumbers && !warped.hasExtremeWarp() {
+		return []tuned{warped}, nil
+	}
+	t.straight = true
+	straight, _ := t.fit(t.explore())
+	switch {
+	case straight.member == nil:
+		return []tuned{warped}, nil
+	case warped.hasExtremeWarp() && straight.valueError < warped.valueError:
+		// Where many values tie at one end, as clipped ones do, the likelihood gains from any bend however steep.
+		return []tuned{straight}, nil
+	case straight.merit() > warped.merit():
+		return []tuned{straight, warped}, nil
+	}
+	return []tuned{warped, straight}, nil
+}
+
+// roughen tunes each rougher family from where the last one ended, until one does worse.
+func (earlier tuned) roughen() (members []*member, err error) {
+	t, last := earlier.tuner, earlier
+	for _, t.family = range families[1:] {
+		next, err := t.fit(last.found.minimize(t.loss(), t.tolerance()))
+		if err != nil {
+			return nil, err
+		}
+		if !next.hasExtremeWarp() { // Its likelihood may come from ties.
+			next.roughGain = 2 * (earlier.loss - next.loss) / float64(len(t.sample.observed))
+		}
+		members = append(members, next.member)
+		if next.merit() < last.merit() {
+			break
+		}
+		last = next
+	}
+	return members, nil
+}
+
+// rotate tunes the same kernel again in a frame, with the inputs' warps as they are. It returns nil if there is none.
+func (earlier tuned) rotate() *member {
+	f := newFrame(earlier.posterior)
+	if f == nil {
+		return nil
+	}
+	t := earlier.tuner
+	guess := t.inverseCurvatures()
+	clear(guess.warps()[1:])
+	t.sample = f.sample(t.sample)
+	found := newSearch(f.start(), guess).minimize(t.loss(), t.tolerance())
+	m, _ := newMember(t.par, prior{family: t.family, parameters: found.x}, f, earlier.tuner.sample)
+	return m
+}
+
 func (t tuner) tolerance() float64 { return tolerancePerNumber * float64(len(t.sample.observed)) }
 
-func (t tuner) member(found search) (*member, error) {
-	return newMember(t.par, prior{family: t.family, parameters: found.x}, t.sample)
+func (t tuner) fit(found search) (tuned, error) {
+	m, err := newMember(t.par, prior{family: t.family, parameters: found.x}, nil, t.sample)
+	return tuned{m, t, found}, err
 }
 
 func (t tuner) loss() objective {
@@ -153,39 +225,6 @@ func (t tuner) inverseCurvatures() parameters {
 		clear(guess.warps())
 	}
 	return guess
-}
-
-// chooseWarps returns a search and its fit, or else those without warps if that fit is better.
-func (t tuner) chooseWarps(found search) (search, *member, error) {
-	warped, err := t.member(found)
-	if err != nil {
-		return found, nil, err
-	}
-	// On many numbers a second search is costly, and warps seldom follow chance.
-	if len(t.sample.observed) >= manyNumbers && !warped.hasExtremeWarp() {
-		return found, warped, nil
-	}
-	t.straight = true
-	without := t.explore()
-	straight, err := t.member(without)
-	if err == nil && warpsMislead(warped, straight) {
-		return without, straight, nil
-	}
-	return found, warped, nil
-}
-
-// warpsMislead compares fits with warps and without. Warps always raise the likelihood, yet may predict worse.
-func warpsMislead(warped, straight *member) bool {
-	// Where many values tie at one end, as clipped ones do, the likelihood gains from any bend however steep.
-	if warped.hasExtremeWarp() && straight.valueError < warped.valueError {
-		return true
-	}
-	// On few numbers warps follow chance, so each must gain 1 in the loss, as Akaike's criterion asks.
-	gain := straight.loss - warped.loss
-	if len(warped.targets) <= fewNumbers && gain < float64(len(warped.warps())) {
-		return true
-	}
-	return straight.merit() > warped.merit()
 }
 
 func (p parameters) hasExtremeWarp() bool { return math.Abs(p.warps()[0]) > extremeWarp }

@@ -77,13 +77,10 @@ func (p *pairs) allocate(memory *scratch) {
 
 // measure sets the vectors for the point u, as far as the first n observations.
 func (p *pairs) measure(u []float64, n int) {
-	squares, work := p.squares[:n], p.work[:n]
+	squares := p.squares[:n]
 	clear(squares)
 	for m, x := range u {
-		toward := p.toward.Row(m)[:n]
-		linalg.Shift(toward, p.coordinates.Row(m), -x)
-		linalg.Mul(work, toward, toward)
-		linalg.Add(squares, squares, work)
+		linalg.ShiftAndSquare(p.toward.Row(m)[:n], squares, p.coordinates.Row(m), -x)
 	}
 	k0, k1, k2 := p.k[0].Data[:n], p.k[1].Data[:n], p.k[2].Data[:n]
 	copy(k0, squares)
