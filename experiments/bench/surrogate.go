@@ -24,9 +24,11 @@ var formulas = []struct {
 	{"corner_peak", 30}, {"product_peak", 40}, {"steel_column", 30},
 	{"himmelblau", 15}, {"beale", 25}, {"cheng_sandu", 10}, {"peaks", 30}, {"spring", 15}, {"impedance", 30},
 	{"oscillatory", 40}, {"zakharov", 20},
-	// These are held out: no choice in the method has seen our results on them.
 	{"three_hump", 20}, {"dixon_price", 30}, {"gaussian_peak", 30}, {"phase", 40}, {"roof_truss", 30}, {"levy", 40},
 	{"spill", 30}, {"projectile", 20}, {"powell", 30}, {"i_beam", 30}, {"alpine", 25}, {"muller_brown", 30},
+	// These are held out: no choice in the method has seen our results on them.
+	{"reactor", 30}, {"exchanger", 30}, {"mount", 40}, {"trimer", 30}, {"crank", 40}, {"antennas", 40},
+	{"henon_heiles", 10}, {"bohachevsky", 40}, {"channel", 30}, {"gas", 30}, {"ringing", 30}, {"laminate", 40},
 }
 
 // designs is how many sets of training rows a formula is raced on.

@@ -280,6 +280,88 @@ def muller_brown(x: np.ndarray) -> np.ndarray:
     return depths @ exp(a * across**2 + b * across * up + c * up**2)
 
 
+def reactor(x: np.ndarray) -> np.ndarray:
+    """The yield of B in a stirred tank, where A turns to B and B to C, each at an Arrhenius rate."""
+    temperature, time, first_energy, second_energy = x
+    first = time * exp(first_energy * (1 / 350 - 1 / temperature))
+    second = 0.3 * time * exp(second_energy * (1 / 350 - 1 / temperature))
+    return first / ((1 + first) * (1 + second))
+
+
+def exchanger(x: np.ndarray) -> np.ndarray:
+    """The heat that a counterflow exchanger moves."""
+    conductance, lesser_flow, greater_flow, difference = x
+    ratio = lesser_flow / greater_flow
+    decay = exp(-conductance / lesser_flow * (1 - ratio))
+    return lesser_flow * difference * (1 - decay) / (1 - ratio * decay)
+
+
+def mount(x: np.ndarray) -> np.ndarray:
+    """The share of a shaking that a damped spring passes on, around its resonance."""
+    frequency, natural, damping = x
+    ratio = frequency / natural
+    friction = (2 * damping * ratio) ** 2
+    return sqrt((1 + friction) / ((1 - ratio**2) ** 2 + friction))
+
+
+def trimer(x: np.ndarray) -> np.ndarray:
+    """The energy of three atoms with Morse's potential between each two."""
+    first, second, angle = x
+    third = sqrt(first**2 + second**2 - 2 * first * second * cos(angle))
+    return ((1 - exp(1.5 * (1 - np.array([first, second, third])))) ** 2).sum(0)
+
+
+def crank(x: np.ndarray) -> np.ndarray:
+    """The acceleration of the piston of a slider and crank."""
+    angle, radius, rod, speed = x
+    return -radius * speed**2 * (cos(angle) + radius / rod * cos(2 * angle))
+
+
+def antennas(x: np.ndarray) -> np.ndarray:
+    """The power that three antennas in a row send in one direction."""
+    direction, spacing, lag = x
+    return (1 + 2 * cos(2 * pi * spacing * cos(direction) + lag)) ** 2
+
+
+def henon_heiles(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return (a**2 + b**2) / 2 + a**2 * b - b**3 / 3
+
+
+def bohachevsky(x: np.ndarray) -> np.ndarray:
+    a, b = x
+    return a**2 + 2 * b**2 - 0.3 * cos(3 * pi * a) - 0.4 * cos(4 * pi * b) + 0.7
+
+
+def channel(x: np.ndarray) -> np.ndarray:
+    """Manning's flow in a channel with sloping banks."""
+    depth, breadth, bank, slope, roughness = x
+    area = depth * (breadth + bank * depth)
+    perimeter = breadth + 2 * depth * sqrt(1 + bank**2)
+    return area * (area / perimeter) ** (2 / 3) * sqrt(slope) / roughness
+
+
+def gas(x: np.ndarray) -> np.ndarray:
+    """The pressure of a gas, by Redlich and Kwong."""
+    temperature, volume, attraction, size = x
+    return 8.314 * temperature / (volume - size) - attraction / (sqrt(temperature) * volume * (volume + size))
+
+
+def ringing(x: np.ndarray) -> np.ndarray:
+    """A damped oscillator's answer to a step."""
+    time, natural, damping = x
+    root = sqrt(1 - damping**2)
+    phase = natural * root * time
+    return 1 - exp(-damping * natural * time) * (cos(phase) + damping / root * sin(phase))
+
+
+def laminate(x: np.ndarray) -> np.ndarray:
+    """The stiffness of a ply of fibres, at an angle to them."""
+    angle, along, across, shear, poisson = x
+    c, s = cos(angle) ** 2, sin(angle) ** 2
+    return 1 / (c**2 / along + s**2 / across + (1 / shear - 2 * poisson / along) * c * s)
+
+
 # Each formula, with the lowest and highest value of each input.
 FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
     "borehole": (
@@ -340,6 +422,18 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
     "i_beam": (i_beam, [20, 10, 0.9, 0.9], [80, 50, 5, 5]),
     "alpine": (alpine, [0.5, 0.5], [10, 10]),
     "muller_brown": (muller_brown, [-1.5, -0.5], [1.2, 2]),
+    "reactor": (reactor, [320, 0.5, 4000, 6000], [400, 5, 7000, 10000]),
+    "exchanger": (exchanger, [500, 400, 1200, 20], [4000, 1000, 3000, 80]),
+    "mount": (mount, [5, 10, 0.15], [30, 20, 0.6]),
+    "trimer": (trimer, [0.8, 0.8, 0.9], [2, 2, 3]),
+    "crank": (crank, [0, 0.03, 0.12, 100], [2 * pi, 0.06, 0.2, 600]),
+    "antennas": (antennas, [0, 0.25, -1], [pi / 2, 0.75, 1]),
+    "henon_heiles": (henon_heiles, [-1, -1], [1, 1]),
+    "bohachevsky": (bohachevsky, [-1, -1], [1, 1]),
+    "channel": (channel, [0.3, 1, 0.5, 5e-4, 0.012], [3, 10, 3, 1e-2, 0.04]),
+    "gas": (gas, [300, 1.5e-4, 3, 2e-5], [600, 1e-3, 7, 4e-5]),
+    "ringing": (ringing, [0, 2, 0.1], [3, 4, 0.7]),
+    "laminate": (laminate, [0, 100, 7, 4, 0.25], [pi / 2, 180, 12, 8, 0.35]),
 }
 
 

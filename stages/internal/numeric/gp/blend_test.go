@@ -85,3 +85,30 @@ func TestTheBlendIsCalibratedOnItsOwnErrors(t *testing.T) {
 		t.Errorf("the mean squared standardized error of %d members is %g", len(p.members), got)
 	}
 }
+
+// worstError is the largest test error over some designs of 40 rows.
+func worstError(t *testing.T, f func(a, b float64) float64) (worst float64) {
+	t.Helper()
+	tests, truths := square(0, 200, f)
+	for seed := range uint64(6) {
+		x, targets := square(1+seed, 40, f)
+		means := mustFit(t, x, targets, Defaults).Predict(tests).Means
+		worst = max(worst, *rkhs.RMSE(means, truths, 0, 1))
+	}
+	return worst
+}
+
+// A ripple that the rows cannot resolve is noise. The values are still good, and so is the other input's derivative.
+func TestARippleInOneInputCostsLittleMoreThanItself(t *testing.T) {
+	for name, ripple := range map[string]struct{ height, frequency float64 }{
+		"slopes as large as the trend's": {0.01, 400},
+		"slopes that drown all others":   {0.1, 400},
+	} {
+		f := func(a, b float64) float64 {
+			return (1+a*a)*math.Sin(16*a) + b*b + ripple.height*math.Sin(ripple.frequency*b)
+		}
+		if got := worstError(t, f) / ripple.height; got > 1.5 {
+			t.Errorf("%s: the error is %g times the ripple's height", name, got)
+		}
+	}
+}

@@ -31,35 +31,6 @@ func (p parameters) inputBend(m int) bend  { return newBend(p.warps()[1+m]) }
 
 func (p parameters) isWarped() bool { return floats.Norm(p.warps(), 1) > 0 }
 
-// The parameters' priors are normal. A length is expected near e times its input's range, give or take
-// a factor of twenty. Warps stay near zero unless the data ask for them.
-const (
-	lengthMean         = 1
-	lengthDeviation    = 3
-	inputWarpDeviation = 0.5
-	valueWarpDeviation = 1
-)
-
-// penalty returns the negative log of the parameters' prior, and its gradient. A noise is free above the floor.
-// Below it the likelihood is flat, and a noise that had drifted far would never come back for the next kernel.
-func (p prior) penalty() (penalty float64, gradient parameters) {
-	normal := func(excess, deviation float64) (slope float64) {
-		slope = excess / (deviation * deviation)
-		penalty += slope * excess / 2
-		return slope
-	}
-	gradient = make(parameters, len(p.parameters))
-	gradient.warps()[0] = normal(p.warps()[0], valueWarpDeviation)
-	for m := range p.inputs() {
-		gradient.logLengths()[m] = normal(p.logLengths()[m]-lengthMean, lengthDeviation)
-		gradient.warps()[1+m] = normal(p.warps()[1+m], inputWarpDeviation)
-	}
-	for entry, logNoise := range p.logNoises() {
-		gradient.logNoises()[entry] = normal(min(0, logNoise-math.Log(p.floor)), 1)
-	}
-	return penalty, gradient
-}
-
 // coordinates returns the kernel's coordinates u of scaled inputs z, which are bent and divided by their lengths.
 // It also returns the stretch du/dz.
 func (p parameters) coordinates(z matrix) (u, stretch matrix) {

@@ -41,7 +41,7 @@ func (p prior) condition(par linalg.Parallel, on *sample, lower matrix) *posteri
 	post.alpha = solve(lower, centred)
 	post.amplitude = floats.Dot(post.alpha, centred) / freedom
 
-	penalty, _ := p.penalty()
+	penalty, _ := post.penalty()
 	post.loss = (freedom*math.Log(post.amplitude)+math.Log(post.meanPrecision))/2 - post.logJacobian + penalty
 	for q := range lower.Rows {
 		post.loss += math.Log(lower.Row(q)[q])

@@ -47,10 +47,13 @@ func TestTheLossGradientAgreesWithFiniteDifferences(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	whole := awkwardSample(rng)
 	for _, family := range families {
-		for trial, s := range []*sample{whole, whole.values(), whole} {
+		for trial, s := range []*sample{whole, whole.values(), whole, whole} {
 			p := randomPrior(rng, family)
-			if trial == 2 {
+			switch trial {
+			case 2:
 				clear(p.warps())
+			case 3: // Long lengths leave too little signal for the noises.
+				floats.AddConst(4.5, p.logLengths())
 			}
 			want := fd.Gradient(nil, func(x []float64) float64 { return conditioned(prior{family, x, p.floor}, s).loss },
 				slices.Clone(p.parameters), &fd.Settings{Formula: fd.Central, Step: 1e-5})

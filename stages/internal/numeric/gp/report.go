@@ -33,10 +33,7 @@ func (p *Process) Report() Report {
 	m := p.described
 	deviation := func(share float64) float64 { return p.Span * math.Sqrt(m.amplitude*share) }
 	noises := m.noises()
-	counts := make([]int, 1+len(p.Columns))
-	for _, o := range p.sample.observed {
-		counts[o.Entry]++
-	}
+	counts := p.sample.derivativesByInput()
 	leader := best(p.members)
 	floor := p.Span * math.Sqrt(leader.amplitude*leader.valueFloor)
 	report := Report{
@@ -55,7 +52,7 @@ func (p *Process) Report() Report {
 		input := &report.Inputs[column]
 		input.Length = p.Spans[at] * math.Exp(m.logLengths()[at])
 		input.Warp = m.warps()[1+at]
-		input.Derivatives = counts[1+at]
+		input.Derivatives = counts[at]
 		if input.Derivatives > 0 {
 			input.Noise = deviation(noises[1+at]) / p.Spans[at]
 		}

@@ -37,6 +37,15 @@ func (s *sample) pick(rows []int) *sample {
 
 func (s *sample) hasDerivatives() bool { return len(s.observed) > s.z.Rows }
 
+// derivativesByInput counts those that were observed.
+func (s *sample) derivativesByInput() []int {
+	counts := make([]int, 1+s.z.Cols)
+	for _, o := range s.observed {
+		counts[o.Entry]++
+	}
+	return counts[1:]
+}
+
 // hasWholeGradients reports whether each row has all its derivatives or none, and some row has them.
 func (s *sample) hasWholeGradients() bool {
 	isPartial := func(count int) bool { return count > 0 && count < s.z.Cols }

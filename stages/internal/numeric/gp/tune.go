@@ -2,7 +2,6 @@ package gp
 
 import (
 	"math"
-	"slices"
 
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
@@ -14,26 +13,10 @@ var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
 const (
 	// A search ends when its steps gain less than this in the loss, for each number. That is 0.4% in a variance.
 	tolerancePerNumber = 0.002
-	// A search that another follows ends much sooner.
-	roughTolerance = 10
-
-	// fewNumbers is the size up to which a sample has many local optima, and further searches cost little.
-	fewNumbers = 150
-	// From manyNumbers on, a search on a third of them goes ahead, at a small share of the cost.
-	manyNumbers = 450
-	// A noise above this may be a ripple that the third was too sparse to show.
-	suspectLogNoise = -7
-
-	// Searches start from a fifth of the range and a noise of under 1% of the deviation, or from the range and 14%.
-	shortLogLength                = -1.7
-	slightLogNoise, clearLogNoise = -10, -4
 
 	// extremeWarp makes the bend 50 times as steep at one end of the values as at the other.
 	extremeWarp = 4
 )
-
-// A start is one length for all inputs, and one noise for all numbers.
-type start struct{ logLength, logNoise float64 }
 
 // A tuner searches for the parameters of one family on one sample.
 type tuner struct {
@@ -156,63 +139,6 @@ func (t tuner) loss() objective {
 		}
 		return post.loss, func() []float64 { return post.gradient(t.par) }
 	}
-}
-
-// explore searches with nothing known of the parameters. From long lengths it may settle on a trend and call the rest
-// noise, so it comes from short ones. From there it may take noise for ripples, unless many derivatives show which.
-func (t tuner) explore() search {
-	s, numbers := t.sample, len(t.sample.observed)
-	// Rows lie further apart the more inputs they have.
-	exact := start{logLength: shortLogLength + math.Log(float64(s.z.Cols))/2, logNoise: slightLogNoise}
-	noisy := start{logLength: 0, logNoise: clearLogNoise}
-	if numbers < manyNumbers {
-		found := t.descend(exact)
-		hasFewDerivatives := numbers < 2*s.z.Rows
-		if numbers <= fewNumbers || hasFewDerivatives {
-			return better(found, t.descend(noisy))
-		}
-		return found
-	}
-	onPart := t
-	onPart.sample, _ = s.part(numbers / 3)
-	ahead := onPart.explore()
-	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3) // The curvature grows with the numbers.
-	found := ahead.minimize(t.loss(), t.tolerance())
-	noisiest := slices.Max(parameters(found.x).logNoises())
-	if math.IsInf(found.value, 1) || noisiest > suspectLogNoise {
-		return better(found, t.descend(exact))
-	}
-	return found
-}
-
-// better prefers the first search, unless the second has ended clearly lower.
-func better(first, second search) search {
-	if second.value < first.value-roughness {
-		return second
-	}
-	return first
-}
-
-// descend searches from a start. At first the noises can only move together.
-// Free all along, one input's would often grow until its derivatives counted for nothing, and stay there.
-func (t tuner) descend(from start) search {
-	const stiffness = 3 // The noises' common move is this much more cautious than the mean of their own.
-	loss, guess := t.loss(), t.inverseCurvatures()
-	found := newSearch(newParameters(t.sample.z.Cols, from.logLength, 0, from.logNoise), guess)
-
-	// Noises move together while their block of the inverse Hessian has equal entries.
-	first, entries := len(guess)-len(guess.logNoises()), t.sample.targets.Cols
-	ofNoises := func() matrix { return found.inverse.Block(first, first+entries, first, first+entries) }
-	together := slices.Repeat([]float64{guess[first] / float64(stiffness*entries)}, entries)
-	for entry := range entries {
-		copy(ofNoises().Row(entry), together)
-	}
-	found = found.minimize(loss, roughTolerance)
-
-	for entry := range entries {
-		ofNoises().Row(entry)[entry] += guess[first]
-	}
-	return found.minimize(loss, t.tolerance())
 }
 
 // inverseCurvatures guesses at the diagonal of the loss's inverse Hessian. The curvature grows with the numbers
