@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/version"
+	"io"
 	"io/fs"
 	"path"
 	"reflect"
@@ -62,9 +63,9 @@ func (c *Code) hash(importPath string) string {
 	}
 	sum := sha256.New()
 	for _, name := range c.Files(importPath) {
-		content, _ := fs.ReadFile(tree, name) // It is embedded.
-		fmt.Fprintf(sum, "%s %x\n", name, sha256.Sum256(content))
-		for _, imported := range importsOf(name, content) {
+		digest, imports := readSource(tree, name)
+		fmt.Fprintf(sum, "%s %x\n", name, digest)
+		for _, imported := range imports {
 			if imported != importPath { // A generator may import its package.
 				fmt.Fprintln(sum, c.Digest(imported))
 			}
@@ -73,11 +74,22 @@ func (c *Code) hash(importPath string) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// importsOf returns what a file imports, if it is Go.
-func importsOf(name string, content []byte) (paths []string) {
-	if path.Ext(name) != ".go" {
-		return nil
+// readSource returns a file's digest, and what it imports if it is Go. The file is embedded, so reading cannot fail.
+func readSource(tree fs.FS, name string) (digest []byte, imports []string) {
+	sum := sha256.New()
+	if path.Ext(name) == ".go" {
+		content, _ := fs.ReadFile(tree, name)
+		sum.Write(content)
+		return sum.Sum(nil), importsOf(name, content)
 	}
+	// Assembly and fonts are large, and a copy of them would slow every start.
+	file, _ := tree.Open(name)
+	_, _ = io.Copy(sum, file)
+	_ = file.Close()
+	return sum.Sum(nil), nil
+}
+
+func importsOf(name string, content []byte) (paths []string) {
 	const mode = parser.ImportsOnly | parser.SkipObjectResolution
 	file, _ := parser.ParseFile(token.NewFileSet(), name, content, mode) // It compiled.
 	for _, spec := range file.Imports {

@@ -102,26 +102,35 @@ func Gemm[T Float](par Parallel, alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
 	if c.Rows == 0 || c.Cols == 0 {
 		return
 	}
-	depth := evenChunk(a.Cols, blockDepth, 1)
 	rows, cols := blockShape(par, c, a.Cols)
+	if rows >= c.Rows && cols >= c.Cols { // A factorization makes many small products, and a closure allocates.
+		gemmBlock(alpha, a, b, beta, c)
+		return
+	}
 	across := ceilDiv(c.Cols, cols)
 	par.For(across*ceilDiv(c.Rows, rows), func(block int) {
 		top, left := block/across*rows, block%across*cols
 		bottom, right := min(c.Rows, top+rows), min(c.Cols, left+cols)
-		var scratch Scratch[T]
-		keep := beta
-		for from := 0; from < a.Cols; from += depth {
-			to := min(a.Cols, from+depth)
-			part := b.Block(from, to, left, right)
-			panels := part.panels()
-			if bottom-top > fewRows || !part.readable() || part.Stride*sizeOf[T]() >= farBytes {
-				panels = InPlace(&scratch, part)
-			}
-			Product(alpha, a.Block(top, bottom, from, to).Windows(), panels, keep, c.Block(top, bottom, left, right))
-			scratch.Release()
-			keep = 1
-		}
+		band, strip := a.Block(top, bottom, 0, a.Cols), b.Block(0, b.Rows, left, right)
+		gemmBlock(alpha, band, strip, beta, c.Block(top, bottom, left, right))
 	})
+}
+
+// gemmBlock is Gemm for one thread's block of c.
+func gemmBlock[T Float](alpha T, a, b Matrix[T], beta T, c Matrix[T]) {
+	var scratch Scratch[T]
+	depth := evenChunk(a.Cols, blockDepth, 1)
+	for from := 0; from < a.Cols; from += depth {
+		to := min(a.Cols, from+depth)
+		part := b.Block(from, to, 0, b.Cols)
+		panels := part.panels()
+		if c.Rows > fewRows || !part.readable() || part.Stride*sizeOf[T]() >= farBytes {
+			panels = InPlace(&scratch, part)
+		}
+		Product(alpha, a.Block(0, a.Rows, from, to).Windows(), panels, beta, c)
+		scratch.Release()
+		beta = 1
+	}
 }
 
 // blockShape cuts c into the blocks that threads take. No entry's sum depends on it.

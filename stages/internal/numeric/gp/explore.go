@@ -37,7 +37,7 @@ func (t tuner) explore() search {
 	}
 	doubting := newParameters(t.sample.z.Cols, t.shortLogLength(), 0, drowningLogNoise)
 	doubting.logNoises()[0] = valueLogNoise
-	return better(found, newSearch(doubting, t.inverseCurvatures()).minimize(t.loss(), t.tolerance()))
+	return better(found, t.minimize(newSearch(doubting, t.inverseCurvatures()), t.tolerance()))
 }
 
 // shortLogLength grows with the inputs, since rows lie further apart the more they have.
@@ -63,7 +63,7 @@ func (t tuner) trustDerivatives() search {
 	onPart.sample, _ = s.part(numbers / 3)
 	ahead := onPart.explore()
 	linalg.Scale(ahead.inverse.Data, ahead.inverse.Data, 1./3) // The curvature grows with the numbers.
-	found := ahead.minimize(t.loss(), t.tolerance())
+	found := t.minimize(ahead, t.tolerance())
 	if math.IsInf(found.value, 1) || found.noisiest() > suspectLogNoise {
 		return better(found, t.descend(exact))
 	}
@@ -82,7 +82,7 @@ func better(first, second search) search {
 // Free all along, one input's would often grow until its derivatives counted for nothing, and stay there.
 func (t tuner) descend(from start) search {
 	const stiffness = 3 // The noises' common move is this much more cautious than the mean of their own.
-	loss, guess := t.loss(), t.inverseCurvatures()
+	guess := t.inverseCurvatures()
 	found := newSearch(newParameters(t.sample.z.Cols, from.logLength, 0, from.logNoise), guess)
 
 	// Noises move together while their block of the inverse Hessian has equal entries.
@@ -92,10 +92,10 @@ func (t tuner) descend(from start) search {
 	for entry := range entries {
 		copy(ofNoises().Row(entry), together)
 	}
-	found = found.minimize(loss, roughTolerance)
+	found = t.minimize(found, roughTolerance)
 
 	for entry := range entries {
 		ofNoises().Row(entry)[entry] += guess[first]
 	}
-	return found.minimize(loss, t.tolerance())
+	return t.minimize(found, t.tolerance())
 }

@@ -91,7 +91,7 @@ func (t tuner) tuneWarps() ([]tuned, error) {
 func (earlier tuned) roughen() (members []*member, err error) {
 	t, last := earlier.tuner, earlier
 	for _, t.family = range families[1:] {
-		next, err := t.fit(last.found.minimize(t.loss(), t.tolerance()))
+		next, err := t.fit(t.minimize(last.found, t.tolerance()))
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +117,7 @@ func (earlier tuned) rotate() *member {
 	guess := t.inverseCurvatures()
 	clear(guess.warps()[1:])
 	t.sample = f.sample(t.sample)
-	found := newSearch(f.start(), guess).minimize(t.loss(), t.tolerance())
+	found := t.minimize(newSearch(f.start(), guess), t.tolerance())
 	m, _ := newMember(t.par, prior{family: t.family, parameters: found.x}, f, earlier.tuner.sample)
 	return m
 }
@@ -129,16 +129,20 @@ func (t tuner) fit(found search) (tuned, error) {
 	return tuned{m, t, found}, err
 }
 
-func (t tuner) loss() objective {
-	s := t.sample
-	lower := linalg.New[float64](len(s.observed), len(s.observed))
-	return func(x []float64) (float64, func() []float64) {
+// minimize goes on with a search of the posterior's loss.
+func (t tuner) minimize(from search, tolerance float64) search {
+	var memory scratch
+	defer memory.Release()
+	s, n := t.sample, len(t.sample.observed)
+	lower := linalg.Shape(memory.Zeros(n*n), n, n)
+	loss := func(x []float64) (float64, func() []float64) {
 		post := prior{t.family, x, s.floor()}.condition(t.par, s, lower)
 		if post == nil {
 			return math.Inf(1), nil
 		}
 		return post.loss, func() []float64 { return post.gradient(t.par) }
 	}
+	return from.minimize(loss, tolerance)
 }
 
 // inverseCurvatures guesses at the diagonal of the loss's inverse Hessian. The curvature grows with the numbers
