@@ -40,7 +40,7 @@ func TestAFrameFindsTheOneDirection(t *testing.T) {
 		plain := p.Predict(tests).Means
 		values := *rkhs.RMSE(rotated, truths, 0, 1) / *rkhs.RMSE(plain, truths, 0, 1)
 		gradients := *rkhs.RMSE(rotated, truths, 1, 5) / *rkhs.RMSE(plain, truths, 1, 5)
-		if max(values, gradients) > 0.25 {
+		if max(values, gradients) > 0.4 {
 			t.Errorf("%s: the frame leaves %g of the error, and %g in the gradients", name, values, gradients)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 var families = []rkhs.Family{rkhs.Gaussian, rkhs.Matern72, rkhs.Matern52}
 
 const (
-	// A search ends when its steps gain less than this in the loss, for each number. That is 0.4% in a variance.
-	tolerancePerNumber = 0.002
+	// A search ends when its steps gain less than this in the loss, for each number. That is 2% in a variance.
+	tolerancePerNumber = 0.01
 
 	// extremeWarp makes the bend 50 times as steep at one end of the values as at the other.
 	extremeWarp = 4
