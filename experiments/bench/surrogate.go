@@ -26,9 +26,11 @@ var formulas = []struct {
 	{"oscillatory", 40}, {"zakharov", 20},
 	{"three_hump", 20}, {"dixon_price", 30}, {"gaussian_peak", 30}, {"phase", 40}, {"roof_truss", 30}, {"levy", 40},
 	{"spill", 30}, {"projectile", 20}, {"powell", 30}, {"i_beam", 30}, {"alpine", 25}, {"muller_brown", 30},
-	// These are held out: no choice in the method has seen our results on them.
 	{"reactor", 30}, {"exchanger", 30}, {"mount", 40}, {"trimer", 30}, {"crank", 40}, {"antennas", 40},
 	{"henon_heiles", 10}, {"bohachevsky", 40}, {"channel", 30}, {"gas", 30}, {"ringing", 30}, {"laminate", 40},
+	// These are held out: no choice in the method has seen our results on them.
+	{"landau", 25}, {"bridge", 30}, {"fin", 30}, {"hohmann", 15}, {"solar_cell", 30}, {"pipe", 40}, {"fresnel", 15},
+	{"film", 50}, {"footing", 30}, {"torsion", 40}, {"enzyme", 40}, {"dipoles", 50},
 }
 
 // designs is how many sets of training rows a formula is raced on.

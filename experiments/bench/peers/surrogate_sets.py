@@ -362,6 +362,86 @@ def laminate(x: np.ndarray) -> np.ndarray:
     return 1 / (c**2 / along + s**2 / across + (1 / shear - 2 * poisson / along) * c * s)
 
 
+def landau(x: np.ndarray) -> np.ndarray:
+    """The free energy of two coupled order parameters."""
+    a, b, temperature = x
+    square = a**2 + b**2
+    return temperature * square + square**2 + 2 * a**2 * b**2
+
+
+def bridge(x: np.ndarray) -> np.ndarray:
+    """The deflection of a simply supported beam under a load at one place."""
+    load, place, length, stiffness = x
+    return load * place**2 * (length - place) ** 2 / (3 * stiffness * length)
+
+
+def fin(x: np.ndarray) -> np.ndarray:
+    """The heat that a pin sheds for each kelvin."""
+    transfer, conductivity, diameter, length = x
+    rate = sqrt(4 * transfer / (conductivity * diameter))
+    return conductivity * pi * diameter**2 / 4 * rate * np.tanh(rate * length)
+
+
+def hohmann(x: np.ndarray) -> np.ndarray:
+    """The change of speed that takes a craft from one circular orbit to another."""
+    inner, outer = x
+    leaving = (sqrt(2 * outer / (inner + outer)) - 1) / sqrt(inner)
+    arriving = (1 - sqrt(2 * inner / (inner + outer))) / sqrt(outer)
+    return leaving + arriving
+
+
+def solar_cell(x: np.ndarray) -> np.ndarray:
+    """The power of an ideal diode in the light."""
+    voltage, light, temperature = x
+    return voltage * (light - 1e-7 * (exp(voltage * 11604 / (1.3 * temperature)) - 1))
+
+
+def pipe(x: np.ndarray) -> np.ndarray:
+    """The loss of pressure along a pipe, by Haaland's friction factor."""
+    speed, diameter, length, roughness, viscosity = x
+    inverse_root = -1.8 * np.log10((roughness / diameter / 3.7) ** 1.11 + 6.9 * viscosity / (speed * diameter))
+    return 500 * speed**2 * length / diameter / inverse_root**2
+
+
+def fresnel(x: np.ndarray) -> np.ndarray:
+    """The share of light that glass reflects, when it is polarized in the plane of incidence."""
+    angle, index = x
+    inside = sqrt(1 - (sin(angle) / index) ** 2)
+    return ((index * cos(angle) - inside) / (index * cos(angle) + inside)) ** 2
+
+
+def film(x: np.ndarray) -> np.ndarray:
+    """The share of light that a thin film lets through."""
+    thickness, wavelength, index = x
+    finesse = ((index**2 - 1) / (2 * index)) ** 2
+    return 1 / (1 + finesse * sin(2 * pi * index * thickness / wavelength) ** 2)
+
+
+def footing(x: np.ndarray) -> np.ndarray:
+    """The pressure that soil bears under a strip."""
+    friction, cohesion, depth, breadth = x
+    slope = np.tan(friction)
+    factor = exp(pi * slope) * np.tan(pi / 4 + friction / 2) ** 2
+    return cohesion * (factor - 1) / slope + 18 * depth * factor + 18 * breadth * (factor + 1) * slope
+
+
+def torsion(x: np.ndarray) -> np.ndarray:
+    """The energy of a chain with two bonds that turn."""
+    return (1.7 * cos(x) - 0.3 * cos(2 * x) + 1.6 * cos(3 * x)).sum(0) + 0.8 * sin(x).prod(0)
+
+
+def enzyme(x: np.ndarray) -> np.ndarray:
+    """The rate of an enzyme with a competing inhibitor."""
+    substrate, inhibitor, fastest, affinity, inhibition = x
+    return fastest * substrate / (affinity * (1 + inhibitor / inhibition) + substrate)
+
+
+def dipoles(x: np.ndarray) -> np.ndarray:
+    """The energy of two dipoles."""
+    distance, first, second, twist = x
+    return (sin(first) * sin(second) * cos(twist) - 2 * cos(first) * cos(second)) / distance**3
+
+
 # Each formula, with the lowest and highest value of each input.
 FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[float]]] = {
     "borehole": (
@@ -434,6 +514,18 @@ FORMULAS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], list[float], list[
     "gas": (gas, [300, 1.5e-4, 3, 2e-5], [600, 1e-3, 7, 4e-5]),
     "ringing": (ringing, [0, 2, 0.1], [3, 4, 0.7]),
     "laminate": (laminate, [0, 100, 7, 4, 0.25], [pi / 2, 180, 12, 8, 0.35]),
+    "landau": (landau, [-1, -1, -2], [1, 1, 1]),
+    "bridge": (bridge, [1e3, 0.5, 5, 2e6], [1e4, 4.5, 8, 8e6]),
+    "fin": (fin, [10, 20, 0.002, 0.01], [200, 400, 0.01, 0.1]),
+    "hohmann": (hohmann, [1, 2], [1.5, 30]),
+    "solar_cell": (solar_cell, [0, 1, 280], [0.55, 8, 340]),
+    "pipe": (pipe, [0.5, 0.02, 10, 1e-5, 5e-7], [4, 0.3, 100, 1e-3, 2e-6]),
+    "fresnel": (fresnel, [0, 1.3], [1.5, 2.5]),
+    "film": (film, [50, 400, 1.4], [250, 700, 2.4]),
+    "footing": (footing, [0.3, 0, 0.5, 1], [0.7, 50, 3, 4]),
+    "torsion": (torsion, [-pi, -pi], [pi, pi]),
+    "enzyme": (enzyme, [0.1, 0, 1, 0.5, 0.5], [10, 5, 3, 3, 3]),
+    "dipoles": (dipoles, [1, 0, 0, 0], [2, pi, pi, pi]),
 }
 
 

@@ -78,7 +78,7 @@ func (s *sample) isClipped() bool {
 
 // floor is the least noise that stands clear of rounding, which grows with the values since their kernels are alike.
 func (s *sample) floor() float64 {
-	const rounding, fewestRows = 1e-16, 100 // Fewer rows would leave no margin over one entry's rounding.
+	const rounding, fewestRows = 1e-16, 10 // Fewer rows would leave no margin over one entry's rounding.
 	return rounding * float64(max(fewestRows, s.z.Rows))
 }
 

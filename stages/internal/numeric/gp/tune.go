@@ -3,6 +3,8 @@ package gp
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boundlab/boundlab/stages/internal/numeric/rkhs"
 	"github.com/boundlab/boundlab/stages/numeric/linalg"
 )
@@ -16,6 +18,8 @@ const (
 
 	// extremeWarp makes the bend 50 times as steep at one end of the values as at the other.
 	extremeWarp = 4
+	// strongWarps is a norm of all the warps, and closeError the square of 1% of the values' range.
+	strongWarps, closeError = 1, 1e-4
 )
 
 // A tuner searches for the parameters of one family on one sample.
@@ -69,8 +73,7 @@ func (t tuner) tuneWarps() ([]tuned, error) {
 	if err != nil {
 		return nil, err
 	}
-	// On many numbers a second search is costly, and warps seldom follow chance.
-	if len(t.sample.observed) >= manyNumbers && !warped.hasExtremeWarp() {
+	if warped.hasSureWarps() {
 		return []tuned{warped}, nil
 	}
 	t.straight = true
@@ -85,6 +88,14 @@ func (t tuner) tuneWarps() ([]tuned, error) {
 		return []tuned{straight, warped}, nil
 	}
 	return []tuned{warped, straight}, nil
+}
+
+// hasSureWarps reports whether a second search, which is costly on many numbers, may be left out.
+// There warps seldom follow chance. On fewer numbers they must also be strong, and fit closely.
+func (m *member) hasSureWarps() bool {
+	numbers := len(m.sample.observed)
+	fitsClosely := floats.Norm(m.warps(), 2) > strongWarps && m.totalError < closeError
+	return !m.hasExtremeWarp() && (numbers >= manyNumbers || numbers > fewNumbers && fitsClosely)
 }
 
 // roughen tunes each rougher family from where the last one ended, until one does worse.
