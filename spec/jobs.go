@@ -3,8 +3,9 @@ package spec
 // A large sweep does not keep its jobs, which would take more memory than their rows. It keeps each one's cell and
 // inputs, and decodes the rest again when it is asked for.
 
-// fewJobs is the most that a stage keeps regardless. Their parameters may serve thousands of later jobs.
-const fewJobs = 256
+// fewJobs is the most that a stage keeps regardless. They take about 2 MB, and decoding them again would slow a run
+// from the cache by a tenth.
+const fewJobs = 8192
 
 // A Place names one job of a stage, by its index in sweep order.
 type Place struct {
