@@ -90,7 +90,7 @@ func zeroCost(b *bench) {
 	b.report(lap{"of 30 cells", "PyTorch", ours, its})
 }
 
-// zeroCostMemory shows what a run keeps for each cell. A network of the usual size would hide that, and take an hour.
+// zeroCostMemory shows what a run keeps for each cell. A network of the usual size would hide that.
 func zeroCostMemory(b *bench) {
 	tiny := []string{
 		"models.net.cells=1", "models.net.channels=2", "bounds.scores.batch=2", "bounds.scores.shape=[3, 8, 8]",
