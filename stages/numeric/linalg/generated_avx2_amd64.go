@@ -6,6 +6,7 @@ func installAVX2(set *kernelSet) {
 	set.single.dense = denseAVX2x32
 	set.single.pack = packAVX2x32
 	set.single.sparse = sparseAVX2x32
+	set.single.scatter = scatterAVX2x32
 	set.single.transpose = transposeAVX2x32
 	set.single.mark = markAVX2x32
 	set.single.fromBytes = fromBytesAVX2x32
@@ -63,6 +64,7 @@ func installAVX2(set *kernelSet) {
 	set.double.dense = denseAVX2x64
 	set.double.pack = packAVX2x64
 	set.double.sparse = sparseAVX2x64
+	set.double.scatter = scatterAVX2x64
 	set.double.transpose = transposeAVX2x64
 	set.double.mark = markAVX2x64
 	set.double.fromBytes = fromBytesAVX2x64
@@ -127,6 +129,9 @@ func packAVX2x32(panel, from []float32, cols, stride int)
 
 //go:noescape
 func sparseAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
+
+//go:noescape
+func scatterAVX2x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func transposeAVX2x32(to, from []float32, rows, cols, toStride, fromStride int)
@@ -298,6 +303,9 @@ func packAVX2x64(panel, from []float64, cols, stride int)
 
 //go:noescape
 func sparseAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
+
+//go:noescape
+func scatterAVX2x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func transposeAVX2x64(to, from []float64, rows, cols, toStride, fromStride int)

@@ -6,6 +6,7 @@ func installAVX512(set *kernelSet) {
 	set.single.dense = denseAVX512x32
 	set.single.pack = packAVX512x32
 	set.single.sparse = sparseAVX512x32
+	set.single.scatter = scatterAVX512x32
 	set.single.transpose = transposeAVX512x32
 	set.single.mark = markAVX512x32
 	set.single.fromBytes = fromBytesAVX512x32
@@ -63,6 +64,7 @@ func installAVX512(set *kernelSet) {
 	set.double.dense = denseAVX512x64
 	set.double.pack = packAVX512x64
 	set.double.sparse = sparseAVX512x64
+	set.double.scatter = scatterAVX512x64
 	set.double.transpose = transposeAVX512x64
 	set.double.mark = markAVX512x64
 	set.double.fromBytes = fromBytesAVX512x64
@@ -127,6 +129,9 @@ func packAVX512x32(panel, from []float32, cols, stride int)
 
 //go:noescape
 func sparseAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
+
+//go:noescape
+func scatterAVX512x32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func transposeAVX512x32(to, from []float32, rows, cols, toStride, fromStride int)
@@ -298,6 +303,9 @@ func packAVX512x64(panel, from []float64, cols, stride int)
 
 //go:noescape
 func sparseAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
+
+//go:noescape
+func scatterAVX512x64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func transposeAVX512x64(to, from []float64, rows, cols, toStride, fromStride int)

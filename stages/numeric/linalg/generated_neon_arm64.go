@@ -5,6 +5,7 @@ package linalg
 func installNEON(set *kernelSet) {
 	set.single.dense = denseNEONx32
 	set.single.sparse = sparseNEONx32
+	set.single.scatter = scatterNEONx32
 	set.single.axpy = axpyNEONx32
 	set.single.scale = scaleNEONx32
 	set.single.add = addNEONx32
@@ -58,6 +59,7 @@ func installNEON(set *kernelSet) {
 	set.single.routeToFour = routeToFourNEONx32
 	set.double.dense = denseNEONx64
 	set.double.sparse = sparseNEONx64
+	set.double.scatter = scatterNEONx64
 	set.double.axpy = axpyNEONx64
 	set.double.scale = scaleNEONx64
 	set.double.add = addNEONx64
@@ -116,6 +118,9 @@ func denseNEONx32(a, b, c, d []float32, starts []int, s layout, alpha, beta floa
 
 //go:noescape
 func sparseNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float32)
+
+//go:noescape
+func scatterNEONx32(c, b, values []float32, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func axpyNEONx32(y, x []float32, a float32)
@@ -275,6 +280,9 @@ func denseNEONx64(a, b, c, d []float64, starts []int, s layout, alpha, beta floa
 
 //go:noescape
 func sparseNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int, beta float64)
+
+//go:noescape
+func scatterNEONx64(c, b, values []float64, columns, rows []int32, starts []int, cols, cStride, bStride int)
 
 //go:noescape
 func axpyNEONx64(y, x []float64, a float64)

@@ -25,6 +25,7 @@ type kernels[T Float] struct {
 	loops[T]
 	dense     func(a, b, c, d []T, starts []int, s layout, alpha, beta T)
 	sparse    func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T)
+	scatter   func(c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int)
 	pack      func(panel, from []T, cols, stride int)
 	transpose func(to, from []T, rows, cols, toStride, fromStride int)
 	mark      func(marks []uint64, x []T)
@@ -40,7 +41,7 @@ func portableSet() kernelSet {
 
 func portableKernels[T Float]() kernels[T] {
 	return kernels[T]{
-		loops: portableLoops[T](), dense: densePortable[T], sparse: sparsePortable[T],
+		loops: portableLoops[T](), dense: densePortable[T], sparse: sparsePortable[T], scatter: scatterPortable[T],
 		pack: packPortable[T], transpose: transposePortable[T], mark: markPortable[T], fromBytes: fromBytesPortable[T],
 	}
 }

@@ -184,6 +184,12 @@ func checkSparse[T Float](t *testing.T, rng *rand.Rand, rows, cols, width int) {
 				s.Mul(b, true, c)
 			})
 			wantClose(t, fmt.Sprintf("%d by %d by %d", a.Rows, a.Cols, width), c, &want, a.Cols)
+
+			var wantBack mat.Dense
+			wantBack.Mul(toGonum(a).T(), toGonum(c))
+			b.Data[0] = T(math.NaN())
+			keepsGaps(t, b, func() { s.MulTransposed(c, b) })
+			wantClose(t, fmt.Sprintf("%d by %d by %d, transposed", a.Rows, a.Cols, width), b, &wantBack, a.Rows)
 		}
 	}
 }
@@ -207,8 +213,9 @@ func TestCountOperations(t *testing.T) {
 	got := CountOperations(func() {
 		Gemm(threads, 1, a, b, 0, c)
 		Compress(a, false).Mul(b, false, c)
+		Compress(a, false).MulTransposed(c, b)
 	})
-	if want := int64(2 * (5*300 + 2) * 16); got != want {
+	if want := int64(2 * (5*300 + 2 + 2) * 16); got != want {
 		t.Errorf("counted %d operations, want %d", got, want)
 	}
 }

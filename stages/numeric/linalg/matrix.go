@@ -107,6 +107,17 @@ func (m Matrix[T]) Block(top, bottom, left, right int) Matrix[T] {
 // Band views rows [top, bottom).
 func (m Matrix[T]) Band(top, bottom int) Matrix[T] { return m.Block(top, bottom, 0, m.Cols) }
 
+// clear zeroes the entries, in one call where the rows have no gaps between them.
+func (m Matrix[T]) clear() {
+	if m.Stride == m.Cols {
+		clear(m.Data[:m.Rows*m.Cols])
+		return
+	}
+	for i := range m.Rows {
+		clear(m.Row(i))
+	}
+}
+
 // CopyFrom overwrites m with from, which may be transposed.
 func (m Matrix[T]) CopyFrom(from Matrix[T]) {
 	if m.Rows == 0 || m.Cols == 0 {

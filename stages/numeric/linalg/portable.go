@@ -78,6 +78,23 @@ func sparsePortable[T Float](
 	}
 }
 
+// scatterPortable adds sᵀ·b to c. Its arguments are sparsePortable's, but rows picks rows of b, and columns rows of c.
+func scatterPortable[T Float](c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int) {
+	for at, row := range rows {
+		bundle, place := at/bundleRows, at%bundleRows
+		for j := 0; row >= 0 && j < cols; j += 4 {
+			x := *(*[4]T)(b[int(row)*bStride+j:])
+			for k := starts[bundle]; k < starts[bundle+1]; k++ {
+				p, sums := values[k*bundleRows+place], (*[4]T)(c[int(columns[k])*cStride+j:])
+				sums[0] += p * x[0]
+				sums[1] += p * x[1]
+				sums[2] += p * x[2]
+				sums[3] += p * x[3]
+			}
+		}
+	}
+}
+
 // packPortable fills the rows of a panel, which has at least one, with cols numbers each and then zeros.
 func packPortable[T Float](panel, from []T, cols, stride int) {
 	width := panelCols[T]()

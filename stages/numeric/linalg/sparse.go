@@ -1,6 +1,9 @@
 package linalg
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Sparse is a matrix that stores little besides what is not zero. It suits a few hundred rows.
 //
@@ -95,23 +98,60 @@ func (s *Sparse[T]) gather(m *Matrix[T], rows []int32, left int, word uint64, pl
 
 // Mul sets c to s·b, or adds that to it. The width of b and c must be Padded.
 func (s *Sparse[T]) Mul(b Matrix[T], add bool, c Matrix[T]) {
-	if b.Rows != s.cols || c.Rows != s.rows || b.Cols != c.Cols || c.Cols != Padded[T](c.Cols) || c.Rows == 0 {
-		panic("linalg: mismatched sparse product")
-	}
-	unit := Padded[T](1)
-	units, bundles := c.Cols/unit, s.bundles()
-	passes := ceilDiv(c.Cols*sizeOf[T](), chosen.sparseBytes)
-	for pass := range passes {
-		left, right := units*pass/passes*unit, units*(pass+1)/passes*unit
+	s.checkOperands(c, b)
+	for left, right := range sparsePasses[T](c.Cols) {
 		from, to := b.Block(0, b.Rows, left, right), c.Block(0, c.Rows, left, right)
-		for first := 0; first+bundles < len(s.starts); first += bundles {
+		for block := range ceilDiv(s.cols, blockColumns) {
 			beta := T(0)
-			if add || first > 0 {
+			if add || block > 0 {
 				beta = 1
 			}
-			rows := s.order[first*bundleRows:][:bundles*bundleRows]
-			starts := s.starts[first:][:bundles+1]
+			rows, starts := s.bundlesOf(block)
 			active[T]().sparse(to.Data, from.Data, s.values, s.columns, rows, starts, to.Cols, c.Stride, b.Stride, beta)
+		}
+	}
+}
+
+// MulTransposed sets c to sᵀ·b. The width of b and c must be Padded.
+// It is slower than Mul on a compressed transpose, but quicker than compressing one for a single product.
+func (s *Sparse[T]) MulTransposed(b, c Matrix[T]) {
+	s.checkOperands(b, c)
+	for block := range ceilDiv(s.cols, blockColumns) {
+		top := block * blockColumns
+		c.Band(top, min(c.Rows, top+blockColumns)).clear() // The kernel then finds these rows in the cache.
+		rows, starts := s.bundlesOf(block)
+		for left, right := range sparsePasses[T](c.Cols) {
+			from, to := b.Block(0, b.Rows, left, right), c.Block(0, c.Rows, left, right)
+			active[T]().scatter(to.Data, from.Data, s.values, s.columns, rows, starts, to.Cols, c.Stride, b.Stride)
+		}
+	}
+}
+
+// checkOperands takes the dense matrix that has a row for each row of s, and the one that has a row for each column.
+func (s *Sparse[T]) checkOperands(byRow, byColumn Matrix[T]) {
+	fits := byRow.Rows == s.rows && byColumn.Rows == s.cols && byRow.Cols == byColumn.Cols
+	if !fits || byRow.Cols != Padded[T](byRow.Cols) || s.rows == 0 {
+		panic("linalg: mismatched sparse product")
+	}
+}
+
+// bundlesOf returns a block's part of order and of starts.
+func (s *Sparse[T]) bundlesOf(block int) (rows []int32, starts []int) {
+	bundles := s.bundles()
+	first := block * bundles
+	return s.order[first*bundleRows:][:bundles*bundleRows], s.starts[first:][:bundles+1]
+}
+
+// sparsePasses cuts the dense operands' width into nearly equal ranges that each fit the kernel's registers.
+func sparsePasses[T Float](width int) iter.Seq2[int, int] {
+	unit := Padded[T](1)
+	units := width / unit
+	passes := ceilDiv(width*sizeOf[T](), chosen.sparseBytes)
+	return func(yield func(left, right int) bool) {
+		for pass := range passes {
+			if !yield(units*pass/passes*unit, units*(pass+1)/passes*unit) {
+				return
+			}
 		}
 	}
 }

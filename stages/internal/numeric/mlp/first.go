@@ -21,7 +21,7 @@ func (v *view[T]) chooseFirstLayer(par linalg.Parallel) firstLayer[T] {
 	sparse := v.suitsSparse(v.examples)
 	build := func(x features[T]) firstLayer[T] {
 		if sparse {
-			return newSparseInputs(par, x)
+			return newSparseLayer(par, x)
 		}
 		return denseInputs[T]{x: x, whole: v.inputs}
 	}

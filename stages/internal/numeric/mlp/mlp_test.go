@@ -110,7 +110,11 @@ func TestShortcuts(t *testing.T) {
 		}
 		net := New[float64](a, nn.Logistic, weights)
 		coordinates, own := net.(nn.Specializer[float64]).Specialize(nil, e, 1e-13)
-		_, isSparse := net.On(nil, e).(*view[float64]).plain.(sparseInputs[float64])
+		plain := net.On(nil, e).(*view[float64]).plain
+		_, isSparse := plain.(sparseInputs[float64])
+		if c.rows <= bandRows {
+			_, isSparse = plain.(sparseBatch[float64])
+		}
 		if _, isSpan := coordinates.(*span[float64]); isSparse != (density < 1) ||
 			isSpan != (!isSparse || c.rows <= fewRows) {
 			t.Fatalf("density %g: sparse is %v and span %v", density, isSparse, isSpan)

@@ -45,7 +45,42 @@ func (n *network[T]) suitsSparse(examples data.Examples) bool {
 	return n.densityOf(examples.Inputs) < sparseDensity
 }
 
-// sparseInputs multiplies by the features that are not zero.
+// newSparseLayer multiplies by the features that are not zero.
+func newSparseLayer[T linalg.Float](par linalg.Parallel, x features[T]) firstLayer[T] {
+	shortcut.Take(shortcut.SparseProduct)
+	if x.examples.Len() <= bandRows {
+		return newSparseBatch(x)
+	}
+	return newSparseInputs(par, x)
+}
+
+// sparseBatch is for one band of examples, which is likely used for one gradient.
+// So it neither searches for alike rows nor compresses a transpose.
+type sparseBatch[T linalg.Float] struct {
+	unprepared[T]
+	rows *linalg.Sparse[T]
+}
+
+func newSparseBatch[T linalg.Float](x features[T]) sparseBatch[T] {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	return sparseBatch[T]{rows: linalg.Compress(x.read(&scratch, 0, x.examples.Len()), false)}
+}
+
+func (s sparseBatch[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], _ int, h linalg.Matrix[T]) {
+	s.rows.Mul(first, false, h)
+}
+
+// Backward stays on one thread. Another core would take longer to fetch the gradient than to compute it.
+func (s sparseBatch[T]) Backward(_ linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
+	var scratch linalg.Scratch[T]
+	defer scratch.Release()
+	scaled := scratch.Matrix(delta.Rows, delta.Cols)
+	linalg.Scale(scaled.Data, delta.Data, scale)
+	s.rows.MulTransposed(scaled, gradient)
+}
+
+// sparseInputs is for many examples.
 // It holds them in blocks, cut into bands of examples and of features by Parallel.Bands.
 type sparseInputs[T linalg.Float] struct {
 	unprepared[T]
@@ -56,30 +91,18 @@ type sparseInputs[T linalg.Float] struct {
 }
 
 func newSparseInputs[T linalg.Float](par linalg.Parallel, x features[T]) sparseInputs[T] {
-	shortcut.Take(shortcut.SparseProduct)
 	s := sparseInputs[T]{examples: x.examples.Len(), features: x.right - x.left}
-	if s.examples <= bandRows {
-		// This is likely a batch, which is used for one gradient. So one reading serves both forms,
-		// and Compress does not search for alike rows.
-		var scratch linalg.Scratch[T]
-		defer scratch.Release()
-		band := x.read(&scratch, 0, s.examples)
-		columns := [][]*linalg.Sparse[T]{compressColumns(band, false)}
-		s.rows = []*linalg.Sparse[T]{linalg.Compress(band, false)}
-		s.columns = func() [][]*linalg.Sparse[T] { return columns }
-		return s
-	}
 	s.rows = mapBands(par, x, func(band linalg.Matrix[T]) *linalg.Sparse[T] { return linalg.Compress(band, true) })
 	s.columns = sync.OnceValue(func() [][]*linalg.Sparse[T] {
-		return mapBands(par, x, func(band linalg.Matrix[T]) []*linalg.Sparse[T] { return compressColumns(band, true) })
+		return mapBands(par, x, compressColumns[T])
 	})
 	return s
 }
 
 // compressColumns returns the bands of the transpose.
-func compressColumns[T linalg.Float](m linalg.Matrix[T], search bool) (bands []*linalg.Sparse[T]) {
+func compressColumns[T linalg.Float](m linalg.Matrix[T]) (bands []*linalg.Sparse[T]) {
 	linalg.Parallel(nil).Bands(m.Cols, bandRows, func(left, right int) {
-		bands = append(bands, linalg.Compress(m.T().Band(left, right), search))
+		bands = append(bands, linalg.Compress(m.T().Band(left, right), true))
 	})
 	return bands
 }
@@ -104,9 +127,6 @@ func (s sparseInputs[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], top 
 
 func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
 	columns := s.columns()
-	if delta.Rows < bandRows { // Another core would take longer to fetch the gradient than to compute it.
-		par = nil
-	}
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
 	scaled := scratch.Matrix(delta.Rows, delta.Cols)

@@ -9,7 +9,8 @@ import (
 // The signatures of the matrix kernels, and the fields of a layout, as in kernels.go. go vet checks their offsets.
 const (
 	denseParameters     = "a, b, c, d []T, starts []int, s layout, alpha, beta T"
-	sparseParameters    = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int, beta T"
+	scatterParameters   = "c, b, values []T, columns, rows []int32, starts []int, cols, cStride, bStride int"
+	sparseParameters    = scatterParameters + ", beta T"
 	transposeParameters = "to, from []T, rows, cols, toStride, fromStride int"
 	packParameters      = "panel, from []T, cols, stride int"
 	markParameters      = "marks []uint64, x []T"

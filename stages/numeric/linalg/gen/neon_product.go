@@ -5,6 +5,7 @@ import "strings"
 func (m neon) matrixKernels() {
 	m.denseProduct()
 	m.sparseProduct()
+	m.scatterProduct()
 }
 
 // The dense product goes down c in strips of neonRows rows, and along each strip in tiles that it keeps in V0 to V23.
@@ -118,56 +119,4 @@ func (m neon) storeElements(row int) {
 // testBeta leaves zero in a register if beta is a zero of either sign.
 func (m neon) testBeta(register string) {
 	m.op("MOV%s %s, %s\n\tLSL $%d, %[3]s", pick(m.size, "WU", "D"), m.arg("beta"), register, 65-8*m.size)
-}
-
-// sparseProduct keeps a bundle's rows of c in registers, with one loop for each width up to 128 bytes.
-func (m neon) sparseProduct() {
-	m.begin("sparse", sparseParameters, "", 0)
-	arguments := "starts_len starts_base columns_base values_base b_base c_base bStride cStride cols rows_base"
-	for register, name := range strings.Fields(arguments) {
-		m.op("MOVD %s, R%d", m.arg(name), register)
-	}
-	m.op("SUB $1, R0\n\tLSL $%d, R6\n\tLSL $%[1]d, R7", m.shift)
-	m.testBeta("R14")
-	m.argument(31, "beta")
-	for vectors := 8; vectors > 0; vectors -= 2 {
-		m.op("CMP $%d, R8\n\tBNE not%d", vectors*m.lanes(), vectors)
-		m.bundles(vectors)
-		m.label("not%d", vectors)
-	}
-	m.op("RET")
-}
-
-func (m neon) bundles(vectors int) {
-	const values, ofB = 24, 28
-	m.label("bundle%d", vectors)
-	for register := range bundleRows * vectors {
-		m.zero(register)
-	}
-	m.op("LDP (R1), (R13, R10)\n\tSUBS R13, R10\n\tBEQ store%d", vectors)
-	m.op("ADD R13<<2, R2, R11\n\tMOVD $%d, R12\n\tMADD R13, R3, R12, R12", bundleRows*m.size)
-	m.label("column%d", vectors)
-	m.op("MOVWU.P 4(R11), R13\n\tMADD R6, R4, R13, R13")
-	for row := range bundleRows {
-		m.op("VLD1R.P %d(R12), [V%d.%s]", m.size, values+row, m.arrangement)
-	}
-	for v := range vectors {
-		m.op("FMOVQ %d(R13), F%d", 16*v, ofB+v%2)
-		for row := range bundleRows {
-			m.arithmetic("fma", row*vectors+v, ofB+v%2, values+row)
-		}
-	}
-	m.op("SUBS $1, R10\n\tBNE column%d", vectors)
-	m.label("store%d", vectors)
-	for row := range bundleRows {
-		m.op("MOVW.P 4(R9), R13\n\tTBNZ $63, R13, stored%dx%d\n\tMADD R7, R5, R13, R13", row, vectors)
-		for v := range vectors {
-			sum := row*vectors + v
-			m.op("CBZ R14, 3(PC)\n\tFMOVQ %d(R13), F%d", 16*v, ofB)
-			m.arithmetic("fma", sum, ofB, 31)
-			m.op("FMOVQ F%d, %d(R13)", sum, 16*v)
-		}
-		m.label("stored%dx%d", row, vectors)
-	}
-	m.op("ADD $8, R1\n\tSUBS $1, R0\n\tBNE bundle%d\n\tRET", vectors)
 }

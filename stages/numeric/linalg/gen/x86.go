@@ -215,6 +215,7 @@ func (m x86) matrixKernels() {
 	m.denseProduct()
 	m.pack()
 	m.sparseProduct()
+	m.scatterProduct()
 	m.transpose()
 	m.mark()
 	m.fromBytes()
