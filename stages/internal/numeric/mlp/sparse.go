@@ -75,9 +75,7 @@ func (s sparseBatch[T]) Forward(_ linalg.Parallel, first linalg.Matrix[T], _ int
 func (s sparseBatch[T]) Backward(_ linalg.Parallel, scale T, delta, gradient linalg.Matrix[T]) {
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	scaled := scratch.Matrix(delta.Rows, delta.Cols)
-	linalg.Scale(scaled.Data, delta.Data, scale)
-	s.rows.MulTransposed(scaled, gradient)
+	s.rows.MulTransposed(scaledCopy(&scratch, scale, delta), gradient)
 }
 
 // sparseInputs is for many examples.
@@ -129,8 +127,7 @@ func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient 
 	columns := s.columns()
 	var scratch linalg.Scratch[T]
 	defer scratch.Release()
-	scaled := scratch.Matrix(delta.Rows, delta.Cols)
-	linalg.Scale(scaled.Data, delta.Data, scale)
+	scaled := scaledCopy(&scratch, scale, delta)
 	height, width := linalg.BandSize(s.examples, bandRows), linalg.BandSize(s.features, bandRows)
 	par.Bands(s.features, bandRows, func(left, right int) {
 		for band, blocks := range columns {
@@ -138,4 +135,11 @@ func (s sparseInputs[T]) Backward(par linalg.Parallel, scale T, delta, gradient 
 			blocks[left/width].Mul(deltas, band > 0, gradient.Band(left, right))
 		}
 	})
+}
+
+// scaledCopy returns scale·delta, since the sparse products take no factor.
+func scaledCopy[T linalg.Float](scratch *linalg.Scratch[T], scale T, delta linalg.Matrix[T]) linalg.Matrix[T] {
+	scaled := scratch.Matrix(delta.Rows, delta.Cols)
+	linalg.Scale(scaled.Data, delta.Data, scale)
+	return scaled
 }
